@@ -1,0 +1,50 @@
+//! The machine: files, the shell, arithmetic. Plain functions that know nothing of models, though
+//! their errors are worded for one: each says what to try next.
+
+mod calc;
+mod change;
+mod edit;
+mod processes;
+mod read;
+mod search;
+mod shell;
+#[cfg(test)]
+mod tests;
+mod workspace;
+
+pub use calc::calculate;
+pub use change::Change;
+pub use read::Page;
+pub use workspace::Workspace;
+
+use anyhow::Result;
+use std::sync::{Arc, Weak};
+
+/// No function here returns more text than this.
+pub const MAX_OUTPUT_BYTES: usize = 16 * 1024;
+
+/// What is left of that after a note on what was left out.
+const PAGE_BYTES: usize = MAX_OUTPUT_BYTES - 512;
+
+/// Lets slow work notice that nobody is waiting for it any more.
+struct Waiter(Weak<()>);
+
+impl Waiter {
+    fn check(&self) -> Result<()> {
+        anyhow::ensure!(self.0.strong_count() > 0, "cancelled");
+        Ok(())
+    }
+}
+
+/// Runs `work` on its own thread, so that Ctrl-C and time limits are still heard meanwhile.
+async fn in_background<T: Send + 'static>(
+    work: impl FnOnce(Waiter) -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let waiting = Arc::new(());
+    let waiter = Waiter(Arc::downgrade(&waiting));
+    let (sender, receiver) = tokio::sync::oneshot::channel();
+    // Parsers recurse, and a detached thread never delays the program's exit.
+    let thread = std::thread::Builder::new().stack_size(64 * 1024 * 1024);
+    thread.spawn(move || sender.send(work(waiter)).is_ok())?;
+    receiver.await.map_err(|_| anyhow::anyhow!("the work failed unexpectedly; try another way"))?
+}

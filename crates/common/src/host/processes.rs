@@ -1,0 +1,112 @@
+//! A command and everything that it starts, ended together.
+
+use process_wrap::tokio::{ChildWrapper, CommandWrap};
+use std::io;
+use std::process::ExitStatus;
+use tokio::process::Command;
+
+pub struct Job {
+    child: Box<dyn ChildWrapper>,
+    #[cfg(unix)]
+    _session: Option<unix::Session>,
+}
+
+impl Job {
+    pub fn spawn(command: Command) -> io::Result<Self> {
+        let mut command = CommandWrap::from(command);
+        // A session of its own has no terminal, so not even /dev/tty can steal a keystroke.
+        #[cfg(unix)]
+        command.wrap(process_wrap::tokio::ProcessSession);
+        #[cfg(windows)]
+        command.wrap(process_wrap::tokio::JobObject);
+        let child = command.spawn()?;
+        Ok(Self {
+            #[cfg(unix)]
+            _session: child.id().map(unix::Session::watch),
+            child,
+        })
+    }
+
+    /// Waits for the shell alone, not for what it left in the background.
+    pub async fn wait(&mut self) -> io::Result<ExitStatus> {
+        self.child.inner_mut().wait().await
+    }
+}
+
+#[cfg(windows)]
+impl Drop for Job {
+    fn drop(&mut self) {
+        _ = self.child.start_kill();
+    }
+}
+
+#[cfg(unix)]
+mod unix {
+    use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+    use signal_hook::consts::{SIGHUP, SIGTERM};
+    use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+
+    /// Kills the session that it names when it is dropped, or when this program is told to end.
+    pub struct Session(i32);
+
+    fn running() -> MutexGuard<'static, Vec<i32>> {
+        static RUNNING: Mutex<Vec<i32>> = Mutex::new(Vec::new());
+        RUNNING.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    impl Session {
+        pub fn watch(leader: u32) -> Self {
+            static LISTENER: Once = Once::new();
+            LISTENER.call_once(|| {
+                let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGHUP, SIGTERM]) else {
+                    return;
+                };
+                std::thread::spawn(move || {
+                    for signal in signals.forever() {
+                        let sessions = running();
+                        sessions.iter().copied().for_each(kill);
+                        _ = signal_hook::low_level::emulate_default_handler(signal);
+                    }
+                });
+            });
+            running().push(leader as i32);
+            Self(leader as i32)
+        }
+    }
+
+    impl Drop for Session {
+        fn drop(&mut self) {
+            kill(self.0);
+            running().retain(|leader| *leader != self.0);
+        }
+    }
+
+    fn kill(leader: i32) {
+        let members = members(leader);
+        _ = Pid::from_raw(leader).map(|group| kill_process_group(group, Signal::KILL));
+        for member in members.into_iter().filter_map(Pid::from_raw) {
+            _ = kill_process(member, Signal::KILL);
+        }
+    }
+
+    /// `timeout`, `setsid` and job control leave the process group. Where there is a /proc, they
+    /// are still found: as members of the session, or as their descendants.
+    fn members(leader: i32) -> Vec<i32> {
+        let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
+        let processes: Vec<[i32; 3]> = entries
+            .filter_map(|entry| {
+                let id = entry.file_name().to_str()?.parse().ok()?;
+                let stat = std::fs::read_to_string(entry.path().join("stat")).ok()?;
+                let fields: Vec<&str> = stat.rsplit_once(") ")?.1.split(' ').collect();
+                Some([id, fields.get(1)?.parse().ok()?, fields.get(3)?.parse().ok()?])
+            })
+            .collect();
+        let mut members = Vec::new();
+        while let Some([id, ..]) = processes.iter().find(|[id, parent, session]| {
+            !members.contains(id) && (*session == leader || members.contains(parent))
+        }) {
+            members.push(*id);
+        }
+        members
+    }
+}

@@ -1,0 +1,30 @@
+//! What is the same at every stage and only makes it sturdy. No lesson lives here: you can
+//! follow the whole course without opening this crate.
+//!
+//! * [`llm`]: messages, provider settings, the HTTP client, JSON extraction, traces.
+//! * [`host`]: files, the shell and the rest of the machine. It knows nothing of models.
+//! * [`term`]: the screen and the keyboard. It knows nothing of agents.
+//! * [`run`]: turns the shared flags into a live run, a replay or the demo.
+
+pub mod host;
+pub mod llm;
+pub mod run;
+pub mod term;
+pub mod text;
+
+mod secret;
+
+#[cfg(test)]
+mod testing {
+    use proptest::test_runner::{Config, RngSeed};
+
+    /// The same cases on every run, so that a failure can be repeated.
+    pub fn seeded() -> Config {
+        Config {
+            cases: 512,
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..Config::default()
+        }
+    }
+}

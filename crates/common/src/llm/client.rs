@@ -1,0 +1,177 @@
+//! A request in, a reply out, with retries in between.
+
+use super::config::Config;
+use super::http::{Failure, Http};
+use super::script::Script;
+use super::trace::Trace;
+use super::wire::{self, Payload};
+use super::{Body, Error, Protocol, Reply, Request, json_protocol, reply};
+use backon::{BackoffBuilder, ExponentialBuilder};
+use serde_json::Value;
+use std::cell::Cell;
+use std::time::{Duration, Instant};
+
+const RETRIES: usize = 3;
+const LONGEST_WAIT: Duration = Duration::from_secs(120);
+
+pub struct Client {
+    config: Config,
+    replies: Replies,
+    trace: Trace,
+    window: usize,
+    think: Option<bool>,
+    warned_of_truncation: Cell<bool>,
+}
+
+enum Replies {
+    Live(Http),
+    Scripted(Script),
+}
+
+impl Client {
+    pub(crate) fn live(config: Config, trace: Trace) -> anyhow::Result<Self> {
+        let replies = Replies::Live(Http::new(&config)?);
+        Ok(Self::new(config.preset.window, config, replies, trace))
+    }
+
+    pub(crate) fn scripted(script: Script, trace: Trace) -> Self {
+        let config = Config::offline(&script.header().model, script.header().protocol);
+        Self::new(script.header().window, config, Replies::Scripted(script), trace)
+    }
+
+    fn new(window: usize, config: Config, replies: Replies, trace: Trace) -> Self {
+        trace.describe_model(&config.model, config.protocol, window);
+        Self { config, replies, trace, window, think: None, warned_of_truncation: false.into() }
+    }
+
+    pub fn model(&self) -> &str {
+        &self.config.model
+    }
+
+    pub fn protocol(&self) -> Protocol {
+        self.config.protocol
+    }
+
+    /// How many tokens the model can hold, request and reply together.
+    pub fn window(&self) -> usize {
+        self.window
+    }
+
+    pub fn set_window(&mut self, tokens: usize) {
+        self.window = tokens;
+        self.trace.describe_model(self.model(), self.protocol(), tokens);
+    }
+
+    /// `None` leaves it to the provider.
+    pub fn think(&self) -> Option<bool> {
+        self.think
+    }
+
+    /// Fails for a provider whose switch we don't know: a wrong guess is refused by some servers.
+    pub fn set_think(&mut self, on: bool) -> anyhow::Result<()> {
+        anyhow::ensure!(
+            self.config.preset.think.is_some() || matches!(self.replies, Replies::Scripted(_)),
+            "no thinking switch is known for this server: name its kind with --provider, \
+             or pass its own field with --extra-body"
+        );
+        self.think = Some(on);
+        Ok(())
+    }
+
+    /// Asks for a reply in one piece. `notify` hears of retries and warnings.
+    pub async fn complete(
+        &self,
+        request: Request<'_>,
+        notify: impl Fn(&str),
+    ) -> Result<Reply, Error> {
+        self.exchange(request, false, Body::json, notify).await
+    }
+
+    /// Asks for a streamed reply. `read` turns the stream into the JSON that the server would have
+    /// sent in one piece; each retry calls it afresh.
+    pub async fn complete_streamed(
+        &self,
+        request: Request<'_>,
+        read: impl AsyncFn(Body) -> Result<Value, Error>,
+        notify: impl Fn(&str),
+    ) -> Result<Reply, Error> {
+        self.exchange(request, true, read, notify).await
+    }
+
+    async fn exchange(
+        &self,
+        request: Request<'_>,
+        stream: bool,
+        read: impl AsyncFn(Body) -> Result<Value, Error>,
+        notify: impl Fn(&str),
+    ) -> Result<Reply, Error> {
+        let translated =
+            (self.protocol() == Protocol::Json).then(|| json_protocol::translate(request));
+        let sent = translated.as_ref().map_or(request, |messages| Request { messages, tools: &[] });
+        let payload = Payload {
+            settings: wire::settings(&self.config, sent.tools, stream, self.think),
+            messages: wire::messages(&self.config, sent.messages),
+        };
+        self.trace.request(&payload);
+        let started = Instant::now();
+        let attempt = async || -> Result<(Value, Reply), Failure> {
+            let body = match &self.replies {
+                Replies::Live(http) => {
+                    http.post(serde_json::to_vec(&payload).unwrap_or_default()).await?
+                }
+                Replies::Scripted(script) => script.next_reply(stream)?,
+            };
+            let completion = read(body).await?;
+            let reply = reply::parse(&completion, request, self.protocol())?;
+            Ok((completion, reply))
+        };
+        let outcome = retry(attempt, &notify).await;
+        self.trace.reply(&outcome, started.elapsed());
+        let (_, reply) = outcome?;
+        if self.seems_truncated(sent, &reply) && !self.warned_of_truncation.replace(true) {
+            notify(&format!(
+                "The server read only {} of about {} tokens, so it may be dropping the oldest \
+                 messages. On Ollama, raise OLLAMA_CONTEXT_LENGTH.",
+                reply.usage.input,
+                sent.estimate_tokens()
+            ));
+        }
+        Ok(reply)
+    }
+
+    /// Ollama cuts a request that is too long and answers as if it hadn't. The estimate is rough,
+    /// so only a wide gap in a long request counts. Tools are left out: some servers ignore them.
+    fn seems_truncated(&self, sent: Request, reply: &Reply) -> bool {
+        let estimate = Request { tools: &[], ..sent }.estimate_tokens();
+        estimate > 2048 && reply.usage.input < estimate * 6 / 10
+    }
+}
+
+async fn retry<T>(
+    attempt: impl AsyncFn() -> Result<T, Failure>,
+    notify: impl Fn(&str),
+) -> Result<T, Error> {
+    let backoff = ExponentialBuilder::new().with_min_delay(Duration::from_millis(500));
+    let mut delays = backoff.with_max_times(RETRIES).with_jitter().build().zip(1..);
+    loop {
+        let (problem, asked) = match attempt().await {
+            Ok(done) => return Ok(done),
+            Err(Failure(Error::Transient(problem), asked)) => (problem, asked),
+            Err(Failure(error, _)) => return Err(error),
+        };
+        let Some((delay, number)) = delays.next() else {
+            return Err(Error::Fatal(format!(
+                "{problem}. Gave up after {RETRIES} retries; try again later"
+            )));
+        };
+        let wait = asked.unwrap_or(delay);
+        if wait > LONGEST_WAIT {
+            return Err(Error::Fatal(format!(
+                "{problem}. It asks for a wait of {} s; try again then",
+                wait.as_secs()
+            )));
+        }
+        notify(&format!("Retry {number} of {RETRIES} in {:.1} s: {problem}", wait.as_secs_f64()));
+        tokio::time::sleep(wait).await;
+    }
+}

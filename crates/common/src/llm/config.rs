@@ -1,0 +1,220 @@
+//! Decides which server, model and key to use.
+
+use super::env::Source;
+use super::presets::{CUSTOM, PRESETS, Preset, same_origin};
+use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use std::path::Path;
+use url::Url;
+
+/// The flags that choose a model.
+#[derive(clap::Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Model")]
+#[non_exhaustive]
+pub struct ProviderArgs {
+    /// deepseek, openai, kimi, qwen, openrouter, gemini, anthropic, ollama, llama.cpp, vllm or lmstudio
+    #[arg(long, value_name = "NAME")]
+    pub provider: Option<String>,
+    /// Any server that has /chat/completions, e.g. http://localhost:11434/v1
+    #[arg(long, value_name = "URL")]
+    pub base_url: Option<String>,
+    /// The model, as the server calls it
+    #[arg(long, value_name = "NAME")]
+    pub model: Option<String>,
+    /// More fields for every request, e.g. '{"temperature":0}'
+    #[arg(long, value_name = "JSON", value_parser = parse_extra_body)]
+    pub extra_body: Option<Map<String, Value>>,
+    /// How the model calls tools
+    #[arg(long, value_enum, default_value = "native")]
+    pub protocol: Protocol,
+}
+
+#[derive(clap::ValueEnum, Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Protocol {
+    /// The server's own tool calling
+    #[default]
+    Native,
+    /// JSON in plain replies, for models without tool calling
+    Json,
+}
+
+pub(crate) struct Config {
+    pub preset: &'static Preset,
+    pub base_url: String,
+    pub model: String,
+    pub key: Option<String>,
+    /// Where the key came from, or why there is none.
+    pub key_origin: String,
+    pub extra_body: Map<String, Value>,
+    pub protocol: Protocol,
+}
+
+impl Config {
+    /// `None` when nothing at all names a provider.
+    pub fn load(args: &ProviderArgs, home: &Path) -> Result<Option<Self>> {
+        let mut folder = Source::file(".env", Path::new(".env"))?;
+        folder.untrusted = true;
+        let own = Source::file(&home.join(".env").display().to_string(), &home.join(".env"))?;
+        Self::resolve(args, vec![Source::environment(), folder, own])
+    }
+
+    /// `sources` come strongest first.
+    pub(super) fn resolve(args: &ProviderArgs, mut sources: Vec<Source>) -> Result<Option<Self>> {
+        let flags = [
+            ("AGENT_PROVIDER", &args.provider),
+            ("AGENT_BASE_URL", &args.base_url),
+            ("AGENT_MODEL", &args.model),
+        ];
+        let flags = flags.map(|(name, value)| (name.into(), value.clone().unwrap_or_default()));
+        sources.insert(0, Source::new("the flags", flags));
+
+        let Some((preset, chooser)) = choose_provider(&sources)? else { return Ok(None) };
+        let setting = |suffix: &str| {
+            sources.iter().find_map(|source| {
+                let general = Some(format!("AGENT_{suffix}")).filter(|_| is_about(source, preset));
+                let mut variables = general.into_iter().chain(preset.variable(suffix));
+                variables.find_map(|name| Some((source.get(&name)?, source, name)))
+            })
+        };
+        let (base_url, url_source, url_variable) = setting("BASE_URL")
+            .map(|(url, source, variable)| (url, source, Some(variable)))
+            .unwrap_or((preset.urls.first().copied().unwrap_or_default(), chooser, None));
+        let target = Target { preset, url: base_url, source: url_source, variable: url_variable };
+        let base_url = tidy_url(base_url).with_context(|| format!("in {}", url_source.name))?;
+        let (key, key_origin) = target.key(&sources)?;
+        let model =
+            setting("MODEL").map(|(model, ..)| model).or(preset.model).with_context(|| {
+                format!("no model is named for {base_url}: pass --model NAME or set AGENT_MODEL")
+            })?;
+        let (model, extra_body) = (model.to_owned(), args.extra_body.clone().unwrap_or_default());
+        let protocol = args.protocol;
+        Ok(Some(Self { preset, base_url, model, key, key_origin, extra_body, protocol }))
+    }
+
+    /// For replies that come from a file.
+    pub fn offline(model: &str, protocol: Protocol) -> Self {
+        let (base_url, key_origin, extra_body) = Default::default();
+        let model = model.to_owned();
+        Self { preset: &CUSTOM, base_url, model, key: None, key_origin, extra_body, protocol }
+    }
+}
+
+/// What was chosen on purpose wins over a key that happens to be exported for another program.
+fn choose_provider(sources: &[Source]) -> Result<Option<(&'static Preset, &Source)>> {
+    let mut with_url: Option<&Source> = None;
+    for source in sources {
+        let url = with_url.and_then(|source| source.get("AGENT_BASE_URL"));
+        if let Some(name) = source.get("AGENT_PROVIDER") {
+            let names: Vec<_> = PRESETS.iter().map(|preset| preset.name).collect();
+            let preset = Preset::named(name).with_context(|| {
+                let (place, names) = (&source.name, names.join(", "));
+                format!("unknown provider `{name}` in {place}: use {names}, or --base-url URL")
+            })?;
+            let elsewhere = url.and_then(Preset::at).is_some_and(|other| other != preset);
+            if !elsewhere {
+                return Ok(Some((preset, source)));
+            }
+        }
+        with_url = with_url.or(source.get("AGENT_BASE_URL").map(|_| source));
+    }
+    for source in sources {
+        if let Some(url) = source.get("AGENT_BASE_URL") {
+            return Ok(Some((Preset::at(url).unwrap_or(&CUSTOM), source)));
+        }
+        let is_set = |preset: &Preset, suffix| {
+            preset.variable(suffix).is_some_and(|name| source.get(&name).is_some())
+        };
+        let known = PRESETS.iter().find(|it| is_set(it, "API_KEY") || is_set(it, "BASE_URL"));
+        if let Some(preset) = known {
+            return Ok(Some((preset, source)));
+        }
+    }
+    if let Some(source) =
+        sources.iter().find(|it| it.get("AGENT_API_KEY").is_some() && !it.untrusted)
+    {
+        let key = source.describe("AGENT_API_KEY");
+        bail!("{key} does not say whose key it is: set AGENT_PROVIDER or AGENT_BASE_URL too");
+    }
+    Ok(None)
+}
+
+/// False for a source whose general settings were written for some other provider.
+fn is_about(source: &Source, preset: &Preset) -> bool {
+    let named = source.get("AGENT_PROVIDER").and_then(Preset::named);
+    let hosted = || source.get("AGENT_BASE_URL").and_then(Preset::at).filter(|it| it.is_hosted());
+    named.or_else(hosted).is_none_or(|theirs| theirs == preset)
+}
+
+/// The URL that requests will go to, and who said so.
+struct Target<'a> {
+    preset: &'static Preset,
+    url: &'a str,
+    source: &'a Source,
+    /// `None` when it is the preset's own URL.
+    variable: Option<String>,
+}
+
+impl Target<'_> {
+    fn key(&self, sources: &[Source]) -> Result<(Option<String>, String)> {
+        let mut origin = "no key".to_owned();
+        for source in sources {
+            for variable in ["AGENT_API_KEY"].into_iter().chain(self.preset.key_variable) {
+                let Some(key) = source.get(variable) else { continue };
+                let place = source.describe(variable);
+                if let Some(reason) = self.withholds(source, variable) {
+                    origin = format!("no key ({place} is not sent: {reason})");
+                    continue;
+                }
+                let clean = key.chars().all(|c| c.is_ascii_graphic());
+                ensure!(clean, "{place} has a space or a non-ASCII character; paste the key again");
+                return Ok((Some(key.to_owned()), format!("key from {place}")));
+            }
+        }
+        if self.preset.is_hosted() && self.preset.serves(self.url) {
+            let (name, variable) = (self.preset.name, self.preset.key_variable.unwrap_or_default());
+            bail!("{name} needs a key and there is {origin}: set {variable} in .env");
+        }
+        Ok((None, origin))
+    }
+
+    /// Why the key in `variable` must not go to this URL.
+    fn withholds(&self, source: &Source, variable: &str) -> Option<&'static str> {
+        let general = variable == "AGENT_API_KEY";
+        let other_file = self.source.untrusted && !std::ptr::eq(source, self.source);
+        if other_file && (general || self.variable.is_some()) {
+            return Some("a server chosen by a folder's .env gets only a key from that file");
+        }
+        let belongs = if general {
+            let paired = source.get("AGENT_BASE_URL");
+            is_about(source, self.preset) && paired.is_none_or(|url| same_origin(url, self.url))
+        } else {
+            let own_variable =
+                self.variable.is_some() && self.variable == self.preset.variable("BASE_URL");
+            own_variable || self.preset.serves(self.url) || !self.preset.is_hosted()
+        };
+        (!belongs).then_some("it belongs to another server; use AGENT_API_KEY for this one")
+    }
+}
+
+fn tidy_url(url: &str) -> Result<String> {
+    let parsed = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    let parsed = parsed.with_context(|| {
+        format!("`{url}` is not a base URL: write it like http://localhost:11434/v1")
+    })?;
+    let bare = parsed.password().is_none() && parsed.query().is_none();
+    ensure!(bare, "the base URL has a password or a query: put the key in AGENT_API_KEY instead");
+    Ok(url.trim_end_matches('/').trim_end_matches("/chat/completions").to_owned())
+}
+
+fn parse_extra_body(text: &str) -> Result<Map<String, Value>, String> {
+    let fields: Map<String, Value> = serde_json::from_str(text).map_err(|error| {
+        let error = super::error::explain(&error);
+        format!("{error}; expected a JSON object such as '{{\"temperature\":0}}'")
+    })?;
+    match ["model", "messages", "tools", "stream"].iter().find(|ours| fields.contains_key(**ours)) {
+        Some(field) => Err(format!("`{field}` is set by the agent; leave it out")),
+        None => Ok(fields),
+    }
+}

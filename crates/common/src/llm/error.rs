@@ -1,0 +1,118 @@
+//! What can go wrong with a request, sorted by what the caller can do about it.
+
+use crate::text::one_line;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// Each message names the cause and, where there is one, the cure.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", content = "message", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Error {
+    /// The same request may work in a moment.
+    Transient(String),
+    /// The request does not fit the model's context window.
+    Overflow(String),
+    Fatal(String),
+}
+
+/// How each provider words an overflow.
+const OVERFLOW: &[&str] = &[
+    "maximum context length",
+    "exceeds the context window",
+    "context_length_exceeded",
+    "prompt is too long",
+    "input token count",
+    "exceeded model token limit",
+    "range of input length should be",
+    "exceeds the available context size",
+    "exceed_context_size_error",
+    "than the context length",
+    "exceeds the context length",
+];
+const NO_BALANCE: &[&str] =
+    &["insufficient_quota", "exceeded_current_quota_error", "insufficient balance"];
+const UNKNOWN_MODEL: &[&str] = &["not found", "not_found", "not exist", "invalid model"];
+
+impl Error {
+    /// The error that a server put inside a body with status 200, if it did.
+    pub fn inside(body: &Value) -> Option<Self> {
+        let first = body.get(0).unwrap_or(body);
+        if first["error"].is_null() && first["object"] != "error" {
+            return None;
+        }
+        let code = first["error"]["code"].as_u64().or(first["code"].as_u64());
+        let status = code.and_then(|code| u16::try_from(code).ok());
+        Some(Self::from_response(
+            status.filter(|code| (400..600).contains(code)),
+            &body.to_string(),
+        ))
+    }
+
+    /// For a body or a chunk that is not JSON.
+    pub fn unreadable(error: &serde_json::Error, text: &str) -> Self {
+        let (why, text) = (explain(error), one_line(&crate::secret::redact(text), 120));
+        let message = format!("the server's reply is not valid JSON ({why}): {text}");
+        if error.is_eof() {
+            return Self::Transient(message);
+        }
+        Self::Fatal(format!("{message}. Check that the base URL is the API's; most end in /v1"))
+    }
+
+    pub fn too_large() -> Self {
+        let cure = r#"Cap it with --extra-body '{"max_tokens":4096}'"#;
+        Self::Fatal(format!("the server's reply is over the limit of 16 MiB. {cure}"))
+    }
+
+    pub(super) fn from_response(status: Option<u16>, body: &str) -> Self {
+        let lower = body.to_lowercase();
+        let mentions = |phrases: &[&str]| phrases.iter().any(|phrase| lower.contains(phrase));
+        let code = status.map_or("an error".to_owned(), |status| format!("HTTP {status}"));
+        let said = format!("the server answered {code}: {}", message_in(body));
+        let fatal = |cure: &str| Self::Fatal(format!("{said}. {cure}"));
+        match status {
+            _ if status == Some(402) || mentions(NO_BALANCE) => {
+                fatal("The account has no balance: top it up, or use another provider")
+            }
+            _ if status == Some(413) || status != Some(429) && mentions(OVERFLOW) => {
+                let cure = "Start again with /clear, or use a model with a larger context window";
+                Self::Overflow(format!("{said}. The conversation is too long. {cure}"))
+            }
+            _ if matches!(status, Some(401 | 403)) || mentions(&["api key not valid"]) => {
+                fatal("Check the API key, and that it may use this model")
+            }
+            _ if mentions(&["does not support tools", "--enable-auto-tool-choice", "--jinja"]) => {
+                fatal("This model or server has no tool calling: try --protocol json")
+            }
+            Some(408 | 409 | 429 | 500..) => Self::Transient(said),
+            _ if mentions(&["model"]) && mentions(UNKNOWN_MODEL) => {
+                fatal("Check the name given to --model (on Ollama, `ollama pull NAME` first)")
+            }
+            Some(300..400 | 404 | 405) => fatal("Check the base URL; most end in /v1"),
+            Some(_) => fatal("Check --model and --extra-body; --verbose shows what was sent"),
+            None => Self::Transient(said),
+        }
+    }
+}
+
+impl std::fmt::Display for Error {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let (Self::Transient(message) | Self::Overflow(message) | Self::Fatal(message)) = self;
+        f.write_str(message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Finds the sentence for people in any of the shapes that error bodies have.
+fn message_in(body: &str) -> String {
+    let json: Value = serde_json::from_str(body).unwrap_or_default();
+    let json = json.get(0).unwrap_or(&json);
+    let places = [&json["error"]["message"], &json["error"], &json["message"], &json["detail"]];
+    let message = places.into_iter().find_map(Value::as_str).unwrap_or(body);
+    one_line(&crate::secret::redact(message), 300).trim_end_matches('.').to_owned()
+}
+
+pub(super) fn explain(error: &serde_json::Error) -> String {
+    error.to_string().replace("recursion limit exceeded", "nested 128 deep, which is the limit,")
+}

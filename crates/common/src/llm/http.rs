@@ -1,0 +1,106 @@
+//! One POST to the provider.
+
+use super::config::Config;
+use super::{Body, Error, MAX_REPLY_BYTES};
+use futures_util::StreamExt;
+use reqwest::header::{CONTENT_TYPE, HeaderMap};
+use std::time::{Duration, SystemTime};
+use url::{Host, Url};
+
+pub struct Http {
+    client: reqwest::Client,
+    url: Url,
+    key: Option<String>,
+}
+
+/// An error, and how long the server asked us to wait before trying again.
+pub struct Failure(pub Error, pub Option<Duration>);
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self(error, None)
+    }
+}
+
+impl Http {
+    pub fn new(config: &Config) -> anyhow::Result<Self> {
+        let url = Url::parse(&format!("{}/chat/completions", config.base_url))?;
+        // A redirect would take the conversation to a server that the user never chose.
+        let mut builder = reqwest::Client::builder()
+            .redirect(reqwest::redirect::Policy::none())
+            .connect_timeout(Duration::from_secs(15));
+        if url.scheme() == "http" {
+            builder = builder.tls_certs_only([]); // loading the system's would only slow the start
+        }
+        if is_local(&url) {
+            builder = builder.no_proxy();
+        }
+        Ok(Self { client: builder.build()?, url, key: config.key.clone() })
+    }
+
+    pub async fn post(&self, body: Vec<u8>) -> Result<Body, Failure> {
+        let mut request =
+            self.client.post(self.url.clone()).header(CONTENT_TYPE, "application/json");
+        if let Some(key) = &self.key {
+            request = request.bearer_auth(key);
+        }
+        let response = request.body(body).send().await.map_err(|error| self.unreachable(&error))?;
+        let (status, wait) = (response.status(), retry_after(response.headers()));
+        let streamed = response
+            .headers()
+            .get(CONTENT_TYPE)
+            .is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream"));
+        if !streamed && response.content_length() > Some(MAX_REPLY_BYTES as u64) {
+            return Err(Error::too_large().into());
+        }
+        let body = Body::new(response.bytes_stream().map(|chunk| {
+            let broken =
+                |error| Error::Transient(format!("the connection broke: {}", cause(&error)));
+            chunk.map(Vec::from).map_err(broken)
+        }));
+        if status.is_success() {
+            return Ok(body);
+        }
+        let text = body.text().await.unwrap_or_default();
+        let error = Error::from_response(Some(status.as_u16()), &text);
+        Err(Failure(error, wait.or_else(|| retry_delay(&text))))
+    }
+
+    fn unreachable(&self, error: &reqwest::Error) -> Error {
+        let problem = format!("cannot reach {}: {}", self.url, cause(error));
+        if error.is_connect() && is_local(&self.url) {
+            let cure = "Is the server running? For Ollama, start it with `ollama serve`";
+            return Error::Fatal(format!("{problem}. {cure}"));
+        }
+        Error::Transient(format!("{problem}. Check the network and the base URL"))
+    }
+}
+
+fn is_local(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        host => host == Some(Host::Domain("localhost")),
+    }
+}
+
+/// The innermost error is the one that says what happened.
+fn cause(error: &(dyn std::error::Error + 'static)) -> String {
+    error.source().map_or_else(|| error.to_string(), cause)
+}
+
+fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let header = |name: &str| headers.get(name)?.to_str().ok();
+    let millis = header("retry-after-ms").and_then(seconds).map(|wait| wait / 1000);
+    let date = |text| httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).ok();
+    millis.or_else(|| header("retry-after").and_then(|text| seconds(text).or_else(|| date(text))))
+}
+
+/// Gemini puts the wait in the body: `"retryDelay": "45.8s"`.
+fn retry_delay(body: &str) -> Option<Duration> {
+    seconds(body.split_once("\"retryDelay\"")?.1.split('"').nth(1)?.strip_suffix('s')?)
+}
+
+fn seconds(text: &str) -> Option<Duration> {
+    Duration::try_from_secs_f64(text.trim().parse().ok()?).ok()
+}

@@ -1,0 +1,35 @@
+//! Talking to any `/chat/completions` server.
+//!
+//! A [`Request`] holds [`Message`]s and [`ToolSpec`]s, and a [`Client`] turns it into a [`Reply`].
+//! On the way out `wire` repairs the history and writes the body; on the way back `reply` reads
+//! what servers really send. `json_protocol` sits in both paths for models without tool calling.
+
+mod body;
+mod client;
+pub(crate) mod config;
+mod env;
+mod error;
+mod extract;
+mod http;
+mod json_protocol;
+mod message;
+mod presets;
+mod reply;
+mod schema;
+pub(crate) mod script;
+#[cfg(test)]
+mod tests;
+mod think;
+mod tokens;
+pub mod trace;
+mod wire;
+
+pub use body::{Body, MAX_REPLY_BYTES};
+pub use client::Client;
+pub use config::{Protocol, ProviderArgs};
+pub use error::Error;
+pub use extract::extract_object;
+pub use message::{Message, Reply, Request, Role, ToolCall, Usage};
+pub use schema::ToolSpec;
+pub use think::ThinkTags;
+pub use tokens::estimate_tokens;

@@ -1,0 +1,124 @@
+//! Replies that were written down in advance: a recorded trace, or a stage's demo.
+
+use super::trace::{Header, Record};
+use super::{Body, Error};
+use futures_util::{StreamExt, stream};
+use serde_json::{Value, json};
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
+use std::rc::Rc;
+use std::time::Duration;
+
+pub enum Cue {
+    Recorded(Record),
+    /// The demo's commentary.
+    Note(String),
+}
+
+/// The client takes the replies and the console takes the rest, from the one queue.
+#[derive(Clone)]
+pub struct Script(Rc<Shared>);
+
+struct Shared {
+    header: Header,
+    cues: RefCell<VecDeque<Cue>>,
+    /// The pause between the words of a streamed reply.
+    pace: Duration,
+    /// What to say when a reply is wanted and none is left.
+    ending: &'static str,
+    end_announced: Cell<bool>,
+}
+
+impl Script {
+    pub fn new(header: Header, cues: Vec<Cue>, pace: Duration, ending: &'static str) -> Self {
+        Self(Rc::new(Shared {
+            header,
+            cues: RefCell::new(cues.into()),
+            pace,
+            ending,
+            end_announced: false.into(),
+        }))
+    }
+
+    pub fn header(&self) -> &Header {
+        &self.0.header
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.cues.borrow().is_empty()
+    }
+
+    /// True the first time only.
+    pub fn announce_end(&self) -> bool {
+        !self.0.end_announced.replace(true)
+    }
+
+    pub fn abandon(&self) {
+        self.0.cues.borrow_mut().clear();
+    }
+
+    /// The commentary that comes next.
+    pub fn notes(&self) -> Vec<String> {
+        let mut cues = self.0.cues.borrow_mut();
+        let next = || match cues.pop_front_if(|cue| matches!(cue, Cue::Note(_))) {
+            Some(Cue::Note(note)) => Some(note),
+            _ => None,
+        };
+        std::iter::from_fn(next).collect()
+    }
+
+    /// Moves to the next input, past whatever the last turn left unused.
+    pub fn next_input(&self) -> Option<String> {
+        loop {
+            if let Cue::Recorded(Record::Input { text }) = self.0.cues.borrow_mut().pop_front()? {
+                return Some(text);
+            }
+        }
+    }
+
+    /// Takes the first record that `wanted` accepts, looking no further than the next reply or input.
+    pub fn take(&self, wanted: impl Fn(&Record) -> bool) -> Option<Record> {
+        let mut cues = self.0.cues.borrow_mut();
+        let is_boundary = |it: &Record| matches!(it, Record::Input { .. } | Record::Reply { .. });
+        let stop = |cue: &Cue| matches!(cue, Cue::Recorded(it) if wanted(it) || is_boundary(it));
+        let at = cues.iter().position(stop)?;
+        let Cue::Recorded(record) = &cues[at] else { return None };
+        let record = wanted(record).then(|| record.clone())?;
+        cues.drain(..=at);
+        Some(record)
+    }
+
+    pub(super) fn next_reply(&self, streamed: bool) -> Result<Body, Error> {
+        let body = match self.take(|it| matches!(it, Record::Reply { .. } | Record::Error { .. })) {
+            Some(Record::Reply { body, .. }) => body,
+            Some(Record::Error { error, .. }) => return Err(error),
+            _ => return Err(Error::Fatal(self.0.ending.to_owned())),
+        };
+        let pace = self.0.pace;
+        if !streamed || pace.is_zero() {
+            return Ok(Body::new(stream::iter([Ok(body.to_string().into_bytes())])));
+        }
+        Ok(Body::new(stream::iter(as_chunks(body)).then(move |chunk| async move {
+            tokio::time::sleep(pace).await;
+            Ok(format!("data: {chunk}\n\n").into_bytes())
+        })))
+    }
+}
+
+/// A completion as a server would have streamed it: its texts a word at a time, then the rest.
+fn as_chunks(completion: Value) -> Vec<Value> {
+    let choice = &completion["choices"][0];
+    let mut rest = choice["message"].as_object().cloned().unwrap_or_default();
+    let mut chunks = Vec::new();
+    for field in ["reasoning_content", "reasoning", "content"] {
+        if let Some(text) = choice["message"][field].as_str() {
+            let words = text.split_inclusive([' ', '\n', '，', '。']);
+            chunks.extend(words.map(|word| json!({"choices": [{"delta": {field: word}}]})));
+            rest.remove(field);
+        }
+    }
+    let finish_reason = choice["finish_reason"].as_str().unwrap_or("stop");
+    let last = json!({"delta": rest, "finish_reason": finish_reason});
+    chunks.push(json!({"choices": [last], "usage": completion["usage"]}));
+    chunks
+}

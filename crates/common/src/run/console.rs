@@ -1,0 +1,305 @@
+//! The user's side of a run: their lines and their answers, whether those come from a keyboard, a
+//! pipe or a script. It all goes into the trace.
+
+use super::{RunArgs, demo, input};
+use crate::llm::ToolCall;
+use crate::llm::script::Script;
+use crate::llm::trace::{Record, Trace};
+use crate::term::{self, Editor, Keyboard, Prompt, Style};
+use crate::text::{clip, one_line};
+use std::cell::{Cell, RefCell};
+use std::time::Duration;
+
+const NOBODY_TO_ASK: &str = "there is no terminal to ask on, and --yes was not given";
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Approval {
+    Yes,
+    /// Yes, and to this tool from now on.
+    Always,
+    /// With the user's reason, which may be empty.
+    No(String),
+    /// Ctrl-C.
+    Interrupted,
+}
+
+pub(super) enum Mode {
+    Live,
+    Replay(Script),
+    Demo(Script),
+}
+
+enum Lines {
+    Typed(Box<Editor>),
+    Given(Box<dyn Iterator<Item = String>>),
+}
+
+pub struct Console {
+    mode: Mode,
+    lines: RefCell<Lines>,
+    trace: Trace,
+    assume_yes: bool,
+    /// Set once the learner has left the demo's script.
+    script_over: Cell<bool>,
+    /// Set when the learner has just pressed Enter, and needn't be asked to again.
+    just_answered: Cell<bool>,
+    _scratch: Option<tempfile::TempDir>,
+}
+
+impl Console {
+    pub(super) fn new(
+        args: &RunArgs,
+        trace: Trace,
+        mode: Mode,
+        scratch: Option<tempfile::TempDir>,
+    ) -> Self {
+        let lines = match (&args.task, &mode) {
+            (None, Mode::Live | Mode::Demo(_)) if term::can_ask() => {
+                Lines::Typed(Editor::new().into())
+            }
+            (None, Mode::Live) => Lines::Given(Box::new(input::piped_lines())),
+            (task, _) => Lines::Given(Box::new(task.clone().into_iter())),
+        };
+        let (script_over, just_answered) = Default::default();
+        Self {
+            mode,
+            lines: lines.into(),
+            trace,
+            assume_yes: args.yes,
+            script_over,
+            just_answered,
+            _scratch: scratch,
+        }
+    }
+
+    /// Whether a person is typing the lines.
+    pub fn is_chat(&self) -> bool {
+        matches!(*self.lines.borrow(), Lines::Typed(_))
+    }
+
+    /// Whether what is stored now will be gone at exit, as in a replay or the demo.
+    pub fn is_temporary(&self) -> bool {
+        !matches!(self.mode, Mode::Live)
+    }
+
+    pub fn assumes_yes(&self) -> bool {
+        self.assume_yes
+    }
+
+    /// The next line that isn't blank, or `None` at the end. `prompt` is called only for a person.
+    pub fn read(&self, prompt: impl Fn() -> Prompt) -> Option<String> {
+        let mut line = self.scripted_line().unwrap_or_default();
+        while line.trim().is_empty() {
+            line = match &mut *self.lines.borrow_mut() {
+                Lines::Typed(editor) => editor.read(prompt())?,
+                Lines::Given(lines) => lines.next()?,
+            };
+        }
+        self.trace.record(Record::Input { text: line.trim().to_owned() });
+        Some(line.trim().to_owned())
+    }
+
+    /// Shows `preview` and asks whether to go ahead.
+    pub fn approve(&self, question: &str, preview: &str, offer_always: bool) -> Approval {
+        let keyboard = (term::can_ask() && !self.assume_yes).then(Keyboard::take);
+        term::diff(preview);
+        let approval = match &keyboard {
+            Some(keyboard) => ask_approval(keyboard, question, offer_always),
+            None if self.assume_yes || self.demo().is_some() => Approval::Yes,
+            None => Approval::No(NOBODY_TO_ASK.into()),
+        };
+        let answer = match approval {
+            Approval::Yes => "yes",
+            Approval::Always => "always",
+            Approval::No(_) => "no",
+            Approval::Interrupted => "interrupted",
+        };
+        if keyboard.is_none() {
+            let by = if self.assume_yes {
+                "--yes"
+            } else if answer == "yes" {
+                "scripted"
+            } else {
+                "no terminal"
+            };
+            term::line(Style::Dim, &format!("  {question} {answer} ({by})"));
+        }
+        self.answered(question, answer, matches!(approval, Approval::Yes | Approval::Always));
+        approval
+    }
+
+    /// Asks for one of `choices`, by its first letter or whole. `None` is Ctrl-C, or nobody to ask.
+    pub fn choose(&self, question: &str, choices: &[&'static str]) -> Option<&'static str> {
+        self.narrate();
+        let scripted = self.demo().and_then(|it| it.take(|it| matches!(it, Record::Choice { .. })));
+        let expected = choices.iter().copied().find(
+            |choice| matches!(&scripted, Some(Record::Choice { answer, .. }) if answer == choice),
+        );
+        let choice = match expected {
+            _ if term::can_ask() => ask_choice(&Keyboard::take(), question, choices).map(|it| it.0),
+            _ => expected
+                .inspect(|it| term::line(Style::Dim, &format!("  {question} {it} (scripted)"))),
+        };
+        self.answered(question, choice.unwrap_or("no answer"), choice == expected);
+        choice
+    }
+
+    /// Whether [`Console::choose`] can get an answer.
+    pub fn can_choose(&self) -> bool {
+        term::can_ask() || self.demo().is_some()
+    }
+
+    /// Asks for a line of text. `None` is Ctrl-C, or nobody to ask.
+    pub fn ask(&self, question: &str) -> Option<String> {
+        let answer = term::can_ask().then(Keyboard::take)?.read_line(&format!("  {question} "))?;
+        self.answered(question, &answer, true);
+        Some(answer.trim().to_owned())
+    }
+
+    /// Call before each request: the demo comments here, and waits for the learner.
+    pub fn before_step(&self) {
+        self.narrate();
+        if !self.just_answered.take() {
+            self.wait_for_enter();
+        }
+    }
+
+    /// Call after each tool call: a replay compares the result with the recorded one.
+    pub fn record_tool(&self, call: &ToolCall, ok: bool, result: &str, latency: Duration) {
+        match &self.mode {
+            Mode::Replay(script) => compare(script, call, result),
+            Mode::Demo(_) if self.script_over.get() => {
+                term::line(Style::Warn, &format!("» The model would be told: {result}"));
+            }
+            _ => {}
+        }
+        self.just_answered.set(false);
+        let (name, arguments) = (call.name.clone(), call.arguments.clone());
+        let latency_ms = latency.as_millis() as u64;
+        self.trace.record(Record::Tool { name, arguments, ok, result: result.into(), latency_ms });
+    }
+
+    /// Call after each turn.
+    pub fn record_stop(&self, reason: &str, message: &str) {
+        self.trace.record(Record::Stop { reason: reason.into(), message: message.into() });
+        if reason == "interrupted" {
+            self.leave_script();
+        }
+    }
+
+    fn demo(&self) -> Option<&Script> {
+        if let Mode::Demo(script) = &self.mode { Some(script) } else { None }
+    }
+
+    fn scripted_line(&self) -> Option<String> {
+        let (Mode::Replay(script) | Mode::Demo(script)) = &self.mode else { return None };
+        term::line(Style::Plain, "");
+        self.narrate();
+        let Some(line) = script.next_input() else {
+            if self.demo().is_some() && script.announce_end() {
+                term::line(Style::Plain, &demo::how_to_connect(&script.header().agent));
+                if self.is_chat() {
+                    term::line(
+                        Style::Dim,
+                        "The prompt is yours: try /help, /tools or /status, then /exit.",
+                    );
+                }
+            }
+            return None;
+        };
+        term::spans(&[(Style::Accent, "> "), (Style::Bold, &line)]);
+        self.wait_for_enter();
+        self.just_answered.set(true);
+        if self.script_over.get() { self.scripted_line() } else { Some(line) }
+    }
+
+    fn narrate(&self) {
+        for note in self.demo().map(Script::notes).unwrap_or_default() {
+            term::line(Style::Warn, &format!("» {note}"));
+        }
+    }
+
+    fn wait_for_enter(&self) {
+        let waits = self.demo().is_some_and(|script| !script.is_empty()) && term::can_ask();
+        if waits && Keyboard::take().read_line("  [Enter] ").is_none() {
+            self.leave_script();
+        }
+    }
+
+    fn answered(&self, question: &str, answer: &str, as_scripted: bool) {
+        self.trace.record(Record::Choice { question: question.into(), answer: answer.into() });
+        self.just_answered.set(true);
+        if !as_scripted {
+            self.leave_script();
+        }
+    }
+
+    /// The scripted replies would make no sense after an answer that they don't expect.
+    fn leave_script(&self) {
+        if let Some(script) = self.demo().filter(|script| !script.is_empty()) {
+            script.abandon();
+            self.script_over.set(true);
+            term::line(
+                Style::Warn,
+                "» The script ends here. A real model would go on from your answer.",
+            );
+        }
+    }
+}
+
+fn ask_approval(keyboard: &Keyboard, question: &str, offer_always: bool) -> Approval {
+    let choices: &[_] = if offer_always { &["yes", "always", "no"] } else { &["yes", "no"] };
+    match ask_choice(keyboard, question, choices) {
+        Some(("yes", _)) => Approval::Yes,
+        Some(("always", _)) => Approval::Always,
+        Some((_, reason)) if !reason.is_empty() => Approval::No(reason),
+        Some(_) => match keyboard.read_line("  Why not? (Enter to skip) ") {
+            Some(reason) => Approval::No(reason.trim().to_owned()),
+            None => Approval::Interrupted,
+        },
+        None => Approval::Interrupted,
+    }
+}
+
+/// Only "no" may be followed by words: "a moment, please" must not count as "always".
+fn ask_choice(
+    keyboard: &Keyboard,
+    question: &str,
+    choices: &[&'static str],
+) -> Option<(&'static str, String)> {
+    let labels: Vec<String> = choices
+        .iter()
+        .map(|choice| {
+            let mut letters = choice.chars();
+            format!("[{}]{}", letters.next().unwrap_or(' '), letters.as_str())
+        })
+        .collect();
+    loop {
+        let line = keyboard.read_line(&format!("  {question} {}: ", labels.join(" ")))?;
+        let (word, rest) = line.trim().split_once([' ', ',', '，']).unwrap_or((line.trim(), ""));
+        let word = word.to_lowercase();
+        let choice =
+            choices.iter().find(|it| **it == word || word.len() == 1 && it.starts_with(&word));
+        if let Some(choice) = choice.filter(|choice| rest.is_empty() || **choice == "no") {
+            return Some((choice, rest.trim().to_owned()));
+        }
+    }
+}
+
+fn compare(script: &Script, call: &ToolCall, now: &str) {
+    let Some(Record::Tool { result: then, .. }) =
+        script.take(|it| matches!(it, Record::Tool { .. }))
+    else {
+        return;
+    };
+    if then != now {
+        let name = one_line(&call.name, 64);
+        term::line(
+            Style::Warn,
+            &format!("  The result of {name} differs from the recording (- then, + now):"),
+        );
+        let diff = similar::TextDiff::from_lines(then.as_str(), now);
+        let hunks = diff.unified_diff().context_radius(0).missing_newline_hint(false).to_string();
+        term::diff(&clip(&hunks, 1000));
+    }
+}

@@ -1,0 +1,83 @@
+//! Turns a stage's `demo.json` into files and a script.
+
+use crate::host::Workspace;
+use crate::llm::script::{Cue, Script};
+use crate::llm::trace::{Header, Record};
+use anyhow::{Context, Result};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::time::Duration;
+
+const ENDED: &str = "the script has no reply for this, and no model is connected";
+
+#[derive(Deserialize)]
+struct Demo {
+    /// By path, a line at a time.
+    files: BTreeMap<String, Vec<String>>,
+    window: Option<usize>,
+    script: Vec<Step>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Step {
+    /// Commentary for the learner.
+    Note(String),
+    User(String),
+    /// The answer that the script expects to the next question.
+    Choose(String),
+    Model {
+        thinking: Option<String>,
+        #[serde(default)]
+        text: Vec<String>,
+        /// Names and arguments.
+        #[serde(default)]
+        calls: Vec<(String, Value)>,
+    },
+}
+
+pub fn unpack(json: &str, name: &str, folder: &Path) -> Result<(Script, Workspace)> {
+    let demo: Demo = serde_json::from_str(json).context("demo.json is malformed")?;
+    std::fs::create_dir_all(folder)?;
+    for (path, lines) in &demo.files {
+        let path = folder.join(path);
+        std::fs::create_dir_all(path.parent().unwrap_or(folder))?;
+        std::fs::write(path, lines.join("\n") + "\n")?;
+    }
+    let (model, window) = ("scripted".to_owned(), demo.window.unwrap_or(32_768));
+    let header = Header { agent: name.into(), model, window, scripted: true, ..Header::default() };
+    let cues = demo.script.into_iter().map(cue).collect();
+    Ok((Script::new(header, cues, pace(), ENDED), Workspace::open(folder)?))
+}
+
+fn cue(step: Step) -> Cue {
+    Cue::Recorded(match step {
+        Step::Note(note) => return Cue::Note(note),
+        Step::User(text) => Record::Input { text },
+        Step::Choose(answer) => Record::Choice { question: String::new(), answer },
+        Step::Model { thinking, text, calls } => {
+            let call =
+                |(name, arguments)| json!({"function": {"name": name, "arguments": arguments}});
+            let calls: Value = calls.into_iter().map(call).collect();
+            let message = json!({"reasoning_content": thinking, "content": text.join("\n"), "tool_calls": calls});
+            let body = json!({"choices": [{"message": message}]});
+            Record::Reply { latency_ms: 0, usage: Default::default(), body }
+        }
+    })
+}
+
+/// Streamed words come at a model's pace when a person is watching.
+pub fn pace() -> Duration {
+    Duration::from_millis(if crate::term::can_ask() { 35 } else { 0 })
+}
+
+pub fn how_to_connect(name: &str) -> String {
+    format!(
+        "To connect a real model, do one of these (lessons/00-setup.md has more):
+  DeepSeek  put DEEPSEEK_API_KEY=sk-... in a file named .env
+  Ollama    ollama pull qwen2.5:7b, then run {name} with --provider ollama
+  Others    run {name} with --base-url URL --model NAME, and set AGENT_API_KEY"
+    )
+}

@@ -1,0 +1,165 @@
+//! Sets a run up from the flags that every stage has. A run is live, a replay or the demo, and a
+//! stage can't tell which: it gets a [`Client`], a [`Workspace`] and a [`Console`] all the same.
+
+mod console;
+mod demo;
+mod input;
+
+pub use console::{Approval, Console};
+pub use input::parse_command;
+
+use crate::host::Workspace;
+use crate::llm::config::Config;
+use crate::llm::script::{Cue, Script};
+use crate::llm::trace::{self, Trace};
+use crate::llm::{Client, ProviderArgs};
+use crate::term::{self, Style};
+use anyhow::{Context, Result, bail, ensure};
+use console::Mode;
+use etcetera::BaseStrategy;
+use std::path::{Path, PathBuf};
+
+const RECORDING_ENDED: &str = "the recording has no more replies for this message. Either the \
+                               recorded run stopped here, or this one has taken another path";
+
+#[derive(clap::Args, Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct RunArgs {
+    /// Do this and exit; without it, chat
+    pub task: Option<String>,
+    /// The folder that the agent works in [default: the current one]
+    #[arg(short = 'C', long, value_name = "DIR")]
+    pub workspace: Option<PathBuf>,
+    /// Answer yes to every question
+    #[arg(short, long)]
+    pub yes: bool,
+    /// Show what goes to the model and what comes back
+    #[arg(short, long)]
+    pub verbose: bool,
+    /// Record the run as JSON Lines
+    #[arg(long, value_name = "FILE")]
+    pub trace: Option<PathBuf>,
+    /// Play a trace's prompts and replies through the real loop and tools; needs no model
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["task", "demo"])]
+    pub replay: Option<PathBuf>,
+    /// Play a short scripted run in a temporary folder; needs no model
+    #[arg(long, conflicts_with = "task")]
+    pub demo: bool,
+    #[command(flatten)]
+    pub provider: ProviderArgs,
+}
+
+#[non_exhaustive]
+pub struct Run {
+    pub client: Client,
+    pub workspace: Workspace,
+    pub console: Console,
+    /// Where the agent keeps its own files: `AGENT_HOME`, or for a replay or the demo a temporary
+    /// folder. It may not exist yet.
+    pub home: PathBuf,
+    /// The user's home folder. The demo has none, so that it is the same for everyone.
+    pub user_home: Option<PathBuf>,
+}
+
+impl Run {
+    /// Prints the start of the banner. `demo` is the JSON of the stage's demo.
+    pub fn start(name: &str, args: &RunArgs, demo: &str) -> Result<Self> {
+        let blank = args.task.as_ref().is_some_and(|task| task.trim().is_empty());
+        ensure!(!blank, "the task is empty: say what to do, or leave it out to chat");
+        let folder = args.workspace.as_deref().unwrap_or(Path::new("."));
+        let workspace = Workspace::open(folder).context("bad --workspace")?;
+        let (run, origin) = match &args.replay {
+            Some(path) => Self::replay(name, args, workspace, path)?,
+            None if args.demo => Self::demo(name, args, demo)?,
+            None => match (Config::load(&args.provider, &agent_home()?)?, &args.task) {
+                (Some(config), _) => Self::live(name, args, workspace, config)?,
+                (None, None) => Self::demo(name, args, demo)?,
+                (None, Some(_)) => bail!("no model is set up.\n{}", demo::how_to_connect(name)),
+            },
+        };
+        term::spans(&[(Style::Bold, name), (Style::Plain, &format!(" · {origin}"))]);
+        term::line(Style::Dim, &format!("workspace: {}", run.workspace.root().display()));
+        Ok(run)
+    }
+
+    fn live(
+        name: &str,
+        args: &RunArgs,
+        workspace: Workspace,
+        config: Config,
+    ) -> Result<(Self, String)> {
+        config.key.iter().for_each(|key| crate::secret::register(key));
+        let origin = format!("{} at {} · {}", config.model, config.base_url, config.key_origin);
+        let trace = Trace::new(args.trace.as_deref(), args.verbose, name, false)?;
+        let client = Client::live(config, trace.clone())?;
+        let console = Console::new(args, trace, Mode::Live, None);
+        Ok((
+            Self {
+                client,
+                workspace,
+                console,
+                home: agent_home()?,
+                user_home: std::env::home_dir(),
+            },
+            origin,
+        ))
+    }
+
+    fn replay(
+        name: &str,
+        args: &RunArgs,
+        workspace: Workspace,
+        path: &Path,
+    ) -> Result<(Self, String)> {
+        let same = |trace: &PathBuf| same_file::is_same_file(trace, path).unwrap_or(false);
+        ensure!(
+            !args.trace.as_ref().is_some_and(same),
+            "--trace would overwrite the file being replayed: pick another name"
+        );
+        let (header, records) = trace::read(path)?;
+        let origin = match header.scripted {
+            true => "replay of a scripted run: no model gave these replies".to_owned(),
+            false => format!("replay of replies recorded from {}", header.model),
+        };
+        let cues = records.into_iter().map(Cue::Recorded).collect();
+        let script = Script::new(header, cues, demo::pace(), RECORDING_ENDED);
+        let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
+        let run =
+            Self::scripted(name, args, workspace, Mode::Replay(script.clone()), script, scratch)?;
+        Ok((Self { user_home: std::env::home_dir(), ..run }, origin))
+    }
+
+    fn demo(name: &str, args: &RunArgs, demo: &str) -> Result<(Self, String)> {
+        let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
+        let (script, workspace) = demo::unpack(demo, name, &scratch.path().join("demo"))?;
+        let run =
+            Self::scripted(name, args, workspace, Mode::Demo(script.clone()), script, scratch)?;
+        Ok((run, "demo: the model's side is scripted; the loop and the tools are real".into()))
+    }
+
+    fn scripted(
+        name: &str,
+        args: &RunArgs,
+        workspace: Workspace,
+        mode: Mode,
+        script: Script,
+        scratch: tempfile::TempDir,
+    ) -> Result<Self> {
+        let trace =
+            Trace::new(args.trace.as_deref(), args.verbose, name, script.header().scripted)?;
+        let (client, home) = (Client::scripted(script, trace.clone()), scratch.path().join("home"));
+        let console = Console::new(args, trace, mode, Some(scratch));
+        Ok(Self { client, workspace, console, home, user_home: None })
+    }
+}
+
+fn agent_home() -> Result<PathBuf> {
+    if let Some(home) = std::env::var_os("AGENT_HOME").filter(|home| !home.is_empty()) {
+        return Ok(home.into());
+    }
+    let platform = etcetera::base_strategy::choose_native_strategy();
+    Ok(platform
+        .context("cannot find your data folder: set AGENT_HOME")?
+        .data_dir()
+        .join("agent-course"))
+}

@@ -1,0 +1,41 @@
+use super::style::{fit, harmless};
+use super::{Markdown, Style};
+use crate::testing::seeded;
+use proptest::prelude::*;
+use unicode_width::UnicodeWidthStr;
+
+fn render<'a>(pieces: impl IntoIterator<Item = &'a str>) -> Vec<(Style, char)> {
+    let mut markdown = Markdown::default();
+    let mut spans: Vec<_> = pieces.into_iter().flat_map(|it| markdown.render(it, false)).collect();
+    spans.extend(markdown.render("", true));
+    spans.iter().flat_map(|(style, text)| text.chars().map(|c| (*style, c))).collect()
+}
+
+#[test]
+fn stars_that_are_not_emphasis_stay() {
+    for text in
+        ["2**3 + 4**5", "f(**kwargs)", "`**x**`", "src/**/a/**/*.rs", "```\n**x**\n# y\n```"]
+    {
+        assert_eq!(render([text]).iter().map(|(_, c)| c).collect::<String>(), text);
+    }
+    assert_eq!(render(["**粗**体"]), [(Style::Bold, '粗'), (Style::Plain, '体')]);
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn markdown_does_not_depend_on_the_pieces(text in r"(\*\*|[*`#\- \na字]|```|\r\n){0,30}") {
+        prop_assert_eq!(render(text.split_inclusive(|_| true)), render([text.as_str()]));
+    }
+
+    #[test]
+    fn no_control_code_reaches_the_screen(text in r"[\x00-\xff]{0,40}") {
+        prop_assert!(!harmless(&text).contains(|c: char| c.is_control() && c != '\n' && c != '\t'));
+    }
+
+    #[test]
+    fn fitted_text_fits(text in "[a字 ]{0,30}", columns in 0..40usize) {
+        prop_assert!(fit(&text, columns).width() <= columns);
+    }
+}
