@@ -1,0 +1,40 @@
+//! Tests an agent from the outside: its real binary, a real socket, a real terminal.
+//!
+//! * [`Provider`] is a fake model server that refuses whatever real ones refuse.
+//! * [`Step`]s script its replies.
+//! * [`Scene`] gives a binary a scratch folder, a cleared environment and that provider.
+//! * [`Terminal`] runs it in a pseudo-terminal.
+//! * [`suites`] holds each stage's tests, which every later stage has to pass too.
+
+mod provider;
+mod scene;
+mod server;
+mod step;
+mod strict;
+pub mod suites;
+mod terminal;
+
+pub use provider::{Provider, Sent};
+pub use scene::{Outcome, Running, Scene, Stage, steady, wait_until};
+pub use server::{HttpRequest, Response, Server};
+pub use step::{Step, call, calls, say};
+pub use strict::check as check_request;
+pub use terminal::Terminal;
+
+#[track_caller]
+pub fn has(text: &str, part: &str) {
+    assert!(
+        text.contains(part),
+        "expected {part:?} in:\n{}",
+        &text[..text.floor_char_boundary(4000)]
+    );
+}
+
+#[track_caller]
+pub fn lacks(text: &str, part: &str) {
+    assert!(
+        !text.contains(part),
+        "expected no {part:?} in:\n{}",
+        &text[..text.floor_char_boundary(4000)]
+    );
+}

@@ -1,0 +1,120 @@
+//! A fake `/chat/completions` server that plays a script and keeps what it was sent.
+
+use crate::{HttpRequest, Server, Step, strict};
+use serde_json::Value;
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
+
+/// One request, as it arrived.
+#[derive(Clone)]
+pub struct Sent {
+    pub body: Value,
+    pub authorization: Option<String>,
+}
+
+impl Sent {
+    pub fn messages(&self) -> &[Value] {
+        self.body["messages"].as_array().map_or(&[], Vec::as_slice)
+    }
+
+    /// The text of each message in this role.
+    pub fn texts(&self, role: &str) -> Vec<String> {
+        let messages = self.messages().iter().filter(|message| message["role"] == role);
+        messages.map(|message| message["content"].as_str().unwrap_or_default().to_owned()).collect()
+    }
+
+    pub fn last(&self) -> &str {
+        self.messages().last().and_then(|message| message["content"].as_str()).unwrap_or_default()
+    }
+
+    /// The text of all the messages.
+    pub fn text(&self) -> String {
+        let texts = self.messages().iter().filter_map(|message| message["content"].as_str());
+        texts.collect::<Vec<_>>().join("\n")
+    }
+
+    pub fn tools(&self) -> Vec<&str> {
+        let tools = self.body["tools"].as_array().into_iter().flatten();
+        tools.filter_map(|tool| tool["function"]["name"].as_str()).collect()
+    }
+
+    /// This provider's tokeniser: four bytes make a token.
+    pub fn tokens(&self) -> usize {
+        (self.body["messages"].to_string().len() + self.body["tools"].to_string().len()) / 4
+    }
+}
+
+#[derive(Default)]
+struct State {
+    script: VecDeque<Step>,
+    fallback: Option<Step>,
+    sent: Vec<Sent>,
+    rejections: Vec<String>,
+}
+
+pub struct Provider {
+    server: Server,
+    state: Arc<Mutex<State>>,
+}
+
+impl Provider {
+    pub fn start() -> Self {
+        let state = Arc::<Mutex<State>>::default();
+        let shared = state.clone();
+        let server = Server::start(move |request| {
+            let (sent, step) = shared.lock().unwrap().receive(&request);
+            step.respond(&sent)
+        });
+        Self { server, state }
+    }
+
+    pub fn url(&self) -> String {
+        self.server.url("/v1")
+    }
+
+    pub fn script(&self, steps: impl IntoIterator<Item = Step>) {
+        self.state.lock().unwrap().script.extend(steps);
+    }
+
+    /// The reply to every request after the script.
+    pub fn then_always(&self, step: Step) {
+        self.state.lock().unwrap().fallback = Some(step);
+    }
+
+    pub fn sent(&self) -> Vec<Sent> {
+        self.state.lock().unwrap().sent.clone()
+    }
+
+    pub fn count(&self) -> usize {
+        self.state.lock().unwrap().sent.len()
+    }
+
+    pub fn last(&self) -> Sent {
+        self.state.lock().unwrap().sent.last().cloned().expect("the agent sent no request")
+    }
+
+    /// Why requests were refused.
+    pub fn rejections(&self) -> Vec<String> {
+        self.state.lock().unwrap().rejections.clone()
+    }
+}
+
+impl State {
+    fn receive(&mut self, request: &HttpRequest) -> (Sent, Step) {
+        let body = serde_json::from_slice(&request.body).unwrap_or_default();
+        let sent = Sent { body, authorization: request.header("authorization").map(str::to_owned) };
+        self.sent.push(sent.clone());
+        let step = strict::check(&sent.body).and_then(|()| match request.path.as_str() {
+            "/v1/chat/completions" => {
+                let next = self.script.pop_front().or_else(|| self.fallback.clone());
+                next.ok_or("the agent sent more requests than the script has replies".to_owned())
+            }
+            other => Err(format!("there is nothing at {other}")),
+        });
+        let step = step.unwrap_or_else(|problem| {
+            self.rejections.push(format!("request {}: {problem}", self.sent.len()));
+            Step::error(400, &problem)
+        });
+        (sent, step)
+    }
+}

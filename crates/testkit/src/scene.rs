@@ -1,0 +1,248 @@
+//! A binary, a scratch folder and a fake provider. Nothing of the real environment gets in.
+
+use crate::{Provider, Step, Terminal, calls, say};
+use regex::Regex;
+use serde_json::Value;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command};
+use std::time::{Duration, Instant};
+use tempfile::TempDir;
+
+/// Only there to end a test that hangs; nothing is timed against it.
+const PATIENCE: Duration = Duration::from_secs(30);
+
+#[derive(Clone)]
+pub struct Stage {
+    pub binary: PathBuf,
+    /// How many stages' features it has.
+    pub level: usize,
+}
+
+pub struct Scene {
+    pub provider: Provider,
+    pub stage: Stage,
+    /// The whole environment.
+    pub env: Vec<(String, String)>,
+    root: PathBuf,
+    _scratch: TempDir,
+}
+
+impl Scene {
+    pub fn new(stage: &Stage) -> Self {
+        let (scratch, provider) = (tempfile::tempdir().unwrap(), Provider::start());
+        let root = dunce::canonicalize(scratch.path()).unwrap();
+        fs::create_dir(root.join("work")).unwrap();
+        // Without these, no command can be found and Windows can't open a socket.
+        let kept = ["PATH", "SYSTEMROOT", "TEMP"]
+            .map(|name| Some((name.to_owned(), std::env::var(name).ok()?)));
+        let env = kept.into_iter().flatten().collect();
+        let mut scene = Self { provider, stage: stage.clone(), env, root, _scratch: scratch };
+        scene.set("AGENT_BASE_URL", &scene.provider.url()).set("AGENT_MODEL", "fake");
+        for (variable, folder) in
+            [("AGENT_HOME", "home"), ("HOME", "user"), ("USERPROFILE", "user")]
+        {
+            scene.set(variable, &scene.root.join(folder).to_string_lossy());
+        }
+        scene
+    }
+
+    /// An empty value unsets the variable.
+    pub fn set(&mut self, name: &str, value: &str) -> &mut Self {
+        self.env.retain(|(it, _)| it != name);
+        self.env.extend((!value.is_empty()).then(|| (name.to_owned(), value.to_owned())));
+        self
+    }
+
+    pub fn without_provider(mut self) -> Self {
+        self.set("AGENT_BASE_URL", "").set("AGENT_MODEL", "");
+        self
+    }
+
+    /// Relative to the workspace. `../home` is `AGENT_HOME` and `../user` the home folder.
+    pub fn path(&self, relative: &str) -> PathBuf {
+        relative
+            .strip_prefix("../")
+            .map_or_else(|| self.root.join("work").join(relative), |it| self.root.join(it))
+    }
+
+    pub fn write(&self, relative: &str, content: impl AsRef<[u8]>) -> &Self {
+        fs::create_dir_all(self.path(relative).parent().unwrap()).unwrap();
+        fs::write(self.path(relative), content).unwrap();
+        self
+    }
+
+    pub fn read(&self, relative: &str) -> String {
+        fs::read_to_string(self.path(relative))
+            .unwrap_or_else(|error| panic!("{relative}: {error}"))
+    }
+
+    pub fn exists(&self, relative: &str) -> bool {
+        self.path(relative).exists()
+    }
+
+    pub fn script(&self, steps: impl IntoIterator<Item = Step>) -> &Self {
+        self.provider.script(steps);
+        self
+    }
+
+    pub fn run(&self, args: &[&str]) -> Outcome {
+        self.pipe(args, "")
+    }
+
+    /// Runs with `input` on stdin, and fails if the provider refused a request.
+    pub fn pipe(&self, args: &[&str], input: impl AsRef<[u8]>) -> Outcome {
+        let outcome = self.spawn(args, input).finish();
+        if let Some(rejection) = self.provider.rejections().first() {
+            panic!("the provider refused {rejection}");
+        }
+        outcome
+    }
+
+    /// Has the model make these calls in one reply, and returns their results.
+    pub fn results<'a>(
+        &self,
+        args: &[&str],
+        wanted: impl IntoIterator<Item = (&'a str, Value)>,
+    ) -> Vec<String> {
+        self.script([calls(wanted), say("ok")]).run(&[args, &["go"]].concat()).exits(0);
+        self.provider.last().texts("tool")
+    }
+
+    /// The result of one approved call.
+    pub fn result(&self, tool: &str, arguments: Value) -> String {
+        self.results(&["--yes", "--allow", "run_command"], [(tool, arguments)]).remove(0)
+    }
+
+    pub fn spawn(&self, args: &[&str], input: impl AsRef<[u8]>) -> Running {
+        let streams = tempfile::tempdir().unwrap();
+        let file = |name| streams.path().join(name);
+        fs::write(file("in"), input).unwrap();
+        let mut command = self.command(args);
+        command.stdin(File::open(file("in")).unwrap());
+        command
+            .stdout(File::create(file("out")).unwrap())
+            .stderr(File::create(file("err")).unwrap());
+        Running { child: command.spawn().expect("the agent's binary"), streams }
+    }
+
+    pub fn command(&self, args: &[&str]) -> Command {
+        let mut command = Command::new(&self.stage.binary);
+        command.args(args).current_dir(self.path("")).env_clear().envs(self.env.clone());
+        command
+    }
+
+    pub fn terminal(&self, args: &[&str]) -> Terminal {
+        Terminal::start(self, args)
+    }
+
+    /// `text` without what differs between runs and between stages.
+    pub fn steady(&self, text: &str) -> String {
+        let name = self.stage.binary.file_stem().unwrap().to_string_lossy();
+        let text = text.replace(&*self.root.to_string_lossy(), "ROOT").replace(&*name, "STAGE");
+        let text = text.replace(&self.provider.url(), "URL");
+        Regex::new(r"\d+ tokens in").unwrap().replace_all(&steady(&text), "N tokens in").into()
+    }
+}
+
+/// `text` with its durations and dates made constant.
+pub fn steady(text: &str) -> String {
+    let patterns = [
+        (r"\(\d+ ms\)", "(0 ms)"),
+        (r"· \d+\.\d s", "· 0.0 s"),
+        (r"20\d\d-\d\d-\d\d( \d\d:\d\d)?", "DATE"),
+    ];
+    patterns.iter().fold(text.to_owned(), |text, (pattern, constant)| {
+        Regex::new(pattern).unwrap().replace_all(&text, *constant).into()
+    })
+}
+
+pub fn wait_until(what: impl Fn() -> String, mut done: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !done() {
+        assert!(
+            started.elapsed() < PATIENCE,
+            "gave up after {PATIENCE:?} of waiting for {}",
+            what()
+        );
+        std::thread::sleep(Duration::from_millis(2));
+    }
+}
+
+/// Killed when dropped.
+pub struct Running {
+    child: Child,
+    streams: TempDir,
+}
+
+impl Running {
+    pub fn finish(mut self) -> Outcome {
+        let mut status = None;
+        wait_until(
+            || "the agent to exit".into(),
+            || {
+                status = self.child.try_wait().unwrap();
+                status.is_some()
+            },
+        );
+        let code = status.and_then(|status| status.code());
+        let outcome = Outcome { code, stdout: self.stream("out"), stderr: self.stream("err") };
+        assert!(!outcome.stderr.contains("panicked"), "the agent panicked:\n{}", outcome.stderr);
+        outcome
+    }
+
+    pub fn wait_for(&self, text: &str) {
+        wait_until(
+            || format!("{text:?} in:\n{}", self.stream("err")),
+            || self.stream("err").contains(text),
+        );
+    }
+
+    /// Sends a signal such as `INT`.
+    pub fn signal(&self, name: &str) {
+        let kill = format!("kill -{name} {}", self.child.id());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    }
+
+    fn stream(&self, name: impl AsRef<Path>) -> String {
+        String::from_utf8_lossy(&fs::read(self.streams.path().join(name)).unwrap()).into()
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        _ = self.child.kill();
+        _ = self.child.wait();
+    }
+}
+
+pub struct Outcome {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Outcome {
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        let (got, stderr) =
+            (self.code.map_or("a signal".into(), |it| it.to_string()), &self.stderr);
+        assert!(
+            self.code == Some(code),
+            "expected exit status {code} but got {got}, after:\n{stderr}"
+        );
+        self
+    }
+
+    #[track_caller]
+    pub fn says(self, text: &str) -> Self {
+        crate::has(&self.stderr, text);
+        self
+    }
+
+    #[track_caller]
+    pub fn answers(self, text: &str) -> Self {
+        assert_eq!(self.stdout, format!("{text}\n"), "{}", self.stderr);
+        self.exits(0)
+    }
+}

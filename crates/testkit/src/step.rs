@@ -1,0 +1,137 @@
+//! What the fake provider answers to one request.
+
+use crate::{Response, Sent};
+use serde_json::{Value, json};
+use std::sync::Arc;
+
+#[derive(Clone)]
+pub enum Step {
+    /// A completion, streamed if the request asks for that.
+    Completion(Value),
+    /// Exactly this, whatever the request asks for.
+    Raw(Response),
+    /// Decided when the request comes.
+    Computed(Arc<dyn Fn(&Sent) -> Step + Send + Sync>),
+}
+
+pub fn say(text: &str) -> Step {
+    Step::message(json!({"content": text}))
+}
+
+/// A string for `arguments` is sent as it is, so that it can be broken.
+pub fn call(name: &str, arguments: Value) -> Step {
+    calls([(name, arguments)])
+}
+
+pub fn calls<'a>(calls: impl IntoIterator<Item = (&'a str, Value)>) -> Step {
+    let calls = calls.into_iter().enumerate().map(|(number, (name, arguments))| {
+        let arguments = arguments.as_str().map_or_else(|| arguments.to_string(), str::to_owned);
+        let function = json!({"name": name, "arguments": arguments});
+        json!({"id": format!("id{number}"), "type": "function", "function": function})
+    });
+    Step::message(json!({"content": null, "tool_calls": calls.collect::<Value>()}))
+}
+
+impl Step {
+    pub fn message(message: Value) -> Self {
+        let finish_reason = if message["tool_calls"].is_array() { "tool_calls" } else { "stop" };
+        Self::Completion(json!({"choices": [{"message": message, "finish_reason": finish_reason}]}))
+    }
+
+    pub fn error(status: u16, message: &str) -> Self {
+        Self::status(status, &json!({"error": {"message": message}}).to_string())
+    }
+
+    /// Asks for no wait before a retry, to keep tests quick.
+    pub fn status(status: u16, body: &str) -> Self {
+        Self::Raw(Response::new(status, "application/json", body).header("retry-after", "0"))
+    }
+
+    pub fn hang() -> Self {
+        Self::Raw(Response::new(200, "application/json", "").stalling())
+    }
+
+    pub fn events(body: impl Into<Vec<u8>>) -> Self {
+        Self::Raw(Response::new(200, "text/event-stream", body))
+    }
+
+    pub fn computed(decide: impl Fn(&Sent) -> Step + Send + Sync + 'static) -> Self {
+        Self::Computed(Arc::new(decide))
+    }
+
+    pub fn finish_reason(self, reason: &str) -> Self {
+        self.edit(|body| body["choices"][0]["finish_reason"] = json!(reason))
+    }
+
+    /// Adds a field to the message.
+    pub fn with(self, field: &str, value: Value) -> Self {
+        self.edit(|body| body["choices"][0]["message"][field] = value)
+    }
+
+    pub fn usage(self, usage: Value) -> Self {
+        self.edit(|body| body["usage"] = usage)
+    }
+
+    fn edit(mut self, change: impl FnOnce(&mut Value)) -> Self {
+        let Self::Completion(body) = &mut self else { panic!("only a completion can be edited") };
+        change(body);
+        self
+    }
+
+    pub(crate) fn respond(self, sent: &Sent) -> Response {
+        let mut body = match self {
+            Self::Raw(response) => return response,
+            Self::Computed(decide) => return decide(sent).respond(sent),
+            Self::Completion(body) => body,
+        };
+        if body.get("usage").is_none() {
+            body["usage"] = json!({"prompt_tokens": sent.tokens(), "completion_tokens": 10});
+        }
+        match sent.body["stream"] == true {
+            true => Response::new(200, "text/event-stream", as_events(&body)),
+            false => Response::new(200, "application/json", body.to_string()),
+        }
+    }
+}
+
+fn as_events(body: &Value) -> String {
+    let choice = &body["choices"][0];
+    let mut deltas = Vec::new();
+    let mut fields: Vec<_> = choice["message"].as_object().into_iter().flatten().collect();
+    fields.sort_by_key(|(name, _)| !name.starts_with("reasoning"));
+    for (name, value) in fields {
+        match value {
+            Value::String(text) => deltas.extend(pieces(text).map(|piece| json!({name: piece}))),
+            Value::Array(calls) if name == "tool_calls" => {
+                deltas.extend(calls.iter().enumerate().flat_map(call_deltas));
+            }
+            other => deltas.push(json!({name: other})),
+        }
+    }
+    let chunks = deltas.into_iter().map(|delta| json!({"choices": [{"delta": delta}]})).chain([
+        json!({"choices": [{"delta": {}, "finish_reason": choice["finish_reason"]}]}),
+        json!({"choices": [], "usage": body["usage"]}),
+    ]);
+    chunks.map(|chunk| format!("data: {chunk}\n\n")).chain(["data: [DONE]\n\n".into()]).collect()
+}
+
+fn call_deltas((index, call): (usize, &Value)) -> Vec<Value> {
+    let mut first = call.clone();
+    first["index"] = json!(index);
+    let arguments = call["function"]["arguments"].as_str();
+    if arguments.is_some() {
+        first["function"]["arguments"] = json!("");
+    }
+    let rest = pieces(arguments.unwrap_or_default());
+    let rest = rest.map(|piece| json!({"index": index, "function": {"arguments": piece}}));
+    [first].into_iter().chain(rest).map(|call| json!({"tool_calls": [call]})).collect()
+}
+
+fn pieces(mut text: &str) -> impl Iterator<Item = &str> {
+    let size = (text.len() / 100).max(5);
+    std::iter::from_fn(move || {
+        let piece;
+        (piece, text) = text.split_at(text.ceil_char_boundary(size));
+        (!piece.is_empty()).then_some(piece)
+    })
+}

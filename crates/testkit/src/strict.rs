@@ -1,0 +1,108 @@
+//! The rules that real providers enforce with a 400.
+
+use serde_json::Value;
+use std::collections::HashSet;
+
+pub fn check(body: &Value) -> Result<(), String> {
+    let fail = |problem: &str| Err(problem.to_owned());
+    let Some(messages) = body["messages"].as_array() else { return fail("there are no messages") };
+    if body["tools"].as_array().is_some_and(Vec::is_empty) {
+        return fail("`tools` is an empty list");
+    }
+    if body.as_object().into_iter().flatten().any(|(_, value)| value.is_null()) {
+        return fail("a field is null");
+    }
+    if body.get("stream_options").is_some() && body["stream"] != true {
+        return fail("`stream_options` is sent without `stream`");
+    }
+    if !messages.iter().any(|message| message["role"] == "user") {
+        return fail("there is no user message");
+    }
+    let mut history = History::default();
+    for (index, message) in messages.iter().enumerate() {
+        history.add(index, message).map_err(|problem| format!("message {index}: {problem}"))?;
+    }
+    history.expect_no_open_calls()
+}
+
+#[derive(Default)]
+struct History<'a> {
+    ids: HashSet<&'a str>,
+    open: Vec<&'a str>,
+}
+
+impl<'a> History<'a> {
+    fn add(&mut self, index: usize, message: &'a Value) -> Result<(), String> {
+        let content = message["content"].as_str().ok_or("`content` is not a string")?;
+        if message["role"] == "tool" {
+            let id = message["tool_call_id"].as_str().unwrap_or_default();
+            let call = self.open.iter().position(|open| *open == id);
+            self.open
+                .remove(call.ok_or(format!("the result `{id}` follows no call with that id"))?);
+            return Ok(());
+        }
+        self.expect_no_open_calls()?;
+        let calls = message["tool_calls"].as_array().map_or(&[][..], Vec::as_slice);
+        match message["role"].as_str() {
+            Some("system") if index > 0 => Err("a system message is not the first".into()),
+            Some("assistant") if content.trim().is_empty() && calls.is_empty() => {
+                Err("an assistant message has neither text nor calls".into())
+            }
+            Some("assistant") => calls.iter().try_for_each(|call| self.open_call(call)),
+            Some("system" | "user") => Ok(()),
+            _ => Err("the role is unknown".into()),
+        }
+    }
+
+    fn open_call(&mut self, call: &'a Value) -> Result<(), String> {
+        let id = call["id"].as_str().unwrap_or_default();
+        if id.is_empty() || !self.ids.insert(id) {
+            return Err(format!("the call id `{id}` is empty or repeated"));
+        }
+        if call["function"]["name"].as_str().is_none_or(str::is_empty) {
+            return Err(format!("the call `{id}` has no name"));
+        }
+        let arguments = call["function"]["arguments"].as_str().unwrap_or_default();
+        if !serde_json::from_str(arguments).is_ok_and(|it: Value| it.is_object()) {
+            return Err(format!("the arguments of `{id}` are not a JSON object"));
+        }
+        self.open.push(id);
+        Ok(())
+    }
+
+    fn expect_no_open_calls(&self) -> Result<(), String> {
+        self.open.first().map_or(Ok(()), |id| Err(format!("the call `{id}` has no result")))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::check;
+    use serde_json::{Value, json};
+
+    #[test]
+    fn refuses_what_real_providers_refuse() {
+        let user = json!({"role": "user", "content": "hi"});
+        let result = json!({"role": "tool", "tool_call_id": "a", "content": "1"});
+        let call = |arguments: &str| {
+            let call = json!({"id": "a", "function": {"name": "calc", "arguments": arguments}});
+            json!({"role": "assistant", "content": "", "tool_calls": [call]})
+        };
+        let problem = |messages: Value| check(&json!({"messages": messages})).unwrap_err();
+        assert_eq!(check(&json!({"messages": [user, call("{}"), result]})), Ok(()));
+        assert!(problem(json!([user, call("{}")])).contains("has no result"));
+        assert!(problem(json!([user, call("{}"), user, result])).contains("has no result"));
+        assert!(problem(json!([user, result])).contains("follows no call"));
+        assert!(problem(json!([user, call("[]"), result])).contains("not a JSON object"));
+        assert!(
+            problem(json!([user, call("{}"), result, call("{}"), result])).contains("repeated")
+        );
+        assert!(problem(json!([user, {"role": "assistant", "content": ""}])).contains("neither"));
+        assert!(
+            problem(json!([user, {"role": "system", "content": "x"}])).contains("not the first")
+        );
+        assert!(
+            check(&json!({"messages": [user], "tools": []})).unwrap_err().contains("empty list")
+        );
+    }
+}

@@ -1,0 +1,38 @@
+//! Each stage's tests, written once. A stage runs its own suite and all the earlier ones.
+
+use crate::{Scene, Stage};
+use libtest_mimic::{Arguments, Trial};
+
+/// A test's name and function.
+type Test = (&'static str, fn(Scene));
+
+/// Lists a file's tests. The compiler reports one that is left out as unused.
+macro_rules! tests {
+    ($($test:ident),* $(,)?) => {
+        pub const TESTS: &[crate::suites::Test] = &[$((concat!(module_path!(), "::", stringify!($test)), $test)),*];
+    };
+}
+
+mod v01;
+
+const SUITES: &[&[&[Test]]] = &[v01::SUITE];
+
+/// The `main` of a stage's `tests/suite.rs`: runs the first `level` suites on `binary`.
+pub fn run(binary: &str, level: usize) {
+    let stage = Stage { binary: binary.into(), level };
+    let trials =
+        SUITES[..level].iter().copied().flatten().copied().flatten().map(|(path, test)| {
+            let (name, stage) = (path.trim_start_matches("testkit::suites::"), stage.clone());
+            let needs_unix =
+                ["::terminal::", "::shell::", "::unix_"].iter().any(|it| name.contains(it));
+            let trial = Trial::test(name, move || {
+                test(Scene::new(&stage));
+                Ok(())
+            });
+            trial.with_ignored_flag(name.contains("::live::") || needs_unix && !cfg!(unix))
+        });
+    let mut arguments = Arguments::from_args();
+    // These tests mostly wait for a child process.
+    arguments.test_threads.get_or_insert(4);
+    libtest_mimic::run(&arguments, trials.collect()).exit();
+}

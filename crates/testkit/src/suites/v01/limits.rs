@@ -1,0 +1,100 @@
+//! Every way for a turn to stop.
+
+use crate::{Scene, Step, call, calls, has, say, wait_until};
+use serde_json::json;
+
+tests![
+    steps,
+    tool_calls,
+    seconds_in_the_middle_of_a_request,
+    token_budget,
+    the_same_call_for_ever,
+    two_calls_in_turn_for_ever,
+    the_same_call_with_a_new_result_is_progress,
+    three_unusable_replies_in_a_row,
+    unix_interrupt_during_a_request,
+];
+
+fn sum(number: usize) -> Step {
+    call("calc", json!({"expression": format!("{number} + 1")}))
+}
+
+fn steps(scene: Scene) {
+    let outcome = scene.script((0..3).map(sum)).run(&["--max-steps", "3", "go"]);
+    assert_eq!(outcome.exits(3).says("--max-steps").stdout, "");
+    scene.run(&["--max-steps", "0", "go"]).exits(2);
+}
+
+fn tool_calls(scene: Scene) {
+    let writes = ["a", "b", "c"].map(|path| ("write_file", json!({"path": path, "content": "x"})));
+    scene.script([calls(writes), say("ok")]);
+    scene.pipe(&["-y", "--max-tool-calls", "2"], "go\nand?\n").says("--max-tool-calls");
+    assert!(scene.exists("b") && !scene.exists("c"));
+    has(&scene.provider.last().texts("tool")[2], "not run");
+}
+
+fn seconds_in_the_middle_of_a_request(scene: Scene) {
+    scene.script([Step::hang()]).run(&["--max-seconds", "1", "go"]).exits(3).says("--max-seconds");
+}
+
+fn token_budget(scene: Scene) {
+    let costly =
+        |number| sum(number).usage(json!({"prompt_tokens": 500, "completion_tokens": 100}));
+    scene
+        .script((0..2).map(costly))
+        .run(&["--token-budget", "1000", "go"])
+        .exits(3)
+        .says("token budget");
+    let uncounted = sum(0).usage(json!(null));
+    scene.script([uncounted]).run(&["--token-budget", "10", "go"]).exits(3).says("about ");
+}
+
+fn the_same_call_for_ever(scene: Scene) {
+    let spellings = [
+        r#"{"path":".","depth":1}"#,
+        r#"{"depth":1,"path":"."}"#,
+        r#"{ "path": ".", "depth": 1 }"#,
+    ];
+    scene
+        .script(spellings.map(|text| call("list_dir", json!(text))))
+        .run(&["go"])
+        .exits(3)
+        .says("no progress");
+}
+
+fn two_calls_in_turn_for_ever(scene: Scene) {
+    scene.script([1, 2, 1, 2].map(sum)).run(&["go"]).exits(3).says("no progress");
+}
+
+fn the_same_call_with_a_new_result_is_progress(scene: Scene) {
+    let file = scene.path("log.txt");
+    scene.provider.then_always(Step::computed(move |sent| {
+        std::fs::write(&file, sent.messages().len().to_string()).unwrap();
+        if sent.messages().len() < 12 {
+            call("read_file", json!({"path": "log.txt"}))
+        } else {
+            say("done")
+        }
+    }));
+    scene.run(&["go"]).answers("done");
+}
+
+fn three_unusable_replies_in_a_row(scene: Scene) {
+    scene.script([
+        say(""),
+        say(" "),
+        sum(1),
+        say(""),
+        call("calc", json!("{")),
+        say("x").finish_reason("length"),
+    ]);
+    scene.run(&["go"]).exits(3).says("three unusable replies");
+    assert_eq!(scene.provider.count(), 6);
+}
+
+fn unix_interrupt_during_a_request(scene: Scene) {
+    let agent = scene.script([Step::hang()]).spawn(&["go"], "");
+    wait_until(|| "the request".into(), || scene.provider.count() == 1);
+    agent.signal("INT");
+    agent.finish().exits(130).says("Interrupted");
+}

@@ -1,0 +1,147 @@
+//! What a person sees and types.
+
+use crate::{Scene, Step, call, calls, has, lacks, say};
+use serde_json::json;
+use std::sync::{Mutex, mpsc};
+
+tests![
+    a_turn_on_screen,
+    no_has_a_reason_and_always_lasts,
+    a_command_is_shown_whole_and_asks_every_time,
+    earlier_typing_never_answers_a_question,
+    waiting_for_the_user_is_not_timed,
+    escape_codes_are_shown_as_text,
+    edits_chinese_in_the_middle,
+    history_completion_and_paste,
+    no_color_holds,
+    the_demo_waits_for_the_learner,
+];
+
+const WRITE: &str = "[y]es [a]lways [n]o:";
+
+fn write(path: &str) -> Step {
+    call("write_file", json!({"path": path, "content": "new\n"}))
+}
+
+fn a_turn_on_screen(scene: Scene) {
+    scene
+        .write("a.txt", "old\n")
+        .script([write("a.txt"), say("# Done\n- **one** `file`, 2**3 + 4**5\n```sh\n# code\n```")]);
+    let mut terminal = scene.terminal(&[]);
+    terminal.enter("update it").answer(WRITE, "y").wait_for("2 steps").wait_for_prompt(">");
+    insta::assert_snapshot!("turn", scene.steady(&terminal.screen()));
+    terminal.enter("/exit");
+    assert_eq!((terminal.exit_status(), scene.read("a.txt").as_str()), (0, "new\n"));
+}
+
+fn no_has_a_reason_and_always_lasts(scene: Scene) {
+    let terminal =
+        scene.script([write("a"), write("b"), write("c"), say("Finished.")]).terminal(&["go"]);
+    terminal.answer(WRITE, "a moment").answer(WRITE, "n").answer("skip)", "换个名字");
+    terminal.answer(WRITE, "a").wait_for("Finished.");
+    has(&scene.provider.last().texts("tool")[0], "换个名字");
+    assert!(!scene.exists("a") && scene.exists("b") && scene.exists("c"));
+}
+
+fn a_command_is_shown_whole_and_asks_every_time(scene: Scene) {
+    let long = format!("echo {}\ntouch first", "x".repeat(300));
+    let commands =
+        [long.as_str(), "touch second"].map(|command| ("run_command", json!({"command": command})));
+    let mut terminal = scene.script([calls(commands)]).terminal(&["--allow", "run_command", "go"]);
+    terminal.wait_for("│ touch first").wait_for(&"x".repeat(300)).answer("[y]es [n]o:", "y");
+    terminal.wait_for("$ touch second").wait_for_prompt("[y]es [n]o:").send("\x03");
+    assert_eq!(terminal.exit_status(), 130);
+    assert!(scene.exists("first") && !scene.exists("second"));
+}
+
+fn earlier_typing_never_answers_a_question(scene: Scene) {
+    let (release, released) = mpsc::channel();
+    let released = Mutex::new(released);
+    let held = Step::computed(move |_| released.lock().unwrap().recv().unwrap());
+    let terminal = scene.script([held, say("Finished.")]).terminal(&["go"]);
+    terminal.wait_for("waiting for the model").send("y\ry\ry");
+    release.send(write("a")).unwrap();
+    terminal.answer(WRITE, "n too soon").wait_for("Finished.");
+    assert!(!scene.exists("a"));
+}
+
+fn waiting_for_the_user_is_not_timed(scene: Scene) {
+    let mut terminal =
+        scene.script([write("a"), say("ok")]).terminal(&["--max-seconds", "2", "go"]);
+    terminal.wait_for_prompt(WRITE);
+    std::thread::sleep(std::time::Duration::from_millis(2200));
+    terminal.answer(WRITE, "y");
+    assert_eq!(terminal.exit_status(), 0);
+}
+
+fn escape_codes_are_shown_as_text(scene: Scene) {
+    scene.write("a.txt", "file\x1b[2J");
+    let wanted = [
+        ("read_file", json!({"path": "a.txt"})),
+        ("run_command", json!({"command": "echo a\r\x1b[Kb\u{202e}"})),
+    ];
+    let terminal = scene.script([calls(wanted), say("[/b]text\x1b[2J\x1b[H")]).terminal(&[
+        "-y",
+        "--allow",
+        "run_command",
+        "go",
+    ]);
+    let screen = terminal.wait_for("2 steps").screen();
+    ["workspace:", "file^[[2J", "$ echo a^M^[[Kb\\u{202e}", "[/b]text^[[2J^[[H"]
+        .iter()
+        .for_each(|text| has(&screen, text));
+}
+
+fn edits_chinese_in_the_middle(scene: Scene) {
+    let terminal = scene.script([say("好")]).terminal(&[]);
+    terminal.wait_for_prompt(">").send("你好世界\x1b[D\x1b[D，");
+    terminal.wait("the cursor after ，", |it| {
+        it.contents().contains("你好，世界") && it.cursor_position().1 == 8
+    });
+    terminal.send("\r").wait_for("1 step");
+    assert_eq!(scene.provider.last().last(), "你好，世界");
+}
+
+fn history_completion_and_paste(scene: Scene) {
+    let terminal = scene.script([say("First."), say("Second.")]).terminal(&[]);
+    terminal
+        .enter("\x1b[200~one\ntwo\x1b[201~")
+        .wait_for("First.")
+        .enter("\x1b[A")
+        .wait_for("Second.");
+    assert_eq!(scene.provider.last().texts("user"), ["one\ntwo", "one\ntwo"]);
+    terminal.wait_for_prompt(">").send("/sta\t").answer("/status", "").wait_for("30 steps");
+}
+
+fn no_color_holds(mut scene: Scene) {
+    let terminal = scene.set("NO_COLOR", "1").script([say("**bold**")]).terminal(&[]);
+    terminal.enter("hi").wait_for("1 step").wait_for_prompt(">");
+    let styled =
+        |cell: &vt100::Cell| cell.fgcolor() != vt100::Color::Default || cell.bold() || cell.dim();
+    let cells = || (0..12).flat_map(|row| (0..80).map(move |column| (row, column)));
+    assert!(
+        !terminal.look(|screen| cells()
+            .filter_map(|(row, column)| screen.cell(row, column))
+            .any(styled))
+    );
+}
+
+fn the_demo_waits_for_the_learner(scene: Scene) {
+    let mut terminal = scene.terminal(&["--demo"]);
+    terminal.wait_for_prompt("[Enter]");
+    lacks(&terminal.screen(), "●");
+    if scene.stage.level == 1 {
+        (0..4).for_each(|_| _ = terminal.answer("[Enter]", ""));
+        terminal
+            .answer(WRITE, "n not today")
+            .wait_for("would be told: Error: not run. Declined: not today");
+    } else {
+        terminal.send("\x03");
+    }
+    terminal
+        .wait_for("To connect a real model")
+        .enter("/tools")
+        .wait_for("needs --allow")
+        .enter("/exit");
+    assert_eq!(terminal.exit_status(), 0);
+}

@@ -1,0 +1,129 @@
+//! The loop and the registry.
+
+use crate::{Scene, call, calls, has, lacks, say};
+use serde_json::json;
+
+tests![
+    first_request,
+    runs_several_calls_in_order_and_answers,
+    bad_arguments_run_nothing_and_are_explained,
+    a_reply_that_was_cut_off_runs_nothing,
+    without_a_terminal_the_answer_is_no,
+    tools_that_are_off_are_neither_offered_nor_run,
+    piped_lines_are_turns_of_one_chat,
+    a_path_is_a_message_and_a_typo_is_not,
+    calc_is_exact_and_gives_up_on_the_absurd,
+];
+
+fn first_request(scene: Scene) {
+    scene.script([say("Hello.")]).run(&["hi"]).answers("Hello.");
+    let body = scene.provider.last().body;
+    assert!(body.to_string().len() < 6000, "every request pays for the prompt and the schemas");
+    insta::assert_json_snapshot!(format!("first_request_{}", scene.stage.level), body);
+}
+
+fn runs_several_calls_in_order_and_answers(scene: Scene) {
+    let write = ("write_file", json!({"path": "a.txt", "content": "你好\n"}));
+    let rest = [("read_file", json!({"path": "a.txt"})), ("calc", json!({"expression": "6*7"}))];
+    scene.script([
+        calls([write].into_iter().chain(rest)).with("content", json!("Working.")),
+        say("42"),
+    ]);
+    scene
+        .run(&["-y", "go"])
+        .answers("42")
+        .says("Working.")
+        .says("+你好")
+        .says("2 steps · 3 tool calls");
+    insta::assert_json_snapshot!("second_request", scene.provider.last().messages()[1..]);
+}
+
+fn bad_arguments_run_nothing_and_are_explained(scene: Scene) {
+    scene.write("keep.txt", "precious");
+    let deep = format!("{{\"command\":{}", "[".repeat(200));
+    let broken = [r#"{"command":"ls"#, "", "[]", &deep].map(|text| ("run_command", json!(text)));
+    let others = [("write_file", json!({"path": "keep.txt"})), ("fly", json!({})), ("", json!({}))];
+    let results =
+        scene.results(&["-y", "--allow", "run_command"], broken.into_iter().chain(others));
+    let reasons = [
+        "not valid JSON",
+        "missing field `command`",
+        "must be a JSON object",
+        "128 deep",
+        "missing field `content`",
+        "no tool `fly`",
+        "Your tools: read_file",
+    ];
+    assert_eq!(results.len(), reasons.len());
+    results.iter().zip(reasons).for_each(|(result, reason)| has(result, reason));
+    assert_eq!(scene.read("keep.txt"), "precious");
+}
+
+fn a_reply_that_was_cut_off_runs_nothing(scene: Scene) {
+    let write = call("write_file", json!({"path": "a.txt", "content": "half"}));
+    scene.script([
+        write.finish_reason("length"),
+        say("Half an ans").finish_reason("length"),
+        say("Whole."),
+    ]);
+    scene.run(&["-y", "go"]).answers("Whole.").says("cut off");
+    has(&scene.provider.last().texts("tool")[0], "cut off");
+    assert!(!scene.exists("a.txt"));
+}
+
+fn without_a_terminal_the_answer_is_no(scene: Scene) {
+    scene.script([
+        call("write_file", json!({"path": "a.txt", "content": "x"})),
+        say("no"),
+        say("hm"),
+    ]);
+    scene.pipe(&[], "write it\ny\n").answers("no\nhm");
+    has(&scene.provider.last().texts("tool")[0], "--yes");
+    assert!(!scene.exists("a.txt"));
+}
+
+fn tools_that_are_off_are_neither_offered_nor_run(scene: Scene) {
+    let touch = || [("run_command", json!({"command": "echo x > ran"}))];
+    has(&scene.results(&["-y"], touch())[0], "needs --allow run_command");
+    assert!(!scene.provider.last().tools().contains(&"run_command"));
+    has(
+        &scene.results(&["-y", "--allow", "run_command", "--tools", "calc"], touch())[0],
+        "not in --tools",
+    );
+    assert_eq!(scene.provider.last().tools(), ["calc"]);
+    assert!(!scene.exists("ran"));
+    scene.script([say("ok")]).run(&["--tools", "", "hi"]).answers("ok");
+    scene.run(&["--allow", "run_comand", "hi"]).exits(2).says("no tool `run_comand`");
+}
+
+fn piped_lines_are_turns_of_one_chat(scene: Scene) {
+    let input = "\u{feff}one\r\n\r\ntwo\n/status\n/tools\n/help\n/clear\nthree\n/quit\nfour\n";
+    scene.script(["1", "2", "3"].map(say)).pipe(&[], input).answers("1\n2\n3").says("external");
+    let sent = scene.provider.sent();
+    assert_eq!(sent[1].texts("user"), ["one", "two"]);
+    assert_eq!(sent[2].texts("user"), ["three"]);
+}
+
+fn a_path_is_a_message_and_a_typo_is_not(scene: Scene) {
+    let outcome = scene.script([say("ok")]).pipe(&[], "/hlep\n/usr/bin has what?\n");
+    outcome.answers("ok").says("no command /hlep");
+    assert_eq!(scene.provider.last().texts("user"), ["/usr/bin has what?"]);
+}
+
+fn calc_is_exact_and_gives_up_on_the_absurd(scene: Scene) {
+    let nested = format!("{}1{}", "(".repeat(900), ")".repeat(900));
+    let sums = [
+        "2^100 + 1",
+        "0.1 + 0.2",
+        "（1,000 ＋ 2）× 3",
+        "9^9^9^9",
+        "1/0",
+        "(x: x x)(x: x x)",
+        "1,5",
+        &nested,
+    ];
+    let results = scene.results(&[], sums.map(|sum| ("calc", json!({"expression": sum}))));
+    assert_eq!(results[..3], ["1267650600228229401496703205377", "0.3", "3006"]);
+    results[3..7].iter().for_each(|result| has(result, "Error"));
+    lacks(&results[7], "crashed");
+}
