@@ -75,7 +75,7 @@ fn is_mostly_utf8(sample: &[u8]) -> bool {
 fn is_a_few_wide_characters(sample: &[u8]) -> bool {
     let high = sample.iter().filter(|byte| !byte.is_ascii()).count();
     let paired = sample.windows(2).filter(|pair| !pair[0].is_ascii() && !pair[1].is_ascii());
-    high <= 40 && paired.count() * 3 >= high
+    high <= 24 && paired.count() * 3 >= high
 }
 
 /// Unlike a program or a picture, UTF-16 text decodes cleanly and has no control codes.

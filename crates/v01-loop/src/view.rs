@@ -68,6 +68,7 @@ impl View {
             term::line(Style::Dim, reply.message.thinking.trim());
         }
         Markdown::print(&reply.message.content);
+        reply.warning.iter().for_each(|warning| term::line(Style::Warn, warning));
         if let Some(flaw) = &reply.flaw {
             term::line(Style::Warn, &format!("Sent back: {}", flaw.lines().next().unwrap_or(flaw)));
         }

@@ -1,4 +1,4 @@
-//! The machine: files, the shell, arithmetic. Plain functions that know nothing of models, though
+//! The machine: files, the shell, arithmetic, the web. Plain functions that know nothing of models, though
 //! their errors are worded for one: each says what to try next.
 
 mod calc;
@@ -10,11 +10,15 @@ mod search;
 mod shell;
 #[cfg(test)]
 mod tests;
+#[cfg(feature = "web")]
+mod web;
 mod workspace;
 
 pub use calc::calculate;
 pub use change::Change;
 pub use read::Page;
+#[cfg(feature = "web")]
+pub use web::{Hit, Web};
 pub use workspace::Workspace;
 
 use anyhow::Result;

@@ -78,7 +78,7 @@ impl Client {
         Ok(())
     }
 
-    /// Asks for a reply in one piece. `notify` hears of retries and warnings.
+    /// Asks for a reply in one piece. `notify` hears of retries.
     pub async fn complete(
         &self,
         request: Request<'_>,
@@ -127,9 +127,9 @@ impl Client {
         };
         let outcome = retry(attempt, &notify).await;
         self.trace.reply(&outcome, started.elapsed());
-        let (_, reply) = outcome?;
+        let (_, mut reply) = outcome?;
         if self.seems_truncated(sent, &reply) && !self.warned_of_truncation.replace(true) {
-            notify(&format!(
+            reply.warning = Some(format!(
                 "The server read only {} of about {} tokens, so it may be dropping the oldest \
                  messages. On Ollama, raise OLLAMA_CONTEXT_LENGTH.",
                 reply.usage.input,

@@ -130,6 +130,8 @@ pub struct Reply {
     pub usage: Usage,
     /// Why nothing may be done with this reply (cut off, empty, unreadable), worded for the model.
     pub flaw: Option<String>,
+    /// Something that the user should know.
+    pub warning: Option<String>,
 }
 
 impl Reply {

@@ -48,7 +48,7 @@ pub fn parse(body: &Value, request: Request, protocol: Protocol) -> Result<Reply
         flaw = flaw.or(json_protocol::interpret(&mut message).err());
     }
     flaw = flaw.or(is_empty(&message).then(|| EMPTY.to_owned()));
-    Ok(Reply { message, usage, flaw })
+    Ok(Reply { message, usage, flaw, warning: None })
 }
 
 fn read_message(raw: &Value) -> Message {

@@ -9,7 +9,7 @@ use serde::Deserialize;
 /// Read a text file. Use it to learn what a file says, and before editing it.
 #[derive(Deserialize, JsonSchema)]
 pub struct ReadFile {
-    /// Relative to the folder, e.g. README.md
+    /// File name, e.g. README.md
     path: String,
     /// First line; omit to read from the start
     offset: Option<usize>,
@@ -27,7 +27,7 @@ pub fn read_file(workspace: Workspace, args: ReadFile) -> Result<Action> {
 /// List files. Use it to see what is in a folder, or to find files by name.
 #[derive(Deserialize, JsonSchema)]
 pub struct ListDir {
-    /// Default: .
+    /// Folder; omit for the current one
     path: Option<String>,
     depth: Option<usize>,
     /// e.g. *.rs
@@ -46,7 +46,7 @@ pub fn list_dir(workspace: Workspace, args: ListDir) -> Result<Action> {
 pub struct GrepSearch {
     /// Regular expression
     pattern: String,
-    /// Default: .
+    /// Folder; omit for the current one
     path: Option<String>,
     glob: Option<String>,
 }
@@ -59,7 +59,7 @@ pub fn grep_search(workspace: Workspace, args: GrepSearch) -> Result<Action> {
 /// Write a whole file. Use it to create a file or replace all of it.
 #[derive(Deserialize, JsonSchema)]
 pub struct WriteFile {
-    /// Relative to the folder, e.g. README.md
+    /// File name, e.g. README.md
     path: String,
     content: String,
     /// Create missing folders
@@ -75,6 +75,7 @@ pub fn write_file(workspace: Workspace, args: WriteFile) -> Result<Action> {
 /// Replace text in a file. Use it to change part of an existing file.
 #[derive(Deserialize, JsonSchema)]
 pub struct EditFile {
+    /// File name, e.g. README.md
     path: String,
     /// Exact text that appears once in the file
     old: String,

@@ -1,7 +1,7 @@
 mod config;
 mod files;
 mod limits;
-mod live;
+pub mod live;
 mod protocol;
 mod shell;
 mod terminal;

@@ -1,0 +1,97 @@
+//! `diff`, `carry`, `sync` and `check`, on a small made-up course, so that learners may edit the
+//! real one and still pass the tests.
+
+use std::process::Command;
+use testkit::{Outcome, Scene, Stage, has, lacks};
+
+const MAIN: &str = "//! * `zebra`\n//! * `apple`\n\n/// Starts.\nfn main() {\n    one();\n}\n\nfn one() {}\n\nfn two() {}\n";
+const LESSON: &str = "# One\n<!-- excerpt: v01 main.rs 'fn main' -->\n<!-- end -->\n<!-- changes: v01 v02 -->\n<!-- end -->\n";
+
+fn course() -> Scene {
+    let scene = Scene::new(&Stage { binary: env!("CARGO_BIN_EXE_course").into(), level: 0 });
+    scene.write("lessons/01.md", LESSON).write("crates/v01-a/src/main.rs", MAIN);
+    for stage in ["v02-b", "v03-c"] {
+        scene.write(&format!("crates/{stage}/src/main.rs"), MAIN.replace("two()", "two(n: u8)"));
+        for file in ["apple", "zebra", "tests"] {
+            scene.write(&format!("crates/{stage}/src/{file}.rs"), format!("// {file}\n"));
+        }
+    }
+    for step in
+        ["init -q", "add .", "-c user.name=test -c user.email=test@example.com commit -qm start"]
+    {
+        let mut git = Command::new("git");
+        git.args(step.split(' ')).current_dir(scene.path("")).env_clear().envs(scene.env.clone());
+        assert!(git.status().unwrap().success());
+    }
+    scene
+}
+
+fn edit_first_stage(scene: &Scene, old: &str, new: &str) {
+    scene.write("crates/v01-a/src/main.rs", MAIN.replace(old, new));
+}
+
+#[test]
+fn diff_is_source_only_and_in_reading_order() {
+    let scene = course();
+    let Outcome { stdout, .. } = scene.run(&["diff", "v01", "v02"]).exits(0);
+    let titles: Vec<&str> = stdout.lines().filter(|line| line.starts_with("===")).collect();
+    assert_eq!(titles, ["=== main.rs", "=== zebra.rs (new)", "=== apple.rs (new)"]);
+    has(&stdout, "+// zebra");
+    has(&scene.run(&["diff", "1", "2", "--stat"]).stdout, "+3    -1");
+    scene.run(&["diff", "v01", "v09"]).exits(1).says("choose from v01-a");
+}
+
+#[test]
+fn carry_takes_edits_and_new_files_to_every_later_stage() {
+    let scene = course();
+    scene.run(&["carry"]).exits(1).says("no stage has");
+    edit_first_stage(&scene, "    one();", "    fixed();");
+    scene.write("crates/v01-a/src/new.rs", "new");
+    for _ in 0..2 {
+        scene.run(&["carry"]).exits(0);
+        assert_eq!(
+            scene.read("crates/v03-c/src/main.rs"),
+            MAIN.replace("    one();", "    fixed();").replace("two()", "two(n: u8)")
+        );
+    }
+    assert_eq!(scene.read("crates/v03-c/src/new.rs"), "new");
+}
+
+#[test]
+fn carry_stops_at_a_conflict_and_goes_on_after_it() {
+    let scene = course();
+    edit_first_stage(&scene, "two()", "deux()");
+    scene.run(&["carry"]).exits(1).says("conflict in crates/v02-b/src/main.rs");
+    scene.run(&["carry", "v02"]).exits(1).says("conflict markers");
+    lacks(&scene.read("crates/v03-c/src/main.rs"), "deux");
+    scene
+        .write("crates/v02-b/src/main.rs", MAIN.replace("two()", "deux(n: u8)"))
+        .run(&["carry", "v02"])
+        .exits(0);
+    has(&scene.read("crates/v03-c/src/main.rs"), "deux(n: u8)");
+}
+
+#[test]
+fn check_fails_until_sync_and_again_on_a_fix_that_was_not_carried() {
+    let scene = course();
+    scene.run(&["check"]).exits(1).says("lessons/01.md is stale");
+    scene.run(&["sync"]).exits(0);
+    has(&scene.read("lessons/01.md"), "```rust\n/// Starts.\nfn main() {\n    one();\n}\n```");
+    scene.run(&["check"]).exits(0);
+    edit_first_stage(&scene, "two()", "deux()"); // the counts of lines stay the same
+    scene.run(&["check"]).exits(1).says("stale");
+}
+
+#[test]
+fn check_finds_broken_links_and_translations_that_drifted() {
+    let scene = course();
+    scene.write(
+        "README.md",
+        "[a](lessons/01.md#one) [b](lessons/01.md#two) [c](gone.md)\n```sh\nls # list\n```\n",
+    );
+    scene.write("lessons/zh/README.md", "```sh\nls # 列出\n```\n");
+    let problems =
+        scene.run(&["check"]).exits(1).says("link: lessons/01.md#two").says("link: gone.md").stderr;
+    assert!(!problems.contains("#one") && !problems.contains("same commands"));
+    scene.write("lessons/zh/README.md", "```sh\ndir\n```\n").run(&["check"]).says("same commands");
+}

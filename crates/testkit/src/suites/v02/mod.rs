@@ -1,0 +1,5 @@
+mod streams;
+mod terminal;
+mod web;
+
+pub const SUITE: &[&[super::Test]] = &[streams::TESTS, web::TESTS, terminal::TESTS];
