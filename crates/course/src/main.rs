@@ -2,16 +2,21 @@
 //!
 //! * `diff`, `carry`: compare stages, and keep them in step.
 //! * `lessons`, `links`: keep the text true to the code.
+//! * `eval`, `page`: measure an agent, and look inside its runs.
 
 mod carry;
 mod diff;
+mod eval;
 mod lessons;
 mod links;
+mod page;
+mod process;
 mod repo;
 
 use anyhow::Result;
 use clap::Parser;
 use repo::Repo;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 /// Tools for learners, teachers and maintainers
@@ -20,6 +25,12 @@ use std::process::ExitCode;
 enum Command {
     /// Show what one stage adds to another, in reading order
     Diff(diff::Args),
+    /// Run an agent on a suite of tasks and count how many it gets right
+    Eval(Box<eval::Args>),
+    /// Put the results of two evals side by side
+    Compare { first: PathBuf, second: PathBuf },
+    /// Write a page that shows a trace, beside the trace
+    Trace { file: PathBuf },
     /// Take a stage's uncommitted change into every later stage
     Carry {
         /// Where the change is [default: the earliest stage that has one]
@@ -36,7 +47,7 @@ fn main() -> ExitCode {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             common::term::error(&error);
-            ExitCode::FAILURE
+            ExitCode::from(if process::interrupted() { 130 } else { 1 })
         }
     }
 }
@@ -45,6 +56,11 @@ fn run(command: Command) -> Result<()> {
     let repo = Repo::find()?;
     match command {
         Command::Diff(args) => diff::run(&repo, &args),
+        Command::Eval(args) => eval::run(&repo, &args),
+        Command::Compare { first, second } => eval::compare(&first, &second),
+        Command::Trace { file } => {
+            page::write_trace(&file).map(|page| repo::print(&page.display().to_string()))
+        }
         Command::Carry { stage } => carry::run(&repo, stage.as_deref()),
         Command::Sync => lessons::sync(&repo),
         Command::Check => lessons::check(&repo),

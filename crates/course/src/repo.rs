@@ -128,3 +128,18 @@ pub fn print(text: &str) {
     use std::io::Write;
     _ = writeln!(std::io::stdout(), "{}", text.trim_end_matches('\n'));
 }
+
+/// Rows in aligned columns. A cell may come from a learner or a model, so it stays on its line.
+pub fn table(rows: impl IntoIterator<Item = Vec<String>>) -> String {
+    use unicode_width::UnicodeWidthStr;
+    let tidy = |row: Vec<String>| row.iter().map(|it| it.replace(char::is_control, " ")).collect();
+    let rows: Vec<Vec<String>> = rows.into_iter().map(tidy).collect();
+    let width = |at: usize| rows.iter().filter_map(|row| Some(row.get(at)?.width())).max();
+    let line = |row: &Vec<String>| {
+        let pad = |(at, cell): (usize, &String)| {
+            format!("{cell}{}", " ".repeat(width(at).unwrap_or(0) + 2 - cell.width()))
+        };
+        format!("{}\n", row.iter().enumerate().map(pad).collect::<String>().trim_end())
+    };
+    rows.iter().map(line).collect()
+}

@@ -153,7 +153,8 @@ impl Run {
     }
 }
 
-fn agent_home() -> Result<PathBuf> {
+/// `AGENT_HOME`, or else our folder in the platform's data folder.
+pub fn agent_home() -> Result<PathBuf> {
     if let Some(home) = std::env::var_os("AGENT_HOME").filter(|home| !home.is_empty()) {
         return Ok(home.into());
     }
