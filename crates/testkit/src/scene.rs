@@ -81,6 +81,18 @@ impl Scene {
         self.path(relative).exists()
     }
 
+    /// The agent's database, for looking behind its back.
+    pub fn db(&self) -> rusqlite::Connection {
+        rusqlite::Connection::open(self.path("../home/agent.db")).unwrap()
+    }
+
+    /// The first column of a query on that database.
+    pub fn query(&self, sql: &str) -> Vec<String> {
+        let db = self.db();
+        let mut statement = db.prepare(sql).unwrap();
+        statement.query_map((), |row| row.get(0)).unwrap().map(Result::unwrap).collect()
+    }
+
     pub fn script(&self, steps: impl IntoIterator<Item = Step>) -> &Self {
         self.provider.script(steps);
         self

@@ -1,8 +1,10 @@
-//! The machine: files, the shell, arithmetic, the web. Plain functions that know nothing of models, though
-//! their errors are worded for one: each says what to try next.
+//! The machine: files, the shell, arithmetic, the web, a database. Plain functions that know
+//! nothing of models, though their errors are worded for one: each says what to try next.
 
 mod calc;
 mod change;
+#[cfg(feature = "db")]
+pub mod db;
 mod edit;
 mod processes;
 mod read;

@@ -103,6 +103,15 @@ impl ToolCall {
         format!("{} {}", self.name, arguments.as_ref().unwrap_or(&self.arguments))
     }
 
+    /// The arguments' values as plain text, without JSON's quotes and escapes.
+    pub fn argument_text(&self) -> String {
+        let Ok(Value::Object(arguments)) = self.parse_arguments() else {
+            return self.arguments.clone();
+        };
+        let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        arguments.values().map(text).collect::<Vec<_>>().join("\n")
+    }
+
     /// The arguments on one line, for people.
     pub fn summary(&self) -> String {
         use crate::text::one_line;

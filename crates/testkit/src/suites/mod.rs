@@ -15,8 +15,9 @@ macro_rules! tests {
 
 mod v01;
 mod v02;
+mod v03;
 
-const SUITES: &[&[&[Test]]] = &[v01::SUITE, v02::SUITE];
+const SUITES: &[&[&[Test]]] = &[v01::SUITE, v02::SUITE, v03::SUITE];
 
 /// The `main` of a stage's `tests/suite.rs`: runs the first `level` suites on `binary`.
 pub fn run(binary: &str, level: usize) {

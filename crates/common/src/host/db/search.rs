@@ -1,0 +1,104 @@
+//! Turns text, and a person's words, into what FTS5 can index and match.
+//!
+//! FTS5 finds words between spaces, and Chinese has none. So each Chinese character is indexed as
+//! a word of its own and searched for as a phrase. Signs are treated alike, which lets `C++` differ
+//! from `C`. The index must be declared with
+//! `tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* M* P* S*'"`.
+
+use anyhow::Result;
+
+/// Ends a word for FTS5, and is taken out again before anyone reads the text.
+const GAP: char = '\x1f';
+/// Of a longer query, only the start is used.
+const MAX_QUERY_CHARS: usize = 400;
+const COMMON_WORDS: &str = "a about an and are as at be by can did do does for from had has have \
+    how i in is it me my of on or our please s so that the this to was we were what when where \
+    which who why will with you your 的 了 是 我 你 他 们 在 有 和 吗 呢 吧 什 么 这 那 一 个 不 请";
+
+/// `text` as it goes into the index.
+pub fn indexed(text: &str) -> String {
+    let mut spaced = String::with_capacity(text.len());
+    for c in text.chars().map(narrow) {
+        match c {
+            _ if is_letter(c) || c.is_whitespace() => spaced.push(c),
+            '\0' => spaced.push(' '),
+            _ => spaced.extend([GAP, c, GAP]),
+        }
+    }
+    spaced
+}
+
+/// Text from the index, such as a snippet, as people read it.
+pub fn readable(text: &str) -> String {
+    text.replace(GAP, "")
+}
+
+/// Calls `matching` with ever looser FTS5 queries for `words`, until it has found `limit` rows.
+/// Nothing in `words` is ever read as FTS5 syntax.
+pub fn find<T>(
+    words: &str,
+    limit: usize,
+    matching: impl Fn(&str) -> Result<Vec<(i64, T)>>,
+) -> Result<Vec<T>> {
+    let mut found: Vec<(i64, T)> = Vec::new();
+    let mut run = |query: &String, wanted: usize| -> Result<()> {
+        if !query.is_empty() && found.len() < wanted {
+            let mut rows = matching(query)?;
+            rows.retain(|(id, _)| found.iter().all(|(seen, _)| seen != id));
+            found.extend(rows);
+        }
+        Ok(())
+    };
+    let words: String = words.trim().chars().take(MAX_QUERY_CHARS).map(narrow).collect();
+    let (pairs, singles) = (terms(&words, 2), terms(&words, 1));
+    let mut queries = vec![
+        join(words.split_whitespace(), "", " AND "),
+        join(&pairs, "", " AND "),
+        join(&pairs, "", " OR "),
+    ];
+    queries.dedup();
+    queries.iter().try_for_each(|query| run(query, limit))?;
+    // Word beginnings and lone Chinese characters match too much, so they are the last resort.
+    run(&join(&singles, "*", " OR "), 1)?;
+    Ok(found.into_iter().take(limit).map(|(_, row)| row).collect())
+}
+
+/// The words that tell one text from another, with Chinese in overlapping runs of `size`.
+fn terms(words: &str, size: usize) -> Vec<String> {
+    let chars: Vec<char> = words.to_lowercase().chars().collect();
+    let mut terms: Vec<String> = Vec::new();
+    for run in
+        chars.chunk_by(|a, b| (is_letter(*a), is_unspaced(*a)) == (is_letter(*b), is_unspaced(*b)))
+    {
+        if is_unspaced(run[0]) {
+            terms.extend(run.windows(size.min(run.len())).map(String::from_iter));
+        } else if is_letter(run[0]) {
+            terms.push(run.iter().collect());
+        }
+    }
+    terms.retain(|term| !COMMON_WORDS.split(' ').any(|common| common == term));
+    terms
+}
+
+fn join(terms: impl IntoIterator<Item = impl AsRef<str>>, suffix: &str, operator: &str) -> String {
+    let quote = |term: &str| format!("\"{}\"{suffix}", indexed(term).replace('"', "\"\""));
+    terms.into_iter().map(|term| quote(term.as_ref())).collect::<Vec<_>>().join(operator)
+}
+
+/// Of a script that puts spaces between its words.
+fn is_letter(c: char) -> bool {
+    c.is_alphanumeric() && !is_unspaced(c) || ('\u{300}'..='\u{36f}').contains(&c)
+}
+
+/// Thai, Japanese, Chinese, and Korean, whose endings are joined to the word.
+fn is_unspaced(c: char) -> bool {
+    matches!(c as u32, 0xe00..=0xe7f | 0x3040..=0x9fff | 0xac00..=0xd7af | 0xf900..=0xfaff | 0x20000..=0x3ffff)
+}
+
+/// Chinese keyboards can type full-width letters and digits.
+fn narrow(c: char) -> char {
+    match c {
+        '０'..='９' | 'Ａ'..='Ｚ' | 'ａ'..='ｚ' => char::from((c as u32 - 0xfee0) as u8),
+        _ => c,
+    }
+}

@@ -1,0 +1,19 @@
+mod compaction;
+mod database;
+mod live;
+mod notes;
+mod sessions;
+mod terminal;
+
+pub use compaction::{is_summary_request, summarising};
+pub use notes::save;
+pub use sessions::session_ids;
+
+pub const SUITE: &[&[super::Test]] = &[
+    sessions::TESTS,
+    notes::TESTS,
+    compaction::TESTS,
+    database::TESTS,
+    terminal::TESTS,
+    live::TESTS,
+];

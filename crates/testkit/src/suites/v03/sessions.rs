@@ -1,0 +1,118 @@
+use crate::{Scene, Step, call, calls, has, lacks, say, wait_until};
+use serde_json::json;
+
+tests![
+    a_resumed_session_sends_what_it_would_have_sent,
+    sessions_are_listed_resumed_and_deleted,
+    sessions_belong_to_their_workspace,
+    a_session_is_open_in_one_process_at_a_time,
+    unix_a_kill_after_three_writes_loses_none,
+    a_kill_at_any_point_leaves_a_session_that_resumes,
+    past_sessions_can_be_searched,
+];
+
+/// The oldest first.
+pub fn session_ids(scene: &Scene) -> Vec<String> {
+    scene.query("SELECT id FROM sessions ORDER BY rowid")
+}
+
+fn a_resumed_session_sends_what_it_would_have_sent(scene: Scene) {
+    let sum = call("calc", json!({"expression": "6*7"})).with("reasoning_content", json!("Hm."));
+    scene.script([sum, say("42"), say("Yes.")]);
+    let first = scene.run(&["sum"]).answers("42");
+    first.says(&format!("--resume {}", session_ids(&scene)[0]));
+    scene.run(&["--continue", "sure?"]).answers("Yes.").says("> sum\n  42");
+    let sent = scene.provider.sent();
+    assert_eq!(sent[2].messages()[..4], *sent[1].messages());
+    assert_eq!(sent[2].messages()[2]["reasoning_content"], "Hm.");
+}
+
+fn sessions_are_listed_resumed_and_deleted(scene: Scene) {
+    scene.run(&["--continue", "hi"]).exits(2).says("no session to continue");
+    scene.provider.then_always(say("ok"));
+    let listed = scene.pipe(&[], "apples\n/clear\n/new\n梨\n/sessions\n").stderr;
+    assert!(listed.rfind("梨").unwrap() < listed.rfind("apples").unwrap());
+    let [apples, pears] = &session_ids(&scene)[..] else { panic!("an empty session was stored") };
+
+    scene.pipe(&[], format!("/resume {}\nmore\n", &apples[..6])).exits(0);
+    assert_eq!(scene.provider.last().texts("user"), ["apples", "more"]);
+    scene.pipe(&[], "/resume zz\n/delete\n").says("no session starts with").says("give a session");
+    scene.pipe(&["--continue"], format!("/delete {apples}\nfresh\n")).says("Deleted");
+    assert_eq!(scene.provider.last().texts("user"), ["fresh"]);
+    assert_eq!(session_ids(&scene)[0], *pears);
+    lacks(
+        &scene.query("SELECT json FROM messages UNION SELECT text FROM message_index").concat(),
+        "apples",
+    );
+
+    let twins = "INSERT INTO sessions SELECT 'x' || rowid, workspace, '', 0 FROM sessions";
+    scene.db().execute(twins, ()).unwrap();
+    scene.run(&["--resume", "x"]).exits(2).says("give more of the id");
+}
+
+fn sessions_belong_to_their_workspace(scene: Scene) {
+    scene
+        .write("../other/a", "")
+        .script([say("ok")])
+        .run(&["-C", "../other", "elsewhere"])
+        .exits(0);
+    lacks(&scene.pipe(&[], "/sessions\n").stderr, "elsewhere");
+    scene.run(&["--resume", &session_ids(&scene)[0]]).exits(2).says("another workspace");
+    has(&scene.result("session_search", json!({"query": "elsewhere"})), "Nothing found");
+}
+
+fn a_session_is_open_in_one_process_at_a_time(scene: Scene) {
+    let first = scene.script([Step::hang(), say("ok")]).spawn(&["one"], "");
+    wait_until(|| "a request".into(), || scene.provider.count() == 1);
+    scene.run(&["--continue", "two"]).exits(2).says("open in another process");
+    scene.pipe(&[], format!("/delete {}\n", session_ids(&scene)[0])).says("another process");
+    drop(first);
+    scene.run(&["--continue", "three"]).answers("ok");
+    assert_eq!(scene.provider.last().texts("user"), ["one", "three"]);
+}
+
+fn unix_a_kill_after_three_writes_loses_none(scene: Scene) {
+    let write = |name| ("write_file", json!({"path": name, "content": "x"}));
+    let kill = ("run_command", json!({"command": "kill -9 $PPID"}));
+    scene.script([calls([write("a"), write("b"), write("c"), kill, write("d")]), say("ok")]);
+    assert_eq!(scene.run(&["-y", "--allow", "run_command", "write"]).code, None);
+    scene.run(&["--continue", "and?"]).answers("ok");
+    let (sent, results) = (scene.provider.last(), scene.provider.last().texts("tool"));
+    assert_eq!(sent.texts("user"), ["write", "and?"]);
+    results[..3].iter().for_each(|result| lacks(result, "Error"));
+    results[3..5].iter().for_each(|result| has(result, "may have partly run"));
+}
+
+fn a_kill_at_any_point_leaves_a_session_that_resumes(scene: Scene) {
+    for point in 0..24 {
+        let scene = Scene::new(&scene.stage);
+        scene.provider.then_always(Step::computed(|sent| {
+            let sum = |n| ("calc", json!({"expression": format!("{}+{n}", sent.messages().len())}));
+            if sent.last() == "and?" { say("ok") } else { calls([1, 2, 3].map(sum)) }
+        }));
+        let running = scene.spawn(&["--max-steps", "999", "--max-tool-calls", "9999", "go"], "");
+        wait_until(|| "a request".into(), || scene.provider.count() > point % 3);
+        std::thread::sleep(std::time::Duration::from_micros(170 * point as u64));
+        drop(running);
+        scene.run(&["--continue", "and?"]).answers("ok");
+        let sent = scene.provider.sent();
+        let resumed = sent.iter().find(|it| it.last() == "and?").unwrap();
+        assert!(sent.iter().all(|earlier| resumed.messages().starts_with(earlier.messages())));
+    }
+}
+
+fn past_sessions_can_be_searched(scene: Scene) {
+    let long = format!("{} the code word is heron {}", "before ".repeat(99), "after ".repeat(99));
+    let write = call("write_file", json!({"path": "a", "content": "one\nquokka"}));
+    scene
+        .script([say("我们周五发布新版本"), write, say("ok")])
+        .pipe(&["-y"], format!("{long}\nw\n"));
+    let search = |query| scene.result("session_search", json!({"query": query}));
+    let hit = search("herons?");
+    has(&hit, "the code word is heron");
+    assert!(hit.len() < long.len(), "a snippet, not the whole message");
+    has(&search("发布"), "我们周五发布新版本");
+    has(&search("quokka"), "quokka");
+    assert_eq!(search("heron").lines().count(), 1, "earlier searches are not found");
+    has(&search("go"), "Nothing found"); // the question that is being answered
+}
