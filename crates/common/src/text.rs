@@ -1,14 +1,27 @@
 //! Bytes into text, and long text into short.
 
+use anyhow::{Result, ensure};
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use std::borrow::Cow;
+use std::path::Path;
 
 const SAMPLE_BYTES: usize = 64 * 1024;
 
 /// Reads bytes as people save them (a BOM, UTF-16, GBK, CRLF) into text with `\n` line ends.
 pub fn decode(bytes: &[u8]) -> String {
     encoding_of(bytes).unwrap_or(UTF_8).decode(bytes).0.replace("\r\n", "\n")
+}
+
+/// Reads a whole text file with [`decode`], unless it is over `max_bytes` or is not text.
+pub fn read(path: &Path, max_bytes: usize) -> Result<String> {
+    let metadata = path.metadata()?;
+    ensure!(metadata.is_file(), "it is not a regular file");
+    let limit = max_bytes / 1024;
+    ensure!(metadata.len() <= max_bytes as u64, "it is over the limit of {limit} KiB. Shorten it");
+    let bytes = std::fs::read(path)?;
+    ensure!(encoding_of(&bytes).is_some(), "it is not text. Save it as UTF-8");
+    Ok(decode(&bytes))
 }
 
 /// Keeps the start and the end of `text`, within about `max_bytes`, and says what is missing.

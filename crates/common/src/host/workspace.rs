@@ -4,8 +4,8 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use std::path::{Component, Path, PathBuf};
 
 const MAX_PATH_BYTES: usize = 1024;
-/// How many entries are looked at for names like a missing one.
-const NEAR_MATCH_ENTRIES: usize = 5000;
+/// How many entries are looked at in a search that must be quick.
+const QUICK_LOOK_ENTRIES: usize = 5000;
 
 #[derive(Clone, Debug)]
 pub struct Workspace {
@@ -61,6 +61,13 @@ impl Workspace {
         })
     }
 
+    /// The first `limit` files that tools may read, as relative paths.
+    pub fn files(&self, limit: usize) -> Vec<String> {
+        let entries = self.walk(&self.root, None).take(QUICK_LOOK_ENTRIES);
+        let files = entries.filter(|it| it.path().is_file() && !holds_secrets(it.path()));
+        files.take(limit).map(|entry| self.display(entry.path())).collect()
+    }
+
     /// As tools show a path: relative, with `/` on every system.
     pub(super) fn display(&self, path: &Path) -> String {
         let parts = path.strip_prefix(&self.root).unwrap_or(path).iter();
@@ -105,7 +112,7 @@ impl Workspace {
 
     fn near_matches(&self, path: &str) -> Vec<String> {
         let wanted = file_name(path).to_lowercase();
-        let entries = self.walk(&self.root, None).skip(1).take(NEAR_MATCH_ENTRIES);
+        let entries = self.walk(&self.root, None).skip(1).take(QUICK_LOOK_ENTRIES);
         let mut scored: Vec<(f64, String)> = entries
             .filter(|entry| !holds_secrets(entry.path()))
             .map(|entry| {
