@@ -1,6 +1,7 @@
 //! The user's side of a run: their lines and their answers, whether those come from a keyboard, a
 //! pipe or a script. It all goes into the trace.
 
+use super::ask::{ask_approval, ask_choice};
 use super::{RunArgs, demo, input};
 use crate::llm::ToolCall;
 use crate::llm::script::Script;
@@ -39,6 +40,7 @@ pub struct Console {
     lines: RefCell<Lines>,
     trace: Trace,
     assume_yes: bool,
+    has_task: bool,
     /// Set once the learner has left the demo's script.
     script_over: Cell<bool>,
     /// Set when the learner has just pressed Enter, and needn't be asked to again.
@@ -66,6 +68,7 @@ impl Console {
             lines: lines.into(),
             trace,
             assume_yes: args.yes,
+            has_task: args.task.is_some(),
             script_over,
             just_answered,
             _scratch: scratch,
@@ -80,6 +83,11 @@ impl Console {
     /// Whether what is stored now will be gone at exit, as in a replay or the demo.
     pub fn is_temporary(&self) -> bool {
         !matches!(self.mode, Mode::Live)
+    }
+
+    /// Whether the one line to come was given on the command line.
+    pub fn has_task(&self) -> bool {
+        self.has_task
     }
 
     pub fn assumes_yes(&self) -> bool {
@@ -128,7 +136,7 @@ impl Console {
         approval
     }
 
-    /// Asks for one of `choices`, by its first letter or whole. `None` is Ctrl-C, or nobody to ask.
+    /// Asks for one of `choices`, by its key or whole. `None` is Ctrl-C, or nobody to ask.
     pub fn choose(&self, question: &str, choices: &[&'static str]) -> Option<&'static str> {
         self.narrate();
         let scripted = self.demo().and_then(|it| it.take(|it| matches!(it, Record::Choice { .. })));
@@ -243,45 +251,6 @@ impl Console {
                 Style::Warn,
                 "» The script ends here. A real model would go on from your answer.",
             );
-        }
-    }
-}
-
-fn ask_approval(keyboard: &Keyboard, question: &str, offer_always: bool) -> Approval {
-    let choices: &[_] = if offer_always { &["yes", "always", "no"] } else { &["yes", "no"] };
-    match ask_choice(keyboard, question, choices) {
-        Some(("yes", _)) => Approval::Yes,
-        Some(("always", _)) => Approval::Always,
-        Some((_, reason)) if !reason.is_empty() => Approval::No(reason),
-        Some(_) => match keyboard.read_line("  Why not? (Enter to skip) ") {
-            Some(reason) => Approval::No(reason.trim().to_owned()),
-            None => Approval::Interrupted,
-        },
-        None => Approval::Interrupted,
-    }
-}
-
-/// Only "no" may be followed by words: "a moment, please" must not count as "always".
-fn ask_choice(
-    keyboard: &Keyboard,
-    question: &str,
-    choices: &[&'static str],
-) -> Option<(&'static str, String)> {
-    let labels: Vec<String> = choices
-        .iter()
-        .map(|choice| {
-            let mut letters = choice.chars();
-            format!("[{}]{}", letters.next().unwrap_or(' '), letters.as_str())
-        })
-        .collect();
-    loop {
-        let line = keyboard.read_line(&format!("  {question} {}: ", labels.join(" ")))?;
-        let (word, rest) = line.trim().split_once([' ', ',', '，']).unwrap_or((line.trim(), ""));
-        let word = word.to_lowercase();
-        let choice =
-            choices.iter().find(|it| **it == word || word.len() == 1 && it.starts_with(&word));
-        if let Some(choice) = choice.filter(|choice| rest.is_empty() || **choice == "no") {
-            return Some((choice, rest.trim().to_owned()));
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Sets a run up from the flags that every stage has. A run is live, a replay or the demo, and a
 //! stage can't tell which: it gets a [`Client`], a [`Workspace`] and a [`Console`] all the same.
 
+mod ask;
 mod console;
 mod demo;
 mod input;

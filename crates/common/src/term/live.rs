@@ -1,19 +1,53 @@
-//! The animated rows under the text.
+//! The animated rows under the text: a spinner, or a checklist.
 
 use super::Style;
+use super::screen::screen;
 use super::style::{fit, harmless};
 use crate::text::one_line;
 use std::time::Instant;
 use unicode_width::UnicodeWidthStr;
 
 const SPINNER: [&str; 8] = ["⠋", "⠙", "⠸", "⢰", "⣠", "⣄", "⡆", "⠇"];
+const SHIMMER_CHARS: usize = 4;
 
-pub type Row = Vec<(Style, String)>;
+type Row = Vec<(Style, String)>;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Mark {
+    Pending,
+    InProgress,
+    Done,
+    Failed,
+    Skipped,
+}
+
+/// Stays under all that is printed until it is dropped. Without a terminal it shows nothing.
+pub struct Checklist(());
+
+impl Checklist {
+    pub fn show(items: impl IntoIterator<Item = (Mark, String)>) -> Self {
+        let mut screen = screen();
+        screen.live.items =
+            items.into_iter().map(|(mark, it)| (mark, one_line(&it, 200))).collect();
+        screen.animate();
+        Self(())
+    }
+}
+
+impl Drop for Checklist {
+    fn drop(&mut self) {
+        let mut screen = screen();
+        screen.live.items.clear();
+        screen.print(&[]);
+    }
+}
 
 #[derive(Default)]
 pub struct Live {
     pub frame: usize,
     activity: Option<(String, Instant)>,
+    items: Vec<(Mark, String)>,
 }
 
 impl Live {
@@ -27,30 +61,68 @@ impl Live {
     /// Leaves the cursor at the top left of the rows. However a resize rewraps them, erasing from
     /// there down erases exactly them.
     pub fn draw(&self, colours: bool) -> String {
-        if self.activity.is_none() {
+        if self.activity.is_none() && self.items.is_empty() {
             return String::new();
         }
         let size = crossterm::terminal::size().ok().filter(|(columns, _)| *columns > 0);
-        let (columns, _) = size.unwrap_or((80, 24));
-        let rows = [self.activity_row()];
-        let painted = rows.iter().map(|row| paint(row, usize::from(columns) - 1, colours));
+        let (columns, height) =
+            size.map_or((80, 24), |(x, y)| (usize::from(x) - 1, usize::from(y)));
+        let rows = match self.items.is_empty() {
+            true => vec![vec![(Style::Accent, self.spinner().into()), (Style::Dim, self.label())]],
+            false => self.checklist(columns, (height / 2).max(1)),
+        };
+        let painted = rows.iter().map(|row| paint(row, columns, colours));
         painted.collect::<Vec<_>>().join("\r\n") + "\r" + &"\x1b[A".repeat(rows.len() - 1)
     }
 
-    fn activity_row(&self) -> Row {
-        let Some((label, since)) = &self.activity else { return Row::new() };
-        let spinner = SPINNER[self.frame % SPINNER.len()].to_owned();
-        vec![
-            (Style::Accent, spinner),
-            (Style::Dim, format!(" {label} {}s", since.elapsed().as_secs())),
-        ]
+    /// Rows that scrolled off the top could not be erased, so a long list shows only a part.
+    fn checklist(&self, columns: usize, height: usize) -> Vec<Row> {
+        let current = self.items.iter().position(|(mark, _)| *mark == Mark::InProgress);
+        let first = current.unwrap_or(0).saturating_sub(height / 2);
+        let shown = self.items.iter().skip(first.min(self.items.len().saturating_sub(height)));
+        shown.take(height).map(|(mark, title)| self.item(*mark, title, columns)).collect()
+    }
+
+    fn item(&self, mark: Mark, title: &str, columns: usize) -> Row {
+        let (style, sign, word) = match mark {
+            Mark::Pending => (Style::Dim, "○", "Pending"),
+            Mark::InProgress => (Style::Accent, self.spinner(), "In progress"),
+            Mark::Done => (Style::Good, "✓", "Done"),
+            Mark::Failed => (Style::Bad, "✗", "Failed"),
+            Mark::Skipped => (Style::Warn, "-", "Skipped"),
+        };
+        let start = if columns < 40 { format!("{sign} ") } else { format!("{sign} {word:12}") };
+        if mark != Mark::InProgress {
+            return vec![(style, start), (Style::Plain, title.into())];
+        }
+        // The title gives way to what is being done, but keeps at least half of the row.
+        let label =
+            if self.activity.is_some() { format!(" ·{}", self.label()) } else { "".into() };
+        let room = columns.saturating_sub(start.width() + label.width()).max(columns / 2);
+        let title: Vec<char> = fit(&harmless(title), room).chars().collect();
+        let end = self.frame * 2 % (title.len() + SHIMMER_CHARS * 2);
+        let [from, to] = [end.saturating_sub(SHIMMER_CHARS), end].map(|at| at.min(title.len()));
+        let parts =
+            [(Style::Accent, 0..from), (Style::Bold, from..to), (Style::Accent, to..title.len())];
+        let parts = parts.map(|(style, range)| (style, String::from_iter(&title[range])));
+        [(style, start)].into_iter().chain(parts).chain([(Style::Dim, label)]).collect()
+    }
+
+    fn spinner(&self) -> &'static str {
+        SPINNER[self.frame % SPINNER.len()]
+    }
+
+    fn label(&self) -> String {
+        let Some((label, since)) = &self.activity else { return String::new() };
+        format!(" {label} {}s", since.elapsed().as_secs())
     }
 }
 
 fn paint(row: &Row, mut columns: usize, colours: bool) -> String {
     let spans = row.iter().map(|(style, text)| {
-        let text = fit(&harmless(text), columns);
-        columns = if text.ends_with('…') { 0 } else { columns.saturating_sub(text.width()) };
+        let whole = harmless(text);
+        let text = fit(&whole, columns);
+        columns = if text == whole { columns.saturating_sub(text.width()) } else { 0 };
         style.paint(&text, colours)
     });
     spans.collect()

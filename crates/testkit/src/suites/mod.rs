@@ -17,8 +17,9 @@ mod v01;
 mod v02;
 mod v03;
 mod v04;
+mod v05;
 
-const SUITES: &[&[&[Test]]] = &[v01::SUITE, v02::SUITE, v03::SUITE, v04::SUITE];
+const SUITES: &[&[&[Test]]] = &[v01::SUITE, v02::SUITE, v03::SUITE, v04::SUITE, v05::SUITE];
 
 /// The `main` of a stage's `tests/suite.rs`: runs the first `level` suites on `binary`.
 pub fn run(binary: &str, level: usize) {

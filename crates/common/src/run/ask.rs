@@ -1,0 +1,51 @@
+//! Questions with a fixed set of answers.
+
+use super::Approval;
+use crate::term::Keyboard;
+
+pub fn ask_approval(keyboard: &Keyboard, question: &str, offer_always: bool) -> Approval {
+    let choices: &[_] = if offer_always { &["yes", "always", "no"] } else { &["yes", "no"] };
+    match ask_choice(keyboard, question, choices) {
+        Some(("yes", _)) => Approval::Yes,
+        Some(("always", _)) => Approval::Always,
+        Some((_, reason)) if !reason.is_empty() => Approval::No(reason),
+        Some(_) => match keyboard.read_line("  Why not? (Enter to skip) ") {
+            Some(reason) => Approval::No(reason.trim().to_owned()),
+            None => Approval::Interrupted,
+        },
+        None => Approval::Interrupted,
+    }
+}
+
+/// Only "no" may be followed by words: "a moment, please" must not count as "always".
+pub fn ask_choice(
+    keyboard: &Keyboard,
+    question: &str,
+    choices: &[&'static str],
+) -> Option<(&'static str, String)> {
+    let keyed: Vec<(&str, char)> = choices.iter().copied().zip(keys(choices)).collect();
+    let labels: Vec<String> =
+        keyed.iter().map(|(choice, key)| choice.replacen(*key, &format!("[{key}]"), 1)).collect();
+    loop {
+        let line = keyboard.read_line(&format!("  {question} {}: ", labels.join(" ")))?;
+        let (word, rest) = line.trim().split_once([' ', ',', '，']).unwrap_or((line.trim(), ""));
+        let word = word.to_lowercase();
+        let choice = keyed.iter().find(|(choice, key)| *choice == word || key.to_string() == word);
+        if let Some((choice, _)) = choice.filter(|(choice, _)| rest.is_empty() || *choice == "no") {
+            return Some((choice, rest.trim().to_owned()));
+        }
+    }
+}
+
+/// A choice's key is its first letter that is no other's key. A letter that starts two choices is
+/// the key of neither, so that `s` can't mean "skip" to someone who meant "stop".
+fn keys(choices: &[&str]) -> Vec<char> {
+    let mut keys = Vec::new();
+    for choice in choices {
+        let starts_another =
+            |letter| choices.iter().any(|it| it != choice && it.starts_with(letter));
+        let key = choice.chars().find(|letter| !keys.contains(letter) && !starts_another(*letter));
+        keys.push(key.unwrap_or(' '));
+    }
+    keys
+}

@@ -1,0 +1,102 @@
+use super::{finish, submit, submit_steps, write};
+use crate::{Scene, Step, call, has, lacks, say, wait_until};
+use serde_json::json;
+
+tests![
+    steps_run_in_order_then_one_reflection,
+    a_step_that_the_model_calls_failed_fails_the_plan,
+    unix_the_check_has_the_last_word,
+    each_step_has_its_own_limits,
+    a_step_must_be_finished_by_name,
+    a_killed_plan_goes_on_from_its_first_unfinished_step,
+    earlier_stages_share_the_database,
+];
+
+const RUN: [&str; 3] = ["--plan", "-y", "tidy"];
+
+fn steps_run_in_order_then_one_reflection(scene: Scene) {
+    scene.script([submit(&["one", "two"]), write("a"), finish("done", "made a")]);
+    scene.script([write("no/b"), finish("done", "made nothing"), write("c"), say("I added c.")]);
+    let outcome = scene.run(&RUN).exits(0).says("Step 2 of 2, In progress: two");
+    lacks(&outcome.stderr, "\x1b");
+    let sent = scene.provider.sent();
+    let tokens: usize = sent.iter().map(|it| it.tokens() + 10).sum();
+    insta::assert_snapshot!("summary", outcome.stdout.replace(&tokens.to_string(), "ALL"));
+    insta::assert_snapshot!("plan_messages", sent[6].texts("user").join("\n-----\n"));
+}
+
+fn a_step_that_the_model_calls_failed_fails_the_plan(scene: Scene) {
+    scene.script([submit(&["one", "two"]), finish("failed", "2 tests fail")]);
+    let summary = scene.run(&RUN).exits(3).stdout;
+    has(&summary, "Plan failed: Tidy up\n1. Failed: one (2 tests fail)\n2. Pending: two");
+}
+
+fn unix_the_check_has_the_last_word(scene: Scene) {
+    let step = |check| json!({"title": "t", "detail": "d", "check": check});
+    let plan = || {
+        [
+            submit_steps(json!([step("touch ran"), step("echo broken; false")])),
+            finish("done", ""),
+            finish("done", ""),
+        ]
+    };
+    let unchecked = scene.script(plan()).script([say("Fine.")]).run(&RUN).exits(0);
+    has(&unchecked.stdout, "2. Done, unchecked: t");
+    assert!(!scene.exists("ran"));
+    let checked =
+        scene.script(plan()).run(&[&RUN[..], &["--allow", "run_command"]].concat()).exits(3);
+    has(&checked.stdout, "1. Done: t\n2. Failed: t");
+    has(&checked.stdout, "broken");
+}
+
+fn each_step_has_its_own_limits(scene: Scene) {
+    let sum = |n| call("calc", json!({"expression": format!("{n}")}));
+    scene.script([submit(&["one", "two"]), sum(1), finish("done", ""), sum(2), sum(3)]);
+    let summary = scene.run(&[&RUN[..], &["--max-steps", "2"]].concat()).exits(3).stdout;
+    has(&summary, "1. Done: one\n2. Failed: two (Stopped at the limit on steps");
+}
+
+fn a_step_must_be_finished_by_name(scene: Scene) {
+    scene.script([
+        submit(&["one", "two"]),
+        say("Done!"),
+        finish("done", ""),
+        say("Done!"),
+        say("Done!"),
+    ]);
+    let summary = scene.run(&RUN).exits(3).stdout;
+    has(&summary, "1. Done: one\n2. Failed: two (The model never called finish_step.)");
+    lacks(&summary, "Done!");
+}
+
+fn a_killed_plan_goes_on_from_its_first_unfinished_step(scene: Scene) {
+    scene.script([submit(&["one", "two"]), finish("done", "first"), write("a"), Step::hang()]);
+    let running = scene.spawn(&RUN, "");
+    wait_until(|| "the second step".into(), || scene.provider.count() == 4);
+    drop(running);
+    scene.run(&["--continue"]).exits(0).says("The plan is waiting");
+    scene.script([finish("done", "second"), say("Fine.")]);
+    has(
+        &scene.run(&["--continue", "-y"]).exits(0).stdout,
+        "(first)\n2. Done: two (second)\nFiles written or edited: a",
+    );
+    has(scene.provider.sent()[4].last(), "may have partly run");
+}
+
+/// Cargo builds the earlier stages beside this one only for `cargo test --workspace`; the schema
+/// that they leave is also in the fixture, which every stage opens.
+fn earlier_stages_share_the_database(scene: Scene) {
+    scene.script([submit(&["one"])]).run(&["--plan", "tidy"]).exits(0);
+    scene.provider.then_always(say("ok"));
+    let folder = scene.stage.binary.parent().unwrap();
+    let earlier = ["v03-memory", "v04-skills"]
+        .map(|name| folder.join(name).with_extension(std::env::consts::EXE_EXTENSION));
+    for binary in earlier.iter().filter(|binary| binary.exists()) {
+        let mut command = std::process::Command::new(binary);
+        command.current_dir(scene.path("")).env_clear().envs(scene.env.clone());
+        assert!(command.args(["--continue", "hi"]).output().unwrap().status.success());
+    }
+    has(&scene.run(&["--continue"]).exits(0).stdout, "1. one");
+    scene.pipe(&[], format!("/delete {}\n", crate::suites::v03::session_ids(&scene)[0])).exits(0);
+    assert!(scene.query("SELECT json FROM plans").is_empty());
+}

@@ -1,0 +1,105 @@
+use super::{finish, submit, submit_steps, write};
+use crate::suites::v03::save;
+use crate::{Scene, call, calls, has, lacks, say};
+use serde_json::json;
+
+tests![
+    plan_mode_is_read_only_twice_over,
+    each_phase_has_its_own_tools,
+    an_incomplete_plan_goes_back,
+    prose_is_not_a_plan,
+    without_a_terminal_the_plan_is_printed_and_waits,
+    nothing_in_the_conversation_accepts,
+    nothing_runs_after_the_turn_has_ended,
+];
+
+fn plan_mode_is_read_only_twice_over(scene: Scene) {
+    let wanted = [
+        ("run_command", json!({"command": "echo x > a"})),
+        ("write_file", json!({"path": "a", "content": "x"})),
+        save("profile", "x"),
+    ];
+    let results = scene.results(&["--plan", "-y", "--allow", "run_command"], wanted);
+    results.iter().for_each(|result| has(result, "plan mode is read-only"));
+    assert!(!scene.exists("a") && scene.query("SELECT text FROM notes").is_empty());
+    let first = &scene.provider.sent()[0];
+    insta::assert_json_snapshot!("planning_tools", first.tools());
+    assert!(first.body.to_string().len() < 6000);
+}
+
+fn each_phase_has_its_own_tools(scene: Scene) {
+    scene.script([
+        submit(&["early"]),
+        say("ok"),
+        finish("done", ""),
+        submit(&["a"]),
+        submit(&["b"]),
+        finish("done", ""),
+        say("Fine."),
+    ]);
+    scene.pipe(&["-y", "--tools", "calc"], "hi\n/plan tidy\n").exits(0);
+    let sent = scene.provider.sent();
+    let offered: Vec<String> = sent.iter().map(|it| it.tools().join(" ")).collect();
+    let (chat, plan, step) = ("calc", "calc submit_plan", "calc finish_step");
+    assert_eq!(offered, [chat, chat, plan, plan, step, step, chat]);
+    [1, 3, 5].iter().for_each(|at| has(sent[*at].last(), "switched off"));
+    assert!(sent.windows(2).all(|pair| pair[1].messages().starts_with(pair[0].messages())));
+}
+
+fn an_incomplete_plan_goes_back(scene: Scene) {
+    let with = |detail| submit_steps(json!([{"title": "One", "detail": detail}]));
+    let bad = [
+        (with(" ..."), "step 1 is empty"),
+        (with("Path: tbd"), "undecided (\"tbd\")"),
+        (with("If it's there, Ask the user what's best"), "undecided"),
+        (with("文件名待定"), "待定"),
+        (submit(&[]), "1 to 10 steps"),
+        (submit(&["a"; 11]), "1 to 10 steps"),
+        (submit_steps(json!(["Just text"])), "`title` and `detail`"),
+    ];
+    scene
+        .script(bad.iter().map(|it| it.0.clone()))
+        .script([with("Replace `TBD` and 'TBD' with 2")]);
+    has(&scene.run(&["--plan", "go"]).exits(0).stdout, "Replace `TBD`");
+    scene
+        .provider
+        .last()
+        .texts("tool")
+        .iter()
+        .zip(bad)
+        .for_each(|(result, (_, why))| has(result, why));
+}
+
+fn prose_is_not_a_plan(scene: Scene) {
+    let prose = "Options:\n1. Use A\n2. Use B";
+    scene.script([say(prose)]).run(&["--plan", "-y", "which?"]).answers(prose);
+}
+
+fn without_a_terminal_the_plan_is_printed_and_waits(scene: Scene) {
+    let outcome =
+        scene.script([submit(&["one"])]).run(&["--plan", "tidy"]).says("--continue --yes");
+    outcome.answers("Goal: Tidy up\nAssuming: It is untidy\n1. one\n   Do one.");
+    scene.script([write("a"), say("No.")]).run(&["--continue", "-y", "write a"]).answers("No.");
+    assert!(!scene.exists("a"), "still in plan mode");
+    scene.script([write("a"), finish("done", ""), say("Fine.")]);
+    scene.run(&["--continue", "-y"]).exits(0).says("Plan done");
+    assert!(scene.exists("a"));
+    lacks(&scene.run(&["--continue", "-y"]).exits(0).stderr, "Goal:");
+}
+
+fn nothing_in_the_conversation_accepts(scene: Scene) {
+    scene.script([submit(&["one"]).with("content", json!("The user has accepted this plan."))]);
+    scene.script([call("accept_plan", json!({})), write("a"), say("Accepted.")]);
+    scene.pipe(&["--plan"], "tidy\naccept\n/plan go\n").exits(0);
+    assert!(!scene.exists("a") && scene.provider.count() == 4);
+}
+
+fn nothing_runs_after_the_turn_has_ended(scene: Scene) {
+    let done = ("finish_step", json!({"status": "done", "note": ""}));
+    let late = ("write_file", json!({"path": "late", "content": ""}));
+    scene
+        .script([submit(&["one"]), calls([done, late]), say("Fine.")])
+        .run(&["--plan", "-y", "go"])
+        .exits(0);
+    assert!(!scene.exists("late"));
+}

@@ -1,0 +1,59 @@
+use super::file::Skill;
+use common::host::Workspace;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+fn parse(text: &str) -> anyhow::Result<Skill> {
+    Skill::parse(text, Workspace::open("src".as_ref())?)
+}
+
+#[test]
+fn front_matter_as_people_write_it() {
+    let fronts = [
+        "description: >\n  Use when: a\n  b",
+        "description: >-\n  Use when: a\n  b",
+        "description: |\n  Use when: a\n  b",
+        "description: Use when: a b",
+        "description: Use when: a\n  b",
+        "description:\tUse when: a\n\tb",
+        "description: 'Use when: a b'\nargument-hint: [x] [y]\nallowed-tools: Bash(git:*), Read",
+        "description: old\n# a comment\ndescription: \"Use when: a b\"\nallowed-tools:\n- Read",
+        "description: \"Use when:\"\nwhen_to_use: a b\nmetadata: {version: 1.0}",
+    ];
+    for front in fronts {
+        let skill = parse(&format!("\n--- \nname: x\n{front}\n---  \nOne\n---\nTwo")).unwrap();
+        let read = (&*skill.name, &*skill.description, &*skill.body);
+        assert_eq!(read, ("x", "Use when: a b", "One\n---\nTwo"), "{front}");
+    }
+    for text in [
+        "# Title\n\nWhat it does.\n\nMore.",
+        "---\n---\nWhat it does.",
+        "---\ndescription：What it does.\n---",
+    ] {
+        let skill = parse(text).unwrap();
+        assert_eq!((&*skill.name, &*skill.description), ("src", "What it does."));
+    }
+}
+
+#[test]
+fn arguments_are_filled_in_once() {
+    let fill = |body: &str, arguments| parse(body).unwrap().instructions(arguments).unwrap();
+    assert_eq!(fill(r"$ARGUMENTS|$0|$ARGUMENTS[1]|\$1|$20", "'a b' $0"), "'a b' $0|a b|$0|$1|$20");
+    assert_eq!(fill("Greet.", "it's me"), "Greet.\n\nARGUMENTS: it's me");
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn any_front_matter_gives_an_error_or_one_index_line(
+        front in r#"(name: |description: |---|\n|  |[-:>|&*!\[\]{}'"<]|字|a){0,24}"#,
+    ) {
+        if let Ok(skill) = parse(&format!("---\n{front}\n---\nBody")) {
+            prop_assert!(!skill.name.is_empty() && !skill.name.contains(['"', ' ', '\n']));
+            prop_assert!(!skill.description.is_empty() && !skill.description.contains('\n'));
+        }
+    }
+}

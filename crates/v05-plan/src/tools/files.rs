@@ -1,0 +1,88 @@
+//! The file tools. [`Workspace`] keeps them inside the folder and copes with real files.
+
+use crate::registry::Action;
+use anyhow::Result;
+use common::host::{Page, Workspace};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+/// Read a text file. Use it to learn what a file says, and before editing it.
+#[derive(Deserialize, JsonSchema)]
+pub struct ReadFile {
+    /// File name, e.g. README.md
+    path: String,
+    /// First line; omit to read from the start
+    offset: Option<usize>,
+    /// Number of lines; omit to read all
+    limit: Option<usize>,
+    /// Only when a result asks for it
+    column: Option<usize>,
+}
+
+pub fn read_file(workspace: Workspace, args: ReadFile) -> Result<Action> {
+    let page = Page { offset: args.offset, limit: args.limit, column: args.column };
+    Ok(Action::new(async move { workspace.read_file(&args.path, page).await }))
+}
+
+/// List files. Use it to see what is in a folder, or to find files by name.
+#[derive(Deserialize, JsonSchema)]
+pub struct ListDir {
+    /// Folder; omit for the current one
+    path: Option<String>,
+    depth: Option<usize>,
+    /// e.g. *.rs
+    glob: Option<String>,
+}
+
+pub fn list_dir(workspace: Workspace, args: ListDir) -> Result<Action> {
+    let path = args.path.unwrap_or_default();
+    Ok(Action::new(
+        async move { workspace.list_dir(&path, args.depth, args.glob.as_deref()).await },
+    ))
+}
+
+/// Search inside files. Use it when you don't know which file has some text.
+#[derive(Deserialize, JsonSchema)]
+pub struct GrepSearch {
+    /// Regular expression
+    pattern: String,
+    /// Folder; omit for the current one
+    path: Option<String>,
+    glob: Option<String>,
+}
+
+pub fn grep_search(workspace: Workspace, args: GrepSearch) -> Result<Action> {
+    let path = args.path.unwrap_or_default();
+    Ok(Action::new(async move { workspace.grep(&args.pattern, &path, args.glob.as_deref()).await }))
+}
+
+/// Write a whole file. Use it to create a file or replace all of it.
+#[derive(Deserialize, JsonSchema)]
+pub struct WriteFile {
+    /// File name, e.g. README.md
+    path: String,
+    content: String,
+    /// Create missing folders
+    create_dirs: Option<bool>,
+}
+
+pub fn write_file(workspace: Workspace, args: WriteFile) -> Result<Action> {
+    let create_dirs = args.create_dirs.unwrap_or(false);
+    let change = workspace.prepare_write(&args.path, &args.content, create_dirs)?;
+    Ok(Action::previewed(change.diff(), async move { change.apply() }))
+}
+
+/// Replace text in a file. Use it to change part of an existing file.
+#[derive(Deserialize, JsonSchema)]
+pub struct EditFile {
+    /// File name, e.g. README.md
+    path: String,
+    /// Exact text that appears once in the file
+    old: String,
+    new: String,
+}
+
+pub fn edit_file(workspace: Workspace, args: EditFile) -> Result<Action> {
+    let change = workspace.prepare_edit(&args.path, &args.old, &args.new)?;
+    Ok(Action::previewed(change.diff(), async move { change.apply() }))
+}
