@@ -151,7 +151,9 @@ impl Scene {
     /// `text` without what differs between runs and between stages.
     pub fn steady(&self, text: &str) -> String {
         let name = self.stage.binary.file_stem().unwrap().to_string_lossy();
-        let text = text.replace(&*self.root.to_string_lossy(), "ROOT").replace(&*name, "STAGE");
+        let text = text
+            .replace(&*self.root.to_string_lossy(), "ROOT")
+            .replace(&format!("{name} ·"), "STAGE ·");
         let text = text.replace(&self.provider.url(), "URL");
         Regex::new(r"\d+ tokens in").unwrap().replace_all(&steady(&text), "N tokens in").into()
     }

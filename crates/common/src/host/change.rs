@@ -85,9 +85,13 @@ impl Change {
             current_bytes(&real, path)? == self.before,
             "`{path}` has just changed. Read it again."
         );
+        if self.before.as_ref() == Some(&self.after) {
+            return Ok(format!("{path} already has this content. Nothing more to do."));
+        }
         write_atomically(&real, &self.after).with_context(|| format!("cannot write `{path}`"))?;
+        let lines = decode(&self.after).lines().count();
         let verb = if self.before.is_some() { "Changed" } else { "Created" };
-        Ok(format!("{verb} {path} ({}).", count(self.after.len(), "byte")))
+        Ok(format!("Done. {verb} {path}, which now has {}.", count(lines, "line")))
     }
 }
 

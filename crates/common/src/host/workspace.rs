@@ -27,7 +27,7 @@ impl Workspace {
         ensure!(path.len() <= MAX_PATH_BYTES, "that path is too long; give only the file's name");
         let Some(real) = self.follow(path).filter(|real| real.starts_with(&self.root)) else {
             bail!(
-                "`{path}` leads outside the workspace. Use a path relative to it, such as `{}`.",
+                "`{path}` leads outside the workspace. Call the tool again with the path `{}`.",
                 self.near_matches(path).first().map_or(file_name(path), String::as_str)
             );
         };

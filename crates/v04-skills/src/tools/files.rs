@@ -27,7 +27,7 @@ pub fn read_file(workspace: Workspace, args: ReadFile) -> Result<Action> {
 /// List files. Use it to see what is in a folder, or to find files by name.
 #[derive(Deserialize, JsonSchema)]
 pub struct ListDir {
-    /// Folder; omit for the current one
+    /// Folder name, e.g. src; omit for all
     path: Option<String>,
     depth: Option<usize>,
     /// e.g. *.rs
@@ -41,12 +41,12 @@ pub fn list_dir(workspace: Workspace, args: ListDir) -> Result<Action> {
     ))
 }
 
-/// Search inside files. Use it when you don't know which file has some text.
+/// Search all files for a text. Use it to find which file mentions or contains something.
 #[derive(Deserialize, JsonSchema)]
 pub struct GrepSearch {
-    /// Regular expression
+    /// A word or regular expression
     pattern: String,
-    /// Folder; omit for the current one
+    /// Folder name, e.g. src; omit for all
     path: Option<String>,
     glob: Option<String>,
 }

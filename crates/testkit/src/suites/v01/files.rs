@@ -82,7 +82,7 @@ fn stays_inside_the_workspace(scene: Scene) {
         for result in scene.results(&["-y"], tools.map(|tool| (tool, arguments.clone()))) {
             has(
                 &result,
-                "outside the workspace. Use a path relative to it, such as `docs/notes.txt`",
+                "outside the workspace. Call the tool again with the path `docs/notes.txt`",
             );
         }
     }
