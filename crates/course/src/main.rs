@@ -2,11 +2,15 @@
 //!
 //! * `diff`, `carry`: compare stages, and keep them in step.
 //! * `lessons`, `links`: keep the text true to the code.
-//! * `eval`, `page`: measure an agent, and look inside its runs.
+//! * `exercise`, `export`: practise on a copy of a stage, and take one home.
+//! * `eval`, `page`, `bench`: measure an agent, and look inside its runs.
 
+mod bench;
 mod carry;
 mod diff;
 mod eval;
+mod exercise;
+mod export;
 mod lessons;
 mod links;
 mod page;
@@ -25,6 +29,15 @@ use std::process::ExitCode;
 enum Command {
     /// Show what one stage adds to another, in reading order
     Diff(diff::Args),
+    /// Practise on your own copy of a stage
+    #[command(subcommand)]
+    Exercise(exercise::Command),
+    /// Check the exercises in many learners' folders. This runs their code
+    Grade(exercise::grade::Args),
+    /// Write a stage out as a project of its own
+    Export(export::Args),
+    /// Time release builds against an instant provider
+    Bench,
     /// Run an agent on a suite of tasks and count how many it gets right
     Eval(Box<eval::Args>),
     /// Put the results of two evals side by side
@@ -56,6 +69,10 @@ fn run(command: Command) -> Result<()> {
     let repo = Repo::find()?;
     match command {
         Command::Diff(args) => diff::run(&repo, &args),
+        Command::Exercise(command) => exercise::run(&repo, command),
+        Command::Grade(args) => exercise::grade::run(&repo, &args),
+        Command::Export(args) => export::run(&repo, &args),
+        Command::Bench => bench::run(&repo),
         Command::Eval(args) => eval::run(&repo, &args),
         Command::Compare { first, second } => eval::compare(&first, &second),
         Command::Trace { file } => {

@@ -63,7 +63,7 @@ function showReply(step, { usage, latency_ms, body }) {
 }
 
 const stopLine = ({ reason, message }) =>
-  reason === "answered" ? element("p.good", "Stopped: answered") : element("p.bad", `Stopped: ${reason}. ${message}`);
+  ["answered", "handed_back"].includes(reason) ? element("p.good", `Stopped: ${reason}`) : element("p.bad", `Stopped: ${reason}. ${message}`);
 
 for (const record of records) {
   const step = steps.at(-1);

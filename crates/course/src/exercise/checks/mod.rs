@@ -1,0 +1,137 @@
+//! A check plays the model to a learner's binary, with inputs that change from run to run.
+
+mod memory;
+mod plans;
+mod skills;
+mod streams;
+mod tools;
+
+use super::copy::Verdict;
+use anyhow::{Result, ensure};
+use common::text::{clip, one_line};
+use serde_json::Value;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+use testkit::{Outcome, Scene, Sent, Stage, call, say};
+
+pub struct Exercise {
+    /// Its folder's name: the stage's number, its own, and a name.
+    pub id: &'static str,
+    check: fn(&mut Lab) -> Result<()>,
+    /// Part of what the check says to a learner who has done nothing yet.
+    pub fails_with: &'static str,
+}
+
+const fn exercise(
+    id: &'static str,
+    check: fn(&mut Lab) -> Result<()>,
+    fails_with: &'static str,
+) -> Exercise {
+    Exercise { id, check, fails_with }
+}
+
+pub const EXERCISES: &[Exercise] = &[
+    exercise("1.1-arithmetic", tools::arithmetic, "there is no tool `add`"),
+    exercise("1.2-lost-result", tools::lost_result, "a request that a provider accepts"),
+    exercise("1.3-risky-tools", tools::risky_tools, "there is no tool `delete_file`"),
+    exercise("1.4-summarize", tools::summarize, "there is no tool `summarize`"),
+    exercise("2.1-merged-calls", streams::merged_calls, "two calls, each with its result"),
+    exercise("2.2-time-left", streams::time_left, "steps and"),
+    exercise("2.3-near-duplicates", streams::near_duplicates, "a stop for no progress"),
+    exercise("2.4-concurrent-reads", streams::concurrent_reads, "at the same time"),
+    exercise("3.1-orphan", memory::orphan, "a request that a provider accepts"),
+    exercise("3.2-old-notes", memory::old_notes, "not to be sent"),
+    exercise("3.3-transcript", memory::transcript, "no command /transcript"),
+    exercise("3.4-learning", memory::learning, "one more request"),
+    exercise("4.1-write-a-skill", skills::write_a_skill, "a line for commit-message"),
+    exercise("4.2-cold-cache", skills::cold_cache, "to begin with"),
+    exercise("4.3-leaky-skill", skills::leaky_skill, "a refusal"),
+    exercise("4.4-triggers", skills::triggers, "instructions once"),
+    exercise("5.1-guard-hole", plans::guard_hole, "the disk unchanged"),
+    exercise("5.2-false-done", plans::false_done, "a failed step"),
+    exercise("5.3-retries", plans::retries, "--retries"),
+    exercise("5.4-undo", plans::undo, "no command /undo"),
+];
+
+pub fn run(exercise: &Exercise, binary: &Path, folder: &Path) -> Verdict {
+    let scene = Scene::new(&Stage { binary: binary.into(), level: 0 });
+    let mut lab = Lab { scene, folder: folder.into(), sent: String::new() };
+    // testkit is made for tests, and so reports a hang or a crash by panicking.
+    let hook = std::panic::take_hook();
+    std::panic::set_hook(Box::new(|_| {}));
+    let outcome = catch_unwind(AssertUnwindSafe(|| (exercise.check)(&mut lab)));
+    std::panic::set_hook(hook);
+    let sent = format!("Sent:      {}", lab.sent);
+    match outcome.map_err(|panic| panic.downcast::<String>().map(|it| *it).unwrap_or_default()) {
+        Ok(Ok(())) => Verdict::Passed,
+        Ok(Err(error)) => Verdict::Failed(format!("{sent}\n{error:#}")),
+        Err(why) if why.starts_with("gave up") => {
+            Verdict::Hung(format!("{sent}\nWe {why}, and stopped it."))
+        }
+        Err(why) => Verdict::Failed(format!("{sent}\n{}", clip(&why, 2000))),
+    }
+}
+
+struct Lab {
+    scene: Scene,
+    /// The learner's crate.
+    folder: PathBuf,
+    /// What the agent was last given, in words.
+    sent: String,
+}
+
+impl Lab {
+    /// Runs the agent on the scene's script, which `story` tells.
+    fn run(&mut self, story: &str, args: &[&str], input: &str) -> Result<Outcome> {
+        let flags =
+            if args.is_empty() { String::new() } else { format!(" (with {})", args.join(" ")) };
+        self.sent = format!("{story}{flags}");
+        let outcome = self.scene.spawn(args, input).finish();
+        let refusals = self.scene.provider.rejections();
+        expect(
+            refusals.is_empty(),
+            "a request that a provider accepts",
+            &format!("it refused {}", refusals.concat()),
+        )?;
+        expect(
+            outcome.code != Some(2),
+            "the agent to know these flags and commands",
+            &outcome.stderr,
+        )?;
+        expect(self.scene.provider.count() > 0, "a request to the model", &outcome.stderr)?;
+        Ok(outcome)
+    }
+
+    /// What the model is told when it makes this call.
+    fn result(&mut self, args: &[&str], tool: &str, arguments: Value) -> Result<String> {
+        let story = format!("the model calls {tool} with {arguments}");
+        self.scene.script([call(tool, arguments), say("ok")]);
+        self.run(&story, args, "go\n")?;
+        Ok(self.last().texts("tool").concat())
+    }
+
+    fn last(&self) -> Sent {
+        self.scene.provider.last()
+    }
+
+    /// `None` if there is no such file.
+    fn file(&self, path: &str) -> Option<String> {
+        std::fs::read_to_string(self.scene.path(path)).ok()
+    }
+}
+
+fn expect(holds: bool, expected: &str, came: &str) -> Result<()> {
+    // The end of a long output says most.
+    let came = &came[came.floor_char_boundary(came.len().saturating_sub(400))..];
+    let came = if came.trim().is_empty() { "nothing".into() } else { one_line(came, 400) };
+    ensure!(holds, "Expected:  {expected}\nCame:      {came}");
+    Ok(())
+}
+
+fn word() -> String {
+    std::iter::repeat_with(fastrand::lowercase).take(8).collect()
+}
+
+fn number() -> u32 {
+    fastrand::u32(11..1000)
+}

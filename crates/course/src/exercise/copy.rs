@@ -1,0 +1,109 @@
+//! A copy of a stage, one folder below `work/`. It is a workspace of its own, so that a broken one
+//! breaks nothing else, and it shares our `target`, so that it builds quickly.
+
+use super::checks::{self, Exercise};
+use crate::process;
+use crate::repo::{self, Repo};
+use anyhow::{Context, Result, ensure};
+use std::path::Path;
+use std::time::Duration;
+use tempfile::TempDir;
+use toml::{Table, Value};
+
+/// Enough for all the dependencies on a slow machine.
+const BUILD_LIMIT: Duration = Duration::from_secs(900);
+
+pub enum Verdict {
+    Passed,
+    /// Each of these says why.
+    NotCompiled(String),
+    Hung(String),
+    Failed(String),
+}
+
+impl Verdict {
+    pub fn parts(&self) -> (&'static str, &str) {
+        match self {
+            Verdict::Passed => ("passed", ""),
+            Verdict::NotCompiled(why) => ("does not compile", why),
+            Verdict::Hung(why) => ("hangs", why),
+            Verdict::Failed(why) => ("does not pass", why),
+        }
+    }
+}
+
+impl std::fmt::Display for Verdict {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{}\n\n{}", self.parts().0, self.parts().1.trim_end())
+    }
+}
+
+pub fn scratch(repo: &Repo) -> Result<TempDir> {
+    std::fs::create_dir_all(repo.root.join("work"))?;
+    Ok(tempfile::tempdir_in(repo.root.join("work"))?)
+}
+
+/// Writes the exercise as it starts, as a crate called `name`.
+pub fn create(repo: &Repo, exercise: &Exercise, folder: &Path, name: &str) -> Result<()> {
+    let stage = &repo.stage(exercise.stage())?.folder;
+    repo::copy(&stage.join("src"), &folder.join("src"))?;
+    let files = [
+        ("Cargo.toml", manifest(repo, stage, name)?),
+        ("Cargo.lock", repo::read(&repo.root.join("Cargo.lock"))?),
+        ("demo.json", repo::read(&stage.join("demo.json"))?),
+        ("README.md", exercise.text(repo, "README.md")?),
+        (".cargo/config.toml", "[build]\ntarget-dir = \"../../target\"\n".into()),
+    ];
+    files.iter().try_for_each(|(file, text)| repo::write(&folder.join(file), text))?;
+    let bug = exercise.source(repo).join("start.patch");
+    if bug.exists() { apply(&bug, folder) } else { Ok(()) }
+}
+
+/// The stage's manifest, with our workspace's tables in it.
+fn manifest(repo: &Repo, stage: &Path, name: &str) -> Result<String> {
+    let ours = repo::read(&repo.root.join("Cargo.toml"))?.replace("\"crates/", "\"../../crates/");
+    let mut manifest: Table = repo::read(&stage.join("Cargo.toml"))?.parse()?;
+    manifest.extend(ours.parse::<Table>()?);
+    manifest.remove("test"); // the stage's suite expects the stage's own tools
+    manifest["workspace"]["members"] = Value::Array(Vec::new());
+    manifest["package"]["name"] = name.into();
+    Ok(manifest.to_string())
+}
+
+/// Applies a unified diff whose paths start with `a/` and `b/`.
+pub fn apply(patch: &Path, folder: &Path) -> Result<()> {
+    let text = repo::read(patch)?;
+    let mut starts: Vec<usize> =
+        regex::Regex::new(r"(?m)^--- .*\n\+\+\+ ")?.find_iter(&text).map(|it| it.start()).collect();
+    starts.push(text.len());
+    for range in starts.windows(2) {
+        let part = diffy::Patch::from_str(&text[range[0]..range[1]])?;
+        let file = part.modified().unwrap_or_default().trim_start_matches("b/");
+        let changed = diffy::apply(&repo::read(&folder.join(file)).unwrap_or_default(), &part);
+        let advice = || {
+            format!(
+                "{} does not fit {file}. Has the stage been edited? See git status",
+                patch.display()
+            )
+        };
+        repo::write(&folder.join(file), changed.ok().with_context(advice)?)?;
+    }
+    Ok(())
+}
+
+/// Builds the crate called `name` in `folder`, and runs the exercise's check on it.
+pub fn judge(repo: &Repo, exercise: &Exercise, folder: &Path, name: &str) -> Result<Verdict> {
+    let mut cargo = repo::cargo(folder);
+    cargo.args(["build", "--quiet", "--bin", name, "--target-dir"]).arg(repo.target());
+    let build = process::run(cargo, BUILD_LIMIT)?;
+    let verdict = match build.code {
+        Some(0) => {
+            let binary = repo::executable(&repo.target().join("debug"), name);
+            checks::run(exercise, &binary, folder)
+        }
+        _ if build.timed_out => Verdict::Hung("The build never ended.".into()),
+        _ => Verdict::NotCompiled(build.stderr),
+    };
+    ensure!(!process::interrupted(), "interrupted");
+    Ok(verdict)
+}
