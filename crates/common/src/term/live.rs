@@ -48,6 +48,8 @@ pub struct Live {
     pub frame: usize,
     activity: Option<(String, Instant)>,
     items: Vec<(Mark, String)>,
+    /// Text that is still arriving, drawn above a checklist until its line is whole.
+    pub open_line: Row,
 }
 
 impl Live {
@@ -58,19 +60,48 @@ impl Live {
         changed
     }
 
+    /// What to print now. Nothing can be drawn under an unfinished line, so while there is a
+    /// checklist such a line is kept back as one of the rows.
+    pub fn hold_last_line(&mut self, spans: &[(Style, &str)], may_hold: bool) -> Row {
+        let spans = spans.iter().filter(|(_, text)| !text.is_empty());
+        let mut ready = std::mem::take(&mut self.open_line);
+        let ends_line = spans.clone().next_back().is_some_and(|(_, text)| text.ends_with('\n'));
+        if !may_hold || self.items.is_empty() || ends_line {
+            ready.extend(spans.map(|(style, text)| (*style, text.to_string())));
+            return ready;
+        }
+        let (mut open, columns) = (std::mem::take(&mut ready), size().0);
+        for (style, text) in spans {
+            for word in text.split_inclusive([' ', '\n', '，', '。']) {
+                let used: usize = open.iter().map(|(_, text)| text.width()).sum();
+                if used > 0 && used + word.width() > columns && word != "\n" {
+                    ready.extend(open.drain(..).chain([(Style::Plain, "\n".into())]));
+                }
+                open.push((*style, word.to_owned()));
+                if word.ends_with('\n') {
+                    ready.append(&mut open);
+                }
+            }
+        }
+        self.open_line = open;
+        ready
+    }
+
     /// Leaves the cursor at the top left of the rows. However a resize rewraps them, erasing from
     /// there down erases exactly them.
     pub fn draw(&self, colours: bool) -> String {
         if self.activity.is_none() && self.items.is_empty() {
             return String::new();
         }
-        let size = crossterm::terminal::size().ok().filter(|(columns, _)| *columns > 0);
-        let (columns, height) =
-            size.map_or((80, 24), |(x, y)| (usize::from(x) - 1, usize::from(y)));
-        let rows = match self.items.is_empty() {
+        let (columns, height) = size();
+        let mut rows = match self.items.is_empty() {
             true => vec![vec![(Style::Accent, self.spinner().into()), (Style::Dim, self.label())]],
             false => self.checklist(columns, (height / 2).max(1)),
         };
+        if !self.open_line.is_empty() {
+            let untabbed = |(style, text): &(Style, String)| (*style, text.replace('\t', " "));
+            rows.insert(0, self.open_line.iter().map(untabbed).collect());
+        }
         let painted = rows.iter().map(|row| paint(row, columns, colours));
         painted.collect::<Vec<_>>().join("\r\n") + "\r" + &"\x1b[A".repeat(rows.len() - 1)
     }
@@ -116,6 +147,12 @@ impl Live {
         let Some((label, since)) = &self.activity else { return String::new() };
         format!(" {label} {}s", since.elapsed().as_secs())
     }
+}
+
+/// The columns that can be filled without wrapping, and the rows.
+fn size() -> (usize, usize) {
+    let size = crossterm::terminal::size().ok().filter(|(columns, _)| *columns > 0);
+    size.map_or((79, 24), |(columns, rows)| (usize::from(columns) - 1, usize::from(rows)))
 }
 
 fn paint(row: &Row, mut columns: usize, colours: bool) -> String {

@@ -53,7 +53,9 @@ impl Screen {
     /// Prints above the live rows, then draws them again.
     pub fn print(&mut self, spans: &[(Style, &str)]) {
         let mut codes = String::from(if std::mem::take(&mut self.drawn) { "\r\x1b[J" } else { "" });
-        for (style, text) in spans.iter().filter(|(_, text)| !text.is_empty()) {
+        let holds = self.is_capable && !self.paused && !self.mid_line;
+        for (style, text) in self.live.hold_last_line(spans, holds) {
+            let text = text.as_str();
             let body = text.strip_suffix('\n').map(|body| body.strip_suffix('\r').unwrap_or(body));
             codes += &style.paint(&harmless(body.unwrap_or(text)), self.colours);
             codes += if body.is_some() { "\n" } else { "" };
@@ -70,8 +72,12 @@ impl Screen {
     }
 
     pub fn print_line(&mut self, spans: &[(Style, &str)]) {
-        let start = (Style::Plain, if self.mid_line { "\n" } else { "" });
+        let start = (Style::Plain, if self.line_is_open() { "\n" } else { "" });
         self.print(&[&[start], spans, &[(Style::Plain, "\n")]].concat());
+    }
+
+    fn line_is_open(&self) -> bool {
+        self.mid_line || !self.live.open_line.is_empty()
     }
 
     pub fn animate(&mut self) {
@@ -100,7 +106,7 @@ pub fn write(style: Style, text: &str) {
 /// Ends the line that [`write`] left open, if it did.
 pub fn end_line() {
     let mut screen = screen();
-    if screen.mid_line {
+    if screen.line_is_open() {
         screen.print(&[(Style::Plain, "\n")]);
     }
 }

@@ -13,7 +13,11 @@ pub fn ask(scene: &mut Scene, args: &[&str]) -> String {
         scene.set(&format!("AGENT_{name}"), &live(name));
     }
     let protocol = if live("PROTOCOL") == "json" { "json" } else { "native" };
-    let output = scene.command(&[&["-y", "--protocol", protocol], args].concat()).output().unwrap();
+    let extra_body = Some(live("EXTRA_BODY")).filter(|it| !it.is_empty()).unwrap_or("{}".into());
+    let output = scene
+        .command(&[&["-y", "--protocol", protocol, "--extra-body", &extra_body], args].concat())
+        .output()
+        .unwrap();
     let (log, answer) =
         (String::from_utf8_lossy(&output.stderr), String::from_utf8_lossy(&output.stdout));
     assert!(output.status.success(), "{log}");

@@ -1,4 +1,4 @@
-mod streams;
+pub mod streams;
 mod terminal;
 mod web;
 

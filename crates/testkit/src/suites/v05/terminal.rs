@@ -1,4 +1,5 @@
 use super::{finish, submit, write};
+use crate::suites::v02::streams::{content, stalled};
 use crate::{Scene, Step, call, has, lacks, say};
 use serde_json::json;
 
@@ -8,6 +9,7 @@ tests![
     a_failure_is_retried_skipped_replanned_or_stopped,
     the_checklist_fits_and_ctrl_c_pauses,
     the_checklist_keeps_clear_of_a_question,
+    the_checklist_stays_under_text_that_is_arriving,
 ];
 
 const SHIFT_TAB: &str = "\x1b[Z";
@@ -93,4 +95,16 @@ fn the_checklist_keeps_clear_of_a_question(scene: Scene) {
     std::thread::sleep(std::time::Duration::from_millis(300)); // two frames
     assert!(terminal.screen().ends_with("$ sleep 60\n  Allow run_command? [y]es [n]o:"));
     terminal.send("y\r").wait_for("In progress one · run_command").send("\x03").wait_for("paused");
+}
+
+fn the_checklist_stays_under_text_that_is_arriving(scene: Scene) {
+    let words = content("word ").repeat(30) + &content("last");
+    let terminal =
+        scene.script([submit(&["one"]), stalled(words)]).terminal(&["--plan", "-y", "tidy"]);
+    terminal.wait("the list under the text", |screen| {
+        let rows: Vec<String> = screen.contents().lines().rev().take(2).map(Into::into).collect();
+        rows.len() == 2 && rows[0].contains("In progress one") && rows[1].ends_with("word last")
+    });
+    terminal.send("\x03").wait_for("paused");
+    assert_eq!(terminal.screen().matches("word").count(), 30);
 }

@@ -1,0 +1,99 @@
+//! `exercise`, `grade` and `export`, on a copy of the course. These build crates, so they are slow.
+
+use std::path::Path;
+use std::process::{Command, Output};
+use testkit::{has, lacks};
+
+const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
+
+/// Cargo needs its own variables. No agent sees them: the checks clear the environment.
+fn run(program: &str, folder: &Path, args: &[&str]) -> (bool, String) {
+    let mut command = Command::new(program);
+    command.current_dir(folder).args(args).env("CARGO_TARGET_DIR", format!("{ROOT}/target"));
+    let Output { status, stdout, stderr } = command.output().unwrap();
+    (status.success(), String::from_utf8_lossy(&[stdout, stderr].concat()).into())
+}
+
+fn course(folder: &Path, args: &str) -> (bool, String) {
+    run(env!("CARGO_BIN_EXE_course"), folder, &args.split(' ').collect::<Vec<_>>())
+}
+
+/// The checkout by links, with a `work` of its own.
+#[cfg(unix)]
+fn checkout() -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    for name in ["crates", "lessons", "Cargo.toml", "Cargo.lock", "rust-toolchain.toml"] {
+        std::os::unix::fs::symlink(Path::new(ROOT).join(name), folder.path().join(name)).unwrap();
+    }
+    folder
+}
+
+#[test]
+#[cfg(unix)]
+fn a_learners_work_is_never_overwritten() {
+    let root = checkout();
+    let (root, mine) = (root.path(), root.path().join("work/1.1-arithmetic/src/system.md"));
+    has(&course(root, "exercise check 1.1").1, "start it first");
+    has(&course(root, "exercise start nope").1, "no exercise");
+    has(&course(root, "exercise start arithmetic").1, "`multiply`");
+    std::fs::write(&mine, "mine").unwrap();
+    has(&course(root, "exercise start 1.1").1, "left alone");
+    has(&course(root, "exercise list").1, "15 minutes  started");
+    lacks(&course(root, "exercise hint 1.1").1, "Hint 2");
+    has(&course(root, "exercise hint 1.1").1, "Hint 2");
+    assert!(course(root, "exercise reset 1.1").0);
+    let kept = root.join("work/1.1-arithmetic.old1/src/system.md");
+    assert_eq!([mine, kept].map(|it| std::fs::read(it).unwrap() == b"mine"), [false, true]);
+}
+
+#[test]
+#[cfg(unix)]
+#[ignore = "builds crates; scripts/check runs it"]
+fn every_learner_gets_a_row() {
+    let root = checkout();
+    let root = root.path();
+    let fixed = std::fs::read_to_string(root.join("crates/v01-loop/src/agent.rs")).unwrap();
+    let hangs = "fn main() { loop { std::thread::park(); } }";
+    for (learner, file, text) in
+        [("小明", "agent.rs", &*fixed), ("=1+1", "main.rs", "fn"), ("slow", "main.rs", hangs)]
+    {
+        assert!(course(root, "exercise start 1.2").0);
+        std::fs::write(root.join("work/1.2-lost-result/src").join(file), text).unwrap();
+        std::fs::rename(root.join("work"), root.join(learner)).unwrap();
+    }
+    std::fs::create_dir(root.join("absent")).unwrap();
+    let (succeeded, table) = course(root, "grade 小明 =1+1 slow absent");
+    assert!(succeeded, "{table}");
+    let csv = std::fs::read_to_string(root.join("results/grades.csv")).unwrap();
+    for row in [
+        "\n小明,1.2-lost-result,passed,",
+        "\n'=1+1,1.2-lost-result,does not compile,",
+        "\nslow,1.2-lost-result,hangs,",
+        "\nabsent,,nothing handed in,",
+    ] {
+        has(&csv, row);
+    }
+}
+
+#[test]
+#[ignore = "builds crates; scripts/check runs it"]
+fn an_export_passes_its_tests() {
+    let scratch = tempfile::tempdir().unwrap();
+    let folder = scratch.path().join("mine");
+    let export = |name| {
+        let args = ["export", "v05", folder.to_str().unwrap(), "--name", name];
+        run(env!("CARGO_BIN_EXE_course"), ROOT.as_ref(), &args)
+    };
+    has(&export("common").1, "already uses the name");
+    has(&export("../x").1, "bad --name");
+    assert!(export("my-agent").0);
+    has(&export("my-agent").1, "not empty");
+    // The suite plays the demo too.
+    let (passed, log) = run(
+        env!("CARGO"),
+        &folder,
+        &["test", "--locked", "--offline", "--workspace", "--test", "suite"],
+    );
+    assert!(passed, "{log}");
+    has(&log, "v05::planning");
+}
