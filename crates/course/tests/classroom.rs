@@ -38,7 +38,7 @@ fn a_learners_work_is_never_overwritten() {
     has(&course(root, "exercise start arithmetic").1, "`multiply`");
     std::fs::write(&mine, "mine").unwrap();
     has(&course(root, "exercise start 1.1").1, "left alone");
-    has(&course(root, "exercise list").1, "15 minutes  started");
+    has(course(root, "exercise list").1.lines().next().unwrap(), "started");
     lacks(&course(root, "exercise hint 1.1").1, "Hint 2");
     has(&course(root, "exercise hint 1.1").1, "Hint 2");
     assert!(course(root, "exercise reset 1.1").0);

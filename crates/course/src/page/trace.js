@@ -30,6 +30,7 @@ function exactRequest(step) {
 function startStep(request) {
   const step = {
     number: steps.length + 1,
+    request,
     ranges: request.messages,
     firstNew: messages.length,
     settings: request.settings ?? steps.at(-1)?.settings ?? {},
@@ -90,7 +91,9 @@ function bar(step) {
   return Object.assign(link, { href: `#step-${step.number}`, title: `Step ${step.number}: ${step.usage.input} tokens` });
 }
 
-const turn = records.findLast((record) => ["stop", "request"].includes(record.type));
+// A summary asked for by hand comes after its turn, and needs no stop of its own.
+const asides = new Set(measured.filter((step) => step.aside).map((step) => step.request));
+const turn = records.findLast((record) => ["stop", "request"].includes(record.type) && !asides.has(record));
 const model = header.scripted ? "scripted replies, not a model's" : header.model;
 document.title = `Trace: ${data.name}`;
 document.body.append(

@@ -8,7 +8,7 @@ use common::term::{self, Style};
 
 /// It goes with the message, because the system prompt must not change.
 const EXPLORE: &str = include_str!("explore.md");
-const TERMS: &str = "Accepting approves write_file and edit_file for as long as this plan runs. \
+const TERMS: &str = "Accepting approves write_file and edit_file for as long as this plan runs.\n\
                      Commands keep their usual rules.";
 
 impl Repl {

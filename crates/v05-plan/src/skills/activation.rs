@@ -114,10 +114,13 @@ fn activate_skill(activator: Activator, args: ActivateSkill) -> Result<Action> {
         let active = activator.is_active(name);
         let allowed = active || skills.get(name).is_ok_and(|skill| skill.for_model);
         ensure!(allowed, "you have no skill `{name}`. Yours: {}.", skills.listed.join(", "));
-        match args.file.filter(|file| !["", "SKILL.md"].contains(&file.as_str())) {
+        // Before it has seen the instructions, a model can only guess at a file. It gets those instead.
+        let folder = &skills.get(name)?.folder;
+        let is_guess = |file: &str| !active && folder.resolve(file).is_ok_and(|it| !it.exists());
+        match args.file.filter(|file| !["", "SKILL.md"].contains(&&**file) && !is_guess(file)) {
             Some(file) => {
                 let page = Page { offset: args.offset, limit: None, column: None };
-                let text = skills.get(name)?.folder.read_file(&file, page).await?;
+                let text = folder.read_file(&file, page).await?;
                 Ok(format!("{BUNDLED_FILE}{name}\">\n{text}\n</skill-file>"))
             }
             None if active => {

@@ -23,7 +23,13 @@ fn instructions_and_files_come_on_demand_and_once(scene: Scene) {
     let unknown = ("activate_skill", json!({"name": "coffee"}));
     let results = scene.results(
         &[],
-        [ask(None), ask(None), ask(Some("assets/times.md")), ask(Some("../x")), unknown],
+        [
+            ask(Some("guess.txt")),
+            ask(None),
+            ask(Some("assets/times.md")),
+            ask(Some("../x")),
+            unknown,
+        ],
     );
     let expected = ["assets/times.md", "already active", "THREE MINUTES", "outside", "Yours: tea"];
     results.iter().zip(expected).for_each(|(result, text)| has(result, text));
