@@ -106,8 +106,11 @@ fn wire(args: Args) -> Result<Repl> {
     }
     let store = Store::open(&run.home, &run.workspace)?;
     let (workspace, window) = (&run.workspace, run.client.window());
-    let skills =
+    let mut skills =
         Skills::discover(&args.skills, workspace, run.user_home.as_deref(), prompt::share(window))?;
+    if args.tools.as_ref().is_some_and(|only| !only.iter().any(|it| it == "activate_skill")) {
+        skills.index.clear(); // the model could do nothing with it
+    }
     let session = Session::new(store.clone(), prompt::build(workspace, &store, &skills, window)?);
 
     let mut registry = Registry::new(args.tools, args.allow);

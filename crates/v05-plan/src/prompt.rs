@@ -10,9 +10,10 @@ use common::term::{self, Style};
 
 const BASE: &str = include_str!("system.md");
 
-/// How many bytes `AGENTS.md` may take, and again the skill index: about a quarter of the window.
+/// How many bytes `AGENTS.md` may take, and again the skill index: about a quarter of what the
+/// tools leave of the window.
 pub fn share(window: usize) -> usize {
-    window.min(32 * 1024)
+    window.saturating_sub(2048).clamp(512, 32 * 1024)
 }
 
 pub fn build(

@@ -51,7 +51,9 @@ impl Store {
     pub fn save_note(&self, draft: &Draft) -> Result<i64> {
         self.db.transaction(|| {
             self.preview_note(draft)?; // another process may have been at work while the user read
-            self.db.execute("DELETE FROM notes WHERE id = ?", [draft.replaces])?;
+            // A project note that is saved again for the profile moves there.
+            let sql = "DELETE FROM notes WHERE id = ? OR workspace = ? AND gist = ?";
+            self.db.execute(sql, (draft.replaces, &self.workspace, gist(&draft.text)))?;
             let id = self.db.insert(
                 "INSERT INTO notes (workspace, text, gist, reason, session) VALUES (?, ?, ?, ?, ?)",
                 (
@@ -128,7 +130,8 @@ impl Store {
     }
 
     fn note(&self, id: i64) -> Result<String> {
-        let sql = "SELECT text FROM notes WHERE id = ? AND workspace IN ('', ?)";
+        let sql = "SELECT text || iif(workspace = '', ' (profile)', '') FROM notes
+            WHERE id = ? AND workspace IN ('', ?)";
         let (text,) = (self.db.rows(sql, (id, &self.workspace))?.pop())
             .with_context(|| format!("there is no note {id} here; check its number"))?;
         Ok(text)

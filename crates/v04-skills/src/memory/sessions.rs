@@ -142,10 +142,10 @@ impl Session {
             {
                 String::new()
             }
+            _ if message.calls.iter().any(|call| is_search(&call.name)) => String::new(),
             Role::Tool | Role::Assistant => {
-                let calls = message.calls.iter().filter(|call| !is_search(&call.name));
-                calls
-                    .fold(message.content.clone(), |text, call| text + "\n" + &call.argument_text())
+                let arguments = message.calls.iter().map(|call| call.argument_text());
+                arguments.fold(message.content.clone(), |text, more| text + "\n" + &more)
             }
         }
     }

@@ -31,7 +31,7 @@ const SESSIONS: &[&str] = &[r#"
     );
 
     CREATE VIRTUAL TABLE message_index USING fts5 (text,
-        tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* M* P* S*'");
+        tokenize = "unicode61 remove_diacritics 2 categories 'L* N* M* P* S*'");
     CREATE TRIGGER unindex_message AFTER DELETE ON messages
         BEGIN DELETE FROM message_index WHERE rowid = old.id; END;
 "#];
@@ -49,7 +49,7 @@ const NOTES: &[&str] = &[r#"
     );
 
     CREATE VIRTUAL TABLE note_index USING fts5 (text,
-        tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* M* P* S*'");
+        tokenize = "unicode61 remove_diacritics 2 categories 'L* N* M* P* S*'");
     CREATE TRIGGER unindex_note AFTER DELETE ON notes
         BEGIN DELETE FROM note_index WHERE rowid = old.id; END;
 "#];

@@ -8,7 +8,10 @@ use anyhow::anyhow;
 use common::llm::{Error, Message, Reply, Request};
 
 const INSTRUCTIONS: &str = include_str!("summary.md");
-const MAX_OVERFLOW_RETRIES: usize = 3;
+const OVERFLOW_ADVICE: &str = ". Give the model's real window with --context-window";
+const MAX_OVERFLOW_RETRIES: usize = 4;
+/// After a very long request, this much is taken from the room for the reply.
+const MIN_ROOM: usize = 200;
 const MAX_SUMMARY_TOKENS: usize = 2000;
 
 /// The size at which a request is compacted: 95% of the window less room for the reply.
@@ -61,7 +64,8 @@ impl Agent {
                 && retries.next().is_some()
                 && self.compact(self.context_tokens(), Some(request), budget, ui).await?;
             if !cured {
-                return Err(anyhow!(error).into());
+                let advice = if matches!(error, Error::Overflow(_)) { OVERFLOW_ADVICE } else { "" };
+                return Err(Stop::Failed(format!("{error}{advice}")));
             }
         }
     }
@@ -91,16 +95,16 @@ impl Agent {
         // The cut works in estimates, so it gets less room where the server counts more than we do.
         let limit = limit * (self.estimate(&view) * 100 / before).clamp(50, 100) / 100;
         let needed = self.estimate(fixed) + request.map_or(0, Message::estimate_tokens);
-        let room = limit.saturating_sub(needed);
-        if room == 0 {
+        if needed > self.client.window() {
             return Ok(false);
         }
+        let room = limit.saturating_sub(needed).max(MIN_ROOM);
         // Part of the room stays free, or the next step would have to compact again.
         let Cut { head, middle, tail } = cut(rest, request, room / 2);
         let summary = match &middle[..] {
             [] => None,
             [only] if only.content.starts_with(SUMMARY) => Some(only.clone()),
-            _ => Some(self.summarise(middle, limit, room / 4, budget, ui).await?),
+            _ => Some(self.summarise(&middle, limit, room / 4, budget, ui).await?),
         };
         let shorter = [fixed, &head, summary.as_slice(), &tail].concat();
         if shorter[fixed.len()..] == *rest {
@@ -113,41 +117,56 @@ impl Agent {
         Ok(true)
     }
 
-    /// The middle goes as a text to read and with no tools, or the model would carry on working.
     async fn summarise(
         &self,
-        mut middle: Vec<Message>,
+        middle: &[Message],
         limit: usize,
         room: usize,
         budget: &mut Budget,
         ui: &dyn Frontend,
     ) -> Result<Message, Stop> {
-        ui.show(Event::Notice("Summarising the middle of the conversation to make room."));
-        middle.iter_mut().for_each(|message| *message = Message::user(transcribe(message)));
-        shrink(&mut middle, limit * 3 / 4);
-        let text: String = middle.iter().map(|message| message.content.as_str()).collect();
-        let question = format!("<conversation>\n{text}</conversation>\nWrite the summary.");
-        let mut messages = [Message::system(INSTRUCTIONS), Message::user(question)];
-        shrink(&mut messages[1..], limit.saturating_sub(tokens(&[Message::system(INSTRUCTIONS)])));
-
-        let request = Request { messages: &messages, tools: &[] };
         let notify = |notice: &str| ui.show(Event::Notice(notice));
+        notify("Summarising the middle of the conversation to make room.");
         let failed = |why: &str| {
             anyhow!("could not compact: {why}. The history is intact; try again, or /new")
         };
-        let reply = budget.watch(self.client.complete(request, notify)).await?;
-        let reply = reply.map_err(|error| failed(&error.to_string()))?;
+        let (mut messages, mut retries) = (summary_request(middle, limit), 0..MAX_OVERFLOW_RETRIES);
+        let reply = loop {
+            // With tools, the model would carry on working.
+            let request = Request { messages: &messages, tools: &[] };
+            match budget.watch(self.client.complete(request, notify)).await? {
+                Err(Error::Overflow(_)) if retries.next().is_some() => {
+                    messages = summary_request(middle, tokens(&messages) / 2);
+                }
+                reply => break reply.map_err(|error| failed(&error.to_string()))?,
+            }
+        };
         budget.usage += reply.usage;
         let mut summary = [Message::user(reply.message.content.trim())];
         if summary[0].content.is_empty() {
             return Err(failed("the model wrote no summary").into());
         }
-        shrink(&mut summary, room.clamp(50, MAX_SUMMARY_TOKENS));
+        shrink(&mut summary, room.min(MAX_SUMMARY_TOKENS));
         Ok(Message::user(SUMMARY.to_owned() + &summary[0].content))
     }
 }
 
-fn transcribe(message: &Message) -> String {
-    let calls = message.calls.iter().map(|call| format!(" [{} {}]", call.name, call.arguments));
-    format!("{:?}: {}{}\n", message.role, message.content, calls.collect::<String>())
+/// The middle as one text to read, in about `limit` tokens. The longest messages lose most.
+fn summary_request(middle: &[Message], limit: usize) -> [Message; 2] {
+    let transcribe = |message: &Message| {
+        let calls = message.calls.iter().map(|call| format!(" [{} {}]", call.name, call.arguments));
+        Message::user(format!(
+            "{:?}: {}{}\n",
+            message.role,
+            message.content,
+            String::from_iter(calls)
+        ))
+    };
+    let mut lines: Vec<Message> = middle.iter().map(transcribe).collect();
+    shrink(&mut lines, limit * 3 / 4);
+    let text: String = lines.iter().map(|line| line.content.as_str()).collect();
+    let question = format!("<conversation>\n{text}</conversation>\nWrite the summary.");
+    let mut messages = [Message::system(INSTRUCTIONS), Message::user(question)];
+    shrink(&mut messages[1..], limit);
+    messages
 }

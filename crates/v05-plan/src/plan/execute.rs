@@ -19,7 +19,7 @@ use serde_json::json;
 pub const APPROVED: [&str; 2] = ["write_file", "edit_file"];
 const STEP: &str = include_str!("step.md");
 const REFLECT: &str = include_str!("reflect.md");
-const REMINDER: &str = "This step is still open. Finish it, then call finish_step.";
+const REMINDER: &str = "This step is still open. Finish it, and call finish_step last.";
 const INTERRUPTED: &str = "An earlier attempt was interrupted, and may have partly run.";
 const FAILED: u8 = 3;
 
@@ -51,15 +51,19 @@ impl Repl {
 
     /// What the model says of the step. An answer in prose says nothing, and gets one reminder.
     async fn carry_out(&mut self, prompt: &str) -> Result<(Status, String), Stop> {
-        for prompt in [prompt, REMINDER] {
+        for prompt in [prompt, &format!("{REMINDER} {prompt}")] {
             let stop = self.accepted_turn(Phase::Step, prompt).await;
+            // Calls that came after `finish_step` did not run, so the claim came too soon.
+            let view = self.agent.history.view();
+            let too_soon = view.last().is_some_and(|it| it.content.starts_with("Error: not run"));
             match (self.inbox.outcome.take(), stop) {
+                (Some((Status::Done, _)), _) if too_soon => {}
                 (Some(outcome), _) => return Ok(outcome),
                 (None, Stop::Answered(_)) => {}
                 (None, stop) => return Err(stop),
             }
         }
-        Ok((Status::Failed, "The model never called finish_step.".into()))
+        Ok((Status::Failed, "The model never ended it with finish_step.".into()))
     }
 
     /// The check is a command that the model wrote, so it takes the same road as any other call.

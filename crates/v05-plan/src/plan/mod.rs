@@ -20,7 +20,6 @@ use crate::registry::Phase;
 use crate::repl::Repl;
 use anyhow::{Result, ensure};
 use common::term::{self, Style};
-use state::Plan;
 
 /// Each phase says which comes next.
 pub enum Next {
@@ -68,14 +67,18 @@ impl Repl {
 
     /// After a resume. A task on the command line may be about something else, so it goes first.
     pub async fn offer_plan(&mut self) -> Result<u8> {
-        match &self.plan {
-            Some(_) if !self.view.console.has_task() => return self.drive(Next::Review).await,
-            Some(Plan { goal, .. }) => {
-                term::line(Style::Warn, &format!("Unfinished, until /plan go: {goal}"));
-            }
-            None => {}
+        if self.plan.is_some() && !self.view.console.has_task() {
+            return self.drive(Next::Review).await;
         }
+        self.mention_plan();
         Ok(0)
+    }
+
+    fn mention_plan(&self) {
+        if let Some(plan) = &self.plan {
+            let advice = "/plan go lets you run, change or cancel it";
+            term::line(Style::Warn, &format!("Still waiting, as it was: {} ({advice})", plan.goal));
+        }
     }
 
     pub fn is_planning(&self) -> bool {

@@ -47,7 +47,9 @@ impl Plan {
             lines.extend(check.iter().map(|command| format!("Check: {command}")));
         }
         if *status != Status::Pending || !note.is_empty() {
-            lines.push(format!("{status}: {note}"));
+            // Ten whole notes would fill a small window.
+            let room = if at + 2 < self.next { 100 } else { usize::MAX };
+            lines.push(format!("{status}: {}", one_line(note, room)));
         }
         lines.join("\n").replace('\n', "\n   ") + "\n"
     }

@@ -19,11 +19,16 @@ impl Repl {
         let before = self.agent.usage.total();
         let stop = self.agent.turn(&format!("{text}{ATTACHED}{EXPLORE}"), &self.view).await;
         let Some(new) = self.inbox.plan.take() else {
+            self.mention_plan();
             return Ok(Next::Leave(stop.describe().1)); // a plain answer, or a limit
         };
         match &mut self.plan {
             Some(old) if !old.accepted => old.revise(new),
-            _ => self.plan = Some(new),
+            _ => {
+                if let Some(old) = self.plan.replace(new) {
+                    term::line(Style::Warn, &format!("This replaces the plan for: {}", old.goal));
+                }
+            }
         }
         self.current_plan()?.tokens += self.agent.usage.total() - before;
         Ok(Next::Review)

@@ -47,7 +47,10 @@ impl Plan {
         self.next += usize::from(failed);
         self.steps.truncate(self.next);
         self.steps.extend(new.steps);
-        (self.goal, self.assumptions) = (new.goal, new.assumptions);
+        self.assumptions = new.assumptions;
+        if self.first_message.is_none() {
+            self.goal = new.goal; // once work has begun, it is judged by the goal that was agreed
+        }
     }
 }
 

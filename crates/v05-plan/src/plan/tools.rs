@@ -12,8 +12,9 @@ use std::rc::Rc;
 
 const MAX_STEPS: usize = 10;
 const MAX_NOTE_BYTES: usize = 1000;
-/// Quoted text is matched first and passed over: "replace `TBD` with 2.0" is decided.
-const UNDECIDED: &str = r#"`[^`]*`|"[^"]*"|\B'[^']*'\B|“[^”]*”|(?i-u:\b(tbd|to be (?:decided|determined)|ask the user)\b)|(待定|问用户)"#;
+/// Taken out before looking: "replace `TBD` with 2.0" is decided, and so is 等待定时器.
+const HARMLESS: &str = r#"`[^`]*`|"[^"]*"|\B'[^']*'\B|“[^”]*”|(?i:make \S+ ask)|[等期对]待|访问"#;
+const UNDECIDED: &str = r"(?mi-u:\b(tbd|to be decided|to be determined|ask (the )?user)\b|^todo$)|待定|待确认|问用户|[与和向]用户确认";
 
 /// Where the tools leave what they were given, for when the turn has ended.
 #[derive(Default)]
@@ -54,7 +55,7 @@ fn submit_plan(inbox: Rc<Inbox>, args: SubmitPlan) -> Result<Action> {
         (1..=MAX_STEPS).contains(&args.steps.len()),
         "give 1 to {MAX_STEPS} steps, and submit again."
     );
-    let undecided = Regex::new(UNDECIDED)?;
+    let (harmless, undecided) = (Regex::new(HARMLESS)?, Regex::new(UNDECIDED)?);
     let mut steps = Vec::new();
     for (NewStep { title, detail, check }, number) in args.steps.into_iter().zip(1..) {
         let is_complete = [&title, &detail].iter().all(|it| it.contains(char::is_alphanumeric));
@@ -63,7 +64,7 @@ fn submit_plan(inbox: Rc<Inbox>, args: SubmitPlan) -> Result<Action> {
             "step {number} is empty. Give it a title and a detail, and submit again."
         );
         let text = format!("{title}\n{detail}");
-        if let Some(words) = undecided.captures_iter(&text).find_map(|it| it.get(1).or(it.get(2))) {
+        if let Some(words) = undecided.find(&harmless.replace_all(&text, " ")) {
             bail!(
                 "step {number} is undecided (\"{}\"). Nobody can be asked later: look it up, or \
                  decide and list the assumption. If it is text in a file, quote it.",

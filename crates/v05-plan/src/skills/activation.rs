@@ -92,7 +92,7 @@ impl Activator {
         let mut view = old.to_vec();
         let held = marked(&old, INSTRUCTIONS).chain(marked(&old, BUNDLED_FILE));
         for (at, _) in held.filter(|(_, it)| *it == name) {
-            view[at].content = format!("[The user has ended the skill {name}. Do not follow it.]");
+            view[at].content = ended(name);
         }
         self.session.replace_view(view)
     }
@@ -106,6 +106,8 @@ struct ActivateSkill {
     file: Option<String>,
     /// Only when a result asks for it
     offset: Option<usize>,
+    /// The same
+    column: Option<usize>,
 }
 
 fn activate_skill(activator: Activator, args: ActivateSkill) -> Result<Action> {
@@ -114,12 +116,14 @@ fn activate_skill(activator: Activator, args: ActivateSkill) -> Result<Action> {
         let active = activator.is_active(name);
         let allowed = active || skills.get(name).is_ok_and(|skill| skill.for_model);
         ensure!(allowed, "you have no skill `{name}`. Yours: {}.", skills.listed.join(", "));
+        let was_ended = activator.session.view().iter().any(|it| it.content == ended(name));
+        ensure!(active || !was_ended, "the user has ended {name}. Only they can load it again.");
         // Before it has seen the instructions, a model can only guess at a file. It gets those instead.
         let folder = &skills.get(name)?.folder;
         let is_guess = |file: &str| !active && folder.resolve(file).is_ok_and(|it| !it.exists());
         match args.file.filter(|file| !["", "SKILL.md"].contains(&&**file) && !is_guess(file)) {
             Some(file) => {
-                let page = Page { offset: args.offset, limit: None, column: None };
+                let page = Page { offset: args.offset, limit: None, column: args.column };
                 let text = folder.read_file(&file, page).await?;
                 Ok(format!("{BUNDLED_FILE}{name}\">\n{text}\n</skill-file>"))
             }
@@ -129,6 +133,10 @@ fn activate_skill(activator: Activator, args: ActivateSkill) -> Result<Action> {
             None => activator.message(skills.get(name)?, ""),
         }
     }))
+}
+
+fn ended(name: &str) -> String {
+    format!("[The user has ended the skill {name}. Do not follow it.]")
 }
 
 /// For compaction: the view with its skills moved up behind the system prompt, and how many

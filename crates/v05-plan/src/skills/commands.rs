@@ -30,7 +30,10 @@ impl Repl {
         self.load_skill(name, arguments.trim())?;
         match arguments.trim() {
             "" => Ok(0),
-            arguments => self.message(&format!("Use the skill {name} on this: {arguments}")).await,
+            // An active skill is not sent again, so it may hold earlier arguments.
+            now => {
+                self.message(&format!("Use the skill {name}. Its arguments now are: {now}")).await
+            }
         }
     }
 

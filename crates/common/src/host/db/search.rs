@@ -3,7 +3,7 @@
 //! FTS5 finds words between spaces, and Chinese has none. So each Chinese character is indexed as
 //! a word of its own and searched for as a phrase. Signs are treated alike, which lets `C++` differ
 //! from `C`. The index must be declared with
-//! `tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* M* P* S*'"`.
+//! `tokenize = "unicode61 remove_diacritics 2 categories 'L* N* M* P* S*'"`.
 
 use anyhow::Result;
 
@@ -13,7 +13,10 @@ const GAP: char = '\x1f';
 const MAX_QUERY_CHARS: usize = 400;
 const COMMON_WORDS: &str = "a about an and are as at be by can did do does for from had has have \
     how i in is it me my of on or our please s so that the this to was we were what when where \
-    which who why will with you your 的 了 是 我 你 他 们 在 有 和 吗 呢 吧 什 么 这 那 一 个 不 请";
+    which who why will with you your";
+const COMMON_CHARACTERS: &str = "的了是我你他她们吗呢吧什么这那";
+const ENDINGS: [&str; 8] = ["ments", "ment", "ing", "ies", "ed", "es", "s", "y"];
+const MIN_STEM: usize = 3;
 
 /// `text` as it goes into the index.
 pub fn indexed(text: &str) -> String {
@@ -50,39 +53,46 @@ pub fn find<T>(
         Ok(())
     };
     let words: String = words.trim().chars().take(MAX_QUERY_CHARS).map(narrow).collect();
-    let (pairs, singles) = (terms(&words, 2), terms(&words, 1));
-    let mut queries = vec![
-        join(words.split_whitespace(), "", " AND "),
-        join(&pairs, "", " AND "),
-        join(&pairs, "", " OR "),
-    ];
+    let exact: Vec<String> = words.split_whitespace().map(quote).collect();
+    let loose = terms(&words, 2);
+    let mut queries = vec![exact.join(" AND "), loose.join(" AND "), loose.join(" OR ")];
     queries.dedup();
     queries.iter().try_for_each(|query| run(query, limit))?;
-    // Word beginnings and lone Chinese characters match too much, so they are the last resort.
-    run(&join(&singles, "*", " OR "), 1)?;
+    // Lone Chinese characters match too much, so they are the last resort.
+    run(&terms(&words, 1).join(" OR "), 1)?;
     Ok(found.into_iter().take(limit).map(|(_, row)| row).collect())
 }
 
 /// The words that tell one text from another, with Chinese in overlapping runs of `size`.
 fn terms(words: &str, size: usize) -> Vec<String> {
-    let chars: Vec<char> = words.to_lowercase().chars().collect();
-    let mut terms: Vec<String> = Vec::new();
-    for run in
-        chars.chunk_by(|a, b| (is_letter(*a), is_unspaced(*a)) == (is_letter(*b), is_unspaced(*b)))
-    {
+    let words = words.to_lowercase().replace(|c| COMMON_CHARACTERS.contains(c), " ");
+    let chars: Vec<char> = words.chars().collect();
+    let kind = |c: &char| (is_letter(*c), is_unspaced(*c));
+    let mut terms = Vec::new();
+    for run in chars.chunk_by(|a, b| kind(a) == kind(b)) {
+        let word = String::from_iter(run);
         if is_unspaced(run[0]) {
-            terms.extend(run.windows(size.min(run.len())).map(String::from_iter));
-        } else if is_letter(run[0]) {
-            terms.push(run.iter().collect());
+            terms.extend(run.windows(size.min(run.len())).map(|it| quote(&String::from_iter(it))));
+        } else if is_letter(run[0]) && !COMMON_WORDS.split(' ').any(|common| common == word) {
+            terms.push(quote(stem(&word)) + if run.len() >= MIN_STEM { "*" } else { "" });
         }
     }
-    terms.retain(|term| !COMMON_WORDS.split(' ').any(|common| common == term));
     terms
 }
 
-fn join(terms: impl IntoIterator<Item = impl AsRef<str>>, suffix: &str, operator: &str) -> String {
-    let quote = |term: &str| format!("\"{}\"{suffix}", indexed(term).replace('"', "\"\""));
-    terms.into_iter().map(|term| quote(term.as_ref())).collect::<Vec<_>>().join(operator)
+/// Roughly what an English word's forms all begin with. FTS5's own stemmer is no help: it finds
+/// "deployed" for "deploy", but not "deployment".
+fn stem(word: &str) -> &str {
+    let mut stems = ENDINGS.iter().filter_map(|ending| word.strip_suffix(ending));
+    let Some(stem) = stems.find(|stem| stem.len() >= MIN_STEM) else { return word };
+    match stem.as_bytes() {
+        [_, _, .., a @ b'a'..=b'z', b] if a == b => &stem[..stem.len() - 1], // running
+        _ => stem,
+    }
+}
+
+fn quote(term: &str) -> String {
+    format!("\"{}\"", indexed(term).replace('"', "\"\""))
 }
 
 /// Of a script that puts spaces between its words.

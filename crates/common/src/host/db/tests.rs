@@ -2,7 +2,7 @@ use super::{Db, search};
 use proptest::prelude::*;
 
 const TEXTS: [&str; 8] = [
-    "We deploy on Fridays with PostgreSQL 16.",
+    "The deployment runs on Fridays with PostgreSQL 16.",
     "The parser is in C++, not in C#.",
     "Plain C is used for the driver.",
     "用户喜欢喝乌龙茶，不喝咖啡",
@@ -16,7 +16,7 @@ fn index() -> (Db, tempfile::TempDir) {
     let home = tempfile::tempdir().unwrap();
     let db = Db::open(home.path()).unwrap();
     let table = r#"CREATE VIRTUAL TABLE t USING fts5(text,
-        tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* M* P* S*'")"#;
+        tokenize = "unicode61 remove_diacritics 2 categories 'L* N* M* P* S*'")"#;
     db.migrate("t", &[table]).unwrap();
     for text in TEXTS {
         db.execute("INSERT INTO t VALUES (?)", [search::indexed(text)]).unwrap();
@@ -34,11 +34,11 @@ fn find(db: &Db, words: &str) -> Vec<String> {
 fn the_first_hit_is_the_one_that_a_person_expects() {
     let (db, _home) = index();
     let queries = [
-        &["deploying", "postgres", "friday?", "when do we deploy", "１６"][..],
+        &["deploying", "deploy", "running", "postgres", "friday?", "when do we deploy", "１６"][..],
         &["C++", "c#"],
         &["driver)"],
         &["茶", "乌龙", "我喜欢喝什么茶？", "咖啡 乌龙茶"],
-        &["猫", "猫咪"],
+        &["猫", "猫咪", "我的猫叫什么"],
         &["rust", "ＴＯＫＩＯ", "用Rust"],
         &["cafe", "::", "std::fs", "max_steps", "max steps"],
         &["ana@example.com", "\"NOT", "NOT this", "🎉"],

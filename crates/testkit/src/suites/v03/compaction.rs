@@ -9,6 +9,8 @@ tests![
     an_overflow_is_compacted_and_retried_a_few_times,
     a_failed_summary_changes_nothing,
     a_message_larger_than_the_window_is_refused,
+    a_long_message_pushes_the_history_out,
+    a_window_far_smaller_than_we_think_is_survived,
     silent_truncation_is_noticed,
 ];
 
@@ -93,7 +95,7 @@ fn an_overflow_is_compacted_and_retried_a_few_times(scene: Scene) {
     assert_eq!(scene.provider.last().last(), "go");
     scene.provider.then_always(summarising(|_| Step::error(400, OVERFLOW)));
     scene.run(&["--continue", "again"]).exits(1).says("maximum context length");
-    assert!(scene.provider.count() <= 18 + 7);
+    assert!(scene.provider.count() <= 18 + 9);
 }
 
 fn a_failed_summary_changes_nothing(scene: Scene) {
@@ -114,4 +116,19 @@ fn a_message_larger_than_the_window_is_refused(scene: Scene) {
 fn silent_truncation_is_noticed(scene: Scene) {
     scene.script([say("ok").usage(json!({"prompt_tokens": 2048}))]);
     scene.run(&[&"word ".repeat(5000)]).answers("ok").says("OLLAMA_CONTEXT_LENGTH");
+}
+
+fn a_long_message_pushes_the_history_out(scene: Scene) {
+    scene.provider.then_always(summarising(|_| say("ok")));
+    let lines = ["甲".repeat(600), "乙".repeat(600), "丙".repeat(2200)].join("\n");
+    scene.pipe(&["--context-window", "4096"], lines).answers("ok\nok\nok").says("Compacted");
+}
+
+fn a_window_far_smaller_than_we_think_is_survived(scene: Scene) {
+    scene.script(vec![say("ok"); 16]).pipe(&[], ("word ".repeat(800) + "\n").repeat(16)).exits(0);
+    scene.provider.then_always(Step::computed(|sent| match sent.tokens() {
+        4096.. => Step::error(400, OVERFLOW),
+        _ => summarising(|_| say("Fits.")),
+    }));
+    scene.run(&["--continue", "go"]).answers("Fits.");
 }

@@ -31,6 +31,12 @@ fn the_first_schema_opens_whole(scene: Scene) {
     let sent = scene.provider.last();
     has(&sent.text(), "THE GIST");
     assert_eq!(sent.messages()[2]["reasoning_content"], "Worth keeping.");
+    if scene.stage.level >= 5 {
+        let id = scene.query("SELECT session FROM plans WHERE planning").remove(0);
+        scene
+            .run(&["--resume", &id])
+            .answers("Goal: Make tea\n1. Brew it\n   Boil water.\n   Check: true");
+    }
 }
 
 fn unknown_parts_are_left_alone_and_newer_ones_refused(scene: Scene) {

@@ -53,7 +53,8 @@ fn bad_notes_and_duplicates_are_not_saved(scene: Scene) {
     ];
     let reasons = ["Saved", "note 1 already", "500 characters", "empty", "`project`", "`reason`"];
     scene.results(&["-y"], notes).iter().zip(reasons).for_each(|(result, why)| has(result, why));
-    assert_eq!(scene.query("SELECT text FROM notes"), ["Likes tea."]);
+    scene.results(&["-y"], [save("project", "Uses vim"), save("profile", "Uses vim")]);
+    assert_eq!(scene.query("SELECT text FROM notes ORDER BY id"), ["Likes tea.", "Uses vim"]);
 }
 
 fn notes_are_replaced_listed_and_forgotten(scene: Scene) {

@@ -114,6 +114,11 @@ fn past_sessions_can_be_searched(scene: Scene) {
     has(&search("发布"), "我们周五发布新版本");
     has(&search("quokka"), "quokka");
     assert_eq!(search("heron").lines().count(), 1, "earlier searches are not found");
-    scene.script([call("session_search", json!({"query": "emu"})), say("ok")]).run(&["emu?"]);
+    scene
+        .script([
+            call("session_search", json!({"query": "emu"})).with("content", json!("An emu?")),
+            say("ok"),
+        ])
+        .run(&["emu?"]);
     has(scene.provider.last().last(), "Nothing found"); // not the question itself
 }

@@ -8,6 +8,7 @@ tests![
     a_large_skill_arrives_whole_or_not_at_all,
     a_skill_survives_compaction_and_resume_until_unskill,
     by_hand_with_arguments,
+    the_model_cannot_undo_unskill,
     who_may_load_a_skill,
     a_skill_grants_nothing,
     a_file_cannot_pass_for_a_skill,
@@ -81,6 +82,13 @@ fn by_hand_with_arguments(scene: Scene) {
     has(&scene.provider.last().text(), "warmly");
     assert_eq!(scene.query("SELECT title FROM sessions ORDER BY rowid")[1], "hi");
     scene.pipe(&[], "/unskill greet\n/skill\n").says("not active").says("give a skill's name");
+}
+
+fn the_model_cannot_undo_unskill(scene: Scene) {
+    skill(&scene, "tea", "", "BOIL WATER");
+    scene.script([call("activate_skill", json!({"name": "tea"})), say("ok")]);
+    scene.pipe(&[], "/skill tea\n/unskill tea\nhi\n").says("Only they can load it");
+    lacks(&scene.provider.last().text(), "BOIL WATER");
 }
 
 fn who_may_load_a_skill(scene: Scene) {

@@ -65,7 +65,7 @@ fn a_step_must_be_finished_by_name(scene: Scene) {
         say("Done!"),
     ]);
     let summary = scene.run(&RUN).exits(3).stdout;
-    has(&summary, "1. Done: one\n2. Failed: two (The model never called finish_step.)");
+    has(&summary, "1. Done: one\n2. Failed: two (The model never ended it with finish_step.)");
     lacks(&summary, "Done!");
 }
 
@@ -83,8 +83,7 @@ fn a_killed_plan_goes_on_from_its_first_unfinished_step(scene: Scene) {
     has(scene.provider.sent()[4].last(), "may have partly run");
 }
 
-/// Cargo builds the earlier stages beside this one only for `cargo test --workspace`; the schema
-/// that they leave is also in the fixture, which every stage opens.
+/// The earlier stages are beside this one after `cargo test --workspace`, but not in an export.
 fn earlier_stages_share_the_database(scene: Scene) {
     scene.script([submit(&["one"])]).run(&["--plan", "tidy"]).exits(0);
     scene.provider.then_always(say("ok"));

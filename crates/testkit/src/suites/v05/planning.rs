@@ -53,13 +53,14 @@ fn an_incomplete_plan_goes_back(scene: Scene) {
         (with("Path: tbd"), "undecided (\"tbd\")"),
         (with("If it's there, Ask the user what's best"), "undecided"),
         (with("文件名待定"), "待定"),
+        (with("TODO"), "undecided"),
         (submit(&[]), "1 to 10 steps"),
         (submit(&["a"; 11]), "1 to 10 steps"),
         (submit_steps(json!(["Just text"])), "`title` and `detail`"),
     ];
-    scene
-        .script(bad.iter().map(|it| it.0.clone()))
-        .script([with("Replace `TBD` and 'TBD' with 2")]);
+    scene.script(bad.iter().map(|it| it.0.clone())).script([with(
+        "Replace `TBD` and 'TBD' with 2. Make a.py ask the user. 访问用户表，等待定时器",
+    )]);
     has(&scene.run(&["--plan", "go"]).exits(0).stdout, "Replace `TBD`");
     scene
         .provider
@@ -98,8 +99,10 @@ fn nothing_runs_after_the_turn_has_ended(scene: Scene) {
     let done = ("finish_step", json!({"status": "done", "note": ""}));
     let late = ("write_file", json!({"path": "late", "content": ""}));
     scene
-        .script([submit(&["one"]), calls([done, late]), say("Fine.")])
+        .script([submit(&["one"]), calls([done, late]), finish("done", ""), say("Fine.")])
         .run(&["--plan", "-y", "go"])
         .exits(0);
     assert!(!scene.exists("late"));
+    let next = &scene.provider.sent()[2];
+    ["still open", "Do one."].iter().for_each(|text| has(next.last(), text));
 }

@@ -53,7 +53,8 @@ fn a_failure_is_retried_skipped_replanned_or_stopped(scene: Scene) {
         fail("hopeless"),
         fail("no such file"),
     ]);
-    scene.script([submit(&["four"]), fail("again")]);
+    let narrower = json!({"goal": "Less", "steps": [{"title": "four", "detail": "Do four."}]});
+    scene.script([call("submit_plan", narrower), fail("again")]);
     let mut terminal = scene.terminal(&["--plan", "tidy"]);
     terminal.answer(REVIEW, "a").answer(FAILURE, "s").answer(FAILURE, "retry").answer(FAILURE, "k");
     terminal.answer(FAILURE, "p").answer(REVIEW, "a").answer(FAILURE, "t");
@@ -61,6 +62,7 @@ fn a_failure_is_retried_skipped_replanned_or_stopped(scene: Scene) {
     terminal.wait_for(
         "1. Skipped: one (after failing: hopeless)\n2. Failed: two (no such file)\n3. Failed: four",
     );
+    terminal.wait_for("Plan failed: Tidy up");
     let sent = scene.provider.sent();
     has(sent[2].last(), "flaky");
     has(sent[4].last(), "no such file");
