@@ -21,7 +21,7 @@ const PLACES: [&str; 2] = [".agents/skills", ".claude/skills"];
 const MAX_DEPTH: usize = 4;
 const MAX_FOLDERS: usize = 2000;
 const INDEX_HEADING: &str =
-    "\n\nSkills. When a request fits one, call activate_skill with its name before anything else:";
+    "\n\nThese skills are not tools. If one fits, first call activate_skill with its name:";
 
 #[derive(Default)]
 pub struct Skills {

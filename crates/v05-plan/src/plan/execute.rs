@@ -9,7 +9,7 @@ use crate::registry::{Phase, Risk};
 use crate::repl::Repl;
 use crate::view::View;
 use anyhow::Result;
-use common::llm::ToolCall;
+use common::llm::{Role, ToolCall};
 use common::run::Approval;
 use common::term::{self, Checklist, Style};
 use common::text::clip;
@@ -19,7 +19,8 @@ use serde_json::json;
 pub const APPROVED: [&str; 2] = ["write_file", "edit_file"];
 const STEP: &str = include_str!("step.md");
 const REFLECT: &str = include_str!("reflect.md");
-const REMINDER: &str = "This step is still open. Finish it, and call finish_step last.";
+const REMINDER: &str =
+    "This step is still open. Finish it, see that it worked, then call finish_step.";
 const INTERRUPTED: &str = "An earlier attempt was interrupted, and may have partly run.";
 const FAILED: u8 = 3;
 
@@ -49,13 +50,14 @@ impl Repl {
         if status == Status::Failed { self.recover() } else { Ok(Next::Step) }
     }
 
-    /// What the model says of the step. An answer in prose says nothing, and gets one reminder.
+    /// What the model says of the step. Prose, or a claim made too soon, gets one reminder.
     async fn carry_out(&mut self, prompt: &str) -> Result<(Status, String), Stop> {
         for prompt in [prompt, &format!("{REMINDER} {prompt}")] {
             let stop = self.accepted_turn(Phase::Step, prompt).await;
-            // Calls that came after `finish_step` did not run, so the claim came too soon.
+            // If another call of the same reply failed, the claim was made before that was known.
             let view = self.agent.history.view();
-            let too_soon = view.last().is_some_and(|it| it.content.starts_with("Error: not run"));
+            let mut results = view.iter().rev().take_while(|it| it.role == Role::Tool);
+            let too_soon = results.any(|result| result.content.starts_with("Error:"));
             match (self.inbox.outcome.take(), stop) {
                 (Some((Status::Done, _)), _) if too_soon => {}
                 (Some(outcome), _) => return Ok(outcome),
@@ -63,7 +65,7 @@ impl Repl {
                 (None, stop) => return Err(stop),
             }
         }
-        Ok((Status::Failed, "The model never ended it with finish_step.".into()))
+        Ok((Status::Failed, "The model gave no valid finish_step.".into()))
     }
 
     /// The check is a command that the model wrote, so it takes the same road as any other call.

@@ -128,7 +128,7 @@ fn activate_skill(activator: Activator, args: ActivateSkill) -> Result<Action> {
                 Ok(format!("{BUNDLED_FILE}{name}\">\n{text}\n</skill-file>"))
             }
             None if active => {
-                Ok(format!("{name} is already active. Follow its instructions above."))
+                Ok(format!("Done: {name} is already active. Now do what the user asked."))
             }
             None => activator.message(skills.get(name)?, ""),
         }

@@ -1,5 +1,5 @@
 use super::{finish, submit, submit_steps, write};
-use crate::{Scene, Step, call, has, lacks, say, wait_until};
+use crate::{Scene, Step, call, calls, has, lacks, say, wait_until};
 use serde_json::json;
 
 tests![
@@ -8,6 +8,7 @@ tests![
     unix_the_check_has_the_last_word,
     each_step_has_its_own_limits,
     a_step_must_be_finished_by_name,
+    done_beside_a_failed_call_does_not_count,
     a_killed_plan_goes_on_from_its_first_unfinished_step,
     earlier_stages_share_the_database,
 ];
@@ -65,8 +66,15 @@ fn a_step_must_be_finished_by_name(scene: Scene) {
         say("Done!"),
     ]);
     let summary = scene.run(&RUN).exits(3).stdout;
-    has(&summary, "1. Done: one\n2. Failed: two (The model never ended it with finish_step.)");
+    has(&summary, "1. Done: one\n2. Failed: two (The model gave no valid finish_step.)");
     lacks(&summary, "Done!");
+}
+
+fn done_beside_a_failed_call_does_not_count(scene: Scene) {
+    let edit = ("edit_file", json!({"path": "missing", "old": "a", "new": "b"}));
+    let hasty = calls([edit, ("finish_step", json!({"status": "done", "note": ""}))]);
+    scene.script([submit(&["one"]), hasty.clone(), hasty]);
+    has(&scene.run(&RUN).exits(3).stdout, "1. Failed: one");
 }
 
 fn a_killed_plan_goes_on_from_its_first_unfinished_step(scene: Scene) {
