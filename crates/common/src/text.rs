@@ -13,7 +13,8 @@ pub fn decode(bytes: &[u8]) -> String {
     encoding_of(bytes).unwrap_or(UTF_8).decode(bytes).0.replace("\r\n", "\n")
 }
 
-/// Reads a whole text file with [`decode`], unless it is over `max_bytes` or is not text.
+/// Reads prose with [`decode`], dropping the spaces at the ends of its lines. Refuses a file that
+/// is over `max_bytes` or is not text.
 pub fn read(path: &Path, max_bytes: usize) -> Result<String> {
     let metadata = path.metadata()?;
     ensure!(metadata.is_file(), "it is not a regular file");
@@ -21,7 +22,7 @@ pub fn read(path: &Path, max_bytes: usize) -> Result<String> {
     ensure!(metadata.len() <= max_bytes as u64, "it is over the limit of {limit} KiB. Shorten it");
     let bytes = std::fs::read(path)?;
     ensure!(encoding_of(&bytes).is_some(), "it is not text. Save it as UTF-8");
-    Ok(decode(&bytes))
+    Ok(decode(&bytes).split(['\n', '\r']).map(str::trim_end).collect::<Vec<_>>().join("\n"))
 }
 
 /// Keeps the start and the end of `text`, within about `max_bytes`, and says what is missing.

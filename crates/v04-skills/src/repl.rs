@@ -101,7 +101,6 @@ impl Repl {
     }
 
     fn greet(&self) {
-        self.activator.skills.warnings.iter().for_each(|it| term::line(Style::Warn, it));
         let registry = &self.agent.registry;
         let off = registry.tools.iter().filter(|tool| registry.why_off(tool).is_some());
         let off: Vec<&str> = off.map(|tool| tool.spec.name.as_str()).collect();

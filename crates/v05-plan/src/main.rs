@@ -108,6 +108,7 @@ fn wire(args: Args) -> Result<Repl> {
     let (workspace, window) = (&run.workspace, run.client.window());
     let mut skills =
         Skills::discover(&args.skills, workspace, run.user_home.as_deref(), prompt::share(window))?;
+    skills.warnings.iter().for_each(|it| common::term::line(common::term::Style::Warn, it));
     if args.tools.as_ref().is_some_and(|only| !only.iter().any(|it| it == "activate_skill")) {
         skills.index.clear(); // the model could do nothing with it
     }

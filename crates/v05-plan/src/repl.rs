@@ -116,7 +116,6 @@ impl Repl {
     }
 
     fn greet(&self) {
-        self.activator.skills.warnings.iter().for_each(|it| term::line(Style::Warn, it));
         let registry = &self.agent.registry;
         let off = registry.tools.iter().filter(|tool| registry.why_off(tool).is_some());
         let off = off.filter(|tool| tool.ends.is_none());

@@ -60,13 +60,20 @@ fn a_bad_skill_is_named_and_stops_nothing(scene: Scene) {
         has(log.lines().find(|line| line.contains(&format!("/{name}/"))).unwrap(), reason);
     }
     assert!(system_prompt(&scene).ends_with(":\n- good: About good."));
+    scene.run(&["--skill", "open", "hi"]).exits(2).says("never ends");
 }
 
 fn a_skill_reads_the_same_however_it_was_saved(scene: Scene) {
     let text = "---\nname: tea\ndescription: >\n  泡茶的方法，\n  适用于绿茶\n---\n先把水烧开。\n再等一分钟。\n";
     let utf16 = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let windows = format!("\u{feff}{}", text.replace('\n', "\r\n")).into_bytes();
-    for bytes in [text.into(), windows, utf16, encoding_rs::GBK.encode(text).0.into_owned()] {
+    for bytes in [
+        text.into(),
+        text.replace('\n', " \r").into(),
+        windows,
+        utf16,
+        encoding_rs::GBK.encode(text).0.into_owned(),
+    ] {
         scene.write(".agents/skills/tea/SKILL.md", bytes);
         let result = scene.result("activate_skill", json!({"name": "tea"}));
         assert_eq!(result, "<skill name=\"tea\">\n先把水烧开。\n再等一分钟。\n</skill>");
