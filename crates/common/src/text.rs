@@ -10,7 +10,8 @@ const SAMPLE_BYTES: usize = 64 * 1024;
 
 /// Reads bytes as people save them (a BOM, UTF-16, GBK, CRLF) into text with `\n` line ends.
 pub fn decode(bytes: &[u8]) -> String {
-    encoding_of(bytes).unwrap_or(UTF_8).decode(bytes).0.replace("\r\n", "\n")
+    let text = encoding_of(bytes).unwrap_or(UTF_8).decode(bytes).0;
+    if text.contains('\r') { text.replace("\r\n", "\n") } else { text.into_owned() }
 }
 
 /// Reads prose with [`decode`], dropping the spaces at the ends of its lines. Refuses a file that
@@ -22,7 +23,13 @@ pub fn read(path: &Path, max_bytes: usize) -> Result<String> {
     ensure!(metadata.len() <= max_bytes as u64, "it is over the limit of {limit} KiB. Shorten it");
     let bytes = std::fs::read(path)?;
     ensure!(encoding_of(&bytes).is_some(), "it is not text. Save it as UTF-8");
-    Ok(decode(&bytes).split(['\n', '\r']).map(str::trim_end).collect::<Vec<_>>().join("\n"))
+    let mut text = String::with_capacity(bytes.len());
+    for line in decode(&bytes).replace('\r', "\n").split('\n') {
+        text.push_str(line.trim_end());
+        text.push('\n');
+    }
+    text.pop();
+    Ok(text)
 }
 
 /// Keeps the start and the end of `text`, within about `max_bytes`, and says what is missing.

@@ -42,11 +42,11 @@ impl Agent {
         budget: &mut Budget,
         ui: &dyn Frontend,
     ) -> Result<Reply, Stop> {
-        let window = self.client.window();
-        if self.context_tokens() >= limit(window) {
+        let (window, mut size) = (self.client.window(), self.context_tokens());
+        if size >= limit(window) {
             self.compact(limit(window), Some(request), budget, ui).await?;
+            size = self.context_tokens();
         }
-        let size = self.context_tokens();
         if size > window {
             return Err(Stop::Failed(format!(
                 "the request needs about {size} tokens and the window holds {window}. Raise \

@@ -26,8 +26,8 @@ pub struct Skill {
 impl Skill {
     pub fn load(path: &Path, folder: Workspace) -> Result<Self> {
         // Or a link in a cloned project could send any file of yours to the provider.
-        let is_markdown =
-            path.canonicalize()?.extension().is_some_and(|it| it.eq_ignore_ascii_case("md"));
+        let real = if path.is_symlink() { &path.canonicalize()? } else { path };
+        let is_markdown = real.extension().is_some_and(|it| it.eq_ignore_ascii_case("md"));
         ensure!(is_markdown, "it is a link to something other than Markdown");
         Self::parse(&common::text::read(path, MAX_FILE_BYTES)?, folder)
     }
