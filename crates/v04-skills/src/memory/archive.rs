@@ -47,7 +47,7 @@ impl Store {
     }
 
     /// A line for each of the best matches. Only the newest 300 are ranked, so that a common word
-    /// costs about the same in a large store as in a small one.
+    /// stays quick in a large store.
     pub fn search_messages(&self, words: &str, current: &str) -> Result<Vec<String>> {
         let sql = "
             WITH newest AS (
