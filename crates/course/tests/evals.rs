@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use std::path::Path;
 use std::process::Command;
 use std::sync::LazyLock;
-use testkit::{Scene, Stage, Step, call, has, lacks, say, wait_until};
+use testkit::{Response, Scene, Server, Stage, Step, call, has, lacks, say, wait_until};
 
 const COURSE: &str = env!("CARGO_BIN_EXE_course");
 const TASK: &str = "prompt = \"PROMPT\"\n[expect.files.\"a.txt\"]\ncontains = [\"right\"]\n";
@@ -139,14 +139,21 @@ fn pages_in_a_browser() {
     scene.write("cut.jsonl", &trace[..trace.len() - 20]).run(&["trace", "cut.jsonl"]).exits(0);
     has(&rendered(&scene, "cut.html"), "the run was cut short");
 
-    let agent = Scene::new(&Stage { binary: AGENT.as_str().into(), level: 1 });
-    agent.script((0..1000).map(|n| call("calc", json!({"expression": n.to_string()}))));
-    agent.provider.then_always(say("ok"));
+    // A bare server: the strict provider would parse and keep a million messages.
+    let server = Server::start(|request| {
+        let arguments = json!({"expression": request.body.len().to_string()}).to_string();
+        let id = format!("c{}", request.body.len());
+        let call = json!({"id": id, "function": {"name": "calc", "arguments": arguments}});
+        let reply = json!({"choices": [{"message": {"tool_calls": [call]}}]});
+        Response::new(200, "application/json", reply.to_string())
+    });
+    let mut agent = Scene::new(&Stage { binary: AGENT.as_str().into(), level: 1 });
+    agent.set("AGENT_BASE_URL", &server.url("/v1"));
     let path = scene.path("long.jsonl").display().to_string();
-    let flags = ["--max-steps=1001", "--max-tool-calls=1000", "--trace", &path, "go"];
-    assert!(agent.command(&flags).output().unwrap().status.success());
+    let flags = ["--max-steps=1000", "--max-tool-calls=1000", "--trace", &path, "go"];
+    assert_eq!(agent.command(&flags).output().unwrap().status.code(), Some(3));
     scene.run(&["trace", "long.jsonl"]).exits(0);
     let page = rendered(&scene, "long.html");
-    has(&page, "Step 1001");
+    has(&page, "Step 1000");
     assert!(page.len() < 1_000_000, "requests are built only when opened");
 }
