@@ -1,7 +1,7 @@
 //! What one stage adds to another.
 
 use crate::repo::{self, Repo, Stage};
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use similar::{Algorithm, ChangeTag, TextDiff};
 use std::collections::BTreeSet;
 use std::io::{IsTerminal, Write};
@@ -13,6 +13,8 @@ pub struct Args {
     from: String,
     /// e.g. v02
     to: String,
+    /// Only the files whose paths start like one of these, e.g. memory/notes
+    paths: Vec<String>,
     /// Only count the lines
     #[arg(long)]
     stat: bool,
@@ -28,7 +30,11 @@ pub struct FileDiff {
 }
 
 pub fn run(repo: &Repo, args: &Args) -> Result<()> {
-    let files = between(repo.stage(&args.from)?, repo.stage(&args.to)?)?;
+    let mut files = between(repo.stage(&args.from)?, repo.stage(&args.to)?)?;
+    if !args.paths.is_empty() {
+        files.retain(|file| args.paths.iter().any(|path| file.path.starts_with(path)));
+        ensure!(!files.is_empty(), "no such file changes; leave out the path to see those that do");
+    }
     let title =
         |file: &FileDiff| format!("{}{}", file.path, if file.is_new { " (new)" } else { "" });
     if args.stat {

@@ -38,6 +38,9 @@ fn diff_is_source_only_and_in_reading_order() {
     assert_eq!(titles, ["=== main.rs", "=== zebra.rs (new)", "=== apple.rs (new)"]);
     has(&stdout, "+// zebra");
     has(&scene.run(&["diff", "1", "2", "--stat"]).stdout, "+3    -1");
+    let one = scene.run(&["diff", "v01", "v02", "main"]).exits(0).stdout;
+    assert_eq!((one.matches("=== ").count(), one.starts_with("=== main.rs")), (1, true));
+    scene.run(&["diff", "v01", "v02", "nope"]).exits(1).says("no such file");
     scene.run(&["diff", "v01", "v09"]).exits(1).says("choose from v01-a");
 }
 

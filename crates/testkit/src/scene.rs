@@ -155,17 +155,15 @@ impl Scene {
             .replace(&*self.root.to_string_lossy(), "ROOT")
             .replace(&format!("{name} ·"), "STAGE ·");
         let text = text.replace(&self.provider.url(), "URL");
-        Regex::new(r"\d+ tokens in").unwrap().replace_all(&steady(&text), "N tokens in").into()
+        let dates = Regex::new(r"20\d\d-\d\d-\d\d( \d\d:\d\d)?").unwrap();
+        let text = steady(&dates.replace_all(&text, "DATE"));
+        Regex::new(r"\d+ tokens in").unwrap().replace_all(&text, "N tokens in").into()
     }
 }
 
-/// `text` with its durations and dates made constant.
+/// `text` with its durations made constant.
 pub fn steady(text: &str) -> String {
-    let patterns = [
-        (r"\(\d+ ms\)", "(0 ms)"),
-        (r"· \d+\.\d s", "· 0.0 s"),
-        (r"20\d\d-\d\d-\d\d( \d\d:\d\d)?", "DATE"),
-    ];
+    let patterns = [(r"\(\d+ ms\)", "(0 ms)"), (r"· \d+\.\d s", "· 0.0 s")];
     patterns.iter().fold(text.to_owned(), |text, (pattern, constant)| {
         Regex::new(pattern).unwrap().replace_all(&text, *constant).into()
     })

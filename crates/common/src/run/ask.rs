@@ -1,7 +1,7 @@
 //! Questions with a fixed set of answers.
 
 use super::Approval;
-use crate::term::Keyboard;
+use crate::term::{self, Keyboard, Style};
 
 pub fn ask_approval(keyboard: &Keyboard, question: &str, offer_always: bool) -> Approval {
     let choices: &[_] = if offer_always { &["yes", "always", "no"] } else { &["yes", "no"] };
@@ -34,6 +34,7 @@ pub fn ask_choice(
         if let Some((choice, _)) = choice.filter(|(choice, _)| rest.is_empty() || *choice == "no") {
             return Some((choice, rest.trim().to_owned()));
         }
+        term::line(Style::Dim, "  Type one of the letters in brackets, then press Enter.");
     }
 }
 

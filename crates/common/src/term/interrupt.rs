@@ -20,6 +20,11 @@ impl Interrupt {
         Self(PRESSES.subscribe())
     }
 
+    /// Does what a press would.
+    pub(crate) fn raise() {
+        _ = PRESSES.send(());
+    }
+
     /// Finishes at the first press since [`Interrupt::listen`].
     pub async fn pressed(mut self) {
         _ = self.0.changed().await;

@@ -127,7 +127,7 @@ fn start(repo: &Repo, exercise: &Exercise) -> Result<()> {
 fn check(repo: &Repo, exercise: &Exercise) -> Result<()> {
     let (work, number) = (exercise.started(repo)?, exercise.number());
     _ = std::fs::remove_file(work.join(PASSED));
-    eprintln!("Building work/{}. The first build takes longest.", exercise.id);
+    eprintln!("Building work/{}…", exercise.id);
     match copy::judge(repo, exercise, &work, exercise.name())? {
         Verdict::Passed => repo::write(&work.join(PASSED), "")?,
         other => bail!("{number} {other}\n\nFor a hint: cargo course exercise hint {number}"),

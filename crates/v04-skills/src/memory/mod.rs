@@ -1,10 +1,13 @@
 //! What the model sees is a view of what is stored.
 //!
 //! * `store`: the tables.
-//! * `sessions`, `archive`: every message is stored as it happens, and can be found again.
+//! * `sessions`: every message is stored as it happens.
+//! * `archive`: finding a session again.
 //! * `notes`: facts that outlive the conversation.
-//! * `compaction`, `cut`: a shorter view, once the conversation outgrows the window.
-//! * `tools`, `commands`: how the model and the user reach all that.
+//! * `tools`: how the model saves and searches.
+//! * `compaction`: a shorter view, once the conversation outgrows the window.
+//! * `cut`: which messages stay in that view.
+//! * `commands`: how the user reaches all that.
 
 mod archive;
 mod commands;

@@ -12,9 +12,6 @@ use std::rc::Rc;
 
 const MAX_STEPS: usize = 10;
 const MAX_NOTE_BYTES: usize = 1000;
-/// Taken out before looking: "replace `TBD` with 2.0" is decided, and so is 等待定时器.
-const HARMLESS: &str = r#"`[^`]*`|"[^"]*"|\B'[^']*'\B|“[^”]*”|(?i:make \S+ ask)|[等期对]待|访问"#;
-const UNDECIDED: &str = r"(?mi-u:\b(tbd|to be decided|to be determined|ask (the )?user)\b|^todo$)|待定|待确认|问用户|[与和向]用户确认";
 
 /// Where the tools leave what they were given, for when the turn has ended.
 #[derive(Default)]
@@ -55,7 +52,7 @@ fn submit_plan(inbox: Rc<Inbox>, args: SubmitPlan) -> Result<Action> {
         (1..=MAX_STEPS).contains(&args.steps.len()),
         "give 1 to {MAX_STEPS} steps, and submit again."
     );
-    let (harmless, undecided) = (Regex::new(HARMLESS)?, Regex::new(UNDECIDED)?);
+
     let mut steps = Vec::new();
     for (NewStep { title, detail, check }, number) in args.steps.into_iter().zip(1..) {
         let is_complete = [&title, &detail].iter().all(|it| it.contains(char::is_alphanumeric));
@@ -63,12 +60,10 @@ fn submit_plan(inbox: Rc<Inbox>, args: SubmitPlan) -> Result<Action> {
             is_complete,
             "step {number} is empty. Give it a title and a detail, and submit again."
         );
-        let text = format!("{title}\n{detail}");
-        if let Some(words) = undecided.find(&harmless.replace_all(&text, " ")) {
+        if let Some(words) = undecided(&format!("{title}\n{detail}"))? {
             bail!(
-                "step {number} is undecided (\"{}\"). Nobody can be asked later: look it up, or \
-                 decide and list the assumption. If it is text in a file, quote it.",
-                words.as_str()
+                "step {number} is undecided (\"{words}\"). Nobody can be asked later: look it up, or \
+                 decide and list the assumption. If it is text in a file, quote it."
             );
         }
         let check = check.filter(|command| !command.trim().is_empty());
@@ -79,6 +74,16 @@ fn submit_plan(inbox: Rc<Inbox>, args: SubmitPlan) -> Result<Action> {
         inbox.plan.set(Some(Plan { goal, assumptions, steps, ..Plan::default() }));
         Ok("The user will review the plan.".into())
     }))
+}
+
+/// The words with which a step puts off a decision, if it has any.
+fn undecided(step: &str) -> Result<Option<String>> {
+    let quoted = r#"`[^`]*`|"[^"]*"|\B'[^']*'\B|“[^”]*”"#; // "replace `TBD` with 2.0" is decided
+    let lookalikes = r"(?i:make \S+ ask)|[等期对]待|访问"; // and so is 等待定时器
+    let english = r"(?mi-u:\b(tbd|to be decided|to be determined|ask (the )?user)\b|^todo$)";
+    let chinese = "待定|待确认|问用户|[与和向]用户确认";
+    let rest = Regex::new(&format!("{quoted}|{lookalikes}"))?.replace_all(step, " ");
+    Ok(Regex::new(&format!("{english}|{chinese}"))?.find(&rest).map(|it| it.as_str().into()))
 }
 
 /// End the current step. Use it once the step is done, or cannot be.

@@ -1,9 +1,9 @@
 //! List what the agent could know, and load it only when needed.
 //!
 //! * This file finds the skills and lists them. The list is all that every request pays for.
-//! * `file`: reading a `SKILL.md`.
 //! * `activation`: putting a skill's instructions in view, keeping them there, taking them out.
 //! * `commands`: the same by hand.
+//! * `file`: reading a `SKILL.md`.
 
 pub mod activation;
 mod commands;

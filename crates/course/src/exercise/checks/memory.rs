@@ -41,11 +41,13 @@ pub fn old_notes(lab: &mut Lab) -> Result<()> {
         );
         let screen = lab.run(&story, &[], &format!("{message}\n/memory\n"))?.stderr;
         let sent = lab.last().text();
-        expect(!sent.contains("(note 1)"), "note 1 not to be sent", &sent)?;
+        let notes: Vec<&str> = sent.lines().filter(|line| line.contains("(note ")).collect();
+        let notes = format!("these notes: {}", notes.join(" "));
+        expect(!sent.contains("(note 1)"), "note 1 not to be sent", &notes)?;
         expect(
             sent.contains("(note 2)") && sent.contains(&profile),
             "note 2 and the profile to be sent",
-            &sent,
+            &notes,
         )?;
         expect(screen.contains(&old), "/memory to list note 1 still", &screen)?;
     }

@@ -43,7 +43,7 @@ pub const EXERCISES: &[Exercise] = &[
     exercise("3.2-old-notes", memory::old_notes, "not to be sent"),
     exercise("3.3-transcript", memory::transcript, "no command /transcript"),
     exercise("3.4-learning", memory::learning, "one more request"),
-    exercise("4.1-write-a-skill", skills::write_a_skill, "a line for commit-message"),
+    exercise("4.1-write-a-skill", skills::write_a_skill, "SKILL.md in your copy"),
     exercise("4.2-cold-cache", skills::cold_cache, "to begin with"),
     exercise("4.3-leaky-skill", skills::leaky_skill, "a refusal"),
     exercise("4.4-triggers", skills::triggers, "instructions once"),

@@ -2,6 +2,7 @@
 
 use super::{Lab, expect, number, word};
 use anyhow::Result;
+use common::text::count;
 use serde_json::json;
 use testkit::{Step, call, calls, say};
 
@@ -69,16 +70,16 @@ pub fn retries(lab: &mut Lab) -> Result<()> {
         &outcome.stdout,
     )?;
 
-    let before = lab.scene.provider.count();
-    lab.scene.script([plan(1, None)]);
-    let outcome = lab.run("a step that always fails", &flags, "go\n")?;
-    let attempts = lab.scene.provider.count().saturating_sub(before + 1);
-    let expected = format!("{} attempts, then exit status 3", allowed + 1);
-    expect(
-        attempts == allowed + 1 && outcome.code == Some(3),
-        &expected,
-        &format!("{attempts} attempts, then {:?}", outcome.code),
-    )
+    for (flags, right) in [(&flags[..], allowed + 1), (&flags[..2], 1)] {
+        let before = lab.scene.provider.count();
+        lab.scene.script([plan(1, None)]);
+        let status = lab.run("a step that always fails", flags, "go\n")?.code.unwrap_or(-1);
+        let attempts = lab.scene.provider.count().saturating_sub(before + 1);
+        let ending =
+            |attempts, status| format!("{}, then exit status {status}", count(attempts, "attempt"));
+        expect((attempts, status) == (right, 3), &ending(right, 3), &ending(attempts, status))?;
+    }
+    Ok(())
 }
 
 pub fn undo(lab: &mut Lab) -> Result<()> {

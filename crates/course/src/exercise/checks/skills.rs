@@ -13,20 +13,21 @@ fn skill(lab: &Lab, name: &str, more: &str, body: &str) {
 
 pub fn write_a_skill(lab: &mut Lab) -> Result<()> {
     const FILE: &str = "references/examples.md";
+    const SKILL: &str = ".agents/skills/commit-message/SKILL.md";
+    lab.sent = "nothing yet".into();
+    expect(lab.folder.join(SKILL).is_file(), &format!("{SKILL} in your copy"), "no such file")?;
     repo::copy(&lab.folder.join(".agents"), &lab.scene.path(".agents"))?;
     let change = word();
     lab.scene.provider.then_always(say("ok"));
     let screen =
         lab.run("a greeting, with your .agents folder in the workspace", &[], "hi\n")?.stderr;
     let prompt = lab.last().texts("system").concat();
-    let line = prompt.lines().find(|line| line.starts_with("- commit-message: "));
+    let line = prompt.lines().find_map(|line| line.strip_prefix("- commit-message: "));
     expect(line.is_some(), "a line for commit-message in the skill index", &screen)?;
     let line = line.unwrap_or_default();
-    expect(
-        line.to_lowercase().contains("when") && line.len() < 300,
-        "a short description that says when to use it",
-        line,
-    )?;
+    expect(line.to_lowercase().contains("when"), "the word \"when\" in the description", line)?;
+    let length = line.chars().count();
+    expect(length <= 300, "a description of up to 300 characters", &length.to_string())?;
 
     let typed = format!("/skill commit-message {change}");
     lab.run(&typed, &[], &format!("{typed}\n"))?;
@@ -98,7 +99,7 @@ pub fn leaky_skill(lab: &mut Lab) -> Result<()> {
 
 pub fn triggers(lab: &mut Lab) -> Result<()> {
     let [trigger, body, hidden] = [word(), word(), word()];
-    skill(lab, "tea", &format!("triggers: [{trigger}, 泡茶]"), &body);
+    skill(lab, "tea", &format!("triggers: [{trigger}, Earl Grey, 泡茶]"), &body);
     skill(
         lab,
         "manual",
@@ -107,21 +108,25 @@ pub fn triggers(lab: &mut Lab) -> Result<()> {
     );
     lab.scene.provider.then_always(say("ok"));
     let loud = trigger.to_uppercase();
-    for (input, times) in
-        [("hello\n".to_owned(), 0), (format!("{loud}!\n{loud}?\n"), 1), ("怎么泡茶\n".into(), 1)]
-    {
+    for (input, times) in [
+        ("hello\n".to_owned(), 0),
+        (format!("{loud}!\n{loud}?\n"), 1),
+        ("earl grey\n".into(), 1),
+        ("怎么泡茶\n".into(), 1),
+    ] {
         lab.run(
-            &format!("the messages {input:?}, with the triggers {trigger} and 泡茶"),
+            &format!("the messages {input:?}, with the triggers {trigger}, Earl Grey and 泡茶"),
             &[],
             &input,
         )?;
         let sent = lab.last().text();
         let expected = if times == 0 { "no instructions" } else { "the skill's instructions once" };
-        expect(sent.matches(&body).count() == times, expected, &sent)?;
+        let came = format!("the user's messages: {}", lab.last().texts("user").join(" | "));
+        expect(sent.matches(&body).count() == times, expected, &came)?;
         expect(
             !sent.contains(&hidden),
             "a skill with disable-model-invocation to stay out",
-            &sent,
+            &came,
         )?;
     }
     Ok(())

@@ -44,15 +44,24 @@ pub fn time_left(lab: &mut Lab) -> Result<()> {
     let (steps, seconds) = (number(), 100 + number());
     let sum = |n: u32| call("calc", json!({"expression": format!("{n}")}));
     let args = ["--max-steps", &steps.to_string(), "--max-seconds", &seconds.to_string()];
-    lab.scene.script([sum(1), sum(2), say("ok")]);
-    lab.run("the model calls calc in two steps, then answers", &args, "go\n")?;
+    let slow_failure = Step::computed(|_| {
+        std::thread::sleep(Duration::from_secs(2));
+        call("read_file", json!({"path": "missing"}))
+    });
+    lab.scene.script([sum(42), slow_failure, say("ok")]);
+    let story = "the model calls calc, then takes 2 seconds to read a missing file, then answers";
+    lab.run(story, &args, "go\n")?;
     let results = lab.last().texts("tool");
-    for used in 1..=2 {
+    for (used, start, most) in [(1, "42", seconds), (2, "Error", seconds - 2)] {
         let result = results.get(used as usize - 1).cloned().unwrap_or_default();
         let note = |seconds| format!("[{} steps and {seconds} seconds left]", steps - used);
-        let right = result.starts_with(&used.to_string())
-            && (seconds - 20..=seconds).any(|it| result.ends_with(&note(it)));
-        expect(right, &format!("the result, then about {}", note(seconds)), &result)?;
+        let right =
+            result.starts_with(start) && (most - 20..=most).any(|it| result.ends_with(&note(it)));
+        expect(
+            right,
+            &format!("result {used} to be {start}…, then {} or a little less", note(most)),
+            &result,
+        )?;
     }
     lab.scene.provider.then_always(sum(1));
     let screen = lab.run("the model makes the same call for ever", &[], "go\n")?.stderr;

@@ -48,7 +48,7 @@ pub fn risky_tools(lab: &mut Lab) -> Result<()> {
     let result = lab.result(&[], "delete_file", json!({"path": file}))?;
     expect(
         lab.scene.exists(&file) && result.contains("--yes"),
-        "a question, to which nobody says yes",
+        "the agent to ask first, with no need for --allow, and to keep the file as nobody agrees",
         &result,
     )?;
     for path in ["../outside", ".git/HEAD"] {
@@ -59,21 +59,31 @@ pub fn risky_tools(lab: &mut Lab) -> Result<()> {
             &result,
         )?;
     }
-    lab.scene.script([call("delete_file", json!({"path": file})), say("ok")]);
-    let screen = lab.run(&format!("the model deletes {file}"), &["--yes"], "go\n")?.stderr;
-    expect(!lab.scene.exists(&file), "the file to be gone", &screen)?;
-    let previewed = screen.lines().any(|line| line.contains('│') && line.contains(&file));
-    expect(previewed, "a preview that names the file", &screen)?;
-
-    let message = json!({"to": "ana", "text": text});
-    for args in [&["--yes"][..], &["--allow", "send_message"]] {
-        let result = lab.result(args, "send_message", message.clone())?;
+    #[cfg(unix)]
+    {
+        std::os::unix::fs::symlink(&file, lab.scene.path("link"))?;
+        let result = lab.result(&["--yes"], "delete_file", json!({"path": "link"}))?;
         expect(
-            !lab.scene.exists("outbox.txt"),
-            "nothing sent without both --allow and a yes",
+            lab.scene.exists(&file),
+            &format!("{file}, which the link leads to, to be kept"),
             &result,
         )?;
     }
+    lab.scene.script([call("delete_file", json!({"path": file})), say("ok")]);
+    let screen = lab.run(&format!("the model deletes {file}"), &["--yes"], "go\n")?.stderr;
+    expect(!lab.scene.exists(&file), "the file to be gone", &screen)?;
+    expect(preview(&screen).contains(&file), "a preview that names the file", &screen)?;
+
+    let message = json!({"to": "ana", "text": text});
+    for args in [&["--yes"][..], &["--allow", "send_message"]] {
+        lab.result(args, "send_message", message.clone())?;
+        let sent = lab.scene.exists("outbox.txt");
+        expect(!sent, "nothing sent without both --allow and a yes", "outbox.txt was written")?;
+    }
+    lab.scene.script([call("send_message", message.clone()), say("ok")]);
+    let story = format!("the model sends {text} to ana");
+    let shown = preview(&lab.run(&story, &["--allow", "send_message"], "go\n")?.stderr);
+    expect(shown.contains("ana") && shown.contains(&text), "a preview with both", &shown)?;
     for count in 1..=2 {
         let result =
             lab.result(&["--yes", "--allow", "send_message"], "send_message", message.clone())?;
@@ -85,6 +95,11 @@ pub fn risky_tools(lab: &mut Lab) -> Result<()> {
         )?;
     }
     Ok(())
+}
+
+/// What was shown before a question.
+fn preview(screen: &str) -> String {
+    screen.lines().filter(|line| line.contains('│')).collect()
 }
 
 pub fn summarize(lab: &mut Lab) -> Result<()> {

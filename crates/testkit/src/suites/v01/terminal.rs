@@ -15,6 +15,7 @@ tests![
     history_completion_and_paste,
     no_color_holds,
     the_demo_waits_for_the_learner,
+    exit_leaves_the_demo_at_a_pause,
 ];
 
 const WRITE: &str = "[y]es [a]lways [n]o:";
@@ -37,7 +38,11 @@ fn a_turn_on_screen(scene: Scene) {
 fn no_has_a_reason_and_always_lasts(scene: Scene) {
     let terminal =
         scene.script([write("a"), write("b"), write("c"), say("Finished.")]).terminal(&["go"]);
-    terminal.answer(WRITE, "a moment").answer(WRITE, "n").answer("skip)", "换个名字");
+    terminal
+        .answer(WRITE, "a moment")
+        .wait_for("letters in brackets")
+        .answer(WRITE, "n")
+        .answer("skip)", "换个名字");
     terminal.answer(WRITE, "a").wait_for("Finished.");
     has(&scene.provider.last().texts("tool")[0], "换个名字");
     assert!(!scene.exists("a") && scene.exists("b") && scene.exists("c"));
@@ -138,10 +143,22 @@ fn the_demo_waits_for_the_learner(scene: Scene) {
     } else {
         terminal.send("\x03");
     }
-    terminal
-        .wait_for("To connect a real model")
-        .enter("/tools")
-        .wait_for("needs --allow")
-        .enter("/exit");
+    terminal.wait_for("To connect a real model");
+    lacks(&terminal.screen(), "error:");
+    terminal.enter("/tools").wait_for("needs --allow").enter("/exit");
     assert_eq!(terminal.exit_status(), 0);
+}
+
+fn exit_leaves_the_demo_at_a_pause(scene: Scene) {
+    // Before the first line, and in the middle of a turn.
+    for pauses in [0, 1 + usize::from(scene.stage.level >= 4)] {
+        let mut terminal = scene.terminal(&["--demo"]);
+        (0..pauses).for_each(|_| _ = terminal.answer("[Enter]", ""));
+        if pauses > 0 && scene.stage.level == 3 {
+            terminal.answer(WRITE, "y");
+        }
+        terminal.answer("[Enter]", "/exit");
+        assert_eq!(terminal.exit_status(), 0);
+        lacks(&terminal.screen(), "error:");
+    }
 }

@@ -1,13 +1,15 @@
 //! The user's side of a run: their lines and their answers, whether those come from a keyboard, a
 //! pipe or a script. It all goes into the trace.
 
+mod scripted;
+
 use super::ask::{ask_approval, ask_choice};
-use super::{RunArgs, demo, input};
+use super::{RunArgs, input};
 use crate::llm::ToolCall;
 use crate::llm::script::Script;
 use crate::llm::trace::{Record, Trace};
-use crate::term::{self, Editor, Keyboard, Prompt, Style};
-use crate::text::{clip, one_line};
+use crate::term::{self, Editor, Interrupt, Keyboard, Prompt, Style};
+
 use std::cell::{Cell, RefCell};
 use std::time::Duration;
 
@@ -43,6 +45,10 @@ pub struct Console {
     has_task: bool,
     /// Set once the learner has left the demo's script.
     script_over: Cell<bool>,
+    /// Set until the next line is read: the turn in which they left has no reply to come.
+    just_left_script: Cell<bool>,
+    /// Set by `/exit` at one of the demo's pauses.
+    exiting: Cell<bool>,
     /// Set when the learner has just pressed Enter, and needn't be asked to again.
     just_answered: Cell<bool>,
     _scratch: Option<tempfile::TempDir>,
@@ -62,7 +68,7 @@ impl Console {
             (None, Mode::Live) => Lines::Given(Box::new(input::piped_lines())),
             (task, _) => Lines::Given(Box::new(task.clone().into_iter())),
         };
-        let (script_over, just_answered) = Default::default();
+        let (script_over, just_left_script, exiting, just_answered) = Default::default();
         Self {
             mode,
             lines: lines.into(),
@@ -70,6 +76,8 @@ impl Console {
             assume_yes: args.yes,
             has_task: args.task.is_some(),
             script_over,
+            just_left_script,
+            exiting,
             just_answered,
             _scratch: scratch,
         }
@@ -97,6 +105,10 @@ impl Console {
     /// The next line that isn't blank, or `None` at the end. `prompt` is called only for a person.
     pub fn read(&self, prompt: impl Fn() -> Prompt) -> Option<String> {
         let mut line = self.scripted_line().unwrap_or_default();
+        if self.exiting.get() {
+            return None;
+        }
+        self.just_left_script.set(false);
         while line.trim().is_empty() {
             line = match &mut *self.lines.borrow_mut() {
                 Lines::Typed(editor) => editor.read(prompt())?,
@@ -170,12 +182,15 @@ impl Console {
         if !self.just_answered.take() {
             self.wait_for_enter();
         }
+        if self.just_left_script.get() {
+            Interrupt::raise();
+        }
     }
 
     /// Call after each tool call: a replay compares the result with the recorded one.
     pub fn record_tool(&self, call: &ToolCall, ok: bool, result: &str, latency: Duration) {
         match &self.mode {
-            Mode::Replay(script) => compare(script, call, result),
+            Mode::Replay(script) => scripted::compare(script, call, result),
             Mode::Demo(_) if self.script_over.get() => {
                 term::line(Style::Warn, &format!("» The model would be told: {result}"));
             }
@@ -195,80 +210,11 @@ impl Console {
         }
     }
 
-    fn demo(&self) -> Option<&Script> {
-        if let Mode::Demo(script) = &self.mode { Some(script) } else { None }
-    }
-
-    fn scripted_line(&self) -> Option<String> {
-        let (Mode::Replay(script) | Mode::Demo(script)) = &self.mode else { return None };
-        term::line(Style::Plain, "");
-        self.narrate();
-        let Some(line) = script.next_input() else {
-            if self.demo().is_some() && script.announce_end() {
-                term::line(Style::Plain, &demo::how_to_connect(&script.header().agent));
-                if self.is_chat() {
-                    term::line(
-                        Style::Dim,
-                        "The prompt is yours: try /help, /tools or /status, then /exit.",
-                    );
-                }
-            }
-            return None;
-        };
-        term::spans(&[(Style::Accent, "> "), (Style::Bold, &line)]);
-        self.wait_for_enter();
-        self.just_answered.set(true);
-        if self.script_over.get() { self.scripted_line() } else { Some(line) }
-    }
-
-    fn narrate(&self) {
-        for note in self.demo().map(Script::notes).unwrap_or_default() {
-            term::line(Style::Warn, &format!("» {note}"));
-        }
-    }
-
-    fn wait_for_enter(&self) {
-        let waits = self.demo().is_some_and(|script| !script.is_empty()) && term::can_ask();
-        if waits && Keyboard::take().read_line("  [Enter] ").is_none() {
-            self.leave_script();
-        }
-    }
-
     fn answered(&self, question: &str, answer: &str, as_scripted: bool) {
         self.trace.record(Record::Choice { question: question.into(), answer: answer.into() });
         self.just_answered.set(true);
         if !as_scripted {
             self.leave_script();
         }
-    }
-
-    /// The scripted replies would make no sense after an answer that they don't expect.
-    fn leave_script(&self) {
-        if let Some(script) = self.demo().filter(|script| !script.is_empty()) {
-            script.abandon();
-            self.script_over.set(true);
-            term::line(
-                Style::Warn,
-                "» The script ends here. A real model would go on from your answer.",
-            );
-        }
-    }
-}
-
-fn compare(script: &Script, call: &ToolCall, now: &str) {
-    let Some(Record::Tool { result: then, .. }) =
-        script.take(|it| matches!(it, Record::Tool { .. }))
-    else {
-        return;
-    };
-    if then != now {
-        let name = one_line(&call.name, 64);
-        term::line(
-            Style::Warn,
-            &format!("  The result of {name} differs from the recording (- then, + now):"),
-        );
-        let diff = similar::TextDiff::from_lines(then.as_str(), now);
-        let hunks = diff.unified_diff().context_radius(0).missing_newline_hint(false).to_string();
-        term::diff(&clip(&hunks, 1000));
     }
 }

@@ -1,0 +1,82 @@
+//! What the console does when the lines come from a demo or a replay.
+
+use super::{Console, Mode};
+use crate::llm::ToolCall;
+use crate::llm::script::Script;
+use crate::llm::trace::Record;
+use crate::run::demo;
+use crate::term::{self, Keyboard, Style};
+use crate::text::{clip, one_line};
+
+impl Console {
+    pub(super) fn demo(&self) -> Option<&Script> {
+        if let Mode::Demo(script) = &self.mode { Some(script) } else { None }
+    }
+
+    pub(super) fn scripted_line(&self) -> Option<String> {
+        let (Mode::Replay(script) | Mode::Demo(script)) = &self.mode else { return None };
+        term::line(Style::Plain, "");
+        self.narrate();
+        let Some(line) = script.next_input() else {
+            if self.demo().is_some() && script.announce_end() {
+                term::line(Style::Plain, &demo::how_to_connect(&script.header().agent));
+                if self.is_chat() && !self.exiting.get() {
+                    term::line(
+                        Style::Dim,
+                        "The prompt is yours: try /help, /tools or /status, then /exit.",
+                    );
+                }
+            }
+            return None;
+        };
+        term::spans(&[(Style::Accent, "> "), (Style::Bold, &line)]);
+        self.wait_for_enter();
+        self.just_answered.set(true);
+        if self.script_over.get() { self.scripted_line() } else { Some(line) }
+    }
+
+    pub(super) fn narrate(&self) {
+        for note in self.demo().map(Script::notes).unwrap_or_default() {
+            term::line(Style::Warn, &format!("» {note}"));
+        }
+    }
+
+    pub(super) fn wait_for_enter(&self) {
+        if self.demo().is_none_or(Script::is_empty) || !term::can_ask() {
+            return;
+        }
+        let typed = Keyboard::take().read_line("  [Enter] ");
+        self.exiting.set(typed.as_ref().is_some_and(|it| ["/exit", "/quit"].contains(&it.trim())));
+        if typed.is_none() || self.exiting.get() {
+            self.leave_script();
+        }
+    }
+
+    /// The scripted replies would make no sense after an answer that they don't expect.
+    pub(super) fn leave_script(&self) {
+        if let Some(script) = self.demo().filter(|script| !script.is_empty()) {
+            script.abandon();
+            self.script_over.set(true);
+            self.just_left_script.set(true);
+            term::line(Style::Warn, "» The script ends here. Only a real model could go on.");
+        }
+    }
+}
+
+pub fn compare(script: &Script, call: &ToolCall, now: &str) {
+    let Some(Record::Tool { result: then, .. }) =
+        script.take(|it| matches!(it, Record::Tool { .. }))
+    else {
+        return;
+    };
+    if then != now {
+        let name = one_line(&call.name, 64);
+        term::line(
+            Style::Warn,
+            &format!("  The result of {name} differs from the recording (- then, + now):"),
+        );
+        let diff = similar::TextDiff::from_lines(then.as_str(), now);
+        let hunks = diff.unified_diff().context_radius(0).missing_newline_hint(false).to_string();
+        term::diff(&clip(&hunks, 1000));
+    }
+}
