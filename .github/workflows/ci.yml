@@ -10,6 +10,8 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # scripts/check-released reads the released commits
       - run: rustup toolchain install
       - run: bash .ci/run
   other-systems:

@@ -50,8 +50,11 @@ struct State {
     fallback: Option<Step>,
     sent: Vec<Sent>,
     rejections: Vec<String>,
+    lenient: bool,
 }
 
+/// When dropped, it fails the test if it refused a request or has a scripted reply left. That holds
+/// however the agent was run, and whatever the test remembered to look at.
 pub struct Provider {
     server: Server,
     state: Arc<Mutex<State>>,
@@ -96,6 +99,25 @@ impl Provider {
     /// Why requests were refused.
     pub fn rejections(&self) -> Vec<String> {
         self.state.lock().unwrap().rejections.clone()
+    }
+
+    /// Switches off the check at the end, for a caller that reports on the agent in its own words.
+    pub fn be_lenient(&self) {
+        self.state.lock().unwrap().lenient = true;
+    }
+}
+
+impl Drop for Provider {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            return; // the test has failed already, and a second panic would abort the rest
+        }
+        let state = self.state.lock().unwrap();
+        if !state.lenient {
+            assert!(state.rejections.is_empty(), "the provider refused {:?}", state.rejections);
+            let unused = state.script.len();
+            assert!(unused == 0, "{unused} of the scripted replies were never asked for");
+        }
     }
 }
 

@@ -29,11 +29,13 @@ pub fn run(binary: &str, level: usize) {
             let (name, stage) = (path.trim_start_matches("testkit::suites::"), stage.clone());
             let needs_unix =
                 ["::terminal::", "::shell::", "::unix_"].iter().any(|it| name.contains(it));
+            // A real model, or the other stages' binaries, which an export doesn't have.
+            let is_opt_in = ["::live::", "::workspace_"].iter().any(|it| name.contains(it));
             let trial = Trial::test(name, move || {
                 test(Scene::new(&stage));
                 Ok(())
             });
-            trial.with_ignored_flag(name.contains("::live::") || needs_unix && !cfg!(unix))
+            trial.with_ignored_flag(is_opt_in || needs_unix && !cfg!(unix))
         });
     let mut arguments = Arguments::from_args();
     // These tests mostly wait for a child process.

@@ -55,6 +55,7 @@ pub const EXERCISES: &[Exercise] = &[
 
 pub fn run(exercise: &Exercise, binary: &Path, folder: &Path) -> Verdict {
     let scene = Scene::new(&Stage { binary: binary.into(), level: 0 });
+    scene.provider.be_lenient(); // a check says itself what a learner's agent did wrong
     let mut lab = Lab { scene, folder: folder.into(), sent: String::new() };
     // testkit is made for tests, and so reports a hang or a crash by panicking.
     let hook = std::panic::take_hook();

@@ -1,6 +1,6 @@
 //! The loop and the registry.
 
-use crate::{Scene, call, calls, has, lacks, say};
+use crate::{Scene, call, calls, has, say};
 use serde_json::json;
 
 tests![
@@ -125,5 +125,5 @@ fn calc_is_exact_and_gives_up_on_the_absurd(scene: Scene) {
     let results = scene.results(&[], sums.map(|sum| ("calc", json!({"expression": sum}))));
     assert_eq!(results[..3], ["1267650600228229401496703205377", "0.3", "3006"]);
     results[3..7].iter().for_each(|result| has(result, "Error"));
-    lacks(&results[7], "crashed");
+    assert_eq!(results[7], "1", "deep nesting must not overflow the stack");
 }

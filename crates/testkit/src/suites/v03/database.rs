@@ -15,12 +15,7 @@ tests![
 ];
 
 fn the_first_schema_opens_whole(scene: Scene) {
-    scene.write("../home/agent.db", include_bytes!("../../../fixtures/agent-1.db"));
-    let here = dunce::canonicalize(scene.path("")).unwrap();
-    for table in ["sessions", "notes"] {
-        let sql = format!("UPDATE {table} SET workspace = ? WHERE workspace != ''");
-        scene.db().execute(&sql, [here.to_str()]).unwrap();
-    }
+    super::adopt_database(&scene, include_bytes!("../../../fixtures/agent-1.db"));
     scene
         .pipe(&[], "/sessions\n/memory\n")
         .says("Remember my tea")

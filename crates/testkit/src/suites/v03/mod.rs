@@ -2,11 +2,13 @@ mod compaction;
 mod database;
 mod live;
 mod notes;
+mod released;
 mod sessions;
 mod terminal;
 
 pub use compaction::{is_summary_request, summarising};
 pub use notes::save;
+pub use released::adopt_database;
 pub use sessions::session_ids;
 
 pub const SUITE: &[&[super::Test]] = &[
@@ -14,6 +16,7 @@ pub const SUITE: &[&[super::Test]] = &[
     notes::TESTS,
     compaction::TESTS,
     database::TESTS,
+    released::TESTS,
     terminal::TESTS,
     live::TESTS,
 ];

@@ -10,7 +10,6 @@ tests![
     a_step_must_be_finished_by_name,
     done_beside_a_failed_call_does_not_count,
     a_killed_plan_goes_on_from_its_first_unfinished_step,
-    earlier_stages_share_the_database,
 ];
 
 const RUN: [&str; 3] = ["--plan", "-y", "tidy"];
@@ -89,21 +88,4 @@ fn a_killed_plan_goes_on_from_its_first_unfinished_step(scene: Scene) {
         "(first)\n2. Done: two (second)\nFiles written or edited: a",
     );
     has(scene.provider.sent()[4].last(), "may have partly run");
-}
-
-/// The earlier stages are beside this one after `cargo test --workspace`, but not in an export.
-fn earlier_stages_share_the_database(scene: Scene) {
-    scene.script([submit(&["one"])]).run(&["--plan", "tidy"]).exits(0);
-    scene.provider.then_always(say("ok"));
-    let folder = scene.stage.binary.parent().unwrap();
-    let earlier = ["v03-memory", "v04-skills"]
-        .map(|name| folder.join(name).with_extension(std::env::consts::EXE_EXTENSION));
-    for binary in earlier.iter().filter(|binary| binary.exists()) {
-        let mut command = std::process::Command::new(binary);
-        command.current_dir(scene.path("")).env_clear().envs(scene.env.clone());
-        assert!(command.args(["--continue", "hi"]).output().unwrap().status.success());
-    }
-    has(&scene.run(&["--continue"]).exits(0).stdout, "1. one");
-    scene.pipe(&[], format!("/delete {}\n", crate::suites::v03::session_ids(&scene)[0])).exits(0);
-    assert!(scene.query("SELECT json FROM plans").is_empty());
 }

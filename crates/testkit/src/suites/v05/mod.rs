@@ -1,11 +1,13 @@
 mod execution;
 mod planning;
+mod released;
 mod terminal;
 
 use crate::{Step, call};
 use serde_json::{Value, json};
 
-pub const SUITE: &[&[super::Test]] = &[planning::TESTS, execution::TESTS, terminal::TESTS];
+pub const SUITE: &[&[super::Test]] =
+    &[planning::TESTS, execution::TESTS, released::TESTS, terminal::TESTS];
 
 /// A plan of steps with these titles.
 fn submit(titles: &[&str]) -> Step {

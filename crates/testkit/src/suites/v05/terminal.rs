@@ -1,6 +1,6 @@
 use super::{finish, submit, write};
 use crate::suites::v02::streams::{content, stalled};
-use crate::{Scene, Step, call, has, lacks, say};
+use crate::{Scene, Step, call, has, lacks, say, wait_until};
 use serde_json::json;
 
 tests![
@@ -75,6 +75,7 @@ fn the_checklist_fits_and_ctrl_c_pauses(scene: Scene) {
     let terminal = scene.terminal(&["--plan"]);
     terminal.enter("tidy").answer(REVIEW, "a").wait_for("… · waiting for the model");
     terminal.wait_for("✓ Done        one\n").wait_for("\n○ Pending     three");
+    wait_until(|| "the second step's request".into(), || scene.provider.count() == 3);
     terminal.resize(24);
     terminal.wait("a narrow list", |screen| {
         let rows: Vec<String> = screen.contents().lines().rev().take(4).map(Into::into).collect();
