@@ -4,7 +4,7 @@
 //! * [`llm`]: messages, provider settings, the HTTP client, JSON extraction, traces.
 //! * [`host`]: files, the shell and the rest of the machine. It knows nothing of models.
 //! * [`term`]: the screen and the keyboard. It knows nothing of agents.
-//! * [`run`]: turns the shared flags into a live run, a replay or the demo.
+//! * [`run`]: the shared flags, and the live run, replay or demo that they ask for.
 
 pub mod host;
 pub mod llm;

@@ -23,7 +23,9 @@ pub use read::Page;
 pub use web::{Hit, Web};
 pub use workspace::Workspace;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
+use futures_util::FutureExt;
+use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, Weak};
 
 /// No function here returns more text than this.
@@ -31,6 +33,14 @@ pub const MAX_OUTPUT_BYTES: usize = 16 * 1024;
 
 /// What is left of that after a note on what was left out.
 const PAGE_BYTES: usize = MAX_OUTPUT_BYTES - 512;
+
+/// Turns a panic in a tool's `work` into an error, so that one bad tool can't end the program.
+pub async fn catch_crash<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    match AssertUnwindSafe(work).catch_unwind().await {
+        Ok(result) => result,
+        Err(_) => bail!("the tool crashed. Try another way."),
+    }
+}
 
 /// Lets slow work notice that nobody is waiting for it any more.
 struct Waiter(Weak<()>);

@@ -9,14 +9,17 @@ use super::{Body, Error, Protocol, Reply, Request, json_protocol, reply};
 use backon::{BackoffBuilder, ExponentialBuilder};
 use serde_json::Value;
 use std::cell::Cell;
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 const RETRIES: usize = 3;
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
 
+/// A clone is cheap. It shares the connections and the trace, and has settings of its own.
+#[derive(Clone)]
 pub struct Client {
-    config: Config,
-    replies: Replies,
+    config: Rc<Config>,
+    replies: Rc<Replies>,
     trace: Trace,
     window: usize,
     think: Option<bool>,
@@ -29,19 +32,31 @@ enum Replies {
 }
 
 impl Client {
+    /// A client for this server alone: it reads no settings, prints nothing and keeps no trace.
+    pub fn new(base_url: &str, model: &str, key: Option<&str>) -> anyhow::Result<Self> {
+        Self::live(Config::given(base_url, model, key)?, Trace::new(None, false, "", false)?)
+    }
+
     pub(crate) fn live(config: Config, trace: Trace) -> anyhow::Result<Self> {
+        config.key.iter().for_each(|key| crate::secret::register(key));
         let replies = Replies::Live(Http::new(&config)?);
-        Ok(Self::new(config.preset.window, config, replies, trace))
+        Ok(Self::with(config.preset.window, config, replies, trace))
     }
 
     pub(crate) fn scripted(script: Script, trace: Trace) -> Self {
         let config = Config::offline(&script.header().model, script.header().protocol);
-        Self::new(script.header().window, config, Replies::Scripted(script), trace)
+        Self::with(script.header().window, config, Replies::Scripted(script), trace)
     }
 
-    fn new(window: usize, config: Config, replies: Replies, trace: Trace) -> Self {
+    fn with(window: usize, config: Config, replies: Replies, trace: Trace) -> Self {
         trace.describe_model(&config.model, config.protocol, window);
+        let (config, replies) = (config.into(), replies.into());
         Self { config, replies, trace, window, think: None, warned_of_truncation: false.into() }
+    }
+
+    /// The client records requests and replies there. The rest is for the agent to record.
+    pub fn trace(&self) -> &Trace {
+        &self.trace
     }
 
     pub fn model(&self) -> &str {
@@ -70,7 +85,7 @@ impl Client {
     /// Fails for a provider whose switch we don't know: a wrong guess is refused by some servers.
     pub fn set_think(&mut self, on: bool) -> anyhow::Result<()> {
         anyhow::ensure!(
-            self.config.preset.think.is_some() || matches!(self.replies, Replies::Scripted(_)),
+            self.config.preset.think.is_some() || matches!(*self.replies, Replies::Scripted(_)),
             "no thinking switch is known for this server: name its kind with --provider, \
              or pass its own field with --extra-body"
         );
@@ -115,7 +130,7 @@ impl Client {
         self.trace.request(&payload);
         let started = Instant::now();
         let attempt = async || -> Result<(Value, Reply), Failure> {
-            let body = match &self.replies {
+            let body = match &*self.replies {
                 Replies::Live(http) => {
                     http.post(serde_json::to_vec(&payload).unwrap_or_default()).await?
                 }

@@ -93,6 +93,14 @@ impl Config {
         Ok(Some(Self { preset, base_url, model, key, key_origin, extra_body, protocol }))
     }
 
+    /// From these values, and nothing of the environment.
+    pub fn given(base_url: &str, model: &str, key: Option<&str>) -> Result<Self> {
+        let key = key.unwrap_or_default();
+        let values = [("AGENT_BASE_URL", base_url), ("AGENT_MODEL", model), ("AGENT_API_KEY", key)];
+        let source = Source::new("the code", values.map(|(name, it)| (name.into(), it.into())));
+        Self::resolve(&ProviderArgs::default(), vec![source])?.context("the base URL is empty")
+    }
+
     /// For replies that come from a file.
     pub fn offline(model: &str, protocol: Protocol) -> Self {
         let (base_url, key_origin, extra_body) = Default::default();

@@ -34,6 +34,9 @@ pub struct Message {
     /// In the JSON protocol, the reply as the model wrote it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) verbatim: Option<String>,
+    /// In a tool message, whether the call failed. It is stored, and never sent.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) failed: Option<bool>,
 }
 
 impl Message {
@@ -63,6 +66,7 @@ impl Message {
             thinking: String::new(),
             provider_fields: Map::new(),
             verbatim: None,
+            failed: None,
         }
     }
 }
@@ -144,6 +148,16 @@ pub struct Reply {
 }
 
 impl Reply {
+    /// Whether the model has finished: the reply is whole, and calls nothing.
+    pub fn is_answer(&self) -> bool {
+        self.flaw.is_none() && self.message.calls.is_empty()
+    }
+
+    /// The message that sends a flawed reply back. If it has calls, their results do that instead.
+    pub fn complaint(&self) -> Option<Message> {
+        self.flaw.as_ref().filter(|_| self.message.calls.is_empty()).map(Message::user)
+    }
+
     /// Whether the reply is an answer, or has at least one call that can be read.
     pub fn is_usable(&self) -> bool {
         let calls = &self.message.calls;

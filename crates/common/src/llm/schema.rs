@@ -1,10 +1,18 @@
 //! Describes a tool to the model, from the struct that holds its arguments.
 
+use super::ToolCall;
+use anyhow::{Result, anyhow};
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema};
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
+
+/// What a tool's arguments need: `#[derive(Deserialize, JsonSchema)]` on their struct.
+pub trait Arguments: DeserializeOwned + JsonSchema + 'static {}
+
+impl<T: DeserializeOwned + JsonSchema + 'static> Arguments for T {}
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct ToolSpec {
@@ -15,18 +23,25 @@ pub struct ToolSpec {
 }
 
 impl ToolSpec {
-    /// The doc comment of `Arguments` describes the tool, and its fields' comments the arguments.
-    pub fn of<Arguments: JsonSchema>(name: &str) -> Self {
+    /// The doc comment of `A` describes the tool, and its fields' comments the arguments.
+    pub fn of<A: JsonSchema>(name: &str) -> Self {
         let settings = SchemaSettings::draft07().with(|settings| {
             settings.inline_subschemas = true;
             settings.meta_schema = None;
         });
         let generator = settings.with_transform(RecursiveTransform(compact)).into_generator();
-        let mut schema = generator.into_root_schema_for::<Arguments>();
+        let mut schema = generator.into_root_schema_for::<A>();
         schema.ensure_object().entry("properties").or_insert(json!({}));
         let description = schema.ensure_object().shift_remove("description").unwrap_or_default();
         let description = description.as_str().unwrap_or_default().to_owned();
         Self { name: name.to_owned(), description, parameters: schema.to_value() }
+    }
+
+    /// The arguments of `call`, or an error that shows the model how to call this tool.
+    pub fn arguments<A: DeserializeOwned>(&self, call: &ToolCall) -> Result<A> {
+        let advise = |problem: String| anyhow!("{problem}. Call it as {}.", self.usage());
+        let object = call.parse_arguments().map_err(advise)?;
+        serde_json::from_value(object).map_err(|error| advise(format!("bad arguments: {error}")))
     }
 
     /// A one-line form such as `read_file(path: string, offset?: integer)`.

@@ -2,7 +2,8 @@
 //! same record on the screen. lessons/reference/traces.md describes the format.
 
 use super::wire::Payload;
-use super::{Error, Protocol, Reply, Usage};
+use super::{Error, Outcome, Protocol, Reply, ToolCall, Usage};
+use crate::run::Stop;
 use crate::term::{self, Style};
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
@@ -108,8 +109,9 @@ pub fn read(path: &Path) -> Result<(Header, Vec<Record>)> {
     Ok((header, records))
 }
 
+/// Where a run is recorded, if it is. Clones write to the same file.
 #[derive(Clone)]
-pub(crate) struct Trace(Rc<RefCell<Writer>>);
+pub struct Trace(Rc<RefCell<Writer>>);
 
 #[derive(Default)]
 struct Writer {
@@ -122,7 +124,44 @@ struct Writer {
 }
 
 impl Trace {
-    pub fn new(path: Option<&Path>, verbose: bool, agent: &str, scripted: bool) -> Result<Self> {
+    /// A message or a slash command from the user.
+    pub fn input(&self, text: &str) {
+        self.record(Record::Input { text: text.into() });
+    }
+
+    pub fn choice(&self, question: &str, answer: &str) {
+        self.record(Record::Choice { question: question.into(), answer: answer.into() });
+    }
+
+    pub fn tool(&self, call: &ToolCall, outcome: &Outcome, latency: Duration) {
+        self.tool_text(call, outcome.is_done(), outcome.text(), latency);
+    }
+
+    /// The end of a turn: its answer, or why it has none.
+    pub fn ending(&self, ending: &Result<String, Stop>) {
+        match ending {
+            Ok(answer) => self.stop("answered", answer),
+            Err(stop) => self.stop(stop.name(), &stop.to_string()),
+        }
+    }
+
+    /// The end of a turn, for a reason that [`Stop`] doesn't have.
+    pub fn stop(&self, reason: &str, message: &str) {
+        self.record(Record::Stop { reason: reason.into(), message: message.into() });
+    }
+
+    pub(crate) fn tool_text(&self, call: &ToolCall, ok: bool, result: String, latency: Duration) {
+        let (name, arguments) = (call.name.clone(), call.arguments.clone());
+        let latency_ms = latency.as_millis() as u64;
+        self.record(Record::Tool { name, arguments, ok, result, latency_ms });
+    }
+
+    pub(crate) fn new(
+        path: Option<&Path>,
+        verbose: bool,
+        agent: &str,
+        scripted: bool,
+    ) -> Result<Self> {
         let header =
             Header { version: VERSION, agent: agent.into(), scripted, ..Header::default() };
         let file = path.map(create).transpose()?;
@@ -131,13 +170,13 @@ impl Trace {
         )))
     }
 
-    pub fn describe_model(&self, model: &str, protocol: Protocol, window: usize) {
+    pub(super) fn describe_model(&self, model: &str, protocol: Protocol, window: usize) {
         if let Some(header) = &mut self.0.borrow_mut().header {
             (header.model, header.protocol, header.window) = (model.into(), protocol, window);
         }
     }
 
-    pub fn record(&self, record: Record) {
+    fn record(&self, record: Record) {
         let mut writer = self.0.borrow_mut();
         if let Some(header) = writer.header.take() {
             writer.write(&Record::Start(header));

@@ -2,12 +2,21 @@
 //! stage can't tell which: it gets a [`Client`], a [`Workspace`] and a [`Console`] all the same.
 
 mod ask;
+mod clock;
 mod console;
 mod demo;
+mod flags;
 mod input;
+mod response;
+mod stop;
 
+pub use clock::Clock;
 pub use console::{Approval, Console};
+pub use flags::{Limits, Permissions};
 pub use input::parse_command;
+pub use response::Response;
+pub use stop::Stop;
+pub use tokio_util::sync::CancellationToken;
 
 use crate::host::Workspace;
 use crate::llm::config::Config;
@@ -89,7 +98,6 @@ impl Run {
         workspace: Workspace,
         config: Config,
     ) -> Result<(Self, String)> {
-        config.key.iter().for_each(|key| crate::secret::register(key));
         let origin = format!("{} at {} · {}", config.model, config.base_url, config.key_origin);
         let trace = Trace::new(args.trace.as_deref(), args.verbose, name, false)?;
         let client = Client::live(config, trace.clone())?;

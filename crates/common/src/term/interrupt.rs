@@ -1,32 +1,48 @@
-//! Ctrl-C.
+//! Ctrl-C. A process has one signal handler, so this is where it becomes a token: a value that one
+//! piece of work holds, and that anything else can cancel as well.
 
-use std::sync::LazyLock;
-use tokio::sync::watch;
-
-static PRESSES: LazyLock<watch::Sender<()>> = LazyLock::new(|| {
-    _ = ctrlc::set_handler(|| {
-        if PRESSES.send(()).is_err() {
-            std::process::exit(130); // nobody is listening, so it means what it usually does
-        }
-    });
-    watch::Sender::new(())
-});
+use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError, Weak};
+use tokio_util::sync::CancellationToken;
 
 /// While one of these exists, Ctrl-C is reported to it and does not end the program.
-pub struct Interrupt(watch::Receiver<()>);
+pub struct Interrupt(Arc<CancellationToken>);
 
 impl Interrupt {
     pub fn listen() -> Self {
-        Self(PRESSES.subscribe())
+        static HANDLER: Once = Once::new();
+        let token = Arc::default();
+        listeners().push(Arc::downgrade(&token));
+        HANDLER.call_once(|| {
+            _ = ctrlc::set_handler(|| {
+                if !Self::raise() {
+                    std::process::exit(130); // nobody is listening, so it means what it usually does
+                }
+            });
+        });
+        Self(token)
     }
 
-    /// Does what a press would.
-    pub(crate) fn raise() {
-        _ = PRESSES.send(());
+    /// Cancelled at the first press since [`Interrupt::listen`].
+    pub(crate) fn token(&self) -> CancellationToken {
+        CancellationToken::clone(&self.0)
+    }
+
+    /// Does what a press would, and says whether anyone was listening.
+    pub(crate) fn raise() -> bool {
+        let tokens: Vec<_> = listeners().iter().filter_map(Weak::upgrade).collect();
+        tokens.iter().for_each(|token| token.cancel());
+        !tokens.is_empty()
     }
 
     /// Finishes at the first press since [`Interrupt::listen`].
-    pub async fn pressed(mut self) {
-        _ = self.0.changed().await;
+    pub async fn pressed(self) {
+        self.0.cancelled().await;
     }
+}
+
+fn listeners() -> MutexGuard<'static, Vec<Weak<CancellationToken>>> {
+    static LISTENERS: Mutex<Vec<Weak<CancellationToken>>> = Mutex::new(Vec::new());
+    let mut listeners = LISTENERS.lock().unwrap_or_else(PoisonError::into_inner);
+    listeners.retain(|listener| listener.strong_count() > 0);
+    listeners
 }

@@ -22,24 +22,27 @@ pub enum Mark {
     Skipped,
 }
 
-/// Stays under all that is printed until it is dropped. Without a terminal it shows nothing.
+/// Keeps a list under all that is printed, until it is given another, which may be empty. Without
+/// a terminal it shows nothing.
+pub fn checklist(items: impl IntoIterator<Item = (Mark, String)>) {
+    let mut screen = screen();
+    screen.live.items = items.into_iter().map(|(mark, it)| (mark, one_line(&it, 200))).collect();
+    screen.animate();
+}
+
+/// A [`checklist`] that stays until it is dropped.
 pub struct Checklist(());
 
 impl Checklist {
     pub fn show(items: impl IntoIterator<Item = (Mark, String)>) -> Self {
-        let mut screen = screen();
-        screen.live.items =
-            items.into_iter().map(|(mark, it)| (mark, one_line(&it, 200))).collect();
-        screen.animate();
+        checklist(items);
         Self(())
     }
 }
 
 impl Drop for Checklist {
     fn drop(&mut self) {
-        let mut screen = screen();
-        screen.live.items.clear();
-        screen.print(&[]);
+        checklist([]);
     }
 }
 

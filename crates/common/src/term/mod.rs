@@ -17,7 +17,7 @@ mod tests;
 pub(crate) use editor::Editor;
 pub use editor::Prompt;
 pub use interrupt::Interrupt;
-pub use live::{Checklist, Mark};
+pub use live::{Checklist, Mark, checklist};
 pub use markdown::Markdown;
 pub(crate) use question::{Keyboard, can_ask};
 pub use screen::{answer, diff, end_line, error, line, spans, spinner, table, write};

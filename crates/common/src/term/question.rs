@@ -6,7 +6,9 @@ use super::style::harmless;
 use crossterm::event::{self, Event, KeyCode, KeyModifiers};
 use crossterm::terminal::{disable_raw_mode, enable_raw_mode};
 use std::io::{self, IsTerminal};
+use std::thread::JoinHandle;
 use std::time::Duration;
+use tokio_util::sync::CancellationToken;
 use unicode_width::UnicodeWidthStr;
 
 /// A long paste arrives in bursts; this much silence means that it is over.
@@ -17,11 +19,34 @@ pub fn can_ask() -> bool {
 }
 
 /// Holds the screen still, from before a question is shown until it has been answered.
-pub struct Keyboard(());
+pub struct Keyboard {
+    /// Cancelled when nobody is waiting for the answer any more.
+    withdrawn: CancellationToken,
+}
 
 impl Keyboard {
+    /// Runs `ask` on a thread of its own, so that other work goes on while the user thinks.
+    pub async fn lend<T: Send + 'static>(
+        ask: impl FnOnce(&Keyboard) -> Option<T> + Send + 'static,
+    ) -> Option<T> {
+        // Not tokio's channel, which can stall under the `block_on` of a deprecated method.
+        let (sender, receiver) = futures_channel::oneshot::channel();
+        let withdrawn = CancellationToken::new();
+        let theirs = withdrawn.clone();
+        let thread = std::thread::Builder::new().spawn(move || {
+            let answer = ask(&Self::take_until(theirs));
+            _ = sender.send(answer);
+        });
+        let _loan = Loan { withdrawn, thread: thread.ok() };
+        receiver.await.ok()?
+    }
+
     /// Throws away whatever was typed or pasted until now.
     pub fn take() -> Self {
+        Self::take_until(CancellationToken::new())
+    }
+
+    fn take_until(withdrawn: CancellationToken) -> Self {
         screen().paused = true;
         super::end_line();
         super::write(Style::Plain, "");
@@ -31,14 +56,14 @@ impl Keyboard {
             }
             Ok(())
         });
-        Self(())
+        Self { withdrawn }
     }
 
     /// A line of text, or `None` for Ctrl-C or Ctrl-D. Not the line editor, which needs stdout.
     pub fn read_line(&self, prompt: &str) -> Option<String> {
         let line = in_raw_mode(|| {
             super::write(Style::Warn, prompt);
-            read_keys()
+            read_keys(&self.withdrawn)
         });
         super::end_line();
         line.ok().flatten()
@@ -48,6 +73,19 @@ impl Keyboard {
 impl Drop for Keyboard {
     fn drop(&mut self) {
         screen().paused = false;
+    }
+}
+
+/// Dropping it waits for the thread to put the terminal back as it was.
+struct Loan {
+    withdrawn: CancellationToken,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl Drop for Loan {
+    fn drop(&mut self) {
+        self.withdrawn.cancel();
+        _ = self.thread.take().map(JoinHandle::join);
     }
 }
 
@@ -65,9 +103,12 @@ fn in_raw_mode<T>(read: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
     disable_raw_mode().and(result)
 }
 
-fn read_keys() -> io::Result<Option<String>> {
+fn read_keys(withdrawn: &CancellationToken) -> io::Result<Option<String>> {
     let mut line = String::new();
-    loop {
+    while !withdrawn.is_cancelled() {
+        if !event::poll(QUIET)? {
+            continue;
+        }
         let typed = match event::read()? {
             Event::Paste(text) => text.replace(char::is_control, " "),
             Event::Key(key) if !key.is_release() => {
@@ -88,4 +129,5 @@ fn read_keys() -> io::Result<Option<String>> {
         screen().emit(&harmless(&typed));
         line += &typed;
     }
+    Ok(None)
 }

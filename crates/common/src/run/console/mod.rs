@@ -1,30 +1,22 @@
-//! The user's side of a run: their lines and their answers, whether those come from a keyboard, a
-//! pipe or a script. It all goes into the trace.
+//! The user's side of a run, whether that is a keyboard, a pipe or a script.
+//!
+//! * This file: their lines, and Ctrl-C.
+//! * `questions`: their answers.
+//! * `show`: what they see.
+//! * `scripted`: what a demo or a replay adds to all that.
 
+mod deprecated;
+mod questions;
 mod scripted;
+mod show;
 
-use super::ask::{ask_approval, ask_choice};
-use super::{RunArgs, input};
-use crate::llm::ToolCall;
+pub use questions::Approval;
+
+use super::{CancellationToken, RunArgs, input};
 use crate::llm::script::Script;
-use crate::llm::trace::{Record, Trace};
-use crate::term::{self, Editor, Interrupt, Keyboard, Prompt, Style};
-
+use crate::llm::trace::Trace;
+use crate::term::{self, Editor, Interrupt, Prompt};
 use std::cell::{Cell, RefCell};
-use std::time::Duration;
-
-const NOBODY_TO_ASK: &str = "there is no terminal to ask on, and --yes was not given";
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Approval {
-    Yes,
-    /// Yes, and to this tool from now on.
-    Always,
-    /// With the user's reason, which may be empty.
-    No(String),
-    /// Ctrl-C.
-    Interrupted,
-}
 
 pub(super) enum Mode {
     Live,
@@ -40,7 +32,11 @@ enum Lines {
 pub struct Console {
     mode: Mode,
     lines: RefCell<Lines>,
+    /// Only the deprecated methods write to it.
     trace: Trace,
+    /// Set while the last line is being worked on.
+    interrupt: RefCell<Option<Interrupt>>,
+    shown: RefCell<show::Shown>,
     assume_yes: bool,
     has_task: bool,
     /// Set once the learner has left the demo's script.
@@ -68,17 +64,18 @@ impl Console {
             (None, Mode::Live) => Lines::Given(Box::new(input::piped_lines())),
             (task, _) => Lines::Given(Box::new(task.clone().into_iter())),
         };
-        let (script_over, just_left_script, exiting, just_answered) = Default::default();
         Self {
             mode,
             lines: lines.into(),
             trace,
+            interrupt: RefCell::default(),
+            shown: RefCell::default(),
             assume_yes: args.yes,
             has_task: args.task.is_some(),
-            script_over,
-            just_left_script,
-            exiting,
-            just_answered,
+            script_over: false.into(),
+            just_left_script: false.into(),
+            exiting: false.into(),
+            just_answered: false.into(),
             _scratch: scratch,
         }
     }
@@ -103,7 +100,8 @@ impl Console {
     }
 
     /// The next line that isn't blank, or `None` at the end. `prompt` is called only for a person.
-    pub fn read(&self, prompt: impl Fn() -> Prompt) -> Option<String> {
+    pub fn next_line(&self, prompt: impl Fn() -> Prompt) -> Option<String> {
+        self.interrupt.take();
         let mut line = self.scripted_line().unwrap_or_default();
         if self.exiting.get() {
             return None;
@@ -115,106 +113,11 @@ impl Console {
                 Lines::Given(lines) => lines.next()?,
             };
         }
-        self.trace.record(Record::Input { text: line.trim().to_owned() });
         Some(line.trim().to_owned())
     }
 
-    /// Shows `preview` and asks whether to go ahead.
-    pub fn approve(&self, question: &str, preview: &str, offer_always: bool) -> Approval {
-        let keyboard = (term::can_ask() && !self.assume_yes).then(Keyboard::take);
-        term::diff(preview);
-        let approval = match &keyboard {
-            Some(keyboard) => ask_approval(keyboard, question, offer_always),
-            None if self.assume_yes || self.demo().is_some() => Approval::Yes,
-            None => Approval::No(NOBODY_TO_ASK.into()),
-        };
-        let answer = match approval {
-            Approval::Yes => "yes",
-            Approval::Always => "always",
-            Approval::No(_) => "no",
-            Approval::Interrupted => "interrupted",
-        };
-        if keyboard.is_none() {
-            let by = if self.assume_yes {
-                "--yes"
-            } else if answer == "yes" {
-                "scripted"
-            } else {
-                "no terminal"
-            };
-            term::line(Style::Dim, &format!("  {question} {answer} ({by})"));
-        }
-        self.answered(question, answer, matches!(approval, Approval::Yes | Approval::Always));
-        approval
-    }
-
-    /// Asks for one of `choices`, by its key or whole. `None` is Ctrl-C, or nobody to ask.
-    pub fn choose(&self, question: &str, choices: &[&'static str]) -> Option<&'static str> {
-        self.narrate();
-        let scripted = self.demo().and_then(|it| it.take(|it| matches!(it, Record::Choice { .. })));
-        let expected = choices.iter().copied().find(
-            |choice| matches!(&scripted, Some(Record::Choice { answer, .. }) if answer == choice),
-        );
-        let choice = match expected {
-            _ if term::can_ask() => ask_choice(&Keyboard::take(), question, choices).map(|it| it.0),
-            _ => expected
-                .inspect(|it| term::line(Style::Dim, &format!("  {question} {it} (scripted)"))),
-        };
-        self.answered(question, choice.unwrap_or("no answer"), choice == expected);
-        choice
-    }
-
-    /// Whether [`Console::choose`] can get an answer.
-    pub fn can_choose(&self) -> bool {
-        term::can_ask() || self.demo().is_some()
-    }
-
-    /// Asks for a line of text. `None` is Ctrl-C, or nobody to ask.
-    pub fn ask(&self, question: &str) -> Option<String> {
-        let answer = term::can_ask().then(Keyboard::take)?.read_line(&format!("  {question} "))?;
-        self.answered(question, &answer, true);
-        Some(answer.trim().to_owned())
-    }
-
-    /// Call before each request: the demo comments here, and waits for the learner.
-    pub fn before_step(&self) {
-        self.narrate();
-        if !self.just_answered.take() {
-            self.wait_for_enter();
-        }
-        if self.just_left_script.get() {
-            Interrupt::raise();
-        }
-    }
-
-    /// Call after each tool call: a replay compares the result with the recorded one.
-    pub fn record_tool(&self, call: &ToolCall, ok: bool, result: &str, latency: Duration) {
-        match &self.mode {
-            Mode::Replay(script) => scripted::compare(script, call, result),
-            Mode::Demo(_) if self.script_over.get() => {
-                term::line(Style::Warn, &format!("» The model would be told: {result}"));
-            }
-            _ => {}
-        }
-        self.just_answered.set(false);
-        let (name, arguments) = (call.name.clone(), call.arguments.clone());
-        let latency_ms = latency.as_millis() as u64;
-        self.trace.record(Record::Tool { name, arguments, ok, result: result.into(), latency_ms });
-    }
-
-    /// Call after each turn.
-    pub fn record_stop(&self, reason: &str, message: &str) {
-        self.trace.record(Record::Stop { reason: reason.into(), message: message.into() });
-        if reason == "interrupted" {
-            self.leave_script();
-        }
-    }
-
-    fn answered(&self, question: &str, answer: &str, as_scripted: bool) {
-        self.trace.record(Record::Choice { question: question.into(), answer: answer.into() });
-        self.just_answered.set(true);
-        if !as_scripted {
-            self.leave_script();
-        }
+    /// From now until the next line is read, Ctrl-C cancels this token and does not end the program.
+    pub fn ctrl_c(&self) -> CancellationToken {
+        self.interrupt.borrow_mut().get_or_insert_with(Interrupt::listen).token()
     }
 }

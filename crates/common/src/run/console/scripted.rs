@@ -5,7 +5,7 @@ use crate::llm::ToolCall;
 use crate::llm::script::Script;
 use crate::llm::trace::Record;
 use crate::run::demo;
-use crate::term::{self, Keyboard, Style};
+use crate::term::{self, Interrupt, Keyboard, Style};
 use crate::text::{clip, one_line};
 
 impl Console {
@@ -33,6 +33,35 @@ impl Console {
         self.wait_for_enter();
         self.just_answered.set(true);
         if self.script_over.get() { self.scripted_line() } else { Some(line) }
+    }
+
+    /// Call before each request: the demo comments here, and waits for the learner.
+    pub fn before_step(&self) {
+        self.narrate();
+        if !self.just_answered.take() {
+            self.wait_for_enter();
+        }
+        if self.just_left_script.get() {
+            Interrupt::raise();
+        }
+    }
+
+    pub(super) fn after_call(&self, call: &ToolCall, result: &str) {
+        match &self.mode {
+            Mode::Replay(script) => compare(script, call, result),
+            Mode::Demo(_) if self.script_over.get() => {
+                term::line(Style::Warn, &format!("» The model would be told: {result}"));
+            }
+            _ => {}
+        }
+        self.just_answered.set(false);
+    }
+
+    pub(super) fn after_answer(&self, as_scripted: bool) {
+        self.just_answered.set(true);
+        if !as_scripted {
+            self.leave_script();
+        }
     }
 
     pub(super) fn narrate(&self) {
@@ -63,7 +92,7 @@ impl Console {
     }
 }
 
-pub fn compare(script: &Script, call: &ToolCall, now: &str) {
+fn compare(script: &Script, call: &ToolCall, now: &str) {
     let Some(Record::Tool { result: then, .. }) =
         script.take(|it| matches!(it, Record::Tool { .. }))
     else {

@@ -1,0 +1,69 @@
+//! The flags that bound an agent. A stage decides what follows from them.
+
+use anyhow::{Result, bail};
+use clap::builder::RangedU64ValueParser;
+
+/// Which tools the user has asked for.
+#[derive(clap::Args, Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Permissions {
+    /// Offer the model only these tools
+    #[arg(long = "tools", value_name = "A,B", value_delimiter = ',')]
+    pub only: Option<Vec<String>>,
+    /// Offer a tool that can reach beyond the workspace, e.g. run_command
+    #[arg(long = "allow", value_name = "TOOL", value_delimiter = ',')]
+    pub allowed: Vec<String>,
+}
+
+impl Permissions {
+    /// Whether `--tools` names `tool`, or was not given.
+    pub fn includes(&self, tool: &str) -> bool {
+        self.only.as_ref().is_none_or(|only| only.iter().any(|name| name == tool))
+    }
+
+    /// Whether `--allow` names `tool`.
+    pub fn allows(&self, tool: &str) -> bool {
+        self.allowed.iter().any(|name| name == tool)
+    }
+
+    /// A typing mistake in either flag would otherwise pass in silence.
+    pub fn check_names<'a>(&self, known: impl IntoIterator<Item = &'a String>) -> Result<()> {
+        let known: Vec<&str> = known.into_iter().map(String::as_str).collect();
+        let mut named = self.only.iter().flatten().chain(&self.allowed);
+        match named.find(|name| !name.is_empty() && !known.contains(&name.as_str())) {
+            Some(name) => bail!("there is no tool `{name}`; choose from {}", known.join(", ")),
+            None => Ok(()),
+        }
+    }
+}
+
+/// The most that one turn may use.
+#[derive(clap::Args, Clone, Copy, Debug)]
+#[command(next_help_heading = "Limits per turn")]
+#[non_exhaustive]
+pub struct Limits {
+    /// Requests to the model
+    #[arg(long, value_name = "N", default_value = "30", value_parser = positive())]
+    pub max_steps: usize,
+    /// Tool calls
+    #[arg(long, value_name = "N", default_value = "60")]
+    pub max_tool_calls: usize,
+    /// Seconds, not counting time spent waiting for you
+    #[arg(long, value_name = "N", default_value = "600", value_parser = positive())]
+    pub max_seconds: usize,
+    /// Tokens, in and out together [default: no limit]
+    #[arg(long, value_name = "N", value_parser = positive())]
+    pub token_budget: Option<usize>,
+}
+
+impl std::fmt::Display for Limits {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let Self { max_steps, max_tool_calls, max_seconds, token_budget } = self;
+        let tokens = token_budget.map_or(String::new(), |max| format!(", {max} tokens"));
+        write!(f, "{max_steps} steps, {max_tool_calls} tool calls, {max_seconds} s{tokens} a turn")
+    }
+}
+
+fn positive() -> RangedU64ValueParser<usize> {
+    (1..).into()
+}
