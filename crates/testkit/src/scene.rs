@@ -181,6 +181,11 @@ pub fn wait_until(what: impl Fn() -> String, mut done: impl FnMut() -> bool) {
     }
 }
 
+pub(crate) fn send_signal(name: &str, process: u32) {
+    let kill = format!("kill -{name} {process}");
+    assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+}
+
 /// Killed when dropped.
 pub struct Running {
     child: Child,
@@ -212,8 +217,7 @@ impl Running {
 
     /// Sends a signal such as `INT`.
     pub fn signal(&self, name: &str) {
-        let kill = format!("kill -{name} {}", self.child.id());
-        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        send_signal(name, self.child.id());
     }
 
     fn stream(&self, name: impl AsRef<Path>) -> String {

@@ -105,6 +105,11 @@ impl Terminal {
         self.master.resize(PtySize { rows: ROWS, cols: columns, ..PtySize::default() }).unwrap();
     }
 
+    /// Sends a signal such as `INT`.
+    pub fn signal(&self, name: &str) {
+        crate::scene::send_signal(name, self.child.process_id().unwrap());
+    }
+
     pub fn exit_status(&mut self) -> u32 {
         wait_until(|| "the agent to exit".into(), || self.child.try_wait().unwrap().is_some());
         self.child.wait().unwrap().exit_code()

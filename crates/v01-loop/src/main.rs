@@ -3,42 +3,38 @@
 //! * `agent`: the loop. Ask the model, run the tools it calls, repeat.
 //! * `registry`: what a tool is, and how a call finds one.
 //! * `tools`: the tools themselves.
+//! * `turn`: the work on one message.
 //! * `limits`: when to stop, and why.
-//! * `view`: what the loop reports, put on the screen.
-//! * `repl`: the prompt and its slash commands.
+//! * `frontend`: how the agent reaches a person.
+//! * `conversation`, `state`: one person's chat, and what it owns.
+//! * `commands`: the lines that begin with a slash.
+//! * `terminal`: the frontend that we have. Nothing else prints or reads a key.
 //!
 //! This file only reads the flags and wires those together.
 
 mod agent;
+mod commands;
+mod conversation;
+mod frontend;
 mod limits;
 mod registry;
-mod repl;
+mod state;
+mod terminal;
 mod tools;
-mod view;
+mod turn;
 
-use agent::Agent;
 use anyhow::Result;
 use clap::Parser;
 use common::llm::Message;
-use common::run::{Run, RunArgs};
-use limits::Limits;
-use registry::Registry;
-use repl::Repl;
+use common::run::{Limits, Permissions, Run, RunArgs};
 use std::process::ExitCode;
-use view::View;
-
-const SYSTEM_PROMPT: &str = include_str!("system.md");
-const DEMO: &str = include_str!("../demo.json");
+use std::rc::Rc;
 
 #[derive(Parser)]
 #[command(version, about)]
 struct Args {
-    /// Offer the model only these tools
-    #[arg(long, value_name = "A,B", value_delimiter = ',')]
-    tools: Option<Vec<String>>,
-    /// Offer a tool that can reach beyond the workspace, e.g. run_command
-    #[arg(long, value_name = "TOOL", value_delimiter = ',')]
-    allow: Vec<String>,
+    #[command(flatten)]
+    permissions: Permissions,
     #[command(flatten)]
     run: RunArgs,
     #[command(flatten)]
@@ -47,29 +43,27 @@ struct Args {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
-    match wire(Args::parse()) {
-        Ok(repl) => repl.run().await.into(),
-        Err(error) => {
-            common::term::error(&error);
-            repl::BAD_USAGE.into()
-        }
-    }
+    start(Args::parse()).await.unwrap_or_else(terminal::show_error).into()
 }
 
-fn wire(args: Args) -> Result<Repl> {
-    let run = Run::start(env!("CARGO_PKG_NAME"), &args.run, DEMO)?;
-
-    let mut registry = Registry::new(args.tools, args.allow);
-    tools::register(&mut registry, &run.workspace);
-    registry.check_names()?;
-
-    let agent = Agent {
+async fn start(args: Args) -> Result<u8> {
+    let run = Run::start(env!("CARGO_PKG_NAME"), &args.run, include_str!("../demo.json"))?;
+    let console = Rc::new(run.console);
+    let state = state::State {
+        history: vec![Message::system(include_str!("system.md"))],
+        workspace: run.workspace,
         client: run.client,
-        registry,
-        limits: args.limits,
-        history: vec![Message::system(SYSTEM_PROMPT)],
+        frontend: console.clone(),
+        permissions: args.permissions,
+        trusted: Default::default(),
         usage: Default::default(),
     };
-    let view = View::new(run.console);
-    Ok(Repl { agent, view })
+
+    let mut registry = registry::Registry::default();
+    tools::register(&mut registry)?;
+    state.permissions.check_names(registry.tools.iter().map(|tool| &tool.spec.name))?;
+    let agent = Rc::new(agent::Agent { registry, limits: args.limits });
+
+    let conversation = conversation::Conversation { agent, state };
+    Ok(terminal::run(&console, conversation).await)
 }

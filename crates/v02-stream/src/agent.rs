@@ -1,144 +1,100 @@
 //! The loop: ask the model, run the tools it calls, give it the results, repeat.
 
-use crate::limits::{Budget, Limits, Stop};
-use crate::registry::{Registry, Risk, ToolResult};
+use crate::frontend::Event;
+use crate::registry::{Action, Registry, Risk};
 use crate::stream;
+use crate::turn::Turn;
 use anyhow::{Result, bail};
-use common::llm::{Client, Message, Protocol, Reply, Request, ToolCall, Usage};
-use common::run::Approval;
-use futures_util::future::LocalBoxFuture;
-use std::convert::Infallible;
+use common::host::catch_crash;
+use common::llm::{Message, Outcome, Protocol, Reply, Request, ToolCall};
+use common::run::{Limits, Stop};
 
-/// The loop's only contact with a person. It never prints or reads a key, so a chat gateway or a
-/// parent agent can stand where the terminal does.
-pub trait Frontend {
-    fn show(&self, event: Event);
-    fn approve(&self, tool: &str, risk: Risk, preview: &str) -> Approval;
-    /// Finishes when the person asks to stop.
-    fn interrupt(&self) -> LocalBoxFuture<'static, ()>;
-}
-
-pub enum Event<'a> {
-    Asking,
-    Notice(&'a str),
-    /// These two are pieces of a reply that is still arriving. `Replied` says that it is done.
-    Thinking(&'a str),
-    Content(&'a str),
-    Replied(&'a Reply),
-    Calling(&'a ToolCall),
-    Called(&'a ToolCall, &'a ToolResult),
-    Stopped(&'a Stop, &'a Budget),
-}
-
+/// What all conversations share. It never changes, so any number of them can use it at once.
 pub struct Agent {
-    pub client: Client,
     pub registry: Registry,
     pub limits: Limits,
-    pub streaming: bool,
-    /// All the state there is. The model remembers nothing, so every request carries the whole.
-    pub history: Vec<Message>,
-    /// Of all turns together.
-    pub usage: Usage,
 }
 
 impl Agent {
-    /// Works on `prompt` until there is a reason to stop.
-    pub async fn turn(&mut self, prompt: &str, ui: &dyn Frontend) -> Stop {
-        let mut budget = Budget::new(self.limits, ui.interrupt());
-        let Err(stop) = self.run(prompt, &mut budget, ui).await;
-        self.usage += budget.usage;
-        ui.show(Event::Stopped(&stop, &budget));
-        stop
-    }
-
-    /// The only way out is a [`Stop`], so every `?` here is a named reason to end the turn.
-    async fn run(
-        &mut self,
-        prompt: &str,
-        budget: &mut Budget,
-        ui: &dyn Frontend,
-    ) -> Result<Infallible, Stop> {
-        self.history.push(Message::user(prompt));
+    /// Works on `prompt` until the model answers. Every `?` is a named reason to stop without one.
+    pub async fn run(&self, prompt: &str, turn: &mut Turn<'_>) -> Result<String, Stop> {
+        turn.state.history.push(Message::user(prompt));
         loop {
-            budget.start_step()?;
-            let reply = self.ask(budget, ui).await?;
-            budget.count_reply(&reply);
-            ui.show(Event::Replied(&reply));
-            self.history.push(reply.message.clone());
-
-            if reply.message.calls.is_empty() {
-                match reply.flaw {
-                    None => return Err(Stop::Answered(reply.message.content)),
-                    Some(flaw) => self.history.push(Message::user(flaw)),
-                }
-                continue;
+            turn.start_step()?;
+            let reply = self.ask(turn).await?;
+            turn.state.history.push(reply.message.clone());
+            if reply.is_answer() {
+                return Ok(reply.message.content);
             }
             // No early exit here: a call left without a result makes every later request invalid.
             for call in &reply.message.calls {
-                let result = self.act(call, reply.flaw.as_deref(), budget, ui).await;
-                budget.count_result(call, &result.text());
-                self.history.push(Message::tool(call, result.text()));
+                let outcome = self.act(call, reply.flaw.as_deref(), turn).await;
+                turn.state.history.push(Message::result(call, &outcome));
+            }
+            if let Some(complaint) = reply.complaint() {
+                turn.state.history.push(complaint); // the reply was empty, or cut off
             }
         }
     }
 
-    async fn ask(&mut self, budget: &mut Budget, ui: &dyn Frontend) -> Result<Reply, Stop> {
-        ui.show(Event::Asking);
-        let request = Request { messages: &self.history, tools: &self.registry.specs() };
-        let notify = |notice: &str| ui.show(Event::Notice(notice));
+    async fn ask(&self, turn: &Turn<'_>) -> Result<Reply, Stop> {
+        turn.show(Event::Asking);
+        let (client, tools) = (&turn.state.client, self.registry.specs(turn.state));
+        let request = Request { messages: &turn.state.history, tools: &tools };
+        let notify = |notice: &str| turn.show(Event::Notice(notice));
         let show = |piece: Event| match piece {
             // In the JSON protocol the text is not yet an answer, only JSON that may hold one.
-            Event::Content(_) if self.client.protocol() == Protocol::Json => {}
-            piece => ui.show(piece),
+            Event::Content(_) if client.protocol() == Protocol::Json => {}
+            piece => turn.show(piece),
         };
-        let reply = if self.streaming {
+        let reply = if turn.state.streaming {
             let read = async |body| stream::read(body, show).await;
-            budget.watch(self.client.complete_streamed(request, read, notify)).await?
+            turn.watch(client.complete_streamed(request, read, notify)).await?
         } else {
-            budget.watch(self.client.complete(request, notify)).await?
+            turn.watch(client.complete(request, notify)).await?
         };
-        Ok(reply.map_err(anyhow::Error::from)?)
+        turn.count_tokens(reply.usage);
+        turn.progress.borrow_mut().note_reply(&reply);
+        turn.show(Event::Replied(&reply));
+        Ok(reply)
     }
 
-    /// Whatever happens to a call (refused, failed, stopped) becomes its result.
-    pub async fn act(
-        &self,
-        call: &ToolCall,
-        flaw: Option<&str>,
-        budget: &mut Budget,
-        ui: &dyn Frontend,
-    ) -> ToolResult {
-        ui.show(Event::Calling(call));
-        let before = budget.elapsed;
-        let outcome = match (flaw, budget.start_call()) {
-            (Some(flaw), _) => Err(format!("not run. {flaw}")),
-            (_, Err(stop)) => Err(format!("not run. {stop}")),
-            _ => self.attempt(call, budget, ui).await.map_err(|error| format!("{error:#}")),
+    /// Never fails: whatever happens to a call becomes its outcome.
+    pub async fn act(&self, call: &ToolCall, flaw: Option<&str>, turn: &Turn<'_>) -> Outcome {
+        turn.show(Event::Calling(call));
+        let started = turn.clock.elapsed();
+        let outcome = match catch_crash(self.admit(call, flaw, turn)).await {
+            Ok(action) => perform(action, turn).await,
+            Err(refusal) => Outcome::NotRun(format!("{refusal:#}")),
         };
-        let result = ToolResult { outcome, latency: budget.elapsed - before };
-        ui.show(Event::Called(call, &result));
-        result
+        let latency = turn.clock.elapsed() - started;
+        turn.progress.borrow_mut().note_outcome(call, &outcome);
+        turn.state.client.trace().tool(call, &outcome, latency);
+        turn.show(Event::Called(call, &outcome, latency));
+        outcome
     }
 
-    async fn attempt(
-        &self,
-        call: &ToolCall,
-        budget: &mut Budget,
-        ui: &dyn Frontend,
-    ) -> Result<String> {
-        let tool = self.registry.find(&call.name)?;
-        let action = tool.prepare(call)?;
+    /// The gates that a call must pass. A `flaw` in its reply means that it may be only half there.
+    async fn admit(&self, call: &ToolCall, flaw: Option<&str>, turn: &Turn<'_>) -> Result<Action> {
+        if let Err(stop) = turn.start_call() {
+            bail!("not run. {stop}");
+        }
+        if let Some(flaw) = flaw {
+            bail!("not run. {flaw}");
+        }
+        let tool = self.registry.find(&call.name, turn.state)?;
+        let action = (tool.prepare)(call, turn)?;
         if tool.risk != Risk::Read {
-            match ui.approve(&call.name, tool.risk, &action.preview) {
-                Approval::Yes | Approval::Always => {}
-                Approval::No(reason) if reason.is_empty() => bail!("not run. The user declined."),
-                Approval::No(reason) => bail!("not run. Declined: {reason}"),
-                Approval::Interrupted => bail!("not run. {}", budget.halt(Stop::Interrupted)),
-            }
+            turn.approve(&call.name, &action.preview, tool.risk == Risk::Write).await?;
         }
-        match budget.watch(action.run()).await {
-            Ok(outcome) => outcome,
-            Err(stop) => bail!("interrupted, may have partly run. {stop}"),
-        }
+        Ok(action)
+    }
+}
+
+async fn perform(action: Action, turn: &Turn<'_>) -> Outcome {
+    match turn.watch(catch_crash(async { (action.effect)(turn).await })).await {
+        Ok(data) => Outcome::Done(data),
+        Err(Stop::Failed(error)) => Outcome::Failed(format!("{error:#}")),
+        Err(stop) => Outcome::Failed(format!("interrupted, may have partly run. {stop}")),
     }
 }

@@ -2,50 +2,49 @@
 //!
 //! * `agent`: the loop. Ask the model, run the tools it calls, repeat.
 //! * `stream`: a reply that arrives in pieces, put back together.
-//! * `memory`: sessions, notes and compaction, over one database.
+//! * `store`: sessions, kept in one database.
+//! * `memory`: compaction and notes, which choose what the model sees of it.
+//! * `window`: how much the model can see.
 //! * `registry`: what a tool is, and how a call finds one.
 //! * `tools`: the tools themselves.
+//! * `turn`: the work on one message.
 //! * `limits`: when to stop, and why.
-//! * `view`: what the loop reports, put on the screen.
-//! * `repl`: the prompt and its slash commands.
+//! * `frontend`: how the agent reaches a person.
+//! * `conversation`, `state`: one person's chat, and what it owns.
+//! * `commands`: the lines that begin with a slash.
+//! * `terminal`: the frontend that we have. Nothing else prints or reads a key.
 //!
 //! This file only reads the flags and wires those together.
 
 mod agent;
+mod commands;
+mod conversation;
+mod frontend;
 mod limits;
 mod memory;
 mod registry;
-mod repl;
+mod state;
+mod store;
 mod stream;
+mod terminal;
 #[cfg(test)]
 mod tests;
 mod tools;
-mod view;
+mod turn;
+mod window;
 
-use agent::Agent;
 use anyhow::Result;
 use clap::Parser;
-use common::host::Web;
-use common::run::{Run, RunArgs};
-use limits::Limits;
-use memory::{sessions::Session, store::Store};
-use registry::Registry;
-use repl::Repl;
+use common::host::{Web, db::Db};
+use common::run::{Limits, Permissions, Response, Run, RunArgs};
 use std::process::ExitCode;
-use view::View;
-
-const SYSTEM_PROMPT: &str = include_str!("system.md");
-const DEMO: &str = include_str!("../demo.json");
+use std::rc::Rc;
 
 #[derive(Parser)]
 #[command(version, about)]
 struct Args {
-    /// Offer the model only these tools
-    #[arg(long, value_name = "A,B", value_delimiter = ',')]
-    tools: Option<Vec<String>>,
-    /// Offer a tool that can reach beyond the workspace, e.g. run_command
-    #[arg(long, value_name = "TOOL", value_delimiter = ',')]
-    allow: Vec<String>,
+    #[command(flatten)]
+    permissions: Permissions,
     /// Wait for each reply instead of showing it as it arrives
     #[arg(long)]
     no_stream: bool,
@@ -71,48 +70,41 @@ struct Args {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
-    match wire(Args::parse()) {
-        Ok(repl) => repl.run().await.into(),
-        Err(error) => {
-            common::term::error(&error);
-            repl::BAD_USAGE.into()
-        }
-    }
+    start(Args::parse()).await.unwrap_or_else(terminal::show_error).into()
 }
 
-fn wire(args: Args) -> Result<Repl> {
-    let mut run = Run::start(env!("CARGO_PKG_NAME"), &args.run, DEMO)?;
+async fn start(args: Args) -> Result<u8> {
+    let mut run = Run::start(env!("CARGO_PKG_NAME"), &args.run, include_str!("../demo.json"))?;
     if let Some(think) = args.think {
         run.client.set_think(think == "on")?;
     }
     if let Some(tokens) = args.context_window {
         run.client.set_window(tokens as usize);
     }
-    let store = Store::open(&run.home, &run.workspace)?;
-    let session = Session::new(store.clone(), system_prompt(&store)?);
-
-    let mut registry = Registry::new(args.tools, args.allow);
-    tools::register(&mut registry, &run.workspace, &args.web);
-    memory::tools::register(&mut registry, &session);
-    registry.check_names()?;
-
-    let agent = Agent {
+    let console = Rc::new(run.console);
+    let store = store::Store::new(Db::open(&run.home)?, &run.workspace)?;
+    let state = state::State {
+        history: conversation::new_session(store)?,
+        workspace: run.workspace,
+        web: args.web,
         client: run.client,
-        registry,
-        limits: args.limits,
         streaming: !args.no_stream,
-        history: session,
         gauge: Default::default(),
+        frontend: console.clone(),
+        permissions: args.permissions,
+        trusted: Default::default(),
         usage: Default::default(),
     };
-    let view = View::new(run.console);
-    let mut repl = Repl { agent, view };
-    if args.continue_latest || args.resume.is_some() {
-        repl.resume(args.resume.as_deref())?;
-    }
-    Ok(repl)
-}
 
-fn system_prompt(store: &Store) -> Result<String> {
-    Ok(SYSTEM_PROMPT.to_owned() + &store.profile()?)
+    let mut registry = registry::Registry::default();
+    tools::register(&mut registry)?;
+    memory::tools::register(&mut registry)?;
+    state.permissions.check_names(registry.tools.iter().map(|tool| &tool.spec.name))?;
+    let agent = Rc::new(agent::Agent { registry, limits: args.limits });
+
+    let mut conversation = conversation::Conversation { agent, state };
+    if args.continue_latest || args.resume.is_some() {
+        console.show_response(&Response::text(conversation.resume(args.resume.as_deref())?));
+    }
+    Ok(terminal::run(&console, conversation).await)
 }

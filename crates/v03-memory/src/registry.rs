@@ -1,14 +1,10 @@
 //! What a tool is, and how a call finds one.
 
-use anyhow::{Context, Result, anyhow, bail};
-use common::llm::{ToolCall, ToolSpec};
-use futures_util::future::{FutureExt, LocalBoxFuture};
-use schemars::JsonSchema;
-use serde::de::DeserializeOwned;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::time::Duration;
-
-const CRASHED: &str = "the tool crashed. Try another way.";
+use crate::state::State;
+use crate::turn::Turn;
+use anyhow::{Result, bail, ensure};
+use common::llm::{Arguments, ToolCall, ToolSpec};
+use futures_util::future::LocalBoxFuture;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Risk {
@@ -20,128 +16,98 @@ pub enum Risk {
     External,
 }
 
+/// What a call is about to do. Nothing has happened yet, so the user can look and still say no.
+pub struct Action {
+    pub preview: String,
+    pub effect: Box<Effect>,
+}
+
+// Every closure has a type of its own. Behind a `Box<dyn …>`, different ones fit in one list.
+type Prepare = dyn Fn(&ToolCall, &Turn) -> Result<Action>;
+type Effect = dyn for<'a> FnOnce(&'a Turn) -> LocalBoxFuture<'a, Result<String>>;
+
+impl Action {
+    pub fn new(preview: &str, effect: impl AsyncFnOnce(&Turn) -> Result<String> + 'static) -> Self {
+        Self { preview: preview.into(), effect: Box::new(|turn| Box::pin(effect(turn))) }
+    }
+}
+
 pub struct Tool {
-    /// All that the model knows of the tool.
+    /// All that the model knows of the tool. It is plain data, so it may be made at run time.
     pub spec: ToolSpec,
     pub risk: Risk,
-    prepare: Box<dyn Fn(serde_json::Value) -> Result<Action>>,
+    pub prepare: Box<Prepare>,
 }
 
 impl Tool {
-    /// A tool is a function of its `context` (what we give it) and its arguments (what the model
-    /// gives it). The arguments' struct supplies the schema, so the two cannot drift apart.
-    pub fn new<C: Clone + 'static, A: DeserializeOwned + JsonSchema + 'static>(
+    /// The struct `A` both describes the arguments and receives them, so the two cannot drift apart.
+    pub fn new<A: Arguments>(
         name: &str,
         risk: Risk,
-        context: &C,
-        function: fn(C, A) -> Result<Action>,
+        function: impl Fn(A, &Turn) -> Result<Action> + 'static,
     ) -> Self {
-        let (spec, context) = (ToolSpec::of::<A>(name), context.clone());
-        let usage = spec.usage();
-        let prepare = move |arguments| match serde_json::from_value(arguments) {
-            Ok(arguments) => function(context.clone(), arguments),
-            Err(error) => bail!("bad arguments: {error}. Call it as {usage}."),
-        };
+        let spec = ToolSpec::of::<A>(name);
+        let described = spec.clone();
+        let prepare =
+            move |call: &ToolCall, turn: &Turn| function(described.arguments(call)?, turn);
         Self { spec, risk, prepare: Box::new(prepare) }
     }
 
-    pub fn prepare(&self, call: &ToolCall) -> Result<Action> {
-        let usage = || self.spec.usage();
-        let arguments =
-            call.parse_arguments().map_err(|why| anyhow!("{why}. Call it as {}.", usage()))?;
-        catch_unwind(AssertUnwindSafe(|| (self.prepare)(arguments))).ok().context(CRASHED)?
-    }
-}
-
-/// What a call is about to do. A future does nothing until it is awaited, so the user can look at
-/// the preview and still say no.
-pub struct Action {
-    pub preview: String,
-    effect: LocalBoxFuture<'static, Result<String>>,
-}
-
-impl Action {
-    pub fn new(effect: impl Future<Output = Result<String>> + 'static) -> Self {
-        Self::previewed(String::new(), effect)
-    }
-
-    pub fn previewed(
-        preview: String,
-        effect: impl Future<Output = Result<String>> + 'static,
+    /// A tool that only reads has nothing to preview, so it is a plain async function.
+    pub fn read<A: Arguments>(
+        name: &str,
+        function: impl AsyncFn(A, &Turn) -> Result<String> + Clone + 'static,
     ) -> Self {
-        Self { preview, effect: effect.boxed_local() }
+        Self::new(name, Risk::Read, move |args, _| {
+            let function = function.clone();
+            Ok(Action::new("", async move |turn| function(args, turn).await))
+        })
     }
 
-    pub async fn run(self) -> Result<String> {
-        AssertUnwindSafe(self.effect).catch_unwind().await.ok().context(CRASHED)?
+    /// Why this tool is switched off in a conversation, if it is. The one rule for both offering and
+    /// running it: a model can call a tool that it was never told of.
+    pub fn why_off(&self, state: &State) -> Option<String> {
+        let name = &self.spec.name;
+        if !state.permissions.includes(name) {
+            return Some("not in --tools".into());
+        }
+        if self.risk == Risk::External && !state.permissions.allows(name) {
+            return Some(format!("needs --allow {name}"));
+        }
+        None
     }
 }
 
-pub struct ToolResult {
-    /// The data, or an error that says what to try next.
-    pub outcome: Result<String, String>,
-    pub latency: Duration,
-}
-
-impl ToolResult {
-    /// What the model gets.
-    pub fn text(&self) -> String {
-        self.outcome.clone().unwrap_or_else(|error| format!("Error: {error}"))
-    }
-}
-
+#[derive(Default)]
 pub struct Registry {
     pub tools: Vec<Tool>,
-    /// From `--tools`; `None` is all of them.
-    only: Option<Vec<String>>,
-    /// From `--allow`.
-    allowed: Vec<String>,
 }
 
 impl Registry {
-    pub fn new(only: Option<Vec<String>>, allowed: Vec<String>) -> Self {
-        Self { tools: Vec::new(), only, allowed }
-    }
-
-    pub fn add(&mut self, tool: Tool) {
-        self.tools.push(tool);
-    }
-
-    /// Why `tool` is switched off, if it is. The one rule for both offering and running it: a model
-    /// can call a tool that it was never told of.
-    pub fn why_off(&self, tool: &Tool) -> Option<String> {
+    pub fn add(&mut self, tool: Tool) -> Result<()> {
         let name = &tool.spec.name;
-        if self.only.as_ref().is_some_and(|only| !only.contains(name)) {
-            return Some("not in --tools".into());
-        }
-        let needs_allowing = tool.risk == Risk::External && !self.allowed.contains(name);
-        needs_allowing.then(|| format!("needs --allow {name}"))
+        let is_taken = self.tools.iter().any(|other| other.spec.name == *name);
+        ensure!(!is_taken, "two tools are called `{name}`; rename one");
+        self.tools.push(tool);
+        Ok(())
     }
 
     /// What the model is offered.
-    pub fn specs(&self) -> Vec<ToolSpec> {
-        let offered = self.tools.iter().filter(|tool| self.why_off(tool).is_none());
+    pub fn specs(&self, state: &State) -> Vec<ToolSpec> {
+        let offered = self.tools.iter().filter(|tool| tool.why_off(state).is_none());
         offered.map(|tool| tool.spec.clone()).collect()
     }
 
-    pub fn find(&self, name: &str) -> Result<&Tool> {
-        let tool = self.tools.iter().find(|tool| tool.spec.name == name);
-        let problem = match tool.map(|tool| (tool, self.why_off(tool))) {
-            Some((tool, None)) => return Ok(tool),
-            Some((_, Some(reason))) => format!("`{name}` is switched off ({reason})"),
+    /// The tool that a call names, or an error that tells the model which it may call.
+    pub fn find(&self, name: &str, state: &State) -> Result<&Tool> {
+        let problem = match self.tools.iter().find(|tool| tool.spec.name == name) {
             None => format!("there is no tool `{name}`"),
+            Some(tool) => match tool.why_off(state) {
+                None => return Ok(tool),
+                Some(reason) => format!("`{name}` is switched off ({reason})"),
+            },
         };
-        let offered: Vec<String> = self.specs().into_iter().map(|spec| spec.name).collect();
+        let offered: Vec<String> = self.specs(state).into_iter().map(|spec| spec.name).collect();
         bail!("not run: {problem}. Your tools: {}.", offered.join(", "))
-    }
-
-    /// A typing mistake in `--tools` or `--allow` would otherwise pass in silence.
-    pub fn check_names(&self) -> Result<()> {
-        let known: Vec<&str> = self.tools.iter().map(|tool| tool.spec.name.as_str()).collect();
-        let mut named = self.only.iter().flatten().chain(&self.allowed);
-        match named.find(|name| !name.is_empty() && !known.contains(&name.as_str())) {
-            Some(name) => bail!("there is no tool `{name}`; choose from {}", known.join(", ")),
-            None => Ok(()),
-        }
     }
 }

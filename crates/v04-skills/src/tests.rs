@@ -1,4 +1,4 @@
-use crate::agent::Event;
+use crate::frontend::Event;
 use common::llm::{Body, Error};
 use futures_util::stream;
 use proptest::prelude::*;

@@ -2,57 +2,57 @@
 //!
 //! * `agent`: the loop. Ask the model, run the tools it calls, repeat.
 //! * `stream`: a reply that arrives in pieces, put back together.
-//! * `memory`: sessions, notes and compaction, over one database.
-//! * `prompt`: the start of every request, which must not change.
+//! * `store`: sessions, kept in one database.
+//! * `memory`: compaction and notes, which choose what the model sees of it.
+//! * `window`: how much the model can see.
 //! * `skills`: instructions that are loaded when needed.
+//! * `prompt`: the start of every request, which must not change.
+//! * `plan`: look first, agree on a plan, then carry it out.
 //! * `registry`: what a tool is, and how a call finds one.
 //! * `tools`: the tools themselves.
+//! * `turn`: the work on one message.
 //! * `limits`: when to stop, and why.
-//! * `plan`: look first, agree on a plan, then carry it out.
-//! * `view`: what the loop reports, put on the screen.
-//! * `repl`: the prompt and its slash commands.
+//! * `frontend`: how the agent reaches a person.
+//! * `conversation`, `state`: one person's chat, and what it owns.
+//! * `commands`: the lines that begin with a slash.
+//! * `terminal`: the frontend that we have. Nothing else prints or reads a key.
 //!
 //! This file only reads the flags and wires those together.
 
 mod agent;
+mod commands;
+mod conversation;
+mod frontend;
 mod limits;
 mod memory;
 mod plan;
 mod prompt;
 mod registry;
-mod repl;
 mod skills;
+mod state;
+mod store;
 mod stream;
+mod terminal;
 #[cfg(test)]
 mod tests;
 mod tools;
-mod view;
+mod turn;
+mod window;
 
-use agent::Agent;
 use anyhow::Result;
 use clap::Parser;
-use common::host::Web;
-use common::run::{Run, RunArgs};
-use limits::Limits;
-use memory::{sessions::Session, store::Store};
-use registry::Registry;
-use repl::Repl;
-use skills::{Skills, activation::Activator};
+use common::host::{Web, db::Db};
+use common::run::{Limits, Permissions, Response, Run, RunArgs};
+use frontend::{Event, Frontend};
 use std::path::PathBuf;
 use std::process::ExitCode;
-use view::View;
-
-const DEMO: &str = include_str!("../demo.json");
+use std::rc::Rc;
 
 #[derive(Parser)]
 #[command(version, about)]
 struct Args {
-    /// Offer the model only these tools
-    #[arg(long, value_name = "A,B", value_delimiter = ',')]
-    tools: Option<Vec<String>>,
-    /// Offer a tool that can reach beyond the workspace, e.g. run_command
-    #[arg(long, value_name = "TOOL", value_delimiter = ',')]
-    allow: Vec<String>,
+    #[command(flatten)]
+    permissions: Permissions,
     /// Wait for each reply instead of showing it as it arrives
     #[arg(long)]
     no_stream: bool,
@@ -87,55 +87,67 @@ struct Args {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
-    match wire(Args::parse()) {
-        Ok(repl) => repl.run().await.into(),
-        Err(error) => {
-            common::term::error(&error);
-            repl::BAD_USAGE.into()
-        }
-    }
+    start(Args::parse()).await.unwrap_or_else(terminal::show_error).into()
 }
 
-fn wire(args: Args) -> Result<Repl> {
-    let mut run = Run::start(env!("CARGO_PKG_NAME"), &args.run, DEMO)?;
+async fn start(args: Args) -> Result<u8> {
+    let mut run = Run::start(env!("CARGO_PKG_NAME"), &args.run, include_str!("../demo.json"))?;
     if let Some(think) = args.think {
         run.client.set_think(think == "on")?;
     }
     if let Some(tokens) = args.context_window {
         run.client.set_window(tokens as usize);
     }
-    let store = Store::open(&run.home, &run.workspace)?;
-    let (workspace, window) = (&run.workspace, run.client.window());
+    let console = Rc::new(run.console);
+    let store = store::Store::new(Db::open(&run.home)?, &run.workspace)?;
+
+    let (window, user_home) = (run.client.window(), run.user_home.as_deref());
     let mut skills =
-        Skills::discover(&args.skills, workspace, run.user_home.as_deref(), prompt::share(window))?;
-    skills.warnings.iter().for_each(|it| common::term::line(common::term::Style::Warn, it));
-    if args.tools.as_ref().is_some_and(|only| !only.iter().any(|it| it == "activate_skill")) {
+        skills::Skills::discover(&args.skills, &run.workspace, user_home, prompt::share(window))?;
+    for warning in &skills.warnings {
+        console.show(Event::Warning(warning));
+    }
+    if !args.permissions.includes(skills::activation::TOOL) {
         skills.index.clear(); // the model could do nothing with it
     }
-    let session = Session::new(store.clone(), prompt::build(workspace, &store, &skills, window)?);
+    let prompt = prompt::build(&run.workspace, &store, &skills, window, console.as_ref())?;
 
-    let mut registry = Registry::new(args.tools, args.allow);
-    tools::register(&mut registry, &run.workspace, &args.web);
-    memory::tools::register(&mut registry, &session);
-    let activator = Activator::register(&mut registry, skills, &session, workspace, window);
-    let inbox = plan::tools::register(&mut registry);
-    registry.check_names()?;
-
-    let agent = Agent {
+    let state = state::State {
+        history: store::session::Session::new(store, prompt),
+        workspace: run.workspace,
+        web: args.web,
         client: run.client,
-        registry,
-        limits: args.limits,
         streaming: !args.no_stream,
-        history: session,
         gauge: Default::default(),
+        frontend: console.clone(),
+        permissions: args.permissions,
+        phase: state::Phase::Chat,
+        plan: None,
+        trusted: Default::default(),
         usage: Default::default(),
     };
-    let view = View::new(run.console);
-    let mut repl = Repl { agent, view, workspace: run.workspace, activator, plan: None, inbox };
+
+    let mut registry = registry::Registry::default();
+    tools::register(&mut registry)?;
+    memory::tools::register(&mut registry)?;
+    skills.room = skills::activation::room(&registry.specs(&state), window);
+    let skills = Rc::new(skills);
+    skills::tool::register(&mut registry, skills.clone())?;
+    plan::tools::register(&mut registry)?;
+    state.permissions.check_names(registry.tools.iter().map(|tool| &tool.spec.name))?;
+    let agent = Rc::new(agent::Agent { registry, limits: args.limits });
+
+    // A task on the command line may be about something else, so it goes before an old plan.
+    let offers_plan = !console.has_task();
+    let mut conversation = conversation::Conversation { agent, skills, state, offers_plan };
     if args.continue_latest || args.resume.is_some() {
-        repl.resume(args.resume.as_deref())?;
+        console.show_response(&Response::text(conversation.resume(args.resume.as_deref())?));
     }
-    repl.set_planning(args.plan || repl.is_planning());
-    args.skill.iter().try_for_each(|name| repl.load_skill(name, ""))?;
-    Ok(repl)
+    if args.plan {
+        conversation.state.set_planning(true);
+    }
+    for name in &args.skill {
+        console.show(Event::Info(&conversation.load_skill(name, "")?));
+    }
+    Ok(terminal::run(&console, conversation).await)
 }

@@ -2,11 +2,11 @@
 //! counting from the first byte. So the prompt is built once per session and never touched again,
 //! and the parts that change least between sessions come first.
 
-use crate::memory::store::Store;
+use crate::frontend::{Event, Frontend};
 use crate::skills::Skills;
+use crate::store::Store;
 use anyhow::{Result, ensure};
 use common::host::Workspace;
-use common::term::{self, Style};
 
 const BASE: &str = include_str!("system.md");
 
@@ -21,9 +21,10 @@ pub fn build(
     store: &Store,
     skills: &Skills,
     window: usize,
+    frontend: &dyn Frontend,
 ) -> Result<String> {
     let project = project_rules(workspace, share(window)).unwrap_or_else(|error| {
-        term::line(Style::Warn, &format!("AGENTS.md is left out: {error:#}"));
+        frontend.show(Event::Warning(&format!("AGENTS.md is left out: {error:#}")));
         String::new()
     });
     Ok([BASE, &project, &store.profile()?, &skills.index].concat())

@@ -1,7 +1,7 @@
 //! A streamed reply is the same reply, cut into deltas. Show each as it comes, and put them back
 //! together into exactly what the server would have sent in one piece. Nothing else needs to know.
 
-use crate::agent::Event;
+use crate::frontend::Event;
 use common::llm::{Body, Error, MAX_REPLY_BYTES, ThinkTags};
 use eventsource_stream::{EventStreamError, Eventsource};
 use futures_util::StreamExt;

@@ -8,14 +8,15 @@ mod files;
 mod shell;
 
 use crate::registry::{Registry, Risk, Tool};
-use common::host::Workspace;
+use anyhow::Result;
 
-pub fn register(registry: &mut Registry, workspace: &Workspace) {
-    registry.add(Tool::new("read_file", Risk::Read, workspace, files::read_file));
-    registry.add(Tool::new("list_dir", Risk::Read, workspace, files::list_dir));
-    registry.add(Tool::new("grep_search", Risk::Read, workspace, files::grep_search));
-    registry.add(Tool::new("calc", Risk::Read, &(), calc::calc));
-    registry.add(Tool::new("write_file", Risk::Write, workspace, files::write_file));
-    registry.add(Tool::new("edit_file", Risk::Write, workspace, files::edit_file));
-    registry.add(Tool::new("run_command", Risk::External, workspace, shell::run_command));
+pub fn register(registry: &mut Registry) -> Result<()> {
+    registry.add(Tool::read("read_file", files::read_file))?;
+    registry.add(Tool::read("list_dir", files::list_dir))?;
+    registry.add(Tool::read("grep_search", files::grep_search))?;
+    registry.add(Tool::read("calc", async |args, _| calc::calc(args).await))?;
+    registry.add(Tool::new("write_file", Risk::Write, files::write_file))?;
+    registry.add(Tool::new("edit_file", Risk::Write, files::edit_file))?;
+    registry.add(Tool::new("run_command", Risk::External, shell::run_command))?;
+    Ok(())
 }

@@ -10,17 +10,18 @@ mod time;
 mod web;
 
 use crate::registry::{Registry, Risk, Tool};
-use common::host::{Web, Workspace};
+use anyhow::Result;
 
-pub fn register(registry: &mut Registry, workspace: &Workspace, web: &Web) {
-    registry.add(Tool::new("read_file", Risk::Read, workspace, files::read_file));
-    registry.add(Tool::new("list_dir", Risk::Read, workspace, files::list_dir));
-    registry.add(Tool::new("grep_search", Risk::Read, workspace, files::grep_search));
-    registry.add(Tool::new("calc", Risk::Read, &(), calc::calc));
-    registry.add(Tool::new("write_file", Risk::Write, workspace, files::write_file));
-    registry.add(Tool::new("edit_file", Risk::Write, workspace, files::edit_file));
-    registry.add(Tool::new("run_command", Risk::External, workspace, shell::run_command));
-    registry.add(Tool::new("web_search", Risk::Read, web, web::web_search));
-    registry.add(Tool::new("fetch_url", Risk::Read, web, web::fetch_url));
-    registry.add(Tool::new("current_time", Risk::Read, &(), time::current_time));
+pub fn register(registry: &mut Registry) -> Result<()> {
+    registry.add(Tool::read("read_file", files::read_file))?;
+    registry.add(Tool::read("list_dir", files::list_dir))?;
+    registry.add(Tool::read("grep_search", files::grep_search))?;
+    registry.add(Tool::read("calc", async |args, _| calc::calc(args).await))?;
+    registry.add(Tool::new("write_file", Risk::Write, files::write_file))?;
+    registry.add(Tool::new("edit_file", Risk::Write, files::edit_file))?;
+    registry.add(Tool::new("run_command", Risk::External, shell::run_command))?;
+    registry.add(Tool::read("web_search", web::web_search))?;
+    registry.add(Tool::read("fetch_url", web::fetch_url))?;
+    registry.add(Tool::read("current_time", async |args, _| time::current_time(args)))?;
+    Ok(())
 }

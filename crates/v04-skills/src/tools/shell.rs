@@ -1,8 +1,8 @@
 //! The shell. Nothing can keep a command inside the workspace, which is why it is external.
 
 use crate::registry::Action;
+use crate::turn::Turn;
 use anyhow::Result;
-use common::host::Workspace;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use std::time::Duration;
@@ -16,11 +16,9 @@ pub struct RunCommand {
     timeout: Option<u64>,
 }
 
-pub fn run_command(workspace: Workspace, args: RunCommand) -> Result<Action> {
+pub fn run_command(args: RunCommand, _: &Turn) -> Result<Action> {
     let timeout = Duration::from_secs(args.timeout.filter(|seconds| *seconds > 0).unwrap_or(120));
-    let preview = format!("$ {}", args.command);
-    Ok(Action::previewed(
-        preview,
-        async move { workspace.run_command(&args.command, timeout).await },
-    ))
+    Ok(Action::new(&format!("$ {}", args.command), async move |turn| {
+        turn.state.workspace.run_command(&args.command, timeout).await
+    }))
 }

@@ -1,6 +1,5 @@
 //! The clock. It is a tool because a time in the system prompt would be wrong a minute later.
 
-use crate::registry::Action;
 use anyhow::{Context, Result};
 use jiff::{Timestamp, tz::TimeZone};
 use schemars::JsonSchema;
@@ -13,13 +12,12 @@ pub struct CurrentTime {
     timezone: Option<String>,
 }
 
-pub fn current_time(_: (), args: CurrentTime) -> Result<Action> {
+pub fn current_time(args: CurrentTime) -> Result<String> {
     let zone = match args.timezone.as_deref().map(str::trim) {
         None | Some("") => TimeZone::system(),
         Some(name) => TimeZone::get(name)
             .ok()
             .context("unknown time zone. Use a name like Asia/Shanghai or UTC.")?,
     };
-    let now = Timestamp::now().to_zoned_datetime(zone).strftime("%A %F %T %:z %Q").to_string();
-    Ok(Action::new(async { Ok(now) }))
+    Ok(Timestamp::now().to_zoned_datetime(zone).strftime("%A %F %T %:z %Q").to_string())
 }

@@ -1,11 +1,11 @@
 //! Facts that outlive a conversation. There are three tiers, by how long a fact stays true:
 //!
-//! * Working memory is the turn's `Budget`. It ends with the turn, and is not stored.
+//! * Working memory is the `Turn`. It ends with the turn, and is not stored.
 //! * Profile notes are about the user, and enter the system prompt when a session starts.
 //! * Project notes are about the workspace. The most relevant come with each message, because
 //!   changing the system prompt would throw away the provider's cache.
 
-use super::store::Store;
+use crate::store::Store;
 use anyhow::{Context, Result, bail, ensure};
 use common::host::db::search;
 use common::llm::Message;

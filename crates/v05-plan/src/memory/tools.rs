@@ -2,17 +2,17 @@
 //! the user reads the exact text first.
 
 use super::notes::Draft;
-use super::sessions::Session;
 use crate::registry::{Action, Registry, Risk, Tool};
+use crate::turn::Turn;
 use anyhow::Result;
 use common::text::one_line;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-pub fn register(registry: &mut Registry, session: &Session) {
-    registry.add(Tool::new("memory_save", Risk::Write, session, memory_save));
-    registry.add(Tool::new("memory_search", Risk::Read, session, memory_search));
-    registry.add(Tool::new("session_search", Risk::Read, session, session_search));
+pub fn register(registry: &mut Registry) -> Result<()> {
+    registry.add(Tool::new("memory_save", Risk::Write, memory_save))?;
+    registry.add(Tool::read("memory_search", memory_search))?;
+    registry.add(Tool::read("session_search", session_search))
 }
 
 /// Save a note for later conversations. Use it only for a lasting fact or preference.
@@ -34,16 +34,17 @@ enum Scope {
     Project,
 }
 
-fn memory_save(session: Session, args: MemorySave) -> Result<Action> {
+fn memory_save(args: MemorySave, turn: &Turn) -> Result<Action> {
+    let session = &turn.state.history;
     let draft = Draft {
         text: one_line(&args.text, usize::MAX),
         is_profile: args.scope == Scope::Profile,
         reason: one_line(&args.reason, usize::MAX),
-        session: session.id(),
+        session: session.id.clone(),
         replaces: args.replaces.filter(|id| *id != 0), // some models send 0 for "none"
     };
-    Ok(Action::previewed(session.store.preview_note(&draft)?, async move {
-        Ok(format!("Saved as note {}.", session.store.save_note(&draft)?))
+    Ok(Action::new(&session.store.preview_note(&draft)?, async move |turn| {
+        Ok(format!("Saved as note {}.", turn.state.history.store.save_note(&draft)?))
     }))
 }
 
@@ -53,8 +54,8 @@ struct MemorySearch {
     query: String,
 }
 
-fn memory_search(session: Session, args: MemorySearch) -> Result<Action> {
-    Ok(Action::new(async move { Ok(list(session.store.search_notes(&args.query)?)) }))
+async fn memory_search(args: MemorySearch, turn: &Turn<'_>) -> Result<String> {
+    Ok(list(turn.state.history.store.search_notes(&args.query)?))
 }
 
 /// Search past conversations. Use it for something said earlier that you no longer see.
@@ -63,10 +64,9 @@ struct SessionSearch {
     query: String,
 }
 
-fn session_search(session: Session, args: SessionSearch) -> Result<Action> {
-    Ok(Action::new(
-        async move { Ok(list(session.store.search_messages(&args.query, &session.id())?)) },
-    ))
+async fn session_search(args: SessionSearch, turn: &Turn<'_>) -> Result<String> {
+    let session = &turn.state.history;
+    Ok(list(session.store.search_messages(&args.query, &session.id)?))
 }
 
 fn list(hits: Vec<String>) -> String {

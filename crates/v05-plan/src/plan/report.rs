@@ -1,11 +1,11 @@
 //! The plan in words. The summary is written from the record, never by the model.
 
-use super::execute::APPROVED;
-use super::state::{Plan, Status, Step};
-use crate::repl::Repl;
+use crate::frontend::Event;
+use crate::state::State;
+use crate::store::plan::{APPROVED, Plan, Status, Step};
+use crate::store::session::Session;
 use anyhow::Result;
-use common::llm::{Message, Role};
-use common::term::{self, Mark, Style};
+use common::llm::Role;
 use common::text::one_line;
 use std::collections::BTreeSet;
 
@@ -22,15 +22,8 @@ impl Plan {
             + (0..=self.next).map(|at| self.describe_step(at)).collect::<String>().trim_end()
     }
 
-    pub fn checklist(&self) -> impl Iterator<Item = (Mark, String)> {
-        self.steps.iter().enumerate().map(|(at, step)| match step.status {
-            _ if at == self.next => (Mark::InProgress, step.title.clone()),
-            Status::Pending => (Mark::Pending, step.title.clone()),
-            Status::Done => (Mark::Done, step.title.clone()),
-            Status::Unchecked => (Mark::Done, format!("{} (unchecked)", step.title)),
-            Status::Failed => (Mark::Failed, step.title.clone()),
-            Status::Skipped => (Mark::Skipped, step.title.clone()),
-        })
+    pub fn heading(&self) -> String {
+        format!("Step {} of {}", self.next + 1, self.steps.len())
     }
 
     fn preface(&self) -> String {
@@ -55,57 +48,44 @@ impl Plan {
     }
 }
 
-impl Repl {
-    pub(super) fn summarise_plan(&mut self, remark: &str) -> Result<()> {
-        let plan = self.current_plan()?.clone();
-        let went_well =
-            plan.steps.iter().all(|it| matches!(it.status, Status::Done | Status::Unchecked));
-        let verdict = match went_well {
-            _ if plan.next < plan.steps.len() => "Plan failed",
-            true => "Plan done",
-            false => "Plan finished, but not every step succeeded",
-        };
-        let mut lines = vec![format!("{verdict}: {}", plan.goal)];
-        for (Step { title, status, note, .. }, number) in plan.steps.iter().zip(1..) {
-            let note =
-                if note.is_empty() { String::new() } else { format!(" ({})", one_line(note, 120)) };
-            lines.push(format!("{number}. {status}: {title}{note}"));
-        }
-        let files = Vec::from_iter(self.files_changed(plan.first_message.unwrap_or(0))?).join(", ");
-        lines.push(format!(
-            "Files written or edited: {}",
-            if files.is_empty() { "none" } else { &files }
-        ));
-        lines.push(format!("Tokens: {}\n{remark}", plan.tokens));
-        let summary = lines.join("\n");
-        term::line(Style::Plain, &format!("\n{}", summary.trim_end()));
-        term::answer(&summary);
-        Ok(())
+pub fn summarise(remark: &str, state: &mut State) -> Result<()> {
+    let plan = state.current_plan()?.clone();
+    let went_well = |step: &Step| matches!(step.status, Status::Done | Status::Unchecked);
+    let result = if plan.next < plan.steps.len() {
+        "Plan failed"
+    } else if plan.steps.iter().all(went_well) {
+        "Plan done"
+    } else {
+        "Plan finished, but not every step succeeded"
+    };
+    let mut summary = format!("{result}: {}\n", plan.goal);
+    for (Step { title, status, note, .. }, number) in plan.steps.iter().zip(1..) {
+        let note =
+            if note.is_empty() { String::new() } else { format!(" ({})", one_line(note, 120)) };
+        summary += &format!("{number}. {status}: {title}{note}\n");
     }
-
-    /// From the stored messages, so it is right after a crash too.
-    pub(super) fn files_changed(&self, from: usize) -> Result<BTreeSet<String>> {
-        let messages = self.stored_messages()?;
-        let groups =
-            messages.get(from..).unwrap_or_default().chunk_by(|_, next| next.role == Role::Tool);
-        let calls = groups.flat_map(|group| group[0].calls.iter().zip(&group[1..]));
-        let writes = calls.filter(|(call, result)| {
-            APPROVED.contains(&&*call.name) && !result.content.starts_with("Error:")
-        });
-        Ok(writes
-            .filter_map(|(call, _)| Some(call.parse_arguments().ok()?["path"].as_str()?.to_owned()))
-            .collect())
-    }
-
-    pub(super) fn stored_messages(&self) -> Result<Vec<Message>> {
-        self.agent.history.store.messages(&self.agent.history.id(), 0)
-    }
+    let files = files_changed(plan.first_message.unwrap_or(0), &state.history)?;
+    let files = if files.is_empty() { "none".into() } else { Vec::from_iter(files).join(", ") };
+    summary += &format!("Files written or edited: {files}\nTokens: {}\n{remark}", plan.tokens);
+    state.frontend.show(Event::Summary(&summary));
+    state.frontend.show(Event::Answered(&summary));
+    Ok(())
 }
 
-impl Status {
-    pub fn style(self) -> Style {
-        if self == Status::Failed { Style::Bad } else { Style::Good }
+/// Since the message `from`. It goes by the stored messages, so it is right after a crash too.
+pub fn files_changed(from: usize, session: &Session) -> Result<BTreeSet<String>> {
+    let (messages, mut files) = (session.originals()?, BTreeSet::new());
+    let since = messages.get(from..).unwrap_or_default();
+    // A group is a reply, and then the results of its calls.
+    for group in since.chunk_by(|_, next| next.role == Role::Tool) {
+        for (call, result) in group[0].calls.iter().zip(&group[1..]) {
+            if APPROVED.contains(&call.name.as_str()) && !result.is_failure() {
+                let arguments = call.parse_arguments().unwrap_or_default();
+                files.extend(arguments["path"].as_str().map(str::to_owned));
+            }
+        }
     }
+    Ok(files)
 }
 
 impl std::fmt::Display for Status {

@@ -1,91 +1,121 @@
 //! Deciding: the model looks and proposes, and the user says yes or no.
 
-use super::Next;
-use crate::memory::sessions::ATTACHED;
-use crate::repl::Repl;
+use super::next::Next;
+use crate::agent::Agent;
+use crate::frontend::{Event, Review};
+use crate::state::State;
+use crate::store::plan::Plan;
+use crate::store::session::ATTACHED;
+use crate::turn::{Handback, Turn};
 use anyhow::Result;
-use common::term::{self, Style};
+use common::run::Stop;
 
 /// It goes with the message, because the system prompt must not change.
 const EXPLORE: &str = include_str!("explore.md");
-const TERMS: &str = "Accepting approves write_file and edit_file for as long as this plan runs.\n\
-                     Commands keep their usual rules.";
+pub const TERMS: &str = "Accepting approves write_file and edit_file for as long as this plan runs.\n\
+                         Commands keep their usual rules.";
+pub const WHAT_SHOULD_CHANGE: &str = "What should change?";
 
-impl Repl {
-    pub(super) async fn explore(&mut self, text: &str) -> Result<Next> {
-        self.set_planning(true);
-        self.agent.history.create()?;
-        self.save_plan()?; // so that a crash can't switch plan mode off
-        let before = self.agent.usage.total();
-        let stop = self.agent.turn(&format!("{text}{ATTACHED}{EXPLORE}"), &self.view).await;
-        let Some(new) = self.inbox.plan.take() else {
-            self.mention_plan();
-            return Ok(Next::Leave(stop.describe().1)); // a plain answer, or a limit
-        };
-        match &mut self.plan {
-            Some(old) if !old.accepted => old.revise(new),
-            _ => {
-                if let Some(old) = self.plan.replace(new) {
-                    term::line(Style::Warn, &format!("This replaces the plan for: {}", old.goal));
-                }
-            }
+pub async fn explore(text: &str, agent: &Agent, state: &mut State) -> Result<Next> {
+    state.set_planning(true);
+    state.history.create()?;
+    state.save_plan()?; // so that a crash can't switch plan mode off
+
+    let mut turn = Turn::new(state, agent.limits);
+    let ending = agent.run(&format!("{text}{ATTACHED}{EXPLORE}"), &mut turn).await;
+    let Some(Handback::Plan(new)) = turn.handback.take() else {
+        let status = turn.finish(&ending); // a plain answer, or a limit
+        mention_plan(state);
+        return Ok(Next::Leave(status));
+    };
+    turn.finish_part(&ending);
+    let tokens = turn.budget.borrow().usage.total();
+    adopt(new, state);
+    state.current_plan()?.tokens += tokens;
+    Ok(Next::Review)
+}
+
+/// A plan that is not accepted is being revised. An accepted one gives way.
+fn adopt(new: Plan, state: &mut State) {
+    match &mut state.plan {
+        Some(old) if !old.accepted => old.revise(new),
+        Some(old) => {
+            let warning = format!("This replaces the plan for: {}", old.goal);
+            state.frontend.show(Event::Warning(&warning));
+            *old = new;
         }
-        self.current_plan()?.tokens += self.agent.usage.total() - before;
-        Ok(Next::Review)
+        None => state.plan = Some(new),
     }
+}
 
-    /// The answer comes from the keyboard or from `--yes`. Nothing in the conversation is read here.
-    pub(super) fn review(&mut self) -> Result<Next> {
-        let plan = self.current_plan()?.clone();
-        let (console, text) = (&self.view.console, plan.describe());
-        term::line(Style::Plain, &format!("\n{text}"));
-        term::line(Style::Warn, TERMS);
-        let question = match plan.accepted {
-            true if plan.next < plan.steps.len() => format!("Go on from step {}?", plan.next + 1),
-            true => "Go on with the reflection?".to_owned(),
-            false => "Run this plan?".to_owned(),
-        };
-        let choice = match console.assumes_yes() {
-            true => Some("accept"),
-            false => console.choose(&question, &["accept", "modify", "cancel"]),
-        };
-        let feedback =
-            if choice == Some("modify") { console.ask("What should change?") } else { None };
-        match (choice, feedback) {
-            (Some("accept"), _) => self.accept(),
-            (Some("cancel"), _) => {
-                self.plan = None;
-                term::line(Style::Dim, "The plan is cancelled.");
-                Ok(Next::Leave(0))
-            }
-            (_, Some(feedback)) if feedback.is_empty() => Ok(Next::Review),
-            (_, Some(feedback)) => self.replan(&feedback),
-            _ if console.can_choose() => {
-                term::line(Style::Dim, "The plan is kept; /plan go takes it up again.");
-                Ok(Next::Leave(130))
-            }
-            _ => {
-                term::answer(&text);
-                term::line(Style::Dim, "The plan is waiting. To run it: --continue --yes");
-                Ok(Next::Leave(0))
-            }
+pub fn mention_plan(state: &State) {
+    if let Some(plan) = &state.plan {
+        let advice = "/plan go lets you run, change or cancel it";
+        let warning = format!("Still waiting, as it was: {} ({advice})", plan.goal);
+        state.frontend.show(Event::Warning(&warning));
+    }
+}
+
+/// The answer comes from the frontend. Nothing in the history is read here.
+pub async fn review(state: &mut State) -> Result<Next> {
+    let plan = state.current_plan()?.clone();
+    state.frontend.show(Event::Proposed(&plan));
+    match ask_for_review(&plan, state).await {
+        Review::Accept => accept(state),
+        Review::Modify(feedback) if feedback.is_empty() => Ok(Next::Review),
+        Review::Modify(feedback) => replan(&feedback, state),
+        Review::Cancel => {
+            state.plan = None;
+            state.frontend.show(Event::Info("The plan is cancelled."));
+            Ok(Next::Leave(0))
+        }
+        Review::Later => {
+            state.frontend.show(Event::Info("The plan is kept; /plan go takes it up again."));
+            Ok(Next::Leave(Stop::Interrupted.exit_status()))
+        }
+        Review::Unattended => {
+            state.frontend.show(Event::Answered(&plan.describe()));
+            state.frontend.show(Event::Info("The plan is waiting. To run it: --continue --yes"));
+            Ok(Next::Leave(0))
         }
     }
+}
 
-    /// Whatever comes back has to be accepted again.
-    pub(super) fn replan(&mut self, reason: &str) -> Result<Next> {
-        let plan = self.current_plan()?;
-        plan.accepted = false;
-        let ask = "Submit a revised plan, with only the steps that are still to do.";
-        Ok(Next::Explore(format!("{reason}{ATTACHED}{}\n{ask}", plan.describe())))
+async fn ask_for_review(plan: &Plan, state: &State) -> Review {
+    let question = if !plan.accepted {
+        "Run this plan?".to_owned()
+    } else if plan.next < plan.steps.len() {
+        format!("Go on from step {}?", plan.next + 1)
+    } else {
+        "Go on with the reflection?".to_owned()
+    };
+    let review = state.ask(state.frontend.review(&question)).await.unwrap_or(Review::Later);
+    let trace = state.client.trace();
+    match &review {
+        Review::Accept => trace.choice(&question, "accept"),
+        Review::Modify(feedback) => {
+            trace.choice(&question, "modify");
+            trace.choice(WHAT_SHOULD_CHANGE, feedback);
+        }
+        Review::Cancel => trace.choice(&question, "cancel"),
+        Review::Later | Review::Unattended => trace.choice(&question, "no answer"),
     }
+    review
+}
 
-    fn accept(&mut self) -> Result<Next> {
-        let messages = self.stored_messages()?.len();
-        self.set_planning(false);
-        let plan = self.current_plan()?;
-        plan.accepted = true;
-        plan.first_message.get_or_insert(messages);
-        Ok(Next::Step)
-    }
+/// Whatever comes back has to be accepted again.
+pub fn replan(reason: &str, state: &mut State) -> Result<Next> {
+    let plan = state.current_plan()?;
+    plan.accepted = false;
+    let ask = "Submit a revised plan, with only the steps that are still to do.";
+    Ok(Next::Explore(format!("{reason}{ATTACHED}{}\n{ask}", plan.describe())))
+}
+
+fn accept(state: &mut State) -> Result<Next> {
+    let messages = state.history.originals()?.len();
+    state.set_planning(false);
+    let plan = state.current_plan()?;
+    plan.accepted = true;
+    plan.first_message.get_or_insert(messages);
+    Ok(Next::Step)
 }

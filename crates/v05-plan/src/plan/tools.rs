@@ -1,30 +1,22 @@
 //! A plan and a step's outcome arrive as tool calls, so we never have to guess at prose.
 
-use super::state::{Plan, Status, Step};
-use crate::registry::{Action, Phase, Registry, Risk, Tool};
+use crate::registry::{Registry, Tool};
+use crate::state::Phase;
+use crate::store::plan::{Plan, Status, Step, Verdict};
+use crate::turn::{Handback, Turn};
 use anyhow::{Result, bail, ensure};
 use common::text::{clip, one_line};
 use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use std::cell::Cell;
-use std::rc::Rc;
 
 const MAX_STEPS: usize = 10;
 const MAX_NOTE_BYTES: usize = 1000;
 
-/// Where the tools leave what they were given, for when the turn has ended.
-#[derive(Default)]
-pub struct Inbox {
-    pub plan: Cell<Option<Plan>>,
-    pub outcome: Cell<Option<(Status, String)>>,
-}
-
-pub fn register(registry: &mut Registry) -> Rc<Inbox> {
-    let inbox = Rc::default();
-    registry.add(Tool::new("submit_plan", Risk::Read, &inbox, submit_plan).ending(Phase::Planning));
-    registry.add(Tool::new("finish_step", Risk::Read, &inbox, finish_step).ending(Phase::Step));
-    inbox
+pub fn register(registry: &mut Registry) -> Result<()> {
+    registry
+        .add(Tool { phase: Some(Phase::Planning), ..Tool::read("submit_plan", submit_plan) })?;
+    registry.add(Tool { phase: Some(Phase::Step), ..Tool::read("finish_step", finish_step) })
 }
 
 /// Give the user a plan to review. Use it once you know exactly what to change.
@@ -46,7 +38,7 @@ struct NewStep {
     check: Option<String>,
 }
 
-fn submit_plan(inbox: Rc<Inbox>, args: SubmitPlan) -> Result<Action> {
+async fn submit_plan(args: SubmitPlan, turn: &Turn<'_>) -> Result<String> {
     ensure!(!args.goal.trim().is_empty(), "the goal is empty. State it, and submit again.");
     ensure!(
         (1..=MAX_STEPS).contains(&args.steps.len()),
@@ -70,10 +62,9 @@ fn submit_plan(inbox: Rc<Inbox>, args: SubmitPlan) -> Result<Action> {
         steps.push(Step { title: one_line(&title, 200), detail, check, ..Step::default() });
     }
     let (goal, assumptions) = (one_line(&args.goal, 1000), args.assumptions.unwrap_or_default());
-    Ok(Action::new(async move {
-        inbox.plan.set(Some(Plan { goal, assumptions, steps, ..Plan::default() }));
-        Ok("The user will review the plan.".into())
-    }))
+    let plan = Plan { goal, assumptions, steps, ..Plan::default() };
+    turn.handback.replace(Some(Handback::Plan(plan)));
+    Ok("The user will review the plan.".into())
 }
 
 /// The words with which a step puts off a decision, if it has any.
@@ -101,10 +92,9 @@ enum Claim {
     Failed,
 }
 
-fn finish_step(inbox: Rc<Inbox>, args: FinishStep) -> Result<Action> {
+async fn finish_step(args: FinishStep, turn: &Turn<'_>) -> Result<String> {
     let status = if args.status == Claim::Done { Status::Done } else { Status::Failed };
-    Ok(Action::new(async move {
-        inbox.outcome.set(Some((status, clip(&args.note, MAX_NOTE_BYTES).into())));
-        Ok("Recorded.".into())
-    }))
+    let verdict = Verdict::new(status, clip(&args.note, MAX_NOTE_BYTES));
+    turn.handback.replace(Some(Handback::Step(verdict)));
+    Ok("Recorded.".into())
 }

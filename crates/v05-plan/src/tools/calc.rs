@@ -1,6 +1,5 @@
 //! The smallest tool, and the one to copy when you write your own.
 
-use crate::registry::Action;
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -12,6 +11,6 @@ pub struct Calc {
     expression: String,
 }
 
-pub fn calc(_: (), args: Calc) -> Result<Action> {
-    Ok(Action::new(async move { common::host::calculate(&args.expression).await }))
+pub async fn calc(args: Calc) -> Result<String> {
+    common::host::calculate(&args.expression).await
 }

@@ -1,8 +1,9 @@
-//! The file tools. [`Workspace`] keeps them inside the folder and copes with real files.
+//! The file tools. The workspace keeps them inside the folder and copes with real files.
 
 use crate::registry::Action;
+use crate::turn::Turn;
 use anyhow::Result;
-use common::host::{Page, Workspace};
+use common::host::Page;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -19,9 +20,9 @@ pub struct ReadFile {
     column: Option<usize>,
 }
 
-pub fn read_file(workspace: Workspace, args: ReadFile) -> Result<Action> {
+pub async fn read_file(args: ReadFile, turn: &Turn<'_>) -> Result<String> {
     let page = Page { offset: args.offset, limit: args.limit, column: args.column };
-    Ok(Action::new(async move { workspace.read_file(&args.path, page).await }))
+    turn.state.workspace.read_file(&args.path, page).await
 }
 
 /// List files. Use it to see what is in a folder, or to find files by name.
@@ -34,11 +35,9 @@ pub struct ListDir {
     glob: Option<String>,
 }
 
-pub fn list_dir(workspace: Workspace, args: ListDir) -> Result<Action> {
+pub async fn list_dir(args: ListDir, turn: &Turn<'_>) -> Result<String> {
     let path = args.path.unwrap_or_default();
-    Ok(Action::new(
-        async move { workspace.list_dir(&path, args.depth, args.glob.as_deref()).await },
-    ))
+    turn.state.workspace.list_dir(&path, args.depth, args.glob.as_deref()).await
 }
 
 /// Search all files for a text. Use it to find which file mentions or contains something.
@@ -51,9 +50,9 @@ pub struct GrepSearch {
     glob: Option<String>,
 }
 
-pub fn grep_search(workspace: Workspace, args: GrepSearch) -> Result<Action> {
+pub async fn grep_search(args: GrepSearch, turn: &Turn<'_>) -> Result<String> {
     let path = args.path.unwrap_or_default();
-    Ok(Action::new(async move { workspace.grep(&args.pattern, &path, args.glob.as_deref()).await }))
+    turn.state.workspace.grep(&args.pattern, &path, args.glob.as_deref()).await
 }
 
 /// Write a whole file. Use it to create a file or replace all of it.
@@ -66,10 +65,10 @@ pub struct WriteFile {
     create_dirs: Option<bool>,
 }
 
-pub fn write_file(workspace: Workspace, args: WriteFile) -> Result<Action> {
+pub fn write_file(args: WriteFile, turn: &Turn) -> Result<Action> {
     let create_dirs = args.create_dirs.unwrap_or(false);
-    let change = workspace.prepare_write(&args.path, &args.content, create_dirs)?;
-    Ok(Action::previewed(change.diff(), async move { change.apply() }))
+    let change = turn.state.workspace.prepare_write(&args.path, &args.content, create_dirs)?;
+    Ok(Action::new(&change.diff(), async move |_| change.apply()))
 }
 
 /// Replace text in a file. Use it to change part of an existing file.
@@ -82,7 +81,7 @@ pub struct EditFile {
     new: String,
 }
 
-pub fn edit_file(workspace: Workspace, args: EditFile) -> Result<Action> {
-    let change = workspace.prepare_edit(&args.path, &args.old, &args.new)?;
-    Ok(Action::previewed(change.diff(), async move { change.apply() }))
+pub fn edit_file(args: EditFile, turn: &Turn) -> Result<Action> {
+    let change = turn.state.workspace.prepare_edit(&args.path, &args.old, &args.new)?;
+    Ok(Action::new(&change.diff(), async move |_| change.apply()))
 }

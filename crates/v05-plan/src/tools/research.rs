@@ -2,7 +2,7 @@
 //! cost the model five requests.
 
 use super::web::untrusted;
-use crate::registry::Action;
+use crate::turn::Turn;
 use anyhow::{Result, ensure};
 use common::host::{Hit, MAX_OUTPUT_BYTES, Web};
 use common::text::{clip, one_line};
@@ -19,13 +19,12 @@ pub struct ResearchTopic {
     query: String,
 }
 
-pub fn research_topic(web: Web, args: ResearchTopic) -> Result<Action> {
-    Ok(Action::new(async move {
-        let hits = web.search(&args.query).await?;
-        ensure!(!hits.is_empty(), "no results. Try other words.");
-        let pages = join_all(hits.iter().take(PAGES).map(|hit| read(&web, hit))).await;
-        Ok(untrusted(&pages.join("\n\n")))
-    }))
+pub async fn research_topic(args: ResearchTopic, turn: &Turn<'_>) -> Result<String> {
+    let web = &turn.state.web;
+    let hits = web.search(&args.query).await?;
+    ensure!(!hits.is_empty(), "no results. Try other words.");
+    let pages = join_all(hits.iter().take(PAGES).map(|hit| read(web, hit))).await;
+    Ok(untrusted(&pages.join("\n\n")))
 }
 
 /// A page that fails costs only itself.

@@ -1,9 +1,9 @@
 //! The web. Anyone can write a page, and the model can't tell their words from the user's unless
 //! we mark them. The mark lowers the risk; the approvals are what contain it.
 
-use crate::registry::Action;
+use crate::turn::Turn;
 use anyhow::Result;
-use common::host::{MAX_OUTPUT_BYTES, Web};
+use common::host::MAX_OUTPUT_BYTES;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -13,17 +13,14 @@ pub struct WebSearch {
     query: String,
 }
 
-pub fn web_search(web: Web, args: WebSearch) -> Result<Action> {
-    Ok(Action::new(async move {
-        let hits = web.search(&args.query).await?;
-        let hits: Vec<String> =
-            hits.iter().map(|hit| format!("{}\n{}\n{}", hit.title, hit.url, hit.snippet)).collect();
-        Ok(if hits.is_empty() {
-            "No results. Try other words.".into()
-        } else {
-            untrusted(&hits.join("\n\n"))
-        })
-    }))
+pub async fn web_search(args: WebSearch, turn: &Turn<'_>) -> Result<String> {
+    let hits = turn.state.web.search(&args.query).await?;
+    if hits.is_empty() {
+        return Ok("No results. Try other words.".into());
+    }
+    let hits: Vec<String> =
+        hits.iter().map(|hit| format!("{}\n{}\n{}", hit.title, hit.url, hit.snippet)).collect();
+    Ok(untrusted(&hits.join("\n\n")))
 }
 
 /// Read a web page. Use it when you have an http or https URL.
@@ -34,9 +31,9 @@ pub struct FetchUrl {
     offset: Option<usize>,
 }
 
-pub fn fetch_url(web: Web, args: FetchUrl) -> Result<Action> {
+pub async fn fetch_url(args: FetchUrl, turn: &Turn<'_>) -> Result<String> {
     let (offset, room) = (args.offset.unwrap_or(0), MAX_OUTPUT_BYTES - 512);
-    Ok(Action::new(async move { Ok(untrusted(&web.fetch(&args.url, offset, room).await?)) }))
+    Ok(untrusted(&turn.state.web.fetch(&args.url, offset, room).await?))
 }
 
 pub fn untrusted(text: &str) -> String {

@@ -10,6 +10,7 @@ tests![
     a_command_is_shown_whole_and_asks_every_time,
     earlier_typing_never_answers_a_question,
     waiting_for_the_user_is_not_timed,
+    a_question_is_taken_back_when_the_turn_is_stopped,
     escape_codes_are_shown_as_text,
     edits_chinese_in_the_middle,
     history_completion_and_paste,
@@ -77,6 +78,15 @@ fn waiting_for_the_user_is_not_timed(scene: Scene) {
     std::thread::sleep(std::time::Duration::from_millis(2200));
     terminal.answer(WRITE, "y");
     assert_eq!(terminal.exit_status(), 0);
+}
+
+/// A signal, and not the key, which the question would read for itself.
+fn a_question_is_taken_back_when_the_turn_is_stopped(scene: Scene) {
+    let terminal = scene.script([write("a"), say("Still here.")]).terminal(&[]);
+    terminal.enter("go").wait_for_prompt(WRITE).signal("INT");
+    terminal.wait_for("Interrupted by the user").enter("y").wait_for("Still here.");
+    assert_eq!(scene.provider.last().last(), "y", "the keys go to the prompt again");
+    assert!(!scene.exists("a"));
 }
 
 fn escape_codes_are_shown_as_text(scene: Scene) {

@@ -9,6 +9,7 @@ tests![
     each_step_has_its_own_limits,
     a_step_must_be_finished_by_name,
     done_beside_a_failed_call_does_not_count,
+    data_that_looks_like_an_error_is_not_one,
     a_killed_plan_goes_on_from_its_first_unfinished_step,
 ];
 
@@ -74,6 +75,13 @@ fn done_beside_a_failed_call_does_not_count(scene: Scene) {
     let hasty = calls([edit, ("finish_step", json!({"status": "done", "note": ""}))]);
     scene.script([submit(&["one"]), hasty.clone(), hasty]);
     has(&scene.run(&RUN).exits(3).stdout, "1. Failed: one");
+}
+
+fn data_that_looks_like_an_error_is_not_one(scene: Scene) {
+    let read = ("read_file", json!({"path": "log"}));
+    let done = calls([read, ("finish_step", json!({"status": "done", "note": ""}))]);
+    scene.write("log", "Error: disk full").script([submit(&["one"]), done, say("Fine.")]);
+    has(&scene.run(&RUN).exits(0).stdout, "1. Done: one");
 }
 
 fn a_killed_plan_goes_on_from_its_first_unfinished_step(scene: Scene) {

@@ -1,0 +1,52 @@
+//! Each line is a slash command or a message. A command never prints: it returns what to show.
+
+use crate::conversation::Conversation;
+use anyhow::{Result, bail};
+use common::run::{Response, parse_command};
+
+pub const COMMANDS: &[(&str, &str)] = &[
+    ("/help", "list these commands"),
+    ("/tools", "list the tools and their risk"),
+    ("/status", "show the model, the limits and the tokens used"),
+    ("/clear", "start a new conversation"),
+    ("/exit", "leave (also /quit and Ctrl-D)"),
+];
+
+impl Conversation {
+    /// A frontend gives every line to this.
+    pub async fn handle(&mut self, line: &str) -> Result<Response> {
+        self.state.client.trace().input(line);
+        match parse_command(line) {
+            None => self.message(line).await,
+            Some(("/help", _)) => Ok(Response::table(COMMANDS.iter().copied())),
+            Some(("/tools", _)) => Ok(self.list_tools()),
+            Some(("/status", _)) => Ok(self.status()),
+            Some(("/clear", _)) => {
+                self.state.history.truncate(1); // the system prompt stays
+                Ok(Response::text("Started a new conversation."))
+            }
+            Some(("/exit" | "/quit", _)) => Ok(Response::leave()),
+            Some((name, _)) => bail!("there is no command {name}; /help lists them"),
+        }
+    }
+
+    fn list_tools(&self) -> Response {
+        Response::table(self.agent.registry.tools.iter().map(|tool| {
+            let risk = format!("{:?}", tool.risk).to_lowercase();
+            match tool.why_off(&self.state) {
+                Some(why) => (&tool.spec.name, format!("{risk:8}  off: {why}")),
+                None => (&tool.spec.name, format!("{risk:8}  {}", tool.spec.description)),
+            }
+        }))
+    }
+
+    fn status(&self) -> Response {
+        let client = &self.state.client;
+        Response::table([
+            ("model", format!("{}, {:?} protocol", client.model(), client.protocol())),
+            ("limits", self.agent.limits.to_string()),
+            ("used", self.state.usage.borrow().to_string()),
+            ("messages", self.state.history.len().to_string()),
+        ])
+    }
+}

@@ -1,0 +1,29 @@
+//! The agent's only contact with a person. A chat app or another agent can stand here too.
+
+use crate::limits::Budget;
+use common::llm::{Outcome, Reply, ToolCall};
+use common::run::{Approval, CancellationToken, Stop};
+use std::time::Duration;
+
+#[async_trait::async_trait(?Send)]
+pub trait Frontend {
+    fn show(&self, event: Event);
+    /// It is async, so only this conversation waits for the answer.
+    async fn approve(&self, question: &str, preview: &str, offer_always: bool) -> Approval;
+    /// The frontend cancels this to stop the work on the current message.
+    fn cancellation(&self) -> CancellationToken;
+}
+
+pub enum Event<'a> {
+    Asking,
+    Notice(&'a str),
+    Replied(&'a Reply),
+    Calling(&'a ToolCall),
+    /// The preview of a call that goes ahead with no question.
+    Allowed(&'a str),
+    Called(&'a ToolCall, &'a Outcome, Duration),
+    Answered(&'a str),
+    Stopped(&'a Stop),
+    /// The last event of every turn.
+    Spent(&'a Budget, Duration),
+}

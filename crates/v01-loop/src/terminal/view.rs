@@ -1,0 +1,31 @@
+//! The console as a frontend: events go to the screen, and questions to the keyboard.
+
+use crate::frontend::{Event, Frontend};
+use common::run::{Approval, CancellationToken, Console};
+use common::term;
+
+#[async_trait::async_trait(?Send)]
+impl Frontend for Console {
+    fn show(&self, event: Event) {
+        term::spinner(None);
+        match event {
+            Event::Asking => self.show_waiting(),
+            Event::Notice(notice) => self.show_notice(notice),
+            Event::Replied(reply) => self.show_reply(reply),
+            Event::Calling(call) => self.show_call(call),
+            Event::Allowed(preview) => term::diff(preview),
+            Event::Called(call, outcome, latency) => self.show_result(call, outcome, latency),
+            Event::Answered(answer) => term::answer(answer),
+            Event::Stopped(stop) => self.show_stop(stop),
+            Event::Spent(it, time) => self.show_totals(it.steps, it.calls, it.usage, time),
+        }
+    }
+
+    async fn approve(&self, question: &str, preview: &str, offer_always: bool) -> Approval {
+        self.ask_approval(question, preview, offer_always).await
+    }
+
+    fn cancellation(&self) -> CancellationToken {
+        self.ctrl_c()
+    }
+}

@@ -1,0 +1,21 @@
+//! One person's chat: the agent that it shares with any others, and the state that is its own.
+
+use crate::agent::Agent;
+use crate::state::State;
+use crate::turn::Turn;
+use anyhow::Result;
+use common::run::Response;
+use std::rc::Rc;
+
+pub struct Conversation {
+    pub agent: Rc<Agent>,
+    pub state: State,
+}
+
+impl Conversation {
+    pub async fn message(&mut self, text: &str) -> Result<Response> {
+        let mut turn = Turn::new(&mut self.state, self.agent.limits);
+        let ending = self.agent.run(text, &mut turn).await;
+        Ok(Response::status(turn.finish(&ending)))
+    }
+}

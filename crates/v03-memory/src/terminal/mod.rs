@@ -1,0 +1,41 @@
+//! The terminal: lines go to the conversation, and `view` puts what comes back on the screen.
+
+mod view;
+
+use crate::commands::COMMANDS;
+use crate::conversation::Conversation;
+use common::run::Console;
+use common::term::{self, Prompt, Style};
+
+/// Returns the exit status: that of the last line, unless a person was typing them.
+pub async fn run(console: &Console, mut conversation: Conversation) -> u8 {
+    let tools = conversation.agent.registry.tools.iter();
+    let off = tools.filter(|tool| tool.why_off(&conversation.state).is_some());
+    console.show_greeting(off.map(|tool| &tool.spec.name));
+    let mut status = 0;
+    while let Some(line) = console.next_line(|| prompt(&conversation)) {
+        status = match conversation.handle(&line).await {
+            Ok(response) if response.leaves => break,
+            Ok(response) => console.show_response(&response),
+            Err(error) => show_error(error),
+        };
+    }
+    let session = &conversation.state.history;
+    if session.is_stored() && !console.is_temporary() {
+        let command = format!("{} --resume {}", env!("CARGO_PKG_NAME"), session.id);
+        term::line(Style::Dim, &format!("To come back: {command} (or --continue)"));
+    }
+    if console.is_chat() { 0 } else { status }
+}
+
+/// Returns the exit status for bad usage.
+pub fn show_error(error: anyhow::Error) -> u8 {
+    term::error(&error);
+    2
+}
+
+fn prompt(conversation: &Conversation) -> Prompt {
+    let mut prompt = Prompt::completing(COMMANDS.iter().map(|(name, _)| *name));
+    prompt.completions.extend(conversation.session_completions());
+    prompt
+}

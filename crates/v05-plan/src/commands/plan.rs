@@ -1,0 +1,38 @@
+//! Plan mode by hand, and coming back to a plan.
+
+use crate::conversation::Conversation;
+use crate::plan::{self, next::Next, review};
+use anyhow::{Result, ensure};
+use common::run::Response;
+
+impl Conversation {
+    /// `/plan` flips the mode, `/plan go` takes up an unfinished plan, and other words are a task.
+    pub async fn plan_command(&mut self, argument: &str) -> Result<Response> {
+        if argument == "go" {
+            ensure!(self.state.plan.is_some(), "this session has no unfinished plan");
+            let status = plan::drive(Next::Review, &self.agent, &mut self.state).await?;
+            return Ok(Response::status(status));
+        }
+        let on = if argument.is_empty() { !self.state.is_planning() } else { argument != "off" };
+        self.state.set_planning(on);
+        self.state.save_plan()?;
+        match argument {
+            "" | "on" | "off" => Ok(self.describe_mode()),
+            task => self.message(task).await,
+        }
+    }
+
+    /// After a resume. Returns the exit status.
+    pub async fn offer_plan(&mut self) -> Result<u8> {
+        if self.state.plan.is_some() && self.offers_plan {
+            return plan::drive(Next::Review, &self.agent, &mut self.state).await;
+        }
+        review::mention_plan(&self.state);
+        Ok(0)
+    }
+
+    pub fn describe_mode(&self) -> Response {
+        let mode = if self.state.is_planning() { "on: the agent can only read" } else { "off" };
+        Response::text(format!("Plan mode is {mode}."))
+    }
+}
