@@ -1,8 +1,10 @@
 //! Fills in the generated parts of the lessons. Each stands between `<!-- KIND: ARGUMENTS -->` and
 //! `<!-- end -->`; lessons/reference/contributing.md lists the kinds.
 
+use crate::diff::files::{self, FileDiff};
+use crate::diff::parts::{self, Part};
 use crate::repo::{self, Repo};
-use crate::{diff, links};
+use crate::{floors, links};
 use anyhow::{Context, Result, bail, ensure};
 use regex::Regex;
 use std::cell::OnceCell;
@@ -20,6 +22,7 @@ pub fn sync(repo: &Repo) -> Result<()> {
 
 pub fn check(repo: &Repo) -> Result<()> {
     let mut problems = links::problems(repo, &pages(repo))?;
+    problems.extend(floors::problems(repo)?);
     for (page, text) in stale_pages(repo)? {
         let old = repo::read(&repo.root.join(&page))?;
         let changes =
@@ -27,7 +30,7 @@ pub fn check(repo: &Repo) -> Result<()> {
         problems.push(format!("{page} is stale. If no fix is waiting for `cargo course carry`, run `cargo course sync`.\n{changes}"));
     }
     ensure!(problems.is_empty(), "{}", problems.join("\n"));
-    repo::print("The lessons match the code, and every link leads somewhere.");
+    repo::print("The lessons match the code, every link leads somewhere, and imports point down.");
     Ok(())
 }
 
@@ -81,17 +84,26 @@ impl Generator<'_> {
     fn generate(&self, kind: &str, arguments: &str) -> Result<String> {
         let words = shlex::split(arguments).context("a quote is not closed")?;
         let words: Vec<&str> = words.iter().map(String::as_str).collect();
-        let between = |from, to| diff::between(self.repo.stage(from)?, self.repo.stage(to)?);
         match (kind, &words[..]) {
             ("excerpt", [stage, file, start]) => {
                 let source = repo::read(&self.repo.stage(stage)?.folder.join("src").join(file))?;
                 Ok(fenced("rust", &excerpt(&source, start)?))
             }
-            ("diff", [from, to, file]) => {
-                let found = between(from, to)?.into_iter().find(|diff| diff.path == *file);
+            ("diff", [from, to, file, part @ ..]) if part.len() <= 1 => {
+                let (from, to) = (self.repo.stage(from)?, self.repo.stage(to)?);
+                let files = match part.first() {
+                    Some(name) => parts::named(parts::between(self.repo, from, to)?, name)?.files,
+                    None => files::between(from, to),
+                };
+                let found = files.into_iter().find(|diff| diff.path == *file);
                 Ok(fenced("diff", &found.context("that file does not change")?.hunks))
             }
-            ("changes", [from, to]) => Ok(table(&between(from, to)?)),
+            ("changes", [from, to]) => {
+                let (from, to) = (self.repo.stage(from)?, self.repo.stage(to)?);
+                let parts = parts::between(self.repo, from, to)?;
+                parts::check(&parts)?;
+                Ok(table(&parts, &files::between(from, to)))
+            }
             ("run", [stage, args @ ..]) => self.transcript(stage, args),
             _ => bail!("unknown kind, or the wrong number of arguments"),
         }
@@ -149,11 +161,13 @@ fn excerpt(source: &str, start: &str) -> Result<String> {
         .collect())
 }
 
-fn table(files: &[diff::FileDiff]) -> String {
-    let mut table = "| File | Added | Removed |\n|---|--:|--:|\n".to_owned();
-    for file in files {
-        let new = if file.is_new { " (new)" } else { "" };
-        table += &format!("| `{}`{new} | {} | {} |\n", file.path, file.added, file.removed);
+fn table(parts: &[Part], files: &[FileDiff]) -> String {
+    let mut table = "| Part | What it is | New files | Added | Removed |\n".to_owned();
+    table += "|---|---|---|--:|--:|\n";
+    for Part { name, about, files, .. } in parts {
+        let new = files.iter().filter(|file| file.is_new()).map(|file| format!("`{}`", file.path));
+        let (new, (added, removed)) = (Vec::from_iter(new).join(", "), files::totals(files));
+        table += &format!("| `{name}` | {about} | {new} | {added} | {removed} |\n");
     }
     // The counts miss a fix to a line that differs anyway; a hash (FNV-1a) of the lines does not.
     let changed = files
@@ -163,8 +177,8 @@ fn table(files: &[diff::FileDiff]) -> String {
     let hash = changed
         .flat_map(str::bytes)
         .fold(0x811c_9dc5_u32, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193));
-    let (added, removed) = diff::totals(files);
-    table + &format!("| Total | {added} | {removed} |\n\n<!-- fingerprint {hash:08x} -->\n")
+    let (added, removed) = files::totals(files);
+    table + &format!("| Total | | | {added} | {removed} |\n\n<!-- fingerprint {hash:08x} -->\n")
 }
 
 fn fenced(language: &str, text: &str) -> String {

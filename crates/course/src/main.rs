@@ -1,6 +1,7 @@
 //! `cargo course`: the tools around the stages.
 //!
 //! * `diff`, `carry`: compare stages, and keep them in step.
+//! * `floors`: keep each stage in shape.
 //! * `lessons`, `links`: keep the text true to the code.
 //! * `exercise`, `export`: practise on a copy of a stage, and take one home.
 //! * `eval`, `page`, `bench`: measure an agent, and look inside its runs.
@@ -11,6 +12,7 @@ mod diff;
 mod eval;
 mod exercise;
 mod export;
+mod floors;
 mod lessons;
 mod links;
 mod page;
@@ -27,7 +29,7 @@ use std::process::ExitCode;
 #[derive(Parser)]
 #[command(bin_name = "cargo course")]
 enum Command {
-    /// Show what one stage adds to another, in reading order
+    /// Show what one stage adds to another, in the parts of its lesson
     Diff(diff::Args),
     /// Practise on your own copy of a stage
     #[command(subcommand)]
@@ -51,7 +53,7 @@ enum Command {
     },
     /// Rewrite the lessons' excerpts, tables and transcripts from the code
     Sync,
-    /// Fail if `sync` would change anything, or a link is broken
+    /// Fail if `sync` would change anything, a link is broken, or an import points up
     Check,
 }
 

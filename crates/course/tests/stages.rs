@@ -98,3 +98,83 @@ fn check_finds_broken_links_and_translations_that_drifted() {
     assert!(!problems.contains("#one") && !problems.contains("same commands"));
     scene.write("lessons/zh/README.md", "```sh\ndir\n```\n").run(&["check"]).says("same commands");
 }
+
+const PARTS: &str = r#"
+    [[v02-b]]
+    name = "fruit"
+    about = "First"
+    files = ["apple.rs"]
+    [[v02-b]]
+    name = "animal"
+    about = "Second"
+    files = ["zebra.rs"]
+    words = ["stripes"]
+"#;
+
+#[test]
+fn diff_has_named_parts_that_share_out_an_old_file() {
+    let scene = course();
+    let added = "    one();\n    peel();\n    // Count them.\n    stripes();\n    gallop();";
+    scene.write("crates/v02-b/src/main.rs", MAIN.replace("    one();", added));
+    let diff = |args: &[&str]| scene.run(&[&["diff", "v01", "v02"], args].concat());
+    let lines = |args: &[&str]| -> Vec<String> {
+        let stdout = diff(args).exits(0).stdout;
+        stdout.lines().filter(|line| line.starts_with(['#', '=', '+'])).map(Into::into).collect()
+    };
+    diff(&["--part", "fruit"]).exits(1).says("has parts");
+    scene.write("lessons/parts.toml", PARTS);
+
+    let fruit =
+        ["## fruit: First", "=== apple.rs (new)", "+// apple", "=== main.rs", "+    peel();"];
+    let animal = ["## animal: Second", "=== zebra.rs (new)", "+// zebra", "=== main.rs"];
+    let animal =
+        [&animal[..], &["+    // Count them.", "+    stripes();", "+    gallop();"]].concat();
+    assert_eq!(lines(&[]), [&fruit[..], &animal].concat());
+    assert_eq!(lines(&["--part", "animal"]), animal);
+    assert_eq!(lines(&["main"]).len(), 5, "a file that is asked for is shown whole");
+    has(&diff(&["--stat"]).stdout, "+6    -0");
+    diff(&["--part", "nope"]).exits(1).says("choose from fruit, animal");
+}
+
+#[test]
+fn check_finds_parts_that_have_fallen_behind_but_diff_does_not_mind() {
+    let scene = course();
+    scene.write("lessons/parts.toml", PARTS).run(&["sync"]).exits(0);
+    has(&scene.read("lessons/01.md"), "| `animal` | Second | `zebra.rs` | 1 | 0 |");
+    scene.write("crates/v02-b/src/mine.rs", "// mine\n");
+    has(&scene.run(&["diff", "v01", "v02"]).exits(0).stdout, "+// mine");
+    scene.run(&["check"]).exits(1).says("no part lists the new file mine.rs");
+    scene.write("lessons/parts.toml", PARTS.replace("apple.rs", "pear.rs"));
+    scene.run(&["check"]).exits(1).says("lists pear.rs");
+}
+
+#[test]
+fn check_finds_imports_that_point_up_or_go_round_and_a_terminal_out_of_place() {
+    let scene = course();
+    scene.run(&["sync"]).exits(0);
+    let files = [
+        ("agent.rs", "use crate::{apple::Pip, zebra};\nfn f() { term::line() }"),
+        ("limits.rs", "fn f() { crate::agent::run() }"),
+        ("apple.rs", "use crate::memory::cut;"),
+        ("memory/notes.rs", "use crate::apple::Pip;"),
+        ("memory/cut.rs", ""),
+        ("tools/a.rs", "use super::b::B;"),
+        ("tools/b.rs", "use super::{a, c};"),
+        ("terminal/mod.rs", "use crate::agent::Agent;\nuse common::run::Console;"),
+    ];
+    files
+        .iter()
+        .for_each(|(file, text)| _ = scene.write(&format!("crates/v03-c/src/{file}"), text));
+    let problems = scene.run(&["check"]).exits(1).stderr;
+    let problems: Vec<&str> =
+        problems.lines().filter_map(|it| it.split("v03-c: ").nth(1)).collect();
+    let expected = [
+        "agent uses the terminal; show an event instead",
+        "limits imports agent, which is on a higher floor",
+        "apple is in a circle of imports",
+        "memory is in a circle of imports",
+        "tools::a is in a circle of imports",
+        "tools::b is in a circle of imports",
+    ];
+    assert_eq!(problems, expected);
+}
