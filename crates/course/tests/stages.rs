@@ -137,6 +137,16 @@ fn diff_has_named_parts_that_share_out_an_old_file() {
 }
 
 #[test]
+fn a_line_is_removed_in_the_part_that_replaces_it() {
+    let scene = course();
+    scene.write("lessons/parts.toml", PARTS);
+    scene.write("crates/v01-a/src/main.rs", "peel_the_apple(1);\ncount_the_zebras(1);\n");
+    scene.write("crates/v02-b/src/main.rs", "peel_the_apple(2);\ncount_the_zebras(stripes);\n");
+    let animal = scene.run(&["diff", "v01", "v02", "--part", "animal"]).exits(0).stdout;
+    has(&animal, " peel_the_apple(2);\n-count_the_zebras(1);\n+count_the_zebras(stripes);");
+}
+
+#[test]
 fn check_finds_parts_that_have_fallen_behind_but_diff_does_not_mind() {
     let scene = course();
     scene.write("lessons/parts.toml", PARTS).run(&["sync"]).exits(0);

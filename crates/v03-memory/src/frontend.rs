@@ -8,7 +8,7 @@ use std::time::Duration;
 #[async_trait::async_trait(?Send)]
 pub trait Frontend {
     fn show(&self, event: Event);
-    /// It is async, so only this conversation waits for the answer.
+    /// Async, so only this conversation waits. The future is dropped if the work is stopped.
     async fn approve(&self, question: &str, preview: &str, offer_always: bool) -> Approval;
     /// Asked before a command deletes something.
     async fn confirm(&self, question: &str) -> bool;

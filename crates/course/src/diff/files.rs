@@ -33,7 +33,7 @@ impl FileDiff {
 }
 
 pub fn by_lines<'a>(old: &'a str, new: &'a str) -> TextDiff<'a, 'a, str> {
-    TextDiff::configure().algorithm(Algorithm::Patience).diff_lines(old, new)
+    TextDiff::configure().algorithm(Algorithm::Histogram).diff_lines(old, new)
 }
 
 /// The source files that differ, in the order of the map that opens `main.rs`.

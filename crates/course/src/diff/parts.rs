@@ -9,6 +9,7 @@ use similar::DiffTag;
 use std::collections::HashMap;
 
 const FILE: &str = "lessons/parts.toml";
+const SAME_START_CHARS: usize = 12;
 
 #[derive(serde::Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -86,18 +87,30 @@ fn pieces(file: &FileDiff, parts: &[Part]) -> Vec<Piece> {
     let new: Vec<&str> = file.new.split_inclusive('\n').collect();
     let mut pieces = Vec::new();
     for change in files::by_lines(&file.old, &file.new).ops() {
-        let (mut old, new) = (old[change.old_range()].concat(), &new[change.new_range()]);
+        let (old, new) = (&old[change.old_range()], &new[change.new_range()]);
         if matches!(change.tag(), DiffTag::Equal | DiffTag::Delete) {
-            pieces.push(Piece { old, new: new.concat(), part: home });
-            continue;
+            pieces.push(Piece { old: old.concat(), new: new.concat(), part: home });
+        } else {
+            pieces.extend(share_out(old, new, parts, home));
         }
-        // An item with none of the words goes with the one above it.
-        let mut part = home;
-        for item in items(new) {
-            let mentions = |part: &Part| part.words.iter().any(|word| item.contains(word));
-            part = parts.iter().position(mentions).unwrap_or(part);
-            pieces.push(Piece { old: std::mem::take(&mut old), new: item, part });
-        }
+    }
+    pieces
+}
+
+/// A piece for each item of `new`, with the lines of `old` that it takes the place of.
+fn share_out(old: &[&str], new: &[&str], parts: &[Part], home: usize) -> Vec<Piece> {
+    let (mut pieces, mut part) = (Vec::new(), home);
+    for item in items(new) {
+        let mentions = |part: &Part| part.words.iter().any(|word| item.contains(word));
+        part = parts.iter().position(mentions).unwrap_or(part);
+        pieces.push(Piece { old: String::new(), new: item, part });
+    }
+    // A line is replaced by the next item that begins as it does, or else goes with the line above.
+    let mut at = 0;
+    for line in old {
+        let start: String = line.trim().chars().take(SAME_START_CHARS).collect();
+        at += pieces[at..].iter().position(|it| it.new.trim().starts_with(&start)).unwrap_or(0);
+        pieces[at].old += line;
     }
     pieces
 }

@@ -254,6 +254,31 @@ async fn stopping_one_conversation_at_its_question_leaves_the_other_waiting() ->
     Ok(())
 }
 
+#[tokio::test]
+async fn a_tool_can_run_the_loop_again_on_its_callers_frontend_and_budget() -> Result<()> {
+    let helpers = Rc::new(Server::start(Vec::new())?);
+    let cost = json!({"prompt_tokens": 5000});
+    helpers.scene.script([calls([write("a")]), say("Written.").usage(cost)]);
+    let shared = helpers.clone();
+    let delegate = Tool::read("delegate", async move |_: Nothing, turn| {
+        let mut child = shared.connect(&Rc::default())?.state;
+        child.frontend = turn.state.frontend.clone();
+        let mut its_turn = Turn::new(&mut child, turn.limits);
+        let answer = shared.agent.run("Write a", &mut its_turn).await?;
+        turn.count_tokens(its_turn.budget.take().usage);
+        Ok(answer)
+    });
+    let (server, ann) = (Server::start(vec![delegate])?, Rc::new(Person::default()));
+    server.scene.script([call("delegate", json!({})), say("Done.")]);
+    ann.will_say([Approval::Yes]);
+    let mut anns = server.connect(&ann)?;
+    patiently(anns.handle("go")).await?;
+    assert_eq!(*ann.heard.borrow(), ["Allow write_file?", "Done."]);
+    assert_eq!(server.scene.provider.last().texts("tool"), ["Written."]);
+    assert!(helpers.scene.exists("a") && anns.state.usage.borrow().input > 5000);
+    Ok(())
+}
+
 /// The results of one reply's calls to `tools`.
 async fn results(tools: Vec<Tool>, wanted: &[(&str, Value)]) -> Result<Vec<String>> {
     let server = Server::start(tools)?;
