@@ -10,7 +10,8 @@ pub trait Frontend {
     fn show(&self, event: Event);
     /// Async, so only this conversation waits. The future is dropped if the work is stopped.
     async fn approve(&self, question: &str, preview: &str, offer_always: bool) -> Approval;
-    /// The frontend cancels this to stop the work on the current message.
+    /// Cancelling it stops the work on the current message. A token can't be reset, so give the
+    /// same one throughout a message, and a new one for the next.
     fn cancellation(&self) -> CancellationToken;
 }
 
@@ -24,6 +25,6 @@ pub enum Event<'a> {
     Called(&'a ToolCall, &'a Outcome, Duration),
     Answered(&'a str),
     Stopped(&'a Stop),
-    /// The last event of every turn.
+    /// What a turn that has ended used, and how long it took.
     Spent(&'a Budget, Duration),
 }

@@ -12,7 +12,8 @@ pub trait Frontend {
     async fn approve(&self, question: &str, preview: &str, offer_always: bool) -> Approval;
     /// Asked before a command deletes something.
     async fn confirm(&self, question: &str) -> bool;
-    /// The frontend cancels this to stop the work on the current message.
+    /// Cancelling it stops the work on the current message. A token can't be reset, so give the
+    /// same one throughout a message, and a new one for the next.
     fn cancellation(&self) -> CancellationToken;
 }
 
@@ -37,6 +38,6 @@ pub enum Event<'a> {
     Warning(&'a str),
     Answered(&'a str),
     Stopped(&'a Stop),
-    /// The last event of every turn.
+    /// What a turn that has ended used, and how long it took.
     Spent(&'a Budget, Duration),
 }

@@ -17,7 +17,8 @@ pub trait Frontend {
     async fn review(&self, question: &str) -> Review;
     /// Asked after a step has failed.
     async fn recover(&self, question: &str) -> Recovery;
-    /// The frontend cancels this to stop the work on the current message.
+    /// Cancelling it stops the work on the current message. A token can't be reset, so give the
+    /// same one throughout a message, and a new one for the next.
     fn cancellation(&self) -> CancellationToken;
 }
 
@@ -48,7 +49,7 @@ pub enum Event<'a> {
     Summary(&'a str),
     Answered(&'a str),
     Stopped(&'a Stop),
-    /// The last event of every turn.
+    /// What a turn that has ended used, and how long it took.
     Spent(&'a Budget, Duration),
 }
 

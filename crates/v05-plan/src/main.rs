@@ -142,6 +142,7 @@ async fn start(args: Args) -> Result<u8> {
     let mut conversation = conversation::Conversation { agent, skills, state, offers_plan };
     if args.continue_latest || args.resume.is_some() {
         console.show_response(&Response::text(conversation.resume(args.resume.as_deref())?));
+        conversation.load_plan()?;
     }
     if args.plan {
         conversation.state.set_planning(true);

@@ -39,11 +39,11 @@ impl Conversation {
                 latest.context("this workspace has no session to continue; leave out --continue")?.0
             }
         };
+        let mut said = store.messages(&id, 0)?; // first, so that a failure changes nothing
         if id != self.state.history.id {
             self.state.history = Session::resume(store, &id)?;
             self.state.gauge.take();
         }
-        let mut said = self.state.history.originals()?;
         said.retain(|it| matches!(it.role, Role::User | Role::Assistant));
         said.retain(|it| !as_typed(it).is_empty());
         let mut recap = format!("Resumed session {id}.");

@@ -44,11 +44,6 @@ impl Session {
         &self.view
     }
 
-    /// All that has happened, whatever is in view.
-    pub fn originals(&self) -> Result<Vec<Message>> {
-        self.store.messages(&self.id, 0)
-    }
-
     pub fn is_stored(&self) -> bool {
         self.lock.is_some()
     }

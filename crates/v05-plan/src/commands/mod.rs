@@ -47,6 +47,7 @@ impl Conversation {
             Some(("/resume", id)) => {
                 let recap = self.resume(Some(id))?;
                 self.state.frontend.show(Event::Info(&recap));
+                self.load_plan()?;
                 self.offer_plan().await.map(Response::status)
             }
             Some(("/delete", id)) => self.delete(id).await,

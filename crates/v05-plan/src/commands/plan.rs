@@ -22,7 +22,15 @@ impl Conversation {
         }
     }
 
-    /// After a resume. Returns the exit status.
+    /// After a resume. The mode comes first, so that a damaged plan can't switch plan mode off.
+    pub fn load_plan(&mut self) -> Result<()> {
+        self.state.plan = None;
+        self.state.set_planning(self.state.history.was_planning()?);
+        self.state.plan = self.state.history.load_plan()?;
+        Ok(())
+    }
+
+    /// Takes up the plan that was loaded, if there is one. Returns the exit status.
     pub async fn offer_plan(&mut self) -> Result<u8> {
         if self.state.plan.is_some() && self.offers_plan {
             return plan::drive(Next::Review, &self.agent, &mut self.state).await;

@@ -13,7 +13,7 @@ use anyhow::Result;
 use clap::Parser;
 use common::host::{Workspace, db::Db};
 use common::llm::{Client, ToolCall, ToolSpec};
-use common::run::{Approval, CancellationToken};
+use common::run::{Approval, CancellationToken, Response};
 use serde_json::{Value, json};
 use std::cell::RefCell;
 use std::collections::VecDeque;
@@ -30,10 +30,15 @@ struct Person {
     waiting: Notify,
     /// The questions, and the answers and summaries that were shown.
     heard: RefCell<Vec<String>>,
-    stop: CancellationToken,
+    stop: RefCell<CancellationToken>,
 }
 
 impl Person {
+    async fn send(&self, conversation: &mut Conversation, line: &str) -> Result<Response> {
+        self.stop.replace(CancellationToken::new());
+        conversation.handle(line).await
+    }
+
     fn will_say(&self, answers: impl IntoIterator<Item = Approval>) {
         self.answers.borrow_mut().extend(answers);
         self.told.notify_one();
@@ -80,7 +85,7 @@ impl Frontend for Person {
     }
 
     fn cancellation(&self) -> CancellationToken {
-        self.stop.clone()
+        self.stop.borrow().clone()
     }
 }
 
@@ -171,35 +176,35 @@ async fn one_conversation_works_on_while_another_waits_for_an_approval() -> Resu
         edit("a2"),
     ])]);
     ann.will_say([Approval::Yes, Approval::Always]);
-    let anns_turn = anns.handle("ANN's secret");
+    let anns_turn = ann.send(&mut anns, "ANN's secret");
 
     let meanwhile = async {
         ann.waiting.notified().await;
         scene.script([calls([write("b1"), edit("b1")]), say("Use the VPN.")]);
         bo.will_say([Approval::Yes, Approval::Always]);
-        bos.handle("BO asks how to deploy").await?;
+        bo.send(&mut bos, "BO asks how to deploy").await?;
         has(&provider.last().texts("user")[0], "Deploys need the VPN");
 
         scene.script([call("activate_skill", json!({"name": "french"})), say("Bonjour.")]);
-        bos.handle("Greet me").await?;
+        bo.send(&mut bos, "Greet me").await?;
         has(provider.last().last(), "Say bonjour.");
 
         // The server counts a full window, so the next request has to be compacted first.
         let long = say(&"word ".repeat(20_000)).usage(json!({"prompt_tokens": 30_000}));
         scene.script([long, say("THE GIST"), say("Shorter.")]);
-        bos.handle("Talk").await?;
-        bos.handle("Go on").await?;
+        bo.send(&mut bos, "Talk").await?;
+        bo.send(&mut bos, "Go on").await?;
         has(&provider.last().text(), "THE GIST");
 
         let steps = json!([{"title": "Write", "detail": "Write b2."}]);
         scene.script([call("submit_plan", json!({"goal": "Tidy", "steps": steps}))]);
         scene.script([calls([write("b2")])]);
         scene.script([call("finish_step", json!({"status": "done", "note": ""})), say("Fine.")]);
-        assert_eq!(bos.handle("/plan tidy").await?.status, 0);
+        assert_eq!(bo.send(&mut bos, "/plan tidy").await?.status, 0);
         assert_eq!((scene.read("b2"), scene.read("a1")), ("old".into(), "old".into()));
 
-        bos.handle("/plan on").await?;
-        bos.handle("/stream off").await?;
+        bo.send(&mut bos, "/plan on").await?;
+        bo.send(&mut bos, "/stream off").await?;
         scene.script([say("Ann is done.")]);
         ann.will_say([Approval::Yes, Approval::No("not that one".into())]);
         anyhow::Ok(())
@@ -240,17 +245,19 @@ async fn stopping_one_conversation_at_its_question_leaves_the_other_waiting() ->
         ann.waiting.notified().await;
         let stop = async {
             bo.waiting.notified().await;
-            bo.stop.cancel();
+            bo.stop.borrow().cancel();
         };
-        let (response, ()) = tokio::join!(bos.handle("two"), stop);
+        let (response, ()) = tokio::join!(bo.send(&mut bos, "two"), stop);
         ann.will_say([Approval::Yes]);
         response
     };
-    let both = patiently(async { tokio::try_join!(anns.handle("one"), meanwhile) }).await?;
+    let both = patiently(async { tokio::try_join!(ann.send(&mut anns, "one"), meanwhile) }).await?;
     assert_eq!((both.0.status, both.1.status), (0, 130));
     assert_eq!(["a", "b", "c"].map(|file| server.scene.exists(file)), [true, false, false]);
     let results = &bos.state.history.view()[3..];
     assert!(results.len() == 2 && results.iter().all(|result| result.is_failure()));
+    server.scene.script([say("Here.")]);
+    assert_eq!(bo.send(&mut bos, "still there?").await?.status, 0);
     Ok(())
 }
 
@@ -272,7 +279,7 @@ async fn a_tool_can_run_the_loop_again_on_its_callers_frontend_and_budget() -> R
     server.scene.script([call("delegate", json!({})), say("Done.")]);
     ann.will_say([Approval::Yes]);
     let mut anns = server.connect(&ann)?;
-    patiently(anns.handle("go")).await?;
+    patiently(ann.send(&mut anns, "go")).await?;
     assert_eq!(*ann.heard.borrow(), ["Allow write_file?", "Done."]);
     assert_eq!(server.scene.provider.last().texts("tool"), ["Written."]);
     assert!(helpers.scene.exists("a") && anns.state.usage.borrow().input > 5000);

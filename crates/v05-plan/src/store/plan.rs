@@ -79,13 +79,6 @@ impl Plan {
     }
 }
 
-/// What a session keeps of all this.
-#[derive(Default)]
-pub struct Saved {
-    pub is_planning: bool,
-    pub plan: Option<Plan>,
-}
-
 impl Session {
     pub fn save_plan(&self, is_planning: bool, plan: Option<&Plan>) -> Result<()> {
         if self.is_stored() {
@@ -95,11 +88,15 @@ impl Session {
         Ok(())
     }
 
-    pub fn load_plan(&self) -> Result<Saved> {
-        let sql = "SELECT planning, json FROM plans WHERE session = ?";
-        let row: Option<(bool, String)> = self.store.db.rows(sql, [&self.id])?.pop();
-        let Some((is_planning, json)) = row else { return Ok(Saved::default()) };
-        let plan = serde_json::from_str(&json).context("this session's plan is damaged")?;
-        Ok(Saved { is_planning, plan })
+    pub fn was_planning(&self) -> Result<bool> {
+        let sql = "SELECT planning FROM plans WHERE session = ?";
+        Ok(self.store.db.rows(sql, [&self.id])?.pop() == Some((true,)))
+    }
+
+    pub fn load_plan(&self) -> Result<Option<Plan>> {
+        let sql = "SELECT json FROM plans WHERE session = ?";
+        let row: Option<(String,)> = self.store.db.rows(sql, [&self.id])?.pop();
+        let Some((json,)) = row else { return Ok(None) };
+        serde_json::from_str(&json).context("this session's plan is damaged")
     }
 }

@@ -1,5 +1,5 @@
 use super::{finish, submit, submit_steps, write};
-use crate::suites::v03::save;
+use crate::suites::v03::{save, session_ids};
 use crate::{Scene, call, calls, has, lacks, say};
 use serde_json::json;
 
@@ -11,6 +11,7 @@ tests![
     without_a_terminal_the_plan_is_printed_and_waits,
     nothing_in_the_conversation_accepts,
     nothing_runs_after_the_turn_has_ended,
+    a_damaged_plan_does_not_end_plan_mode,
 ];
 
 fn plan_mode_is_read_only_twice_over(scene: Scene) {
@@ -105,4 +106,12 @@ fn nothing_runs_after_the_turn_has_ended(scene: Scene) {
     assert!(!scene.exists("late"));
     let next = &scene.provider.sent()[2];
     ["still open", "Do one."].iter().for_each(|text| has(next.last(), text));
+}
+
+fn a_damaged_plan_does_not_end_plan_mode(scene: Scene) {
+    scene.script([submit(&["one"])]).run(&["--plan", "tidy"]).exits(0);
+    scene.db().execute("UPDATE plans SET json = '{'", ()).unwrap();
+    let lines = format!("/resume {}\nwrite a\n", session_ids(&scene)[0]);
+    let outcome = scene.script([write("a"), say("No.")]).pipe(&["-y"], lines);
+    outcome.says("Resumed session").says("plan is damaged").says("plan mode is read-only");
 }
