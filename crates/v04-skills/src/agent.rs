@@ -107,7 +107,7 @@ impl Agent {
             bail!("not run. {flaw}");
         }
         let tool = self.registry.find(&call.name, turn.state)?;
-        let action = (tool.prepare)(call, turn)?;
+        let action = (tool.prepare)(&tool.spec, call, turn)?;
         if tool.risk != Risk::Read {
             turn.approve(&call.name, &action.preview, tool.risk == Risk::Write).await?;
         }

@@ -23,7 +23,7 @@ pub struct Action {
 }
 
 // Every closure has a type of its own. Behind a `Box<dyn …>`, different ones fit in one list.
-type Prepare = dyn Fn(&ToolCall, &Turn) -> Result<Action>;
+type Prepare = dyn Fn(&ToolSpec, &ToolCall, &Turn) -> Result<Action>;
 type Effect = dyn for<'a> FnOnce(&'a Turn) -> LocalBoxFuture<'a, Result<String>>;
 
 impl Action {
@@ -46,11 +46,10 @@ impl Tool {
         risk: Risk,
         function: impl Fn(A, &Turn) -> Result<Action> + 'static,
     ) -> Self {
-        let spec = ToolSpec::of::<A>(name);
-        let described = spec.clone();
-        let prepare =
-            move |call: &ToolCall, turn: &Turn| function(described.arguments(call)?, turn);
-        Self { spec, risk, prepare: Box::new(prepare) }
+        let prepare = move |spec: &ToolSpec, call: &ToolCall, turn: &Turn| {
+            function(spec.arguments(call)?, turn)
+        };
+        Self { spec: ToolSpec::of::<A>(name), risk, prepare: Box::new(prepare) }
     }
 
     /// A tool that only reads has nothing to preview, so it is a plain async function.

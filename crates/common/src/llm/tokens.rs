@@ -7,7 +7,11 @@ const FRAME_TOKENS: usize = 5;
 
 /// Four letters make about one token, but so do two digits or signs, or one Chinese character.
 pub fn estimate_tokens(text: &str) -> usize {
-    text.bytes().map(|byte| usize::from(QUARTERS[usize::from(byte)])).sum::<usize>().div_ceil(4)
+    estimate_bytes(text.as_bytes())
+}
+
+fn estimate_bytes(utf8: &[u8]) -> usize {
+    utf8.iter().map(|byte| usize::from(QUARTERS[usize::from(*byte)])).sum::<usize>().div_ceil(4)
 }
 
 /// Quarters of a token, by byte. A table, because every step measures the whole history.
@@ -63,8 +67,12 @@ impl Message {
 
 impl Request<'_> {
     pub fn estimate_tokens(&self) -> usize {
+        // One buffer for all the schemas, because every step measures them.
+        let mut json = Vec::new();
         let tools = self.tools.iter().map(|tool| {
-            FRAME_TOKENS + estimate_tokens(&serde_json::to_string(tool).unwrap_or_default())
+            json.clear();
+            _ = serde_json::to_writer(&mut json, tool); // a `Value` always can be written
+            FRAME_TOKENS + estimate_bytes(&json)
         });
         self.messages.iter().map(Message::estimate_tokens).chain(tools).sum()
     }

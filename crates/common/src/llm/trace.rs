@@ -134,7 +134,9 @@ impl Trace {
     }
 
     pub fn tool(&self, call: &ToolCall, outcome: &Outcome, latency: Duration) {
-        self.tool_text(call, outcome.is_done(), outcome.text(), latency);
+        if self.0.borrow().is_on() {
+            self.tool_text(call, outcome.is_done(), outcome.text(), latency);
+        }
     }
 
     /// The end of a turn: its answer, or why it has none.
@@ -190,6 +192,9 @@ impl Trace {
     }
 
     pub(super) fn reply(&self, outcome: &Result<(Value, Reply), Error>, latency: Duration) {
+        if !self.0.borrow().is_on() {
+            return;
+        }
         let latency_ms = latency.as_millis() as u64;
         self.record(match outcome {
             Ok((body, reply)) => {
@@ -212,8 +217,13 @@ fn create(path: &Path) -> Result<File> {
 }
 
 impl Writer {
+    /// If not, the large records are not even made.
+    fn is_on(&self) -> bool {
+        self.file.is_some() || self.verbose
+    }
+
     fn number_messages(&mut self, payload: &Payload) -> Option<Record> {
-        if self.file.is_none() && !self.verbose {
+        if !self.is_on() {
             return None;
         }
         let (mut messages, mut new) = (Vec::<[usize; 2]>::new(), Vec::new());

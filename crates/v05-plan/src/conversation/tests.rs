@@ -312,7 +312,7 @@ async fn a_tool_that_crashes_before_or_while_it_runs_gets_a_result() -> Result<(
 async fn a_schema_can_be_given_at_run_time() -> Result<()> {
     let parameters = json!({"type": "object", "properties": {"word": {"type": "string"}}});
     let spec = ToolSpec { name: "echo".into(), description: "Echo.".into(), parameters };
-    let prepare = |call: &ToolCall, _: &Turn| {
+    let prepare = |_: &ToolSpec, call: &ToolCall, _: &Turn| {
         let text = call.argument_text();
         Ok(Action::new("", async move |_| Ok(text)))
     };
