@@ -10,6 +10,12 @@ use unicode_width::UnicodeWidthStr;
 const SPINNER: [&str; 8] = ["⠋", "⠙", "⠸", "⢰", "⣠", "⣄", "⡆", "⠇"];
 const SHIMMER_CHARS: usize = 4;
 
+const UP: &str = "\x1b[A";
+const SAVE_CURSOR: &str = "\x1b7";
+const RESTORE_CURSOR: &str = "\x1b8";
+const WRAP_OFF: &str = "\x1b[?7l";
+const WRAP_ON: &str = "\x1b[?7h";
+
 type Row = Vec<(Style, String)>;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -50,7 +56,7 @@ impl Drop for Checklist {
 pub struct Live {
     pub frame: usize,
     activity: Option<(String, Instant)>,
-    items: Vec<(Mark, String)>,
+    pub items: Vec<(Mark, String)>,
     /// Text that is still arriving, drawn above a checklist until its line is whole.
     pub open_line: Row,
 }
@@ -106,7 +112,11 @@ impl Live {
             rows.insert(0, self.open_line.iter().map(untabbed).collect());
         }
         let painted = rows.iter().map(|row| paint(row, columns, colours));
-        painted.collect::<Vec<_>>().join("\r\n") + "\r" + &"\x1b[A".repeat(rows.len() - 1)
+        let painted = painted.collect::<Vec<_>>().join("\r\n");
+        // The terminal may shrink while this is on its way, so we can't count the rows back up. We
+        // scroll first and remember the place, and keep wrapping off so that nothing scrolls again.
+        let make_room = "\r\n".repeat(rows.len() - 1) + &UP.repeat(rows.len() - 1);
+        format!("{make_room}{SAVE_CURSOR}{WRAP_OFF}{painted}{WRAP_ON}{RESTORE_CURSOR}")
     }
 
     /// Rows that scrolled off the top could not be erased, so a long list shows only a part.

@@ -1,3 +1,4 @@
+use super::live::{Live, Mark};
 use super::style::{fit, harmless};
 use super::{Markdown, Style};
 use crate::testing::seeded;
@@ -38,4 +39,16 @@ proptest! {
     fn fitted_text_fits(text in "[a字 ]{0,30}", columns in 0..40usize) {
         prop_assert!(fit(&text, columns).width() <= columns);
     }
+}
+
+#[test]
+fn a_frame_that_is_too_wide_for_a_shrunken_terminal_is_erased_whole() {
+    let mut live = Live::default();
+    live.items = vec![(Mark::Pending, "wider than the terminal".into()); 2];
+    let size = |cells: u16| cells.try_into().unwrap();
+    let mut terminal = vt100::Parser::new(size(40), size(8), 0);
+    terminal.process(format!("above\r\n{}", live.draw(false)).as_bytes());
+    assert!(terminal.screen().contents().contains('○'));
+    terminal.process(b"\r\x1b[J");
+    assert_eq!(terminal.screen().contents().trim_end(), "above");
 }
