@@ -19,10 +19,12 @@ impl Job {
         command.wrap(process_wrap::tokio::ProcessSession);
         #[cfg(windows)]
         command.wrap(process_wrap::tokio::JobObject);
+        #[cfg(unix)]
+        let watch = unix::Watch::begin();
         let child = command.spawn()?;
         Ok(Self {
             #[cfg(unix)]
-            _session: child.id().map(unix::Session::watch),
+            _session: child.id().map(|leader| watch.over(leader)),
             child,
         })
     }
@@ -54,8 +56,11 @@ mod unix {
         RUNNING.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    impl Session {
-        pub fn watch(leader: u32) -> Self {
+    /// Held while a command starts. A signal in that moment waits for it, and so can't miss it.
+    pub struct Watch(MutexGuard<'static, Vec<i32>>);
+
+    impl Watch {
+        pub fn begin() -> Self {
             static LISTENER: Once = Once::new();
             LISTENER.call_once(|| {
                 let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGHUP, SIGTERM]) else {
@@ -69,8 +74,12 @@ mod unix {
                     }
                 });
             });
-            running().push(leader as i32);
-            Self(leader as i32)
+            Self(running())
+        }
+
+        pub fn over(mut self, leader: u32) -> Session {
+            self.0.push(leader as i32);
+            Session(leader as i32)
         }
     }
 

@@ -13,6 +13,7 @@ tests![
     the_time_limit_stops_a_command,
     an_interrupt_answers_every_call_and_the_chat_goes_on,
     terminating_the_agent_ends_its_command,
+    terminating_the_agent_as_its_command_starts_ends_both,
 ];
 
 const ALLOW: [&str; 3] = ["-y", "--allow", "run_command"];
@@ -103,6 +104,15 @@ fn terminating_the_agent_ends_its_command(scene: Scene) {
         scene.script([call("run_command", json!({"command": SLEEPER}))]).spawn(&ALLOW, "go");
     wait_until(|| "the command".into(), || scene.exists("pid"));
     agent.signal("TERM");
+    assert_eq!(agent.finish().code, None);
+    expect_ended(&scene, "pid");
+}
+
+fn terminating_the_agent_as_its_command_starts_ends_both(scene: Scene) {
+    // The shell's first act is to send the signal, as early as one can come.
+    let command = "echo $$ > pid; kill -TERM $PPID; exec sleep 600";
+    let agent =
+        scene.script([call("run_command", json!({"command": command}))]).spawn(&ALLOW, "go");
     assert_eq!(agent.finish().code, None);
     expect_ended(&scene, "pid");
 }
