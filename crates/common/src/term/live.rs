@@ -10,6 +10,9 @@ use unicode_width::UnicodeWidthStr;
 const SPINNER: [&str; 8] = ["⠋", "⠙", "⠸", "⢰", "⣠", "⣄", "⡆", "⠇"];
 const SHIMMER_CHARS: usize = 4;
 
+/// Erases this row, then all from its second column down. tmux takes erasing from the top left
+/// corner for clearing the screen, and would keep every frame in its scrollback.
+pub const ERASE: &str = "\r\x1b[K\x1b[C\x1b[J\r";
 const UP: &str = "\x1b[A";
 const SAVE_CURSOR: &str = "\x1b7";
 const RESTORE_CURSOR: &str = "\x1b8";

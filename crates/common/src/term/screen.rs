@@ -1,7 +1,7 @@
 //! Everything that is printed goes through here, so that text and animation never collide.
 
 use super::Style;
-use super::live::Live;
+use super::live::{ERASE, Live};
 use super::style::{colours_allowed, harmless};
 use std::io::{self, IsTerminal, Write};
 use std::sync::{LazyLock, Mutex, MutexGuard, Once, PoisonError};
@@ -52,7 +52,7 @@ impl Screen {
 
     /// Prints above the live rows, then draws them again.
     pub fn print(&mut self, spans: &[(Style, &str)]) {
-        let mut codes = String::from(if std::mem::take(&mut self.drawn) { "\r\x1b[J" } else { "" });
+        let mut codes = String::from(if std::mem::take(&mut self.drawn) { ERASE } else { "" });
         let holds = self.is_capable && !self.paused && !self.mid_line;
         for (style, text) in self.live.hold_last_line(spans, holds) {
             let text = text.as_str();

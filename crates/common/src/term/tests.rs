@@ -1,4 +1,4 @@
-use super::live::{Live, Mark};
+use super::live::{ERASE, Live, Mark};
 use super::style::{fit, harmless};
 use super::{Markdown, Style};
 use crate::testing::seeded;
@@ -49,6 +49,6 @@ fn a_frame_that_is_too_wide_for_a_shrunken_terminal_is_erased_whole() {
     let mut terminal = vt100::Parser::new(size(40), size(8), 0);
     terminal.process(format!("above\r\n{}", live.draw(false)).as_bytes());
     assert!(terminal.screen().contents().contains('○'));
-    terminal.process(b"\r\x1b[J");
+    terminal.process(ERASE.as_bytes());
     assert_eq!(terminal.screen().contents().trim_end(), "above");
 }
