@@ -12,6 +12,8 @@ pub mod run;
 pub mod term;
 pub mod text;
 
+mod ending;
+mod network;
 mod secret;
 
 #[cfg(test)]

@@ -8,6 +8,7 @@ use std::sync::{PoisonError, RwLock};
 
 /// Shorter keys are placeholders such as "ollama", and hiding them would mangle ordinary text.
 const SHORTEST_SECRET: usize = 10;
+const HIDDEN: &str = "[key hidden]";
 
 /// The longest first, so that a key which begins with another is hidden whole.
 static KEYS: RwLock<Vec<String>> = RwLock::new(Vec::new());
@@ -24,10 +25,48 @@ pub fn redact(text: &str) -> Cow<'_, str> {
     let mut text = Cow::from(text);
     for key in KEYS.read().unwrap_or_else(PoisonError::into_inner).iter() {
         if text.contains(key) {
-            text = text.replace(key, "[key hidden]").into();
+            text = text.replace(key, HIDDEN).into();
         }
     }
     text
+}
+
+/// Hides keys in text that arrives in pieces, by holding back what may be the start of one.
+#[derive(Default)]
+pub struct Redactor {
+    held: String,
+}
+
+impl Redactor {
+    /// The text that is now safe to pass on.
+    pub fn push(&mut self, piece: &str) -> String {
+        let mut text = redact(&(std::mem::take(&mut self.held) + piece)).into_owned();
+        let keys = KEYS.read().unwrap_or_else(PoisonError::into_inner);
+        let longest = keys.first().map_or(0, String::len);
+        let begins_a_key = |at: &usize| {
+            text.get(*at..).is_some_and(|end| keys.iter().any(|key| key.starts_with(end)))
+        };
+        let start = (text.len().saturating_sub(longest)..text.len()).find(begins_a_key);
+        self.held = text.split_off(start.unwrap_or(text.len()));
+        text
+    }
+
+    /// What was held back. Most of a key is as bad as all of it.
+    pub fn finish(&mut self) -> String {
+        let held = std::mem::take(&mut self.held);
+        if held.len() >= SHORTEST_SECRET { HIDDEN.to_owned() } else { held }
+    }
+}
+
+#[test]
+fn a_key_is_hidden_wherever_the_pieces_end() {
+    register("sk-in-pieces-0123");
+    let text = "密钥 sk-in-pieces-0123, sk-in";
+    for (at, _) in text.char_indices() {
+        let mut redactor = Redactor::default();
+        let shown = redactor.push(&text[..at]) + &redactor.push(&text[at..]) + &redactor.finish();
+        assert_eq!(shown, "密钥 [key hidden], sk-in");
+    }
 }
 
 #[test]

@@ -2,11 +2,12 @@
 
 use anyhow::{Result, ensure};
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{Encoding, UTF_8};
 use std::borrow::Cow;
 use std::path::Path;
+use std::str::Utf8Error;
 
-const SAMPLE_BYTES: usize = 64 * 1024;
+pub(crate) const SAMPLE_BYTES: usize = 64 * 1024;
 
 /// Reads bytes as people save them (a BOM, UTF-16, GBK, CRLF) into text with `\n` line ends.
 pub fn decode(bytes: &[u8]) -> String {
@@ -17,11 +18,7 @@ pub fn decode(bytes: &[u8]) -> String {
 /// Reads prose with [`decode`], dropping the spaces at the ends of its lines. Refuses a file that
 /// is over `max_bytes` or is not text.
 pub fn read(path: &Path, max_bytes: usize) -> Result<String> {
-    let metadata = path.metadata()?;
-    ensure!(metadata.is_file(), "it is not a regular file");
-    let limit = max_bytes / 1024;
-    ensure!(metadata.len() <= max_bytes as u64, "it is over the limit of {limit} KiB. Shorten it");
-    let bytes = std::fs::read(path)?;
+    let bytes = crate::host::open::read_small(path, max_bytes)?;
     ensure!(encoding_of(&bytes).is_some(), "it is not text. Save it as UTF-8");
     let mut text = String::with_capacity(bytes.len());
     for line in decode(&bytes).replace('\r', "\n").split('\n') {
@@ -45,6 +42,7 @@ pub fn clip(text: &str, max_bytes: usize) -> Cow<'_, str> {
 
 /// The start of `text` on one line, at most `max_chars` long.
 pub fn one_line(text: &str, max_chars: usize) -> String {
+    let text = crate::secret::redact(text); // half a key would no longer be recognised
     let mut chars =
         text.split_whitespace().flat_map(|word| " ".chars().chain(word.chars())).skip(1);
     let mut line: String = chars.by_ref().take(max_chars).collect();
@@ -60,50 +58,46 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
-/// `None` means that the bytes are not text.
+/// A limit, in the largest unit that states it exactly.
+pub(crate) fn size(bytes: usize) -> String {
+    match bytes {
+        _ if bytes.is_multiple_of(1 << 20) => format!("{} MiB", bytes >> 20),
+        _ if bytes.is_multiple_of(1 << 10) => format!("{} KiB", bytes >> 10),
+        _ => count(bytes, "byte"),
+    }
+}
+
+/// A full-width letter, digit or sign, as Chinese keyboards type them, becomes the ASCII one.
+pub(crate) fn narrow(c: char) -> char {
+    if ('！'..='～').contains(&c) { char::from((c as u32 - 0xfee0) as u8) } else { c }
+}
+
+/// What the byte order mark says, or else chardetng. `None` means that the bytes are not text.
 pub(crate) fn encoding_of(bytes: &[u8]) -> Option<&'static Encoding> {
     if let Some((encoding, _)) = Encoding::for_bom(bytes) {
         return Some(encoding);
     }
-    let start = &bytes[..bytes.len().min(SAMPLE_BYTES)];
-    if start.contains(&0) {
-        return unmarked_utf16(start);
+    if bytes[..bytes.len().min(SAMPLE_BYTES)].contains(&0) {
+        return None;
     }
     // ASCII says nothing about the encoding, so the sample starts where it ends.
     let from = Encoding::ascii_valid_up_to(bytes).saturating_sub(64);
     let sample = &bytes[from..bytes.len().min(from + SAMPLE_BYTES)];
-    if is_mostly_utf8(sample) {
+    // The detector would say the same of UTF-8, but slowly. A sample may end inside a character.
+    let is_only_cut =
+        |error: Utf8Error| error.error_len().is_none() && !sample[..error.valid_up_to()].is_ascii();
+    if std::str::from_utf8(sample).err().is_none_or(is_only_cut) {
         return Some(UTF_8);
     }
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(sample, sample.len() < SAMPLE_BYTES);
-    // A few characters fit several encodings; GBK is the one that our users are likely to have.
-    let hint = is_a_few_wide_characters(sample).then_some(&b"cn"[..]);
-    Some(detector.guess(hint, Utf8Detection::Deny))
+    Some(detector.guess(region_of(sample), Utf8Detection::Deny))
 }
 
-/// One damaged byte should not turn a UTF-8 file into another encoding.
-fn is_mostly_utf8(sample: &[u8]) -> bool {
-    let (mut good, mut bad) = (0, 0);
-    for chunk in sample.utf8_chunks() {
-        good += chunk.valid().chars().filter(|c| !c.is_ascii()).count();
-        bad += usize::from(!chunk.invalid().is_empty());
-    }
-    good >= bad * 3
-}
-
-/// Western accents stand alone among ASCII letters; Chinese bytes come in runs.
-fn is_a_few_wide_characters(sample: &[u8]) -> bool {
+/// The detector takes a region as a hint. Without one it reads 你好 in GBK as Korean; with China for
+/// every text, it reads Japanese and German as GBK. So the hint is for a few wide characters only.
+fn region_of(sample: &[u8]) -> Option<&'static [u8]> {
     let high = sample.iter().filter(|byte| !byte.is_ascii()).count();
     let paired = sample.windows(2).filter(|pair| !pair[0].is_ascii() && !pair[1].is_ascii());
-    high <= 24 && paired.count() * 3 >= high
-}
-
-/// Unlike a program or a picture, UTF-16 text decodes cleanly and has no control codes.
-fn unmarked_utf16(sample: &[u8]) -> Option<&'static Encoding> {
-    let zeros = |from| sample.iter().skip(from).step_by(2).filter(|byte| **byte == 0).count();
-    let encoding = if zeros(1) >= zeros(0) { UTF_16LE } else { UTF_16BE };
-    let text = encoding.decode_without_bom_handling(sample).0;
-    let odd = |c: char| c == '\u{fffd}' || c.is_control() && !c.is_whitespace();
-    (text.contains([' ', '\n']) && !text.contains(odd)).then_some(encoding)
+    (high <= 24 && paired.count() * 3 >= high).then_some(b"cn")
 }

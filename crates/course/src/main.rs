@@ -68,20 +68,21 @@ fn main() -> ExitCode {
 }
 
 fn run(command: Command) -> Result<()> {
-    let repo = Repo::find()?;
+    // Looked for only by the commands that need it, so that the others work in any folder.
+    let repo = Repo::find;
     match command {
-        Command::Diff(args) => diff::run(&repo, &args),
-        Command::Exercise(command) => exercise::run(&repo, command),
-        Command::Grade(args) => exercise::grade::run(&repo, &args),
-        Command::Export(args) => export::run(&repo, &args),
-        Command::Bench => bench::run(&repo),
-        Command::Eval(args) => eval::run(&repo, &args),
+        Command::Diff(args) => diff::run(&repo()?, &args),
+        Command::Exercise(command) => exercise::run(&repo()?, command),
+        Command::Grade(args) => exercise::grade::run(&repo()?, &args),
+        Command::Export(args) => export::run(&repo()?, &args),
+        Command::Bench => bench::run(&repo()?),
+        Command::Eval(args) => eval::run(&repo()?, &args),
         Command::Compare { first, second } => eval::compare(&first, &second),
         Command::Trace { file } => {
             page::write_trace(&file).map(|page| repo::print(&page.display().to_string()))
         }
-        Command::Carry { stage } => carry::run(&repo, stage.as_deref()),
-        Command::Sync => lessons::sync(&repo),
-        Command::Check => lessons::check(&repo),
+        Command::Carry { stage } => carry::run(&repo()?, stage.as_deref()),
+        Command::Sync => lessons::sync(&repo()?),
+        Command::Check => lessons::check(&repo()?),
     }
 }

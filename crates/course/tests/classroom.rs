@@ -96,4 +96,13 @@ fn an_export_passes_its_tests() {
     );
     assert!(passed, "{log}");
     has(&log, "v05::planning");
+
+    std::fs::copy(
+        format!("{ROOT}/crates/testkit/fixtures/trace-1.jsonl"),
+        folder.join("run.jsonl"),
+    )
+    .unwrap();
+    let (has_run, log) = run(env!("CARGO"), &folder, &["course", "trace", "run.jsonl"]);
+    assert!(has_run && !log.contains("warning") && folder.join("run.html").exists(), "{log}");
+    has(&run(env!("CARGO"), &folder, &["run", "--offline", "--", "--help"]).1, "--plan");
 }

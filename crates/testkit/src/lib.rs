@@ -4,8 +4,10 @@
 //! * [`Step`]s script its replies.
 //! * [`Scene`] gives a binary a scratch folder, a cleared environment and that provider.
 //! * [`Terminal`] runs it in a pseudo-terminal.
+//! * [`network`] has a proxy, and a server with a certificate of its own.
 //! * [`suites`] holds each stage's tests, which every later stage has to pass too.
 
+pub mod network;
 mod provider;
 mod scene;
 mod server;
@@ -17,7 +19,7 @@ mod terminal;
 pub use provider::{Provider, Sent};
 pub use scene::{Outcome, Running, Scene, Stage, steady, wait_until};
 pub use server::{HttpRequest, Response, Server};
-pub use step::{Step, call, calls, say};
+pub use step::{Release, Step, call, calls, say};
 pub use strict::check as check_request;
 pub use terminal::Terminal;
 

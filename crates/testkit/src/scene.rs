@@ -121,21 +121,38 @@ impl Scene {
         self.provider.last().texts("tool")
     }
 
+    /// The same with a reply for each call, so that the model has seen the results before it.
+    pub fn results_in_turn<'a>(
+        &self,
+        args: &[&str],
+        wanted: impl IntoIterator<Item = (&'a str, Value)>,
+    ) -> Vec<String> {
+        self.script(wanted.into_iter().map(|call| calls([call]))).script([say("ok")]);
+        self.run(&[args, &["go"]].concat()).exits(0);
+        self.provider.last().texts("tool")
+    }
+
     /// The result of one approved call.
     pub fn result(&self, tool: &str, arguments: Value) -> String {
         self.results(&["--yes", "--allow", "run_command"], [(tool, arguments)]).remove(0)
     }
 
     pub fn spawn(&self, args: &[&str], input: impl AsRef<[u8]>) -> Running {
-        let streams = tempfile::tempdir().unwrap();
-        let file = |name| streams.path().join(name);
-        fs::write(file("in"), input).unwrap();
-        let mut command = self.command(args);
-        command.stdin(File::open(file("in")).unwrap());
-        command
-            .stdout(File::create(file("out")).unwrap())
-            .stderr(File::create(file("err")).unwrap());
-        Running { child: command.spawn().expect("the agent's binary"), streams }
+        Running::start(self.command(args), input.as_ref())
+    }
+
+    /// Starts a shell script in the workspace. To it, `$0` is the agent's binary.
+    pub fn shell(&self, script: &str) -> Running {
+        let mut shell = Command::new("sh");
+        shell.args(["-c", script]).arg(&self.stage.binary);
+        shell.current_dir(self.path("")).env_clear().envs(self.env.clone());
+        Running::start(shell, b"")
+    }
+
+    /// What a shell script prints. It must succeed.
+    #[track_caller]
+    pub fn sh(&self, script: &str) -> String {
+        self.shell(script).finish().exits(0).stdout
     }
 
     pub fn command(&self, args: &[&str]) -> Command {
@@ -155,6 +172,7 @@ impl Scene {
             .replace(&*self.root.to_string_lossy(), "ROOT")
             .replace(&format!("{name} ·"), "STAGE ·");
         let text = text.replace(&self.provider.url(), "URL");
+        let text = Regex::new(r"System: \w+\. Shell: \w+").unwrap().replace_all(&text, "SYSTEM");
         let dates = Regex::new(r"20\d\d-\d\d-\d\d( \d\d:\d\d)?").unwrap();
         let text = steady(&dates.replace_all(&text, "DATE"));
         Regex::new(r"\d+ tokens in").unwrap().replace_all(&text, "N tokens in").into()
@@ -193,6 +211,17 @@ pub struct Running {
 }
 
 impl Running {
+    fn start(mut command: Command, input: &[u8]) -> Self {
+        let streams = tempfile::tempdir().unwrap();
+        let file = |name| streams.path().join(name);
+        fs::write(file("in"), input).unwrap();
+        command
+            .stdin(File::open(file("in")).unwrap())
+            .stdout(File::create(file("out")).unwrap())
+            .stderr(File::create(file("err")).unwrap());
+        Self { child: command.spawn().expect("the agent's binary"), streams }
+    }
+
     pub fn finish(mut self) -> Outcome {
         let mut status = None;
         wait_until(
@@ -213,6 +242,10 @@ impl Running {
             || format!("{text:?} in:\n{}", self.stream("err")),
             || self.stream("err").contains(text),
         );
+    }
+
+    pub fn stdout_so_far(&self) -> String {
+        self.stream("out")
     }
 
     /// Sends a signal such as `INT`.

@@ -50,6 +50,13 @@ pub struct Server {
 
 impl Server {
     pub fn start(handler: impl Fn(HttpRequest) -> Response + Send + Sync + 'static) -> Self {
+        Self::listen(move |stream| serve(stream, &handler))
+    }
+
+    /// Gives each connection to `handler`, on a thread of its own.
+    pub(crate) fn listen(
+        handler: impl Fn(TcpStream) -> io::Result<()> + Send + Sync + 'static,
+    ) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").expect("a free port on loopback");
         let server = Self { address: listener.local_addr().unwrap(), stopped: Arc::default() };
         let (handler, stopped) = (Arc::new(handler), server.stopped.clone());
@@ -58,7 +65,7 @@ impl Server {
                 listener.incoming().flatten().take_while(|_| !stopped.load(Ordering::SeqCst))
             {
                 let handler = handler.clone();
-                std::thread::spawn(move || serve(&stream, &*handler));
+                std::thread::spawn(move || stream.set_nodelay(true).and_then(|()| handler(stream)));
             }
         });
         server
@@ -76,8 +83,10 @@ impl Drop for Server {
     }
 }
 
-fn serve(mut stream: &TcpStream, handler: &dyn Fn(HttpRequest) -> Response) -> io::Result<()> {
-    stream.set_nodelay(true)?;
+pub(crate) fn serve(
+    stream: impl Read + Write,
+    handler: &dyn Fn(HttpRequest) -> Response,
+) -> io::Result<()> {
     let mut reader = BufReader::new(stream);
     while let Some(request) = read_request(&mut reader)? {
         let Response { status, headers, body, stalls } = handler(request);
@@ -86,7 +95,7 @@ fn serve(mut stream: &TcpStream, handler: &dyn Fn(HttpRequest) -> Response) -> i
         if !stalls {
             head += &format!("content-length: {}\r\n", body.len());
         }
-        stream.write_all(&[head.as_bytes(), b"\r\n", &body].concat())?;
+        reader.get_mut().write_all(&[head.as_bytes(), b"\r\n", &body].concat())?;
     }
     Ok(())
 }

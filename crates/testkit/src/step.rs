@@ -2,7 +2,7 @@
 
 use crate::{Response, Sent};
 use serde_json::{Value, json};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, mpsc};
 
 #[derive(Clone)]
 pub enum Step {
@@ -12,6 +12,15 @@ pub enum Step {
     Raw(Response),
     /// Decided when the request comes.
     Computed(Arc<dyn Fn(&Sent) -> Step + Send + Sync>),
+}
+
+/// Gives a [`Step::held`] its reply.
+pub struct Release(mpsc::Sender<Step>);
+
+impl Release {
+    pub fn with(self, step: Step) {
+        self.0.send(step).unwrap();
+    }
 }
 
 pub fn say(text: &str) -> Step {
@@ -57,6 +66,14 @@ impl Step {
 
     pub fn computed(decide: impl Fn(&Sent) -> Step + Send + Sync + 'static) -> Self {
         Self::Computed(Arc::new(decide))
+    }
+
+    /// A reply that waits until the test releases it.
+    pub fn held() -> (Self, Release) {
+        let (sender, receiver) = mpsc::channel();
+        let receiver = Mutex::new(receiver);
+        let wait = move |_: &Sent| receiver.lock().unwrap().recv().unwrap_or(Self::hang());
+        (Self::computed(wait), Release(sender))
     }
 
     pub fn finish_reason(self, reason: &str) -> Self {

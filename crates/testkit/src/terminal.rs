@@ -110,6 +110,17 @@ impl Terminal {
         crate::scene::send_signal(name, self.child.process_id().unwrap());
     }
 
+    /// The terminal's settings, as `stty` would show them.
+    #[cfg(unix)]
+    pub fn settings(&self) -> String {
+        format!("{:?}", self.master.get_termios().expect("a terminal's settings").local_flags)
+    }
+
+    #[cfg(not(unix))]
+    pub fn settings(&self) -> String {
+        String::new()
+    }
+
     pub fn exit_status(&mut self) -> u32 {
         wait_until(|| "the agent to exit".into(), || self.child.try_wait().unwrap().is_some());
         self.child.wait().unwrap().exit_code()

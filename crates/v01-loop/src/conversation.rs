@@ -1,10 +1,11 @@
 //! One person's chat: the agent that it shares with any others, and the state that is its own.
 
 use crate::agent::Agent;
+use crate::frontend::Event;
 use crate::state::State;
 use crate::turn::Turn;
 use anyhow::Result;
-use common::run::Response;
+use common::run::{Response, attach_files};
 use std::rc::Rc;
 
 pub struct Conversation {
@@ -14,8 +15,10 @@ pub struct Conversation {
 
 impl Conversation {
     pub async fn message(&mut self, text: &str) -> Result<Response> {
+        let notify = |notice: &str| self.state.frontend.show(Event::Notice(notice));
+        let text = attach_files(text, &self.state.workspace, notify).await;
         let mut turn = Turn::new(&mut self.state, self.agent.limits);
-        let ending = self.agent.run(text, &mut turn).await;
+        let ending = self.agent.run(&text, &mut turn).await;
         Ok(Response::status(turn.finish(&ending)))
     }
 }

@@ -49,8 +49,9 @@ async fn main() -> ExitCode {
 async fn start(args: Args) -> Result<u8> {
     let run = Run::start(env!("CARGO_PKG_NAME"), &args.run, include_str!("../demo.json"))?;
     let console = Rc::new(run.console);
+    let prompt = include_str!("system.md").to_owned() + &run.workspace.describe_setting();
     let state = state::State {
-        history: vec![Message::system(include_str!("system.md"))],
+        history: vec![Message::system(prompt)],
         workspace: run.workspace,
         client: run.client,
         frontend: console.clone(),

@@ -65,8 +65,9 @@ async fn start(args: Args) -> Result<u8> {
         run.client.set_think(think == "on")?;
     }
     let console = Rc::new(run.console);
+    let prompt = include_str!("system.md").to_owned() + &run.workspace.describe_setting();
     let state = state::State {
-        history: vec![Message::system(include_str!("system.md"))],
+        history: vec![Message::system(prompt)],
         workspace: run.workspace,
         web: args.web,
         client: run.client,

@@ -20,6 +20,8 @@ pub enum Risk {
 pub struct Action {
     pub preview: String,
     pub effect: Box<Effect>,
+    /// For the model, after the result.
+    pub remark: String,
 }
 
 // Every closure has a type of its own. Behind a `Box<dyn …>`, different ones fit in one list.
@@ -28,7 +30,8 @@ type Effect = dyn for<'a> FnOnce(&'a Turn) -> LocalBoxFuture<'a, Result<String>>
 
 impl Action {
     pub fn new(preview: &str, effect: impl AsyncFnOnce(&Turn) -> Result<String> + 'static) -> Self {
-        Self { preview: preview.into(), effect: Box::new(|turn| Box::pin(effect(turn))) }
+        let effect: Box<Effect> = Box::new(|turn| Box::pin(effect(turn)));
+        Self { preview: preview.into(), effect, remark: String::new() }
     }
 }
 
@@ -47,7 +50,8 @@ impl Tool {
         function: impl Fn(A, &Turn) -> Result<Action> + 'static,
     ) -> Self {
         let prepare = move |spec: &ToolSpec, call: &ToolCall, turn: &Turn| {
-            function(spec.arguments(call)?, turn)
+            let action = function(spec.arguments(call)?, turn)?;
+            Ok(Action { remark: spec.check_unknown(call, risk == Risk::Read)?, ..action })
         };
         Self { spec: ToolSpec::of::<A>(name), risk, prepare: Box::new(prepare) }
     }

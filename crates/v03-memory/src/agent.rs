@@ -92,7 +92,8 @@ impl Agent {
             Err(refusal) => Outcome::NotRun(format!("{refusal:#}")),
         };
         let latency = turn.clock.elapsed() - started;
-        turn.progress.borrow_mut().note_outcome(call, &outcome);
+        let risk = self.registry.find(&call.name, turn.state).ok().map(|tool| tool.risk);
+        turn.progress.borrow_mut().note_outcome(call, &outcome, risk == Some(Risk::Write));
         turn.state.client.trace().tool(call, &outcome, latency);
         turn.show(Event::Called(call, &outcome, latency));
         outcome
@@ -107,9 +108,13 @@ impl Agent {
             bail!("not run. {flaw}");
         }
         let tool = self.registry.find(&call.name, turn.state)?;
-        let action = (tool.prepare)(&tool.spec, call, turn)?;
+        let action = turn.watch(async { (tool.prepare)(&tool.spec, call, turn) }).await?;
         if tool.risk != Risk::Read {
-            turn.approve(&call.name, &action.preview, tool.risk == Risk::Write).await?;
+            let is_write = tool.risk == Risk::Write;
+            if turn.progress.borrow().has_unseen_data && (is_write || call.has_placeholder()) {
+                bail!("not run. You had not yet seen the results above. Use them, and call again.");
+            }
+            turn.approve(&call.name, &action.preview, is_write).await?;
         }
         Ok(action)
     }
@@ -117,7 +122,7 @@ impl Agent {
 
 async fn perform(action: Action, turn: &Turn<'_>) -> Outcome {
     match turn.watch(catch_crash(async { (action.effect)(turn).await })).await {
-        Ok(data) => Outcome::Done(data),
+        Ok(data) => Outcome::Done(data + &action.remark),
         Err(Stop::Failed(error)) => Outcome::Failed(format!("{error:#}")),
         Err(stop) => Outcome::Failed(format!("interrupted, may have partly run. {stop}")),
     }

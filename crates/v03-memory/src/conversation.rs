@@ -1,12 +1,15 @@
 //! One person's chat: the agent that it shares with any others, and the state that is its own.
 
 use crate::agent::Agent;
+use crate::frontend::Event;
 use crate::state::State;
 use crate::store::Store;
-use crate::store::session::{ATTACHED, Session};
+use crate::store::session::Session;
 use crate::turn::Turn;
 use anyhow::Result;
-use common::run::Response;
+use common::host::Workspace;
+use common::llm::ATTACHED;
+use common::run::{Response, attach_files};
 use std::rc::Rc;
 
 pub struct Conversation {
@@ -21,13 +24,15 @@ impl Conversation {
             Some(notes) => format!("{text}{ATTACHED}{notes}"),
             None => text.to_owned(),
         };
+        let notify = |notice: &str| self.state.frontend.show(Event::Notice(notice));
+        let text = attach_files(&text, &self.state.workspace, notify).await;
         let mut turn = Turn::new(&mut self.state, self.agent.limits);
         let ending = self.agent.run(&text, &mut turn).await;
         Ok(Response::status(turn.finish(&ending)))
     }
 }
 
-pub fn new_session(store: Store) -> Result<Session> {
-    let system_prompt = include_str!("system.md").to_owned() + &store.profile()?;
-    Ok(Session::new(store, system_prompt))
+pub fn new_session(store: Store, workspace: &Workspace) -> Result<Session> {
+    let prompt = include_str!("system.md").to_owned() + &store.profile()?;
+    Ok(Session::new(store, prompt + &workspace.describe_setting()))
 }

@@ -84,7 +84,7 @@ async fn start(args: Args) -> Result<u8> {
     let console = Rc::new(run.console);
     let store = store::Store::new(Db::open(&run.home)?, &run.workspace)?;
     let state = state::State {
-        history: conversation::new_session(store)?,
+        history: conversation::new_session(store, &run.workspace)?,
         workspace: run.workspace,
         web: args.web,
         client: run.client,

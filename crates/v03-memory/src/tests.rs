@@ -52,8 +52,8 @@ proptest! {
     }
 
     #[test]
-    fn bytes_with_no_finish_reason_are_never_a_reply(
-        bytes in proptest::string::bytes_regex(r"data:((?s-u:.)|\n|\n\n|\r|data: |\{\}|\[DONE\]|\u{feff}){0,30}").unwrap(),
+    fn bytes_with_no_sign_of_an_end_are_never_a_reply(
+        bytes in proptest::string::bytes_regex(r"data:((?s-u:.)|\n|\n\n|\r|data: |\{\}|\[DONE|\u{feff}){0,30}").unwrap(),
         size in 1..9usize,
     ) {
         prop_assert!(read(&bytes, &[size]).0.is_err());

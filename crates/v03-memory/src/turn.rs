@@ -4,7 +4,7 @@ use crate::frontend::Event;
 use crate::limits::{Budget, Progress};
 use crate::state::State;
 use anyhow::{Error, Result};
-use common::llm::Usage;
+use common::llm::{Message, Usage};
 use common::run::{Approval, CancellationToken, Clock, Limits, Stop};
 use std::cell::RefCell;
 
@@ -94,8 +94,11 @@ impl<'a> Turn<'a> {
         self.state.frontend.show(event);
     }
 
-    /// Tells the trace and the user how the turn ended, and returns the exit status.
-    pub fn finish(&self, ending: &Result<String, Stop>) -> u8 {
+    /// Tells everyone how the turn ended, and returns the exit status.
+    pub fn finish(&mut self, ending: &Result<String, Stop>) -> u8 {
+        if matches!(ending, Err(Stop::Interrupted)) {
+            _ = self.state.history.push(Message::interruption()); // the next write reports a fault
+        }
         self.state.client.trace().ending(ending);
         match ending {
             Ok(answer) => self.show(Event::Answered(answer)),

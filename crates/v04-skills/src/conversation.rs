@@ -1,17 +1,21 @@
 //! One person's chat: the agent that it shares with any others, and the state that is its own.
 
 use crate::agent::Agent;
+use crate::frontend::Event;
 use crate::skills::Skills;
 use crate::state::State;
-use crate::store::session::ATTACHED;
 use crate::turn::Turn;
 use anyhow::Result;
-use common::run::Response;
+use common::llm::ATTACHED;
+use common::run::{Response, attach_files};
+use std::path::PathBuf;
 use std::rc::Rc;
 
 pub struct Conversation {
     pub agent: Rc<Agent>,
     pub skills: Rc<Skills>,
+    /// The user's `AGENTS.md` files.
+    pub own_rules: Vec<PathBuf>,
     pub state: State,
 }
 
@@ -22,6 +26,8 @@ impl Conversation {
             Some(notes) => format!("{text}{ATTACHED}{notes}"),
             None => text.to_owned(),
         };
+        let notify = |notice: &str| self.state.frontend.show(Event::Notice(notice));
+        let text = attach_files(&text, &self.state.workspace, notify).await;
         let mut turn = Turn::new(&mut self.state, self.agent.limits);
         let ending = self.agent.run(&text, &mut turn).await;
         Ok(Response::status(turn.finish(&ending)))

@@ -27,6 +27,8 @@ pub enum Event<'a> {
     Calling(&'a ToolCall),
     /// The preview of a call that goes ahead with no question.
     Allowed(&'a str),
+    /// The end of what a command has printed so far.
+    Output(&'a str),
     Called(&'a ToolCall, &'a Outcome, Duration),
     Compacted {
         before: usize,

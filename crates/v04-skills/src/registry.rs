@@ -20,6 +20,8 @@ pub enum Risk {
 pub struct Action {
     pub preview: String,
     pub effect: Box<Effect>,
+    /// For the model, after the result.
+    pub remark: String,
 }
 
 // Every closure has a type of its own. Behind a `Box<dyn …>`, different ones fit in one list.
@@ -28,7 +30,8 @@ type Effect = dyn for<'a> FnOnce(&'a Turn) -> LocalBoxFuture<'a, Result<String>>
 
 impl Action {
     pub fn new(preview: &str, effect: impl AsyncFnOnce(&Turn) -> Result<String> + 'static) -> Self {
-        Self { preview: preview.into(), effect: Box::new(|turn| Box::pin(effect(turn))) }
+        let effect: Box<Effect> = Box::new(|turn| Box::pin(effect(turn)));
+        Self { preview: preview.into(), effect, remark: String::new() }
     }
 }
 
@@ -36,6 +39,8 @@ pub struct Tool {
     /// All that the model knows of the tool. It is plain data, so it may be made at run time.
     pub spec: ToolSpec,
     pub risk: Risk,
+    /// If not, requests don't pay for it, but a call by its name still works.
+    pub is_advertised: bool,
     pub prepare: Box<Prepare>,
 }
 
@@ -47,9 +52,15 @@ impl Tool {
         function: impl Fn(A, &Turn) -> Result<Action> + 'static,
     ) -> Self {
         let prepare = move |spec: &ToolSpec, call: &ToolCall, turn: &Turn| {
-            function(spec.arguments(call)?, turn)
+            let action = function(spec.arguments(call)?, turn)?;
+            Ok(Action { remark: spec.check_unknown(call, risk == Risk::Read)?, ..action })
         };
-        Self { spec: ToolSpec::of::<A>(name), risk, prepare: Box::new(prepare) }
+        Self {
+            spec: ToolSpec::of::<A>(name),
+            risk,
+            is_advertised: true,
+            prepare: Box::new(prepare),
+        }
     }
 
     /// A tool that only reads has nothing to preview, so it is a plain async function.
@@ -94,7 +105,7 @@ impl Registry {
     /// What the model is offered.
     pub fn specs(&self, state: &State) -> Vec<ToolSpec> {
         let offered = self.tools.iter().filter(|tool| tool.why_off(state).is_none());
-        offered.map(|tool| tool.spec.clone()).collect()
+        offered.filter(|tool| tool.is_advertised).map(|tool| tool.spec.clone()).collect()
     }
 
     /// The tool that a call names, or an error that tells the model which it may call.

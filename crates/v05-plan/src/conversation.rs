@@ -4,21 +4,23 @@
 mod tests;
 
 use crate::agent::Agent;
+use crate::frontend::Event;
 use crate::plan::{self, next::Next};
 use crate::skills::Skills;
 use crate::state::State;
-use crate::store::session::ATTACHED;
 use crate::turn::Turn;
 use anyhow::Result;
-use common::run::Response;
+use common::llm::ATTACHED;
+use common::run::{Response, attach_files};
+use std::path::PathBuf;
 use std::rc::Rc;
 
 pub struct Conversation {
     pub agent: Rc<Agent>,
     pub skills: Rc<Skills>,
+    /// The user's `AGENTS.md` files.
+    pub own_rules: Vec<PathBuf>,
     pub state: State,
-    /// Whether resuming a session takes up its unfinished plan. If not, the plan is only mentioned.
-    pub offers_plan: bool,
 }
 
 impl Conversation {
@@ -28,6 +30,8 @@ impl Conversation {
             Some(notes) => format!("{text}{ATTACHED}{notes}"),
             None => text.to_owned(),
         };
+        let notify = |notice: &str| self.state.frontend.show(Event::Notice(notice));
+        let text = attach_files(&text, &self.state.workspace, notify).await;
         if self.state.is_planning() {
             let status = plan::drive(Next::Explore(text), &self.agent, &mut self.state).await?;
             return Ok(Response::status(status));

@@ -17,6 +17,8 @@ pub trait Frontend {
     async fn review(&self, question: &str) -> Review;
     /// Asked after a step has failed.
     async fn recover(&self, question: &str) -> Recovery;
+    /// Whether the user has already sent another message.
+    fn has_message_waiting(&self) -> bool;
     /// Cancelling it stops the work on the current message. A token can't be reset, so give the
     /// same one throughout a message, and a new one for the next.
     fn cancellation(&self) -> CancellationToken;
@@ -32,6 +34,8 @@ pub enum Event<'a> {
     Calling(&'a ToolCall),
     /// The preview of a call that goes ahead with no question.
     Allowed(&'a str),
+    /// The end of what a command has printed so far.
+    Output(&'a str),
     Called(&'a ToolCall, &'a Outcome, Duration),
     Compacted {
         before: usize,

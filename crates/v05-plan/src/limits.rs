@@ -47,6 +47,8 @@ pub struct Progress {
     /// Steps since one brought a call or a result that was new.
     stale_steps: usize,
     unusable_replies: usize,
+    /// Whether this step has brought data. The model wrote all the step's calls without it.
+    pub has_unseen_data: bool,
 }
 
 impl Progress {
@@ -61,6 +63,7 @@ impl Progress {
     }
 
     pub fn note_reply(&mut self, reply: &Reply) {
+        self.has_unseen_data = false;
         if reply.is_usable() {
             self.unusable_replies = 0;
             self.stale_steps += 1; // until an outcome shows otherwise
@@ -70,7 +73,8 @@ impl Progress {
     }
 
     /// The result counts too: rerunning the tests after a fix is the same call, but it is progress.
-    pub fn note_outcome(&mut self, call: &ToolCall, outcome: &Outcome) {
+    pub fn note_outcome(&mut self, call: &ToolCall, outcome: &Outcome, is_write: bool) {
+        self.has_unseen_data |= !is_write && !outcome.is_silent();
         let is_new = self.seen.insert((call.signature(), outcome.text()));
         if is_new {
             self.stale_steps = 0;

@@ -6,6 +6,7 @@
 //! * `memory`: compaction and notes, which choose what the model sees of it.
 //! * `window`: how much the model can see.
 //! * `skills`: instructions that are loaded when needed.
+//! * `rules`: instructions that always apply.
 //! * `prompt`: the start of every request, which must not change.
 //! * `plan`: look first, agree on a plan, then carry it out.
 //! * `registry`: what a tool is, and how a call finds one.
@@ -28,6 +29,7 @@ mod memory;
 mod plan;
 mod prompt;
 mod registry;
+mod rules;
 mod skills;
 mod state;
 mod store;
@@ -110,7 +112,9 @@ async fn start(args: Args) -> Result<u8> {
     if !args.permissions.includes(skills::activation::TOOL) {
         skills.index.clear(); // the model could do nothing with it
     }
-    let prompt = prompt::build(&run.workspace, &store, &skills, window, console.as_ref())?;
+    let own_rules = rules::own_files(&run.home, user_home);
+    let rules = rules::gather(&own_rules, &run.workspace, prompt::share(window), console.as_ref());
+    let prompt = prompt::build(&rules, &store, &skills, &run.workspace)?;
 
     let state = state::State {
         history: store::session::Session::new(store, prompt),
@@ -137,9 +141,7 @@ async fn start(args: Args) -> Result<u8> {
     state.permissions.check_names(registry.tools.iter().map(|tool| &tool.spec.name))?;
     let agent = Rc::new(agent::Agent { registry, limits: args.limits });
 
-    // A task on the command line may be about something else, so it goes before an old plan.
-    let offers_plan = !console.has_task();
-    let mut conversation = conversation::Conversation { agent, skills, state, offers_plan };
+    let mut conversation = conversation::Conversation { agent, skills, own_rules, state };
     if args.continue_latest || args.resume.is_some() {
         console.show_response(&Response::text(conversation.resume(args.resume.as_deref())?));
         conversation.load_plan()?;

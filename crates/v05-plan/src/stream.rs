@@ -2,7 +2,7 @@
 //! together into exactly what the server would have sent in one piece. Nothing else needs to know.
 
 use crate::frontend::Event;
-use common::llm::{Body, Error, MAX_REPLY_BYTES, ThinkTags};
+use common::llm::{Body, Error, MAX_CALLS, MAX_REPLY_BYTES, ThinkTags, with_plain_content};
 use eventsource_stream::{EventStreamError, Eventsource};
 use futures_util::StreamExt;
 use serde_json::{Map, Value, json};
@@ -10,8 +10,6 @@ use std::time::Duration;
 
 /// How long to wait for the token counts, which follow the finish reason.
 const USAGE_WAIT: Duration = Duration::from_secs(2);
-/// What a call counts for against the size limit, besides its text.
-const CALL_BYTES: usize = 1024;
 
 pub async fn read(mut body: Body, show: impl Fn(Event)) -> Result<Value, Error> {
     if !body.is_event_stream().await? {
@@ -28,7 +26,10 @@ pub async fn read(mut body: Body, show: impl Fn(Event)) -> Result<Value, Error> 
             _ => return draft.finish(),
         };
         match data.trim() {
-            "[DONE]" => return draft.finish(), // the socket may stay open
+            "[DONE]" => {
+                draft.finish_reason.get_or_insert("stop".into());
+                return draft.finish(); // the socket may stay open
+            }
             "" => {}
             // A chunk that can't be read is never skipped: the reply would have a hole in it.
             text => match serde_json::from_str(text) {
@@ -65,7 +66,7 @@ impl Draft {
         {
             self.usage = usage.clone(); // a running total, so the last one counts
         }
-        let delta = &choice["delta"];
+        let delta = with_plain_content(&choice["delta"]);
         let (tagged, content) = self.tags.push(text(&delta["content"]).unwrap_or_default());
         let reasoning = text(&delta["reasoning_content"]).or(text(&delta["reasoning"]));
         if let Some(thinking) = reasoning.or(Some(&tagged)).filter(|it| !it.is_empty()) {
@@ -85,7 +86,7 @@ impl Draft {
             }
             self.bytes += piece.as_str().map_or_else(|| piece.to_string().len(), str::len);
         }
-        if self.bytes + self.calls.len() * CALL_BYTES > MAX_REPLY_BYTES {
+        if self.bytes > MAX_REPLY_BYTES {
             return Err(Error::too_large());
         }
         Ok(())
@@ -94,6 +95,9 @@ impl Draft {
     /// A delta should say by its `index` which call it belongs to. Some servers give no index and
     /// some always give 0, so the index only names a candidate.
     fn add_to_call(&mut self, delta: &Value) {
+        if self.calls.len() > MAX_CALLS {
+            return; // the client keeps no more, and tells the model so
+        }
         let (index, id) = (delta["index"].as_u64(), text(&delta["id"]));
         let fits = |call: &Call| index.is_none() || call.index == index;
         let by_id = self.calls.iter().rposition(|call| fits(call) && id == Some(&call.id));
@@ -106,7 +110,7 @@ impl Draft {
         self.calls[at].add(delta);
     }
 
-    /// Only a finish reason proves that the reply is whole. A closed socket proves nothing.
+    /// Only a finish reason or `[DONE]` proves that the reply is whole. A closed socket proves nothing.
     fn finish(mut self) -> Result<Value, Error> {
         let cut = || Error::Transient("the stream ended before the reply did".into());
         let finish_reason = self.finish_reason.ok_or_else(cut)?;

@@ -1,11 +1,10 @@
 //! A change to a file, worked out first and made later, so that it can be shown in between.
 
-use super::{Workspace, edit};
-use crate::text::{count, decode, encoding_of};
+use super::workspace::Place;
+use super::{Workspace, edit, open, preview, save};
+use crate::text::{count, decode};
 use anyhow::{Context, Result, ensure};
-use std::io::Write;
-use std::path::Path;
-use std::time::Duration;
+use std::io::Read;
 
 pub(super) const MAX_EDIT_BYTES: u64 = 10 * 1024 * 1024;
 
@@ -15,108 +14,116 @@ pub struct Change {
     /// `None` for a new file.
     before: Option<Vec<u8>>,
     after: Vec<u8>,
+    /// Whether whoever asked for the change knows all that the file will then say.
+    is_known: bool,
 }
 
 impl Workspace {
     /// Prepares to create or replace a file. It will hold exactly `content`, as UTF-8.
     pub fn prepare_write(&self, path: &str, content: &str, create_dirs: bool) -> Result<Change> {
-        let real = self.resolve_for_writing(path)?;
+        let place = self.place_to_write(path)?;
         ensure!(!path.ends_with('/'), "`{path}` names a folder. Add the file's name.");
-        let before = current_bytes(&real, path)?;
-        let folder = real.parent().unwrap_or(self.root());
+        let before = self.current_bytes(&place, path)?;
+        ensure!(
+            self.is_as_seen(&place, before.as_deref()) != Some(false),
+            "not run. `{path}` has changed since you saw it, and that change would be lost. \
+             Read it again first."
+        );
+        let folder = place.real.parent().unwrap_or(self.root());
         ensure!(
             create_dirs || folder.is_dir(),
             "the folder `{}` does not exist. Check the path, or set create_dirs to true.",
             self.display(folder)
         );
-        Ok(Change {
-            workspace: self.clone(),
-            path: self.display(&real),
-            before,
-            after: content.into(),
-        })
+        let (workspace, path) = (self.share(), self.display(&place.real));
+        Ok(Change { workspace, path, before, after: content.into(), is_known: true })
     }
 
     /// Prepares to replace the one place where the file, as `read_file` shows it, says `old`.
     pub fn prepare_edit(&self, path: &str, old: &str, new: &str) -> Result<Change> {
-        self.resolve_existing(path)?;
-        let real = self.resolve_for_writing(path)?;
-        let before = current_bytes(&real, path)?;
-        let after = edit::replace(before.as_deref().unwrap_or_default(), old, new);
+        self.prepare_replace(path, old, new, false)
+    }
+
+    /// The same, or with `all` every such place.
+    pub fn prepare_replace(&self, path: &str, old: &str, new: &str, all: bool) -> Result<Change> {
+        let place = self.place_to_write(path)?;
+        let before = self.current_bytes(&place, path)?;
+        let before = before.with_context(|| {
+            format!("`{path}` does not exist. List the folder to see what does.")
+        })?;
+        let after = edit::replace(&before, old, new, all);
         let after = after.with_context(|| format!("`{path}` was not changed"))?;
-        Ok(Change { workspace: self.clone(), path: self.display(&real), before, after })
+        // An edit keeps what others have added, but its author has still not seen that.
+        let is_known = self.is_as_seen(&place, Some(&before)) == Some(true);
+        let (workspace, path) = (self.share(), self.display(&place.real));
+        Ok(Change { workspace, path, before: Some(before), after, is_known })
+    }
+
+    /// For a conversation that is taken up again: `path` said `text` when it was last seen.
+    pub(crate) fn remember(&self, path: &str, text: &str) {
+        self.inside(path).iter().for_each(|real| self.seen.note(real, Some(text)));
+    }
+
+    fn is_as_seen(&self, place: &Place, bytes: Option<&[u8]>) -> Option<bool> {
+        self.seen.matches(&place.real, &decode(bytes?))
+    }
+
+    fn current_bytes(&self, place: &Place, path: &str) -> Result<Option<Vec<u8>>> {
+        let Ok(file) = place.real.metadata() else { return Ok(None) };
+        ensure!(file.is_file(), "`{path}` is not a file. Give the path of one.");
+        ensure!(
+            !file.permissions().readonly(),
+            "`{path}` is read-only. Ask the user to unlock it."
+        );
+        let mut bytes = Vec::new();
+        let file = self.open_file(place).with_context(|| format!("cannot read `{path}`"))?;
+        file.take(MAX_EDIT_BYTES + 1).read_to_end(&mut bytes)?;
+        ensure!(
+            bytes.len() as u64 <= MAX_EDIT_BYTES,
+            "`{path}` is over 10 MiB, the limit for a change. Ask the user to make it."
+        );
+        Ok(Some(bytes))
     }
 }
 
 impl Change {
-    /// A unified diff, under a line that names the file.
+    /// A unified diff, under a line that names the file and warns of what a diff can't show.
     pub fn diff(&self) -> String {
-        let before = self.before.as_deref();
-        let remark = match before.map(encoding_of) {
-            None => " (new file)".to_owned(),
-            Some(None) => {
-                return format!(
-                    "{} (a binary file, replaced by:)\n{}",
-                    self.path,
-                    decode(&self.after)
-                );
-            }
-            Some(Some(old)) if Some(old) != encoding_of(&self.after) => {
-                format!(" (no longer {})", old.name())
-            }
-            _ if before.is_some_and(|it| it.contains(&b'\r')) && !self.after.contains(&b'\r') => {
-                " (line ends change to LF)".to_owned()
-            }
-            _ => String::new(),
-        };
-        let (old, new) = (decode(before.unwrap_or_default()), decode(&self.after));
-        let diff =
-            similar::TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(&old, &new);
-        let hunks = diff.unified_diff().context_radius(2).missing_newline_hint(false).to_string();
-        format!("{}{remark}\n{hunks}", self.path)
+        preview::diff(&self.path, self.before.as_deref(), &self.after)
     }
 
-    /// Makes the change, whole or not at all, and says what it did.
+    /// Makes the change, and says what it did.
     pub fn apply(self) -> Result<String> {
-        let path = &self.path;
+        let Self { workspace, path, before, after, is_known } = self;
         // The user may have taken minutes to approve, and may have used them to edit the file.
-        let real = self.workspace.resolve_for_writing(path)?;
-        ensure!(
-            current_bytes(&real, path)? == self.before,
-            "`{path}` has just changed. Read it again."
-        );
-        if self.before.as_ref() == Some(&self.after) {
+        let place = workspace.place_to_write(&path)?;
+        let is_unchanged = workspace.current_bytes(&place, &path)? == before;
+        ensure!(is_unchanged, "`{path}` has just changed. Read it again.");
+        let is_needed = before.as_ref() != Some(&after);
+        if is_needed {
+            let written = write(&workspace, &place, before.as_deref(), &after);
+            written.with_context(|| format!("cannot write `{path}`"))?;
+        }
+        let text = decode(&after);
+        if is_known {
+            workspace.seen.note(&place.real, Some(&text));
+        }
+        if !is_needed {
             return Ok(format!("{path} already has this content. Nothing more to do."));
         }
-        write_atomically(&real, &self.after).with_context(|| format!("cannot write `{path}`"))?;
-        let lines = decode(&self.after).lines().count();
-        let verb = if self.before.is_some() { "Changed" } else { "Created" };
-        Ok(format!("Done. {verb} {path}, which now has {}.", count(lines, "line")))
+        let verb = if before.is_some() { "Changed" } else { "Created" };
+        Ok(format!("Done. {verb} {path}, which now has {}.", count(text.lines().count(), "line")))
     }
 }
 
-fn current_bytes(real: &Path, path: &str) -> Result<Option<Vec<u8>>> {
-    let Ok(file) = real.metadata() else { return Ok(None) };
-    ensure!(file.is_file(), "`{path}` is not a file. Give the path of one.");
-    ensure!(!file.permissions().readonly(), "`{path}` is read-only. Ask the user to unlock it.");
-    ensure!(
-        file.len() <= MAX_EDIT_BYTES,
-        "`{path}` is over 10 MiB, the limit for a change. Ask the user to make it."
-    );
-    std::fs::read(real).map(Some).with_context(|| format!("cannot read `{path}`"))
-}
-
-fn write_atomically(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    std::fs::create_dir_all(folder)?;
-    // Made by `File::create_new`, so that a new file gets the usual mode and not a private one.
-    let mut draft =
-        tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
-    if let Ok(existing) = path.metadata() {
-        draft.as_file().set_permissions(existing.permissions())?;
+fn write(workspace: &Workspace, place: &Place, before: Option<&[u8]>, after: &[u8]) -> Result<()> {
+    let (root, name) = (workspace.root(), place.real.file_name().unwrap_or_default());
+    let folder = open::folder(root, place.real.parent().unwrap_or(root), true)?;
+    match before {
+        None => Ok(save::create(&folder, name, after)?),
+        Some(before) => {
+            let file = open::file(&folder, name, true, &place.protected)?;
+            Ok(save::replace(&folder, name, &file, before, after)?)
+        }
     }
-    draft.write_all(bytes)?;
-    draft.as_file().sync_all()?;
-    draft.persist(path)?;
-    Ok(())
 }

@@ -6,12 +6,22 @@ mod change;
 #[cfg(feature = "db")]
 pub mod db;
 mod edit;
-mod processes;
+mod nearest;
+pub(crate) mod open;
+mod output;
+mod preview;
+pub(crate) mod processes;
+pub(crate) mod prompt_history;
+pub(crate) mod protected;
 mod read;
+mod save;
 mod search;
+mod seen;
 mod shell;
 #[cfg(test)]
 mod tests;
+mod variables;
+mod walk;
 #[cfg(feature = "web")]
 mod web;
 mod workspace;
@@ -33,6 +43,13 @@ pub const MAX_OUTPUT_BYTES: usize = 16 * 1024;
 
 /// What is left of that after a note on what was left out.
 const PAGE_BYTES: usize = MAX_OUTPUT_BYTES - 512;
+
+pub(crate) const NO_OUTPUT: &str = "[no output]";
+
+/// The machine has failed, through nobody's mistake.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub(crate) struct Fault(pub String);
 
 /// Turns a panic in a tool's `work` into an error, so that one bad tool can't end the program.
 pub async fn catch_crash<T>(work: impl Future<Output = Result<T>>) -> Result<T> {

@@ -18,7 +18,7 @@ impl Job {
         #[cfg(unix)]
         command.wrap(process_wrap::tokio::ProcessSession);
         #[cfg(windows)]
-        command.wrap(process_wrap::tokio::JobObject);
+        command.wrap(process_wrap::tokio::KillOnDrop).wrap(process_wrap::tokio::JobObject);
         #[cfg(unix)]
         let watch = unix::Watch::begin();
         let child = command.spawn()?;
@@ -43,10 +43,9 @@ impl Drop for Job {
 }
 
 #[cfg(unix)]
-mod unix {
+pub(crate) mod unix {
     use rustix::process::{Pid, Signal, kill_process, kill_process_group};
-    use signal_hook::consts::{SIGHUP, SIGTERM};
-    use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+    use std::sync::{Mutex, MutexGuard, PoisonError};
 
     /// Kills the session that it names when it is dropped, or when this program is told to end.
     pub struct Session(i32);
@@ -56,24 +55,19 @@ mod unix {
         RUNNING.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Ends every command. No other can start while the result is held.
+    pub fn kill_all() -> Watch {
+        let sessions = running();
+        sessions.iter().copied().for_each(kill);
+        Watch(sessions)
+    }
+
     /// Held while a command starts. A signal in that moment waits for it, and so can't miss it.
     pub struct Watch(MutexGuard<'static, Vec<i32>>);
 
     impl Watch {
         pub fn begin() -> Self {
-            static LISTENER: Once = Once::new();
-            LISTENER.call_once(|| {
-                let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGHUP, SIGTERM]) else {
-                    return;
-                };
-                std::thread::spawn(move || {
-                    for signal in signals.forever() {
-                        let sessions = running();
-                        sessions.iter().copied().for_each(kill);
-                        _ = signal_hook::low_level::emulate_default_handler(signal);
-                    }
-                });
-            });
+            crate::ending::listen();
             Self(running())
         }
 

@@ -1,12 +1,12 @@
-//! Reads a file a page at a time, in flat memory whatever its size.
+//! Reads a file a page at a time. One that is too large to change is never held whole.
 
 use super::change::MAX_EDIT_BYTES;
 use super::{PAGE_BYTES, Waiter, Workspace, in_background};
+use crate::text::{decode, encoding_of};
 use anyhow::{Context, Result, bail, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek};
-use std::path::Path;
 
 const BLOCK_BYTES: u64 = 64 * 1024;
 
@@ -21,25 +21,33 @@ pub struct Page {
 impl Workspace {
     /// The file's text, with `\n` line ends and, when there is more, a note on how to go on.
     pub async fn read_file(&self, path: &str, page: Page) -> Result<String> {
-        let (workspace, path) = (self.clone(), path.to_owned());
-        in_background(move |waiter| {
-            let real = workspace.resolve_existing(&path)?;
-            ensure!(!real.is_dir(), "`{path}` is a folder. List it, then read a file in it.");
-            ensure!(real.is_file(), "`{path}` is a device or a pipe, not a file.");
-            match open_text(&real).with_context(|| format!("cannot read `{path}`"))? {
-                Some(text) => read_page(text, page, &waiter),
-                None => {
-                    Ok(format!("[`{path}` is a binary file of {} bytes]", real.metadata()?.len()))
-                }
-            }
-        })
-        .await
+        let (workspace, path) = (self.share(), path.to_owned());
+        in_background(move |waiter| workspace.read(&path, page, &waiter)).await
+    }
+
+    fn read(&self, path: &str, page: Page, waiter: &Waiter) -> Result<String> {
+        let place = self.place_to_read(path)?;
+        ensure!(!place.real.is_dir(), "`{path}` is a folder. List it, then read a file in it.");
+        let file = self.open_file(&place).with_context(|| format!("cannot read `{path}`"))?;
+        let size = file.metadata()?.len();
+        let binary = format!("[`{path}` is a binary file of {size} bytes]");
+        if size > MAX_EDIT_BYTES {
+            return open_text(file)?.map_or(Ok(binary), |text| read_page(text, None, page, waiter));
+        }
+        let mut bytes = Vec::new();
+        file.take(MAX_EDIT_BYTES).read_to_end(&mut bytes)?;
+        let text = decode(&bytes);
+        let shown = match encoding_of(&bytes) {
+            Some(_) => read_page(text.as_bytes(), Some(text.lines().count()), page, waiter)?,
+            None => binary,
+        };
+        self.seen.note(&place.real, Some(&text));
+        Ok(shown)
     }
 }
 
 /// The file as UTF-8, or `None` if it is not text.
-pub(super) fn open_text(path: &Path) -> io::Result<Option<impl BufRead + use<>>> {
-    let mut file = File::open(path)?;
+pub(super) fn open_text(mut file: File) -> io::Result<Option<impl BufRead>> {
     let mut sample = Vec::new();
     (&file).take(BLOCK_BYTES).read_to_end(&mut sample)?;
     // Looks as far as an edit would for the first byte that tells, so that both see the same text.
@@ -54,13 +62,19 @@ pub(super) fn open_text(path: &Path) -> io::Result<Option<impl BufRead + use<>>>
     }
     (&file).take(BLOCK_BYTES).read_to_end(&mut sample)?;
     file.rewind()?;
-    Ok(crate::text::encoding_of(&sample).map(|encoding| {
+    Ok(encoding_of(&sample).map(|encoding| {
         let mut decoder = DecodeReaderBytesBuilder::new();
         BufReader::new(decoder.encoding(Some(encoding)).strip_bom(true).build(file))
     }))
 }
 
-fn read_page(mut text: impl BufRead, page: Page, waiter: &Waiter) -> Result<String> {
+/// `total` is the number of lines, if it is known.
+fn read_page(
+    mut text: impl BufRead,
+    total: Option<usize>,
+    page: Page,
+    waiter: &Waiter,
+) -> Result<String> {
     let (first, column) = (page.offset.unwrap_or(1).max(1), page.column.unwrap_or(1).max(1));
     for line in 1..first {
         waiter.check()?;
@@ -99,9 +113,13 @@ fn read_page(mut text: impl BufRead, page: Page, waiter: &Waiter) -> Result<Stri
         ));
     }
     let mut shown = ahead[..end].replace("\r\n", "\n");
+    let of_total = total.map_or(String::new(), |total| format!(" of {total}"));
+    let lines = format!("Lines {first}-{}{of_total} shown", next - 1);
     if end < ahead.len() {
-        shown +=
-            &format!("[Lines {first}-{} shown. To see more, read with offset={next}]", next - 1);
+        shown += &format!("[{lines}. To see more, read with offset={next}]");
+    } else if first > 1 {
+        let line_end = if shown.ends_with('\n') { "" } else { "\n" };
+        shown += &format!("{line_end}[{lines}. The file ends here]");
     }
     Ok(shown)
 }

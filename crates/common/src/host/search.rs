@@ -1,18 +1,23 @@
 //! Listing and searching, as git sees the folder.
 
 use super::read::open_text;
-use super::workspace::holds_secrets;
-use super::{PAGE_BYTES, Waiter, Workspace, in_background};
+use super::walk::walk;
+use super::workspace::Place;
+use super::{PAGE_BYTES, Waiter, Workspace, in_background, open};
 use crate::text::one_line;
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use globset::GlobBuilder;
 use regex::bytes::Regex;
+use std::collections::VecDeque;
+use std::fs::File;
 use std::io::{BufRead, Read};
+use std::ops::ControlFlow;
 use std::path::Path;
 
 /// A longer line is searched in pieces, to keep memory flat.
 const PIECE_BYTES: u64 = 1024 * 1024;
 const EXCERPT_BYTES: usize = 300;
+const MAX_CONTEXT_LINES: usize = 20;
 
 impl Workspace {
     /// One path a line, folders ending in `/`. One level deep, or every level when given a `glob`.
@@ -23,21 +28,21 @@ impl Workspace {
         glob: Option<&str>,
     ) -> Result<String> {
         let glob = glob.filter(|glob| !glob.is_empty());
-        let depth = depth.filter(|depth| *depth > 0).or(glob.is_none().then_some(1));
-        let (workspace, path, filter) = (self.clone(), path.to_owned(), Filter::new(glob)?);
+        let default_depth = if glob.is_some() { usize::MAX } else { 1 };
+        let depth = depth.filter(|depth| *depth > 0).unwrap_or(default_depth);
+        let (workspace, path, filter) = (self.share(), path.to_owned(), Filter::new(glob)?);
         in_background(move |waiter| {
             let folder = workspace.resolve_existing(&path)?;
             ensure!(folder.is_dir(), "`{path}` is a file, not a folder. Read it instead.");
             let mut found = Found::default();
-            for entry in workspace.walk(&folder, depth).filter(|entry| entry.depth() > 0) {
-                waiter.check()?;
-                let slash =
-                    if entry.file_type().is_some_and(|kind| kind.is_dir()) { "/" } else { "" };
-                let line = workspace.display(entry.path()) + slash;
-                if filter.accepts(entry.path(), &folder, &workspace) && !found.add(&line) {
-                    break;
+            let listed = walk(workspace.root(), &folder, depth, |entry| {
+                if filter.accepts(&entry.path, &folder, &workspace) {
+                    let slash = if entry.kind.is_dir() { "/" } else { "" };
+                    found.add(&(workspace.display(&entry.path) + slash));
                 }
-            }
+                found.wants_more(&waiter)
+            });
+            listed.with_context(|| format!("cannot list `{path}`"))?;
             Ok(found.finish("[nothing found]", "Use a narrower path, depth or glob"))
         })
         .await
@@ -45,8 +50,19 @@ impl Workspace {
 
     /// `path:line: text` for each line that matches.
     pub async fn grep(&self, pattern: &str, path: &str, glob: Option<&str>) -> Result<String> {
+        self.grep_around(pattern, path, glob, 0).await
+    }
+
+    /// The same, with `context` lines on each side of a match, as `path-line- text`.
+    pub async fn grep_around(
+        &self,
+        pattern: &str,
+        path: &str,
+        glob: Option<&str>,
+        context: usize,
+    ) -> Result<String> {
         let filter = Filter::new(glob.filter(|glob| !glob.is_empty()))?;
-        let (workspace, path, pattern) = (self.clone(), path.to_owned(), pattern.to_owned());
+        let (workspace, path, pattern) = (self.share(), path.to_owned(), pattern.to_owned());
         in_background(move |waiter| {
             let regex = Regex::new(&pattern).map_err(|error| {
                 let why = one_line(error.to_string().lines().last().unwrap_or_default(), 100);
@@ -54,47 +70,70 @@ impl Workspace {
                     "the pattern is not a regular expression ({why}). Put \\ before ( [ {{ * + ?"
                 )
             })?;
-            let start = workspace.resolve_existing(&path)?;
-            let mut found = Found::default();
-            for entry in workspace.walk(&start, None) {
-                waiter.check()?;
-                let (file, is_file) =
-                    (entry.path(), entry.file_type().is_some_and(|it| it.is_file()));
-                if is_file && !holds_secrets(file) && filter.accepts(file, &start, &workspace) {
-                    // One unreadable file should not end a search of thousands.
-                    _ = search_file(file, &workspace.display(file), &regex, &mut found, &waiter);
-                }
-                if found.full {
-                    break;
-                }
-            }
+            let context = context.min(MAX_CONTEXT_LINES);
+            let mut search = Search { regex, context, found: Found::default(), waiter };
+            let start = workspace.place_to_read(&path)?;
+            search
+                .under(&start, &filter, &workspace)
+                .with_context(|| format!("cannot search `{path}`"))?;
             let none = "[no matches; try a shorter pattern, or (?i) before it to ignore case]";
-            Ok(found.finish(none, "Use a narrower pattern, path or glob"))
+            Ok(search.found.finish(none, "Use a narrower pattern, path or glob"))
         })
         .await
     }
 }
 
-fn search_file(
-    file: &Path,
-    name: &str,
-    regex: &Regex,
-    found: &mut Found,
-    waiter: &Waiter,
-) -> Result<()> {
-    let Some(mut text) = open_text(file)? else { return Ok(()) };
-    let (mut number, mut piece) = (1, Vec::new());
-    while !found.full && (&mut text).take(PIECE_BYTES).read_until(b'\n', &mut piece)? > 0 {
-        waiter.check()?;
-        let line = piece.strip_suffix(b"\n").unwrap_or(&piece);
-        let line = line.strip_suffix(b"\r").unwrap_or(line);
-        if let Some(hit) = regex.find(line) {
-            found.add(&format!("{name}:{number}: {}", excerpt(line, hit.start())));
+struct Search {
+    regex: Regex,
+    context: usize,
+    found: Found,
+    waiter: Waiter,
+}
+
+impl Search {
+    fn under(&mut self, start: &Place, filter: &Filter, workspace: &Workspace) -> Result<()> {
+        let Place { real, protected } = start;
+        if !real.is_dir() {
+            return self.file(workspace.open_file(start)?, &workspace.display(real));
         }
-        number += usize::from(piece.ends_with(b"\n"));
-        piece.clear();
+        Ok(walk(workspace.root(), real, usize::MAX, |entry| {
+            let is_wanted = entry.kind.is_file() && filter.accepts(&entry.path, real, workspace);
+            if is_wanted && !protected.has_path(&entry.path) {
+                let name = entry.path.file_name().unwrap_or_default();
+                // One unreadable file should not end a search of thousands.
+                _ = open::file(entry.folder, name, false, protected)
+                    .and_then(|file| self.file(file.into_std(), &workspace.display(&entry.path)));
+            }
+            self.found.wants_more(&self.waiter)
+        })?)
     }
-    Ok(())
+
+    fn file(&mut self, file: File, name: &str) -> Result<()> {
+        let Some(mut text) = open_text(file)? else { return Ok(()) };
+        let (mut number, mut piece) = (1, Vec::new());
+        // The context that a match here would get, and how much the last one is still owed.
+        let (mut before, mut owed) = (VecDeque::new(), 0);
+        while !self.found.full && (&mut text).take(PIECE_BYTES).read_until(b'\n', &mut piece)? > 0 {
+            self.waiter.check()?;
+            let line = piece.strip_suffix(b"\n").unwrap_or(&piece);
+            let line = line.strip_suffix(b"\r").unwrap_or(line);
+            let as_context = || format!("{name}-{number}- {}", excerpt(line, 0));
+            if let Some(hit) = self.regex.find(line) {
+                before.drain(..).for_each(|line: String| self.found.add(&line));
+                self.found.add(&format!("{name}:{number}: {}", excerpt(line, hit.start())));
+                owed = self.context;
+            } else if owed > 0 {
+                self.found.add(&as_context());
+                owed -= 1;
+            } else if self.context > 0 {
+                before.push_back(as_context());
+                before.drain(..before.len().saturating_sub(self.context));
+            }
+            number += usize::from(piece.ends_with(b"\n"));
+            piece.clear();
+        }
+        Ok(())
+    }
 }
 
 /// The line, or the part of a long one that is around `at`.
@@ -135,12 +174,18 @@ struct Found {
 }
 
 impl Found {
-    fn add(&mut self, line: &str) -> bool {
-        self.full = self.text.len() + line.len() >= PAGE_BYTES;
+    fn add(&mut self, line: &str) {
+        self.full = self.full || self.text.len() + line.len() >= PAGE_BYTES;
         if !self.full {
             self.text.extend([line, "\n"]);
         }
-        !self.full
+    }
+
+    fn wants_more(&self, waiter: &Waiter) -> ControlFlow<()> {
+        match self.full || waiter.check().is_err() {
+            true => ControlFlow::Break(()),
+            false => ControlFlow::Continue(()),
+        }
     }
 
     fn finish(self, when_empty: &str, advice: &str) -> String {

@@ -1,8 +1,9 @@
 //! Runs a command with no terminal, no secrets and a time limit.
 
+use super::Workspace;
+use super::output::Output;
 use super::processes::Job;
-use super::{PAGE_BYTES, Workspace};
-use crate::text::{clip, decode};
+use super::variables::is_secret;
 use anyhow::{Context, Result, bail};
 use std::io::Read;
 use std::process::Stdio;
@@ -12,12 +13,22 @@ use tokio::process::Command;
 
 /// How long to wait for the last output, should something that escaped still hold the pipe.
 const LAST_OUTPUT_WAIT: Duration = Duration::from_millis(250);
-const HALF_BYTES: usize = PAGE_BYTES / 2;
+const SHOW_EVERY: Duration = Duration::from_millis(100);
 
 impl Workspace {
     /// The command's output, both streams in order. A failure is an error that holds the output.
     /// Whatever the command started ends with it, also when this future is dropped.
     pub async fn run_command(&self, command: &str, timeout: Duration) -> Result<String> {
+        self.run_watched(command, timeout, |_| {}).await
+    }
+
+    /// The same. `show` gets the end of the output so far: now and then, and when it is complete.
+    pub async fn run_watched(
+        &self,
+        command: &str,
+        timeout: Duration,
+        show: impl Fn(&str),
+    ) -> Result<String> {
         let (mut pipe, writer) = std::io::pipe()?;
         let mut shell = shell(command);
         shell
@@ -25,15 +36,17 @@ impl Workspace {
             .stdin(Stdio::null())
             .stdout(writer.try_clone()?)
             .stderr(writer);
-        for (name, _) in std::env::vars_os().filter(|(name, _)| is_secret(&name.to_string_lossy()))
-        {
-            shell.env_remove(name);
+        for (name, value) in std::env::vars_os() {
+            if is_secret(&name.to_string_lossy(), &value.to_string_lossy()) {
+                shell.env_remove(name);
+            }
         }
         shell.envs([("TERM", "dumb"), ("PAGER", "cat"), ("GIT_TERMINAL_PROMPT", "0")]);
         let mut job = Job::spawn(shell).context("cannot start the command")?;
 
-        let output = Arc::new(Mutex::new(Ends::default()));
-        let (kept, (finished, drained)) = (output.clone(), tokio::sync::oneshot::channel());
+        let shared = Arc::new(Mutex::new(Output::default()));
+        let output = || shared.lock().unwrap_or_else(PoisonError::into_inner);
+        let (kept, (finished, drained)) = (shared.clone(), tokio::sync::oneshot::channel());
         std::thread::spawn(move || {
             let mut block = vec![0; 64 * 1024];
             while let (Ok(length @ 1..), false) = (pipe.read(&mut block), finished.is_closed()) {
@@ -42,72 +55,61 @@ impl Workspace {
             finished.send(())
         });
 
-        let status = tokio::time::timeout(timeout, job.wait()).await;
+        let showing = async {
+            loop {
+                tokio::time::sleep(SHOW_EVERY).await;
+                let latest = output().latest();
+                show(&latest);
+            }
+        };
+        let status = tokio::select! {
+            status = tokio::time::timeout(timeout, job.wait()) => status,
+            never = showing => never,
+        };
         drop(job);
         _ = tokio::time::timeout(LAST_OUTPUT_WAIT, drained).await;
-        let output = output.lock().unwrap_or_else(PoisonError::into_inner).text();
+        let text = output().finish();
+        show(&text);
+        let text = if text.is_empty() { super::NO_OUTPUT.to_owned() } else { text };
         let Ok(status) = status else {
             let seconds = timeout.as_secs();
             bail!(
-                "timed out after {seconds} s and was stopped. Raise `timeout` if it needs longer.\n{output}"
+                "timed out after {seconds} s and was stopped. Raise `timeout` if it needs longer.\n{text}"
             );
         };
         match status? {
-            status if status.success() => Ok(output),
-            status => bail!("the command failed ({status}).\n{output}"),
+            status if status.success() => Ok(text),
+            status => bail!("the command failed ({status}).\n{text}"),
         }
     }
+
+    /// The last lines of a system prompt. They come last because they change most often.
+    pub fn describe_setting(&self) -> String {
+        let today = jiff::Timestamp::now().to_zoned_datetime(jiff::tz::TimeZone::system());
+        let name = self.root().file_name().unwrap_or_default().to_string_lossy();
+        format!(
+            "\n\nDate: {}. System: {}. Shell: {}. The current folder is called {:?}.",
+            today.strftime("%F"),
+            std::env::consts::OS,
+            shell_program().trim_start_matches("/bin/"),
+            crate::text::one_line(&name, 64),
+        )
+    }
 }
 
-#[cfg(unix)]
-fn shell(command: &str) -> Command {
+fn shell_program() -> &'static str {
+    if cfg!(windows) {
+        return "cmd";
+    }
     // Models write bash, whatever they are told.
-    let mut shell = Command::new(if std::path::Path::new("/bin/bash").exists() {
-        "/bin/bash"
-    } else {
-        "/bin/sh"
-    });
-    shell.args(["-c", "--", command]);
-    shell
+    if std::path::Path::new("/bin/bash").exists() { "/bin/bash" } else { "/bin/sh" }
 }
 
-#[cfg(windows)]
 fn shell(command: &str) -> Command {
-    let mut shell = Command::new("cmd");
+    let mut shell = Command::new(shell_program());
+    #[cfg(unix)]
+    shell.args(["-c", "--", command]);
+    #[cfg(windows)]
     shell.args(["/D", "/S", "/C"]).raw_arg(format!("\"{command}\""));
     shell
-}
-
-fn is_secret(variable: &str) -> bool {
-    let words = ["KEY", "KEYS", "APIKEY", "TOKEN", "SECRET", "PASSWORD"];
-    variable.to_uppercase().split('_').any(|word| words.contains(&word))
-}
-
-/// The start and the end of any amount of output: the first error, and the summary.
-#[derive(Default)]
-struct Ends {
-    head: Vec<u8>,
-    tail: Vec<u8>,
-    left_out: usize,
-}
-
-impl Ends {
-    fn push(&mut self, bytes: &[u8]) {
-        let (head, rest) = bytes.split_at(bytes.len().min(HALF_BYTES - self.head.len()));
-        self.head.extend(head);
-        self.tail.extend(rest);
-        self.left_out += self.tail.drain(..self.tail.len().saturating_sub(HALF_BYTES)).len();
-    }
-
-    fn text(&self) -> String {
-        let text = match self.left_out {
-            0 if self.head.is_empty() => "[no output]".to_owned(),
-            0 => decode(&[&self.head[..], &self.tail].concat()),
-            bytes => {
-                format!("{}\n[{bytes} bytes left out]\n{}", decode(&self.head), decode(&self.tail))
-            }
-        };
-        // Decoding can make text longer.
-        clip(&crate::secret::redact(&text), PAGE_BYTES + 128).into_owned()
-    }
 }

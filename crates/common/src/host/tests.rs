@@ -1,4 +1,5 @@
-use super::edit;
+use super::output::Output;
+use super::{edit, preview};
 use crate::testing::seeded;
 use crate::text::{clip, decode};
 use encoding_rs::{BIG5, GBK, SHIFT_JIS, WINDOWS_1252};
@@ -20,7 +21,7 @@ fn legacy_encodings_are_recognised() {
 
 #[test]
 fn a_character_that_the_encoding_lacks_is_refused() {
-    let error = edit::replace(&GBK.encode("红色的茶壶").0, "茶壶", "🫖").unwrap_err();
+    let error = edit::replace(&GBK.encode("红色的茶壶").0, "茶壶", "🫖", false).unwrap_err();
     assert!(error.to_string().contains("GBK"));
 }
 
@@ -49,15 +50,51 @@ proptest! {
             }
         };
         let old = format!("{before}旧OLD{after}").replace("\r\n", "\n");
-        let edited = edit::replace(&encode("旧OLD"), &old, &old.replace("旧OLD", "新NEW"));
+        let edited = edit::replace(&encode("旧OLD"), &old, &old.replace("旧OLD", "新NEW"), false);
         prop_assert_eq!(edited.unwrap(), encode("新NEW"));
     }
 
     #[test]
     fn an_edit_of_any_bytes_is_exact_or_refused(before: Vec<u8>, after: Vec<u8>) {
-        if let Ok(edited) = edit::replace(&[&before, &b" old "[..], &after].concat(), "old", "newer") {
+        if let Ok(edited) = edit::replace(&[&before, &b" old "[..], &after].concat(), "old", "newer", false) {
             prop_assert_eq!(edited, [&before, &b" newer "[..], &after].concat());
         }
+    }
+
+    #[test]
+    fn an_edit_of_all_is_a_plain_replacement(
+        text in "(ab|a|b|茶|\r\n){0,20}", old in "(a|b|茶|\n){1,3}", new in "(a|c|壶|\n){0,3}",
+    ) {
+        let (text, shown) = (format!("{text}\r\n"), format!("{text}\n").replace("\r\n", "\n"));
+        prop_assume!(old != new);
+        let edited = edit::replace(text.as_bytes(), &old, &new, true).ok();
+        let expected = shown.contains(&old).then(|| shown.replace(&old, &new).replace('\n', "\r\n"));
+        prop_assert_eq!(edited, expected.map(String::into_bytes));
+    }
+
+    #[test]
+    fn a_preview_numbers_its_lines_as_a_whole_diff_would(
+        lines in 1..400usize, at: prop::sample::Index, new in "(新\n|x){0,3}",
+    ) {
+        let mut text: Vec<String> = (0..lines).map(|n| format!("第 {n} 行\n")).collect();
+        let old = text.concat();
+        *at.get_mut(&mut text) = new;
+        let new = text.concat();
+        let whole = similar::TextDiff::from_lines(&old, &new);
+        let whole = whole.unified_diff().context_radius(2).missing_newline_hint(false).to_string();
+        let shown = preview::diff("a", Some(old.as_bytes()), new.as_bytes());
+        prop_assert_eq!(shown.trim_end(), format!("a\n{whole}").trim_end().to_owned());
+    }
+
+    #[test]
+    fn output_does_not_depend_on_the_pieces(lines in 0..40usize, size in 1..3000usize, is_gbk: bool) {
+        let text = format!("这是一行输出: {}\r\n", "ok".repeat(300)).repeat(lines);
+        let is_gbk = is_gbk && lines < 3; // telling the encoding is slow
+        let bytes = if is_gbk { GBK.encode(&text).0 } else { text.as_bytes().into() };
+        let (mut in_pieces, mut at_once) = (Output::default(), Output::default());
+        bytes.chunks(size).for_each(|piece| in_pieces.push(piece));
+        at_once.push(text.as_bytes());
+        prop_assert_eq!(in_pieces.finish(), at_once.finish());
     }
 
     #[test]

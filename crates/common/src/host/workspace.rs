@@ -1,21 +1,41 @@
 //! The one folder that file tools may touch.
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use std::path::{Component, Path, PathBuf};
+use super::open;
+use super::protected::{Protected, belongs_to_git, follow, is_env_file, plain};
+use super::seen::Seen;
+use super::walk::{Entry, walk};
+use anyhow::{Context, Result, bail, ensure};
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
 
 const MAX_PATH_BYTES: usize = 1024;
 /// How many entries are looked at in a search that must be quick.
 const QUICK_LOOK_ENTRIES: usize = 5000;
 
-#[derive(Clone, Debug)]
+/// It remembers what it has read, so each conversation needs one. A clone has a memory of its own.
+#[derive(Debug)]
 pub struct Workspace {
     root: PathBuf,
+    pub(super) seen: Seen,
+}
+
+impl Clone for Workspace {
+    fn clone(&self) -> Self {
+        Self { root: self.root.clone(), seen: self.seen.copy() }
+    }
+}
+
+/// A path that has passed the guards.
+pub(super) struct Place {
+    pub real: PathBuf,
+    pub protected: Protected,
 }
 
 impl Workspace {
     pub fn open(folder: &Path) -> Result<Self> {
         let root = dunce::canonicalize(folder).ok().filter(|root| root.is_dir());
-        Ok(Self { root: root.with_context(|| format!("{} is not a folder", folder.display()))? })
+        let root = root.with_context(|| format!("{} is not a folder", folder.display()))?;
+        Ok(Self { root, seen: Seen::default() })
     }
 
     pub fn root(&self) -> &Path {
@@ -24,48 +44,87 @@ impl Workspace {
 
     /// Where `path` really leads, provided that it may be read. It need not exist.
     pub fn resolve(&self, path: &str) -> Result<PathBuf> {
-        ensure!(path.len() <= MAX_PATH_BYTES, "that path is too long; give only the file's name");
-        let Some(real) = self.follow(path).filter(|real| real.starts_with(&self.root)) else {
-            bail!(
-                "`{path}` leads outside the workspace. Call the tool again with the path `{}`.",
-                self.near_matches(path).first().map_or(file_name(path), String::as_str)
-            );
-        };
-        ensure!(
-            !holds_secrets(Path::new(path)) && !holds_secrets(&real),
-            "`{path}` may hold secrets, so it is off limits. Ask the user for what you need."
-        );
-        Ok(real)
+        Ok(self.place(path)?.real)
     }
 
     /// The same, provided that it may be changed.
     pub fn resolve_for_writing(&self, path: &str) -> Result<PathBuf> {
-        let real = self.resolve(path)?;
-        let inside = real.strip_prefix(&self.root)?;
-        let in_git = inside.iter().chain(Path::new(path)).any(|part| plain(part) == ".git");
-        ensure!(!in_git, "`{path}` is in .git, which only git may change.");
-        Ok(real)
+        Ok(self.place_to_write(path)?.real)
     }
 
     /// The same, provided that it exists.
     pub fn resolve_existing(&self, path: &str) -> Result<PathBuf> {
-        let real = self.resolve(path)?;
-        if real.exists() {
-            return Ok(real);
-        }
-        Err(match self.near_matches(path).join(", ") {
-            near if near.is_empty() => {
-                anyhow!("`{path}` does not exist. List the folder to see what does.")
-            }
-            near => anyhow!("`{path}` does not exist. Did you mean: {near}"),
-        })
+        Ok(self.place_to_read(path)?.real)
     }
 
     /// The first `limit` files that tools may read, as relative paths.
     pub fn files(&self, limit: usize) -> Vec<String> {
-        let entries = self.walk(&self.root, None).take(QUICK_LOOK_ENTRIES);
-        let files = entries.filter(|it| it.path().is_file() && !holds_secrets(it.path()));
-        files.take(limit).map(|entry| self.display(entry.path())).collect()
+        let protected = Protected::around(&self.root);
+        let paths = self.quick_look(&self.root, usize::MAX).into_iter();
+        let files = paths.filter(|path| path.is_file() && !protected.has(path));
+        files.take(limit).map(|path| self.display(&path)).collect()
+    }
+
+    /// The paths that go one part further than `typed`, folders ending in `/`.
+    pub(crate) fn complete(&self, typed: &str) -> Vec<String> {
+        let (folder, start) = typed.split_at(typed.rfind('/').map_or(0, |slash| slash + 1));
+        let Ok(Place { real, protected }) = self.place(folder) else { return Vec::new() };
+        let paths = self.quick_look(&real, 1).into_iter().filter(|path| !protected.has(path));
+        let names = paths.filter_map(|path| {
+            let name = path.file_name()?.to_str().filter(|name| name.starts_with(start))?;
+            Some(format!("{folder}{name}{}", if path.is_dir() { "/" } else { "" }))
+        });
+        names.collect()
+    }
+
+    /// For work on another thread, which must add to this very memory.
+    pub(super) fn share(&self) -> Self {
+        Self { root: self.root.clone(), seen: self.seen.clone() }
+    }
+
+    pub(super) fn place(&self, path: &str) -> Result<Place> {
+        ensure!(path.len() <= MAX_PATH_BYTES, "that path is too long; give only the file's name");
+        let Some(real) = self.inside(path) else {
+            bail!("`{path}` leads outside the workspace, where tools can't go.");
+        };
+        let protected = Protected::around(&self.root);
+        ensure!(
+            !is_env_file(Path::new(path)) && !protected.has(&real),
+            "`{path}` may hold secrets, so it is off limits. Ask the user for what you need."
+        );
+        Ok(Place { real, protected })
+    }
+
+    /// It never suggests another path: a write there would destroy a file that nobody meant.
+    pub(super) fn place_to_write(&self, path: &str) -> Result<Place> {
+        let place = self.place(path)?;
+        let in_git = belongs_to_git(&place.real, &self.root);
+        ensure!(!in_git, "`{path}` is in .git, which only git may change.");
+        Ok(place)
+    }
+
+    pub(super) fn place_to_read(&self, path: &str) -> Result<Place> {
+        let is_outside = path.len() <= MAX_PATH_BYTES && self.inside(path).is_none();
+        if is_outside && let Some(guess) = self.near_matches(path).first() {
+            bail!("`{path}` leads outside the workspace. Did you mean this one inside it: {guess}");
+        }
+        let place = self.place(path)?;
+        if place.real.exists() {
+            return Ok(place);
+        }
+        self.seen.note(&place.real, None);
+        match self.near_matches(path).join(", ") {
+            near if near.is_empty() => {
+                bail!("`{path}` does not exist. List the folder to see what does.")
+            }
+            near => bail!("`{path}` does not exist. Did you mean: {near}"),
+        }
+    }
+
+    pub(super) fn open_file(&self, place: &Place) -> Result<std::fs::File> {
+        let folder = open::folder(&self.root, place.real.parent().unwrap_or(&self.root), false)?;
+        let name = place.real.file_name().unwrap_or_default();
+        Ok(open::file(&folder, name, false, &place.protected)?.into_std())
     }
 
     /// As tools show a path: relative, with `/` on every system.
@@ -74,68 +133,33 @@ impl Workspace {
         parts.map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
     }
 
-    /// Everything under `folder` that .gitignore leaves in, sorted. Links are not followed.
-    pub(super) fn walk(
-        &self,
-        folder: &Path,
-        depth: Option<usize>,
-    ) -> impl Iterator<Item = ignore::DirEntry> + use<> {
-        let mut walk = ignore::WalkBuilder::new(folder);
-        walk.hidden(false).require_git(false).max_depth(depth).sort_by_file_name(Ord::cmp);
-        // Outside a repository, the ignore files of enclosing folders are about something else.
-        walk.parents(
-            folder != self.root || self.root.ancestors().any(|it| it.join(".git").exists()),
-        );
-        walk.filter_entry(|entry| entry.file_name() != ".git").build().flatten()
+    pub(super) fn inside(&self, path: &str) -> Option<PathBuf> {
+        let means_home = Path::new(path).starts_with("~");
+        follow(&self.root, Path::new(path))
+            .filter(|real| !means_home && real.starts_with(&self.root))
     }
 
-    /// Follows links a part at a time, so that neither `link/..` nor `missing/../link` slips by.
-    /// `None` for a link that leads nowhere: writing through it could create a file anywhere.
-    fn follow(&self, path: &str) -> Option<PathBuf> {
-        let mut real = self.root.clone();
-        for part in Path::new(path).components() {
-            match part {
-                Component::CurDir => {}
-                Component::ParentDir => _ = real.pop(),
-                Component::Normal(name) if name == "~" && real == self.root => return None,
-                Component::Prefix(_) | Component::RootDir => real.push(part),
-                Component::Normal(name) => {
-                    real.push(name);
-                    if real.symlink_metadata().is_ok() {
-                        real = dunce::canonicalize(&real).ok()?;
-                    }
-                }
+    fn quick_look(&self, folder: &Path, depth: usize) -> Vec<PathBuf> {
+        let mut paths = Vec::new();
+        _ = walk(&self.root, folder, depth, |entry: &Entry| {
+            paths.push(entry.path.clone());
+            match paths.len() {
+                QUICK_LOOK_ENTRIES => ControlFlow::Break(()),
+                _ => ControlFlow::Continue(()),
             }
-        }
-        Some(real)
+        });
+        paths
     }
 
     fn near_matches(&self, path: &str) -> Vec<String> {
-        let wanted = file_name(path).to_lowercase();
-        let entries = self.walk(&self.root, None).skip(1).take(QUICK_LOOK_ENTRIES);
-        let mut scored: Vec<(f64, String)> = entries
-            .filter(|entry| !holds_secrets(entry.path()))
-            .map(|entry| {
-                (strsim::jaro(&wanted, &plain(entry.file_name())), self.display(entry.path()))
-            })
-            .filter(|(likeness, _)| *likeness > 0.75)
+        let name_of = |path: &Path| plain(path.file_name().unwrap_or_default());
+        let (wanted, protected) = (name_of(Path::new(path)), Protected::around(&self.root));
+        let paths = self.quick_look(&self.root, usize::MAX).into_iter();
+        let mut scored: Vec<(f64, PathBuf)> = paths
+            .map(|path| (strsim::jaro(&wanted, &name_of(&path)), path))
+            .filter(|(likeness, path)| *likeness > 0.75 && !protected.has(path))
             .collect();
         scored.sort_by(|a, b| b.0.total_cmp(&a.0));
-        scored.into_iter().take(3).map(|(_, path)| path).collect()
+        scored.iter().take(3).map(|(_, path)| self.display(path)).collect()
     }
-}
-
-pub(super) fn holds_secrets(path: &Path) -> bool {
-    let name = plain(path.file_name().unwrap_or_default());
-    name == ".env" || name.starts_with(".env.") && name != ".env.example"
-}
-
-/// macOS and Windows ignore case, and Windows ignores trailing dots, spaces and `:stream` too.
-fn plain(name: &std::ffi::OsStr) -> String {
-    let name = name.to_string_lossy().to_lowercase();
-    name.split(':').next().unwrap_or_default().trim_end_matches(['.', ' ']).to_owned()
-}
-
-fn file_name(path: &str) -> &str {
-    Path::new(path).file_name().and_then(|name| name.to_str()).unwrap_or(".")
 }

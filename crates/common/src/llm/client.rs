@@ -3,12 +3,13 @@
 use super::config::Config;
 use super::http::{Failure, Http};
 use super::script::Script;
+use super::switches::{Kind, Refusal, Switches};
 use super::trace::Trace;
 use super::wire::{self, Payload};
 use super::{Body, Error, Protocol, Reply, Request, json_protocol, reply};
 use backon::{BackoffBuilder, ExponentialBuilder};
 use serde_json::Value;
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
@@ -22,7 +23,7 @@ pub struct Client {
     replies: Rc<Replies>,
     trace: Trace,
     window: usize,
-    think: Option<bool>,
+    switches: RefCell<Switches>,
     warned_of_truncation: Cell<bool>,
 }
 
@@ -34,7 +35,7 @@ enum Replies {
 impl Client {
     /// A client for this server alone: it reads no settings, prints nothing and keeps no trace.
     pub fn new(base_url: &str, model: &str, key: Option<&str>) -> anyhow::Result<Self> {
-        Self::live(Config::given(base_url, model, key)?, Trace::new(None, false, "", false)?)
+        Self::live(Config::given(base_url, model, key)?, Trace::off())
     }
 
     pub(crate) fn live(config: Config, trace: Trace) -> anyhow::Result<Self> {
@@ -51,7 +52,8 @@ impl Client {
     fn with(window: usize, config: Config, replies: Replies, trace: Trace) -> Self {
         trace.describe_model(&config.model, config.protocol, window);
         let (config, replies) = (config.into(), replies.into());
-        Self { config, replies, trace, window, think: None, warned_of_truncation: false.into() }
+        let (switches, warned_of_truncation) = Default::default();
+        Self { config, replies, trace, window, switches, warned_of_truncation }
     }
 
     /// The client records requests and replies there. The rest is for the agent to record.
@@ -61,6 +63,19 @@ impl Client {
 
     pub fn model(&self) -> &str {
         &self.config.model
+    }
+
+    /// Goes over to another of this provider's models. An empty `name` changes nothing. Returns
+    /// what to tell the user.
+    pub fn switch_model(&mut self, name: &str) -> anyhow::Result<String> {
+        if name.is_empty() {
+            return Ok(format!("The model is {}. To switch: /model NAME", self.model()));
+        }
+        let is_a_name = name.len() <= 256 && !name.contains(char::is_whitespace);
+        anyhow::ensure!(is_a_name, "give one model's name, as the server calls it");
+        Rc::make_mut(&mut self.config).model = name.to_owned();
+        self.switches.replace_with(|old| old.for_another_model());
+        Ok(format!("The model is now {name}."))
     }
 
     pub fn protocol(&self) -> Protocol {
@@ -79,7 +94,7 @@ impl Client {
 
     /// `None` leaves it to the provider.
     pub fn think(&self) -> Option<bool> {
-        self.think
+        self.switches.borrow().think
     }
 
     /// Fails for a provider whose switch we don't know: a wrong guess is refused by some servers.
@@ -89,7 +104,13 @@ impl Client {
             "no thinking switch is known for this server: name its kind with --provider, \
              or pass its own field with --extra-body"
         );
-        self.think = Some(on);
+        anyhow::ensure!(
+            !on || self.config.preset.thinks_with_tools || self.protocol() == Protocol::Json,
+            "{} can't think and call tools at once on /chat/completions. Leave thinking off, or \
+             use --protocol json",
+            self.config.preset.name
+        );
+        self.switches.get_mut().think = Some(on);
         Ok(())
     }
 
@@ -116,15 +137,49 @@ impl Client {
     async fn exchange(
         &self,
         request: Request<'_>,
-        stream: bool,
+        is_streamed: bool,
+        read: impl AsyncFn(Body) -> Result<Value, Error>,
+        notify: impl Fn(&str),
+    ) -> Result<Reply, Error> {
+        let has_tools = !request.tools.is_empty() && self.protocol() == Protocol::Native;
+        let kind = Kind { has_tools, is_streamed };
+        // Each mend can be made only once, so this ends.
+        loop {
+            let error = match self.send(request, kind, &read, &notify).await {
+                Err(Error::Fatal(error)) => error,
+                other => return other,
+            };
+            let refusal = self.switches.borrow_mut().consider(&error, &self.config, kind);
+            match refusal {
+                Refusal::Mended(notice) => notify(&notice),
+                Refusal::Explained(advice) => {
+                    return Err(Error::Fatal(format!("{error}. {advice}")));
+                }
+                // A replay has no preset to mend by, but its recording shows that it went on.
+                Refusal::Unrelated if self.was_asked_again() => {}
+                Refusal::Unrelated => return Err(Error::Fatal(error)),
+            }
+        }
+    }
+
+    fn was_asked_again(&self) -> bool {
+        matches!(&*self.replies, Replies::Scripted(script) if script.repeats_request())
+    }
+
+    async fn send(
+        &self,
+        request: Request<'_>,
+        kind: Kind,
         read: impl AsyncFn(Body) -> Result<Value, Error>,
         notify: impl Fn(&str),
     ) -> Result<Reply, Error> {
         let translated =
             (self.protocol() == Protocol::Json).then(|| json_protocol::translate(request));
         let sent = translated.as_ref().map_or(request, |messages| Request { messages, tools: &[] });
+        let (stream, switches) =
+            (kind.is_streamed, self.switches.borrow().fields(&self.config, kind));
         let payload = Payload {
-            settings: wire::settings(&self.config, sent.tools, stream, self.think),
+            settings: wire::settings(&self.config, sent.tools, stream, switches),
             messages: wire::messages(&self.config, sent.messages),
         };
         self.trace.request(&payload);
@@ -143,6 +198,7 @@ impl Client {
         let outcome = retry(attempt, &notify).await;
         self.trace.reply(&outcome, started.elapsed());
         let (_, mut reply) = outcome?;
+        reply.message.author = Some(self.config.author());
         if self.seems_truncated(sent, &reply) && !self.warned_of_truncation.replace(true) {
             reply.warning = Some(format!(
                 "The server read only {} of about {} tokens, so it may be dropping the oldest \

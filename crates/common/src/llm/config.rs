@@ -13,7 +13,8 @@ use url::Url;
 #[command(next_help_heading = "Model")]
 #[non_exhaustive]
 pub struct ProviderArgs {
-    /// deepseek, openai, kimi, qwen, openrouter, gemini, anthropic, ollama, llama.cpp, vllm or lmstudio
+    /// deepseek, openai, kimi, kimi-cn, qwen, qwen-cn, glm, siliconflow, doubao, modelscope,
+    /// openrouter, gemini, anthropic, ollama, llama.cpp, vllm or lmstudio
     #[arg(long, value_name = "NAME")]
     pub provider: Option<String>,
     /// Any server that has /chat/completions, e.g. http://localhost:11434/v1
@@ -30,6 +31,24 @@ pub struct ProviderArgs {
     pub protocol: Protocol,
 }
 
+impl ProviderArgs {
+    /// As they would be typed again.
+    pub(crate) fn as_flags(&self) -> Vec<String> {
+        let flags = [
+            ("--provider", self.provider.clone()),
+            ("--base-url", self.base_url.clone()),
+            ("--model", self.model.clone()),
+            ("--extra-body", self.extra_body.clone().map(|fields| Value::from(fields).to_string())),
+            ("--protocol", (self.protocol == Protocol::Json).then(|| "json".to_owned())),
+        ];
+        flags
+            .into_iter()
+            .filter_map(|(flag, value)| Some([flag.to_owned(), value?]))
+            .flatten()
+            .collect()
+    }
+}
+
 #[derive(clap::ValueEnum, Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Protocol {
@@ -40,6 +59,7 @@ pub enum Protocol {
     Json,
 }
 
+#[derive(Clone)]
 pub(crate) struct Config {
     pub preset: &'static Preset,
     pub base_url: String,
@@ -78,7 +98,12 @@ impl Config {
                 variables.find_map(|name| Some((source.get(&name)?, source, name)))
             })
         };
+        // Naming a region overrules an address of the provider's other one.
+        let is_other_region = |url| {
+            Preset::at(url).is_some_and(|it| it.is_same_provider(preset)) && !preset.serves(url)
+        };
         let (base_url, url_source, url_variable) = setting("BASE_URL")
+            .filter(|(url, ..)| !is_other_region(url))
             .map(|(url, source, variable)| (url, source, Some(variable)))
             .unwrap_or((preset.urls.first().copied().unwrap_or_default(), chooser, None));
         let target = Target { preset, url: base_url, source: url_source, variable: url_variable };
@@ -101,6 +126,11 @@ impl Config {
         Self::resolve(&ProviderArgs::default(), vec![source])?.context("the base URL is empty")
     }
 
+    /// What a reply is marked with, to tell later whether it came from this model.
+    pub fn author(&self) -> String {
+        format!("{} {} {}", self.preset.name, self.base_url, self.model)
+    }
+
     /// For replies that come from a file.
     pub fn offline(model: &str, protocol: Protocol) -> Self {
         let (base_url, key_origin, extra_body) = Default::default();
@@ -120,7 +150,8 @@ fn choose_provider(sources: &[Source]) -> Result<Option<(&'static Preset, &Sourc
                 let (place, names) = (&source.name, names.join(", "));
                 format!("unknown provider `{name}` in {place}: use {names}, or --base-url URL")
             })?;
-            let elsewhere = url.and_then(Preset::at).is_some_and(|other| other != preset);
+            let elsewhere =
+                url.and_then(Preset::at).is_some_and(|other| !other.is_same_provider(preset));
             if !elsewhere {
                 return Ok(Some((preset, source)));
             }
@@ -152,7 +183,7 @@ fn choose_provider(sources: &[Source]) -> Result<Option<(&'static Preset, &Sourc
 fn is_about(source: &Source, preset: &Preset) -> bool {
     let named = source.get("AGENT_PROVIDER").and_then(Preset::named);
     let hosted = || source.get("AGENT_BASE_URL").and_then(Preset::at).filter(|it| it.is_hosted());
-    named.or_else(hosted).is_none_or(|theirs| theirs == preset)
+    named.or_else(hosted).is_none_or(|theirs| theirs.is_same_provider(preset))
 }
 
 /// The URL that requests will go to, and who said so.
@@ -168,7 +199,7 @@ impl Target<'_> {
     fn key(&self, sources: &[Source]) -> Result<(Option<String>, String)> {
         let mut origin = "no key".to_owned();
         for source in sources {
-            for variable in ["AGENT_API_KEY"].into_iter().chain(self.preset.key_variable) {
+            for variable in ["AGENT_API_KEY"].iter().chain(self.preset.key_variables) {
                 let Some(key) = source.get(variable) else { continue };
                 let place = source.describe(variable);
                 if let Some(reason) = self.withholds(source, variable) {
@@ -181,7 +212,7 @@ impl Target<'_> {
             }
         }
         if self.preset.is_hosted() && self.preset.serves(self.url) {
-            let (name, variable) = (self.preset.name, self.preset.key_variable.unwrap_or_default());
+            let (name, variable) = (self.preset.name, self.preset.key_variables[0]);
             bail!("{name} needs a key and there is {origin}: set {variable} in .env");
         }
         Ok((None, origin))

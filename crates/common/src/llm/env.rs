@@ -1,11 +1,15 @@
 //! The places that settings come from. Each stays apart from the others, because which key may go
 //! to which URL depends on where both were written.
 
-use anyhow::{Context, Result, ensure};
-use std::collections::HashMap;
+use super::presets::PRESETS;
+use crate::host::open::read_small;
+use crate::term::{self, Style};
+use crate::text::{decode, encoding_of};
+use anyhow::{Context, Result};
+use std::collections::BTreeMap;
 use std::path::Path;
 
-const MAX_FILE_BYTES: u64 = 1024 * 1024;
+const MAX_FILE_BYTES: usize = 1024 * 1024;
 
 /// What other tutorials call our settings. Too vague to trust in the real environment.
 const FILE_ALIASES: [(&str, &str); 3] = [
@@ -21,7 +25,7 @@ pub struct Source {
     /// A folder's `.env` may have come with someone else's repository.
     pub untrusted: bool,
     /// By our name for the setting: the name as written, and the value.
-    values: HashMap<String, (String, String)>,
+    values: BTreeMap<String, (String, String)>,
 }
 
 impl Source {
@@ -39,12 +43,38 @@ impl Source {
 
     pub fn file(name: &str, path: &Path) -> Result<Self> {
         // Python users often have a folder called `.env`.
-        let Some(file) = path.metadata().ok().filter(|file| file.is_file()) else {
+        if !path.is_file() {
             return Ok(Self::default());
+        }
+        let bytes =
+            read_small(path, MAX_FILE_BYTES).with_context(|| format!("cannot use {name}"))?;
+        if encoding_of(&bytes).is_none() {
+            term::line(
+                Style::Warn,
+                &format!("{name} is left out: it is not text. Save it as UTF-8."),
+            );
+            return Ok(Self::default());
+        }
+        let source = Self::parse(name, &decode(&bytes));
+        for variable in source.unexpanded() {
+            let advice = "we don't expand variables there. Write the value itself";
+            term::line(
+                Style::Warn,
+                &format!("{variable} in {name} is taken as written: {advice}."),
+            );
+        }
+        Ok(source)
+    }
+
+    /// Those of our settings that were written as `${NAME}` or `$NAME`.
+    fn unexpanded(&self) -> Vec<&str> {
+        let is_ours = |name: &str| {
+            let is_key = PRESETS.iter().any(|preset| preset.key_variables.contains(&name));
+            is_key || ["AGENT_", "OPENAI_", "DEEPSEEK_"].iter().any(|it| name.starts_with(it))
         };
-        ensure!(file.len() <= MAX_FILE_BYTES, "{name} is over 1 MiB; keep only settings in it");
-        let bytes = std::fs::read(path).with_context(|| format!("cannot read {name}"))?;
-        Ok(Self::parse(name, &crate::text::decode(&bytes)))
+        let ours = self.values.iter().filter(|(name, _)| is_ours(name)).map(|(_, setting)| setting);
+        let unexpanded = ours.filter(|(_, value)| value.starts_with('$') || value.contains("${"));
+        unexpanded.map(|(written, _)| written.as_str()).collect()
     }
 
     pub fn parse(name: &str, text: &str) -> Self {
@@ -72,7 +102,8 @@ impl Source {
 /// environment and have it sent to the stranger's URL.
 fn parse_line(line: &str) -> Option<(String, String)> {
     let line = line.trim();
-    let (name, value) = line.strip_prefix("export ").unwrap_or(line).split_once('=')?;
+    let exported = line.strip_prefix("export").filter(|rest| rest.starts_with(char::is_whitespace));
+    let (name, value) = exported.unwrap_or(line).split_once('=')?;
     let quotes = [('"', '"'), ('\'', '\''), ('“', '”')];
     let quoted = quotes.iter().find_map(|(open, close)| {
         value.trim().strip_prefix(*open)?.split_once(*close).map(|(inside, _)| inside)

@@ -29,9 +29,17 @@ const OVERFLOW: &[&str] = &[
     "exceed_context_size_error",
     "than the context length",
     "exceeds the context length",
+    "context size has been exceeded",
+    "context length of only",
+    "prompt exceeds max length",
 ];
 const NO_BALANCE: &[&str] =
     &["insufficient_quota", "exceeded_current_quota_error", "insufficient balance"];
+/// Qwen gives its limit on tokens a minute the code of an empty account. This link tells them apart.
+const THROTTLE: &str = "#token-limit";
+const NO_TOOLS: &[&str] =
+    &["does not support tools", "tools are not supported", "--enable-auto-tool-choice", "--jinja"];
+pub(super) const KEY_CURE: &str = "Check the API key, and that it may use this model";
 const UNKNOWN_MODEL: &[&str] = &["not found", "not_found", "not exist", "invalid model"];
 
 impl Error {
@@ -51,7 +59,7 @@ impl Error {
 
     /// For a body or a chunk that is not JSON.
     pub fn unreadable(error: &serde_json::Error, text: &str) -> Self {
-        let (why, text) = (explain(error), one_line(&crate::secret::redact(text), 120));
+        let (why, text) = (explain(error), one_line(text, 120));
         let message = format!("the server's reply is not valid JSON ({why}): {text}");
         if error.is_eof() {
             return Self::Transient(message);
@@ -64,6 +72,11 @@ impl Error {
         Self::Fatal(format!("the server's reply is over the limit of 16 MiB. {cure}"))
     }
 
+    pub(super) fn overflow(said: &str) -> Self {
+        let cure = "Start again with /clear, or use a model with a larger context window";
+        Self::Overflow(format!("{said}. The conversation is too long. {cure}"))
+    }
+
     pub(super) fn from_response(status: Option<u16>, body: &str) -> Self {
         let lower = body.to_lowercase();
         let mentions = |phrases: &[&str]| phrases.iter().any(|phrase| lower.contains(phrase));
@@ -71,17 +84,17 @@ impl Error {
         let said = format!("the server answered {code}: {}", message_in(body));
         let fatal = |cure: &str| Self::Fatal(format!("{said}. {cure}"));
         match status {
+            _ if mentions(&[THROTTLE]) => Self::Transient(said),
             _ if status == Some(402) || mentions(NO_BALANCE) => {
                 fatal("The account has no balance: top it up, or use another provider")
             }
             _ if status == Some(413) || status != Some(429) && mentions(OVERFLOW) => {
-                let cure = "Start again with /clear, or use a model with a larger context window";
-                Self::Overflow(format!("{said}. The conversation is too long. {cure}"))
+                Self::overflow(&said)
             }
             _ if matches!(status, Some(401 | 403)) || mentions(&["api key not valid"]) => {
-                fatal("Check the API key, and that it may use this model")
+                fatal(KEY_CURE)
             }
-            _ if mentions(&["does not support tools", "--enable-auto-tool-choice", "--jinja"]) => {
+            _ if mentions(NO_TOOLS) => {
                 fatal("This model or server has no tool calling: try --protocol json")
             }
             Some(408 | 409 | 429 | 500..) => Self::Transient(said),
@@ -110,9 +123,15 @@ fn message_in(body: &str) -> String {
     let json = json.get(0).unwrap_or(&json);
     let places = [&json["error"]["message"], &json["error"], &json["message"], &json["detail"]];
     let message = places.into_iter().find_map(Value::as_str).unwrap_or(body);
-    one_line(&crate::secret::redact(message), 300).trim_end_matches('.').to_owned()
+    let message = one_line(message, 300).trim_end_matches('.').to_owned();
+    // OpenRouter says only "Provider returned error", and puts the provider's own words here.
+    match &json["error"]["metadata"]["raw"] {
+        Value::Null => message,
+        Value::String(raw) => format!("{message}: {}", message_in(raw)),
+        raw => format!("{message}: {}", message_in(&raw.to_string())),
+    }
 }
 
 pub(super) fn explain(error: &serde_json::Error) -> String {
-    error.to_string().replace("recursion limit exceeded", "nested 128 deep, which is the limit,")
+    error.to_string().replace("recursion limit exceeded", "nested 128 deep, when 127 is the limit,")
 }

@@ -1,7 +1,9 @@
 //! One POST to the provider.
 
 use super::config::Config;
+use super::error::KEY_CURE;
 use super::{Body, Error, MAX_REPLY_BYTES};
+use crate::network::{cause, certificate_cure};
 use futures_util::StreamExt;
 use reqwest::header::{CONTENT_TYPE, HeaderMap};
 use std::time::{Duration, SystemTime};
@@ -11,6 +13,7 @@ pub struct Http {
     client: reqwest::Client,
     url: Url,
     key: Option<String>,
+    key_advice: Option<&'static str>,
 }
 
 /// An error, and how long the server asked us to wait before trying again.
@@ -35,7 +38,8 @@ impl Http {
         if is_local(&url) {
             builder = builder.no_proxy();
         }
-        Ok(Self { client: builder.build()?, url, key: config.key.clone() })
+        let (key, key_advice) = (config.key.clone(), config.preset.key_advice);
+        Ok(Self { client: builder.build()?, url, key, key_advice })
     }
 
     pub async fn post(&self, body: Vec<u8>) -> Result<Body, Failure> {
@@ -62,17 +66,25 @@ impl Http {
             return Ok(body);
         }
         let text = body.text().await.unwrap_or_default();
-        let error = Error::from_response(Some(status.as_u16()), &text);
+        let mut error = Error::from_response(Some(status.as_u16()), &text);
+        if let (Error::Fatal(message), Some(advice)) = (&mut error, self.key_advice)
+            && message.ends_with(KEY_CURE)
+        {
+            *message += &format!(". {advice}");
+        }
         Err(Failure(error, wait.or_else(|| retry_delay(&text))))
     }
 
     fn unreachable(&self, error: &reqwest::Error) -> Error {
         let problem = format!("cannot reach {}: {}", self.url, cause(error));
+        if let Some(cure) = certificate_cure(&cause(error)) {
+            return Error::Fatal(format!("{problem}. {cure}"));
+        }
         if error.is_connect() && is_local(&self.url) {
             let cure = "Is the server running? For Ollama, start it with `ollama serve`";
             return Error::Fatal(format!("{problem}. {cure}"));
         }
-        Error::Transient(format!("{problem}. Check the network and the base URL"))
+        Error::Transient(format!("{problem}. Check the network, any proxy, and the base URL"))
     }
 }
 
@@ -82,11 +94,6 @@ fn is_local(url: &Url) -> bool {
         Some(Host::Ipv6(address)) => address.is_loopback(),
         host => host == Some(Host::Domain("localhost")),
     }
-}
-
-/// The innermost error is the one that says what happened.
-fn cause(error: &(dyn std::error::Error + 'static)) -> String {
-    error.source().map_or_else(|| error.to_string(), cause)
 }
 
 fn retry_after(headers: &HeaderMap) -> Option<Duration> {

@@ -54,7 +54,8 @@ fn as_text(message: &Message) -> Message {
             calls.collect::<Vec<_>>().join("\n")
         }
     };
-    Message { provider_fields: message.provider_fields.clone(), ..Message::assistant(text, vec![]) }
+    let (provider_fields, author) = (message.provider_fields.clone(), message.author.clone());
+    Message { provider_fields, author, ..Message::assistant(text, vec![]) }
 }
 
 /// Turns the JSON in the model's text into a call or an answer.

@@ -4,6 +4,9 @@ use super::ToolSpec;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+/// In a user's message, what follows this was added by the agent.
+pub const ATTACHED: &str = "\n\n[Added by the agent]\n";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
@@ -31,6 +34,9 @@ pub struct Message {
     /// Fields that the provider wants back exactly as it sent them.
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     pub(crate) provider_fields: Map<String, Value>,
+    /// The server and the model that wrote it. Only they get its private fields back.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) author: Option<String>,
     /// In the JSON protocol, the reply as the model wrote it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) verbatim: Option<String>,
@@ -57,6 +63,16 @@ impl Message {
         Self { call_id: call.id.clone(), ..Self::new(Role::Tool, content.into()) }
     }
 
+    /// Tells the model of Ctrl-C. It would otherwise find its work unfinished, and carry on.
+    pub fn interruption() -> Self {
+        Self::user(format!("{ATTACHED}The user interrupted you here. Go on only if they ask."))
+    }
+
+    /// The text without what the agent added to it.
+    pub fn as_typed(&self) -> &str {
+        self.content.split(ATTACHED).next().unwrap_or_default()
+    }
+
     fn new(role: Role, content: String) -> Self {
         Self {
             role,
@@ -65,6 +81,7 @@ impl Message {
             call_id: String::new(),
             thinking: String::new(),
             provider_fields: Map::new(),
+            author: None,
             verbatim: None,
             failed: None,
         }
@@ -100,7 +117,7 @@ impl ToolCall {
 
     /// Equal for two calls that ask the same thing, whatever their ids, spacing and key order.
     pub fn signature(&self) -> String {
-        let arguments = self.parse_arguments().map(|mut arguments| {
+        let arguments = self.parse_if_short().map(|mut arguments| {
             arguments.sort_all_objects();
             arguments.to_string()
         });
@@ -109,23 +126,34 @@ impl ToolCall {
 
     /// The arguments' values as plain text, without JSON's quotes and escapes.
     pub fn argument_text(&self) -> String {
-        let Ok(Value::Object(arguments)) = self.parse_arguments() else {
+        let Some(Value::Object(arguments)) = self.parse_if_short() else {
             return self.arguments.clone();
         };
         let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
         arguments.values().map(text).collect::<Vec<_>>().join("\n")
     }
 
+    /// Whether an argument has a gap for a result to come, such as `<text from a>`.
+    pub fn has_placeholder(&self) -> bool {
+        let gap = r"<\w[\w.'-]*[ _][\w .'-]*\w>|<(content|text|result|output)s?>|<[^<>\x00-\x7f]{2}[^<>]*>";
+        regex::Regex::new(gap).is_ok_and(|gap| gap.is_match(&self.argument_text()))
+    }
+
     /// The arguments on one line, for people.
     pub fn summary(&self) -> String {
         use crate::text::one_line;
-        let Ok(Value::Object(arguments)) = self.parse_arguments() else {
+        let Some(Value::Object(arguments)) = self.parse_if_short() else {
             return one_line(&self.arguments, 100);
         };
         let pairs: Vec<String> = (arguments.iter())
             .map(|(name, value)| format!("{name}={}", one_line(&value.to_string(), 48)))
             .collect();
         one_line(&pairs.join(" "), 100)
+    }
+
+    /// For what is only a nicety, and not worth keeping Ctrl-C waiting.
+    pub(super) fn parse_if_short(&self) -> Option<Value> {
+        (self.arguments.len() <= 256 * 1024).then(|| self.parse_arguments().ok())?
     }
 }
 
@@ -145,6 +173,8 @@ pub struct Reply {
     pub flaw: Option<String>,
     /// Something that the user should know.
     pub warning: Option<String>,
+    /// What to tell the model, if some of its calls were left out of the message.
+    pub(crate) dropped: Option<String>,
 }
 
 impl Reply {
@@ -155,7 +185,8 @@ impl Reply {
 
     /// The message that sends a flawed reply back. If it has calls, their results do that instead.
     pub fn complaint(&self) -> Option<Message> {
-        self.flaw.as_ref().filter(|_| self.message.calls.is_empty()).map(Message::user)
+        let flaw = self.flaw.as_ref().filter(|_| self.message.calls.is_empty());
+        flaw.or(self.dropped.as_ref()).map(Message::user)
     }
 
     /// Whether the reply is an answer, or has at least one call that can be read.

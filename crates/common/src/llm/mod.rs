@@ -6,10 +6,12 @@
 
 mod body;
 mod client;
+mod coerce;
 pub(crate) mod config;
 mod env;
 mod error;
 mod extract;
+mod finish;
 mod http;
 mod json_protocol;
 mod message;
@@ -18,8 +20,10 @@ mod presets;
 mod reply;
 mod schema;
 pub(crate) mod script;
+mod switches;
 #[cfg(test)]
 mod tests;
+mod text_calls;
 mod think;
 mod tokens;
 pub mod trace;
@@ -30,8 +34,9 @@ pub use client::Client;
 pub use config::{Protocol, ProviderArgs};
 pub use error::Error;
 pub use extract::extract_object;
-pub use message::{Message, Reply, Request, Role, ToolCall, Usage};
+pub use message::{ATTACHED, Message, Reply, Request, Role, ToolCall, Usage};
 pub use outcome::Outcome;
+pub use reply::{MAX_CALLS, with_plain_content};
 pub use schema::{Arguments, ToolSpec};
 pub use think::ThinkTags;
 pub use tokens::estimate_tokens;

@@ -1,6 +1,8 @@
 //! What came of a tool call.
 
 use super::{Message, ToolCall};
+use crate::host::MAX_OUTPUT_BYTES;
+use crate::text::clip;
 
 /// The model gets only the text. The program goes by the variant, because a file or a command's
 /// output can say anything, "Error" and "not run" included.
@@ -19,6 +21,11 @@ impl Outcome {
         matches!(self, Self::Done(_))
     }
 
+    /// Whether it tells no more than that a command has run.
+    pub fn is_silent(&self) -> bool {
+        self.detail() == crate::host::NO_OUTPUT
+    }
+
     /// The data, or the reason.
     pub fn detail(&self) -> &str {
         let (Self::Done(text) | Self::Failed(text) | Self::NotRun(text)) = self;
@@ -27,8 +34,11 @@ impl Outcome {
 
     /// What the model gets.
     pub fn text(&self) -> String {
-        let mark = if self.is_done() { "" } else { "Error: " };
-        format!("{mark}{}", self.detail())
+        match self {
+            Self::Done(data) => data.clone(),
+            // A reason may repeat an argument, and that can be of any length.
+            _ => clip(&format!("Error: {}", self.detail()), MAX_OUTPUT_BYTES).into_owned(),
+        }
     }
 }
 

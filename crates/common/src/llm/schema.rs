@@ -1,7 +1,8 @@
 //! Describes a tool to the model, from the struct that holds its arguments.
 
-use super::ToolCall;
-use anyhow::{Result, anyhow};
+use super::{ToolCall, coerce};
+use crate::text::one_line;
+use anyhow::{Result, anyhow, bail};
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema};
@@ -40,8 +41,37 @@ impl ToolSpec {
     /// The arguments of `call`, or an error that shows the model how to call this tool.
     pub fn arguments<A: DeserializeOwned>(&self, call: &ToolCall) -> Result<A> {
         let advise = |problem: String| anyhow!("{problem}. Call it as {}.", self.usage());
-        let object = call.parse_arguments().map_err(advise)?;
-        serde_json::from_value(object).map_err(|error| advise(format!("bad arguments: {error}")))
+        let object = self.coerced(call).map_err(advise)?;
+        A::deserialize(&object).map_err(|error| {
+            let problem = coerce::mismatch(&object, &self.parameters);
+            advise(format!(
+                "bad arguments: {}",
+                problem.unwrap_or(one_line(&error.to_string(), 300))
+            ))
+        })
+    }
+
+    /// An argument that the tool lacks still shows what the model meant. To write or run something
+    /// without it would do another thing, so that is an error. If the tool `only_reads`, this is the
+    /// remark to add to its result. With no such argument it is empty.
+    pub fn check_unknown(&self, call: &ToolCall, only_reads: bool) -> Result<String> {
+        let (arguments, mut names) = (self.coerced(call).unwrap_or_default(), Vec::new());
+        coerce::unknown_names(&arguments, &self.parameters, &mut names);
+        if names.is_empty() {
+            return Ok(String::new());
+        }
+        let names = one_line(&names.join("`, `"), 100);
+        let names = &names[..names.floor_char_boundary(100)];
+        if !only_reads {
+            bail!("not run: there is no argument `{names}`. Call it as {}.", self.usage());
+        }
+        Ok(format!("\n[Ignored, because this tool has no such argument: `{names}`]"))
+    }
+
+    fn coerced(&self, call: &ToolCall) -> Result<Value, String> {
+        let mut object = call.parse_arguments()?;
+        coerce::coerce(&mut object, &self.parameters);
+        Ok(object)
     }
 
     /// A one-line form such as `read_file(path: string, offset?: integer)`.

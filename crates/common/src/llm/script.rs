@@ -88,6 +88,12 @@ impl Script {
         Some(record)
     }
 
+    /// After a recorded error: whether the same messages were sent again at once.
+    pub(super) fn repeats_request(&self) -> bool {
+        let cues = self.0.cues.borrow();
+        matches!(cues.front(), Some(Cue::Recorded(Record::Request { new, .. })) if new.is_empty())
+    }
+
     pub(super) fn next_reply(&self, streamed: bool) -> Result<Body, Error> {
         let body = match self.take(|it| matches!(it, Record::Reply { .. } | Record::Error { .. })) {
             Some(Record::Reply { body, .. }) => body,

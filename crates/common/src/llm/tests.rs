@@ -90,6 +90,26 @@ fn a_named_provider_ignores_settings_meant_for_another() {
 }
 
 #[test]
+fn a_mainland_key_goes_to_its_mainland_address() {
+    let cases = [
+        ("kimi-cn", "MOONSHOT_API_KEY", "https://api.moonshot.cn/v1"),
+        ("qwen-cn", "DASHSCOPE_API_KEY", "https://dashscope.aliyuncs.com/compatible-mode/v1"),
+        ("glm", "ZHIPU_API_KEY", "https://open.bigmodel.cn/api/paas/v4"),
+        ("siliconflow", "SILICONFLOW_API_KEY", "https://api.siliconflow.cn/v1"),
+        ("siliconflow", "SILICONFLOW_CN_API_KEY", "https://api.siliconflow.cn/v1"),
+        ("doubao", "ARK_API_KEY", "https://ark.cn-beijing.volces.com/api/v3"),
+        ("modelscope", "MODELSCOPE_API_KEY", "https://api-inference.modelscope.cn/v1"),
+    ];
+    for (name, variable, url) in cases {
+        let key = format!("{variable}=k AGENT_MODEL=m");
+        for choice in [format!("AGENT_PROVIDER={name}"), format!("AGENT_BASE_URL={url}")] {
+            let resolved = resolve(ProviderArgs::default(), [&format!("{key} {choice}"), "", ""]);
+            assert_eq!(resolved, format!("{url} m k"), "{choice}");
+        }
+    }
+}
+
+#[test]
 fn every_thinking_switch_is_a_json_object() {
     for switch in presets::PRESETS.iter().filter_map(|preset| preset.think).flatten() {
         assert!(switch.parse::<Value>().unwrap().is_object(), "{switch}");
@@ -139,6 +159,20 @@ proptest! {
     #[test]
     fn extraction_returns_only_what_was_asked_for(text in r#"([{}\[\]":,\\ \n1é]|"answer"){0,40}"#) {
         prop_assert!(extract(&text).ok().is_none_or(|object| object.get("answer").is_some()));
+    }
+
+    #[test]
+    fn text_becomes_calls_only_if_it_is_nothing_else(
+        text in r#"(<tool_call>|</tool_call>|\{"name":"calc","arguments":\{\}\}|```|[`\n字{\[\]]){0,6}"#,
+    ) {
+        let mut message = Message::assistant(text.as_str(), Vec::new());
+        _ = text_calls::interpret(&mut message, &[ToolSpec::of::<()>("calc")]);
+        if message.calls.is_empty() {
+            prop_assert_eq!(message.content, text);
+        } else {
+            prop_assert!(!text.contains(['`', '字']));
+            prop_assert_eq!(message.calls.len(), text.matches("calc").count());
+        }
     }
 
     #[test]

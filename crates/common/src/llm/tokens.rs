@@ -52,7 +52,8 @@ impl Message {
         self.verbatim.take_if(|text| text.len() > max_bytes);
         for call in self.calls.iter_mut().filter(|call| call.arguments.len() > max_bytes) {
             // Half an object would be refused, so it is the strings inside that are cut.
-            let mut arguments = call.parse_arguments().unwrap_or(serde_json::json!({}));
+            let as_text = || serde_json::json!({"arguments": call.arguments});
+            let mut arguments = call.parse_if_short().unwrap_or_else(as_text);
             for value in arguments.as_object_mut().into_iter().flat_map(|all| all.values_mut()) {
                 match value {
                     serde_json::Value::String(text) => clip(text),

@@ -48,30 +48,23 @@ struct WireFunction<'a> {
     arguments: &'a str,
 }
 
-/// Only what every server accepts, then the thinking switch, then the user's own fields.
+/// Only what every server accepts, then the provider's switches, then the user's own fields.
 pub fn settings(
     config: &Config,
     tools: &[ToolSpec],
     stream: bool,
-    think: Option<bool>,
+    switches: Map<String, Value>,
 ) -> Map<String, Value> {
     let mut settings = Map::from_iter([("model".to_owned(), json!(config.model))]);
     if !tools.is_empty() {
         let tools = tools.iter().map(|tool| json!({"type": "function", "function": tool}));
         settings.insert("tools".into(), tools.collect());
-        if config.model.starts_with("gpt-5.6") {
-            // These models refuse tools on this endpoint at any other effort.
-            settings.insert("reasoning_effort".into(), json!("none"));
-        }
     }
     if stream {
         settings.insert("stream".into(), json!(true));
         settings.insert("stream_options".into(), json!({"include_usage": true}));
     }
-    if let Some((think, [on, off])) = think.zip(config.preset.think) {
-        let switch = serde_json::from_str::<Map<_, _>>(if think { on } else { off });
-        settings.extend(switch.unwrap_or_default());
-    }
+    settings.extend(switches);
     settings.extend(config.extra_body.clone());
     settings.retain(|_, value| !value.is_null());
     settings
@@ -79,7 +72,7 @@ pub fn settings(
 
 pub fn messages<'a>(config: &Config, history: &'a [Message]) -> Vec<WireMessage<'a>> {
     let is_mistral = config.model.to_lowercase().contains("stral");
-    let mut ids = Ids::default();
+    let (mut ids, author) = (Ids::default(), config.author());
     let mut wire: Vec<WireMessage> = Vec::with_capacity(history.len());
     for message in history {
         let mut next = WireMessage::new(message.role, &message.content);
@@ -94,10 +87,14 @@ pub fn messages<'a>(config: &Config, history: &'a [Message]) -> Vec<WireMessage<
             }
             Role::Assistant => {
                 ids.open.clear();
+                // Not all stored messages name their author. Hosted providers are the strict ones,
+                // and none of them needs the fields of an earlier turn.
+                let is_own =
+                    message.author.as_ref().map_or(!config.preset.is_hosted(), |it| *it == author);
                 next.tool_calls =
-                    message.calls.iter().map(|call| wire_call(call, &mut ids)).collect();
-                next.provider_fields = Some(&message.provider_fields);
-                next.blank_reasoning = blank_reasoning(config, message);
+                    message.calls.iter().map(|call| wire_call(call, is_own, &mut ids)).collect();
+                next.provider_fields = is_own.then_some(&message.provider_fields);
+                next.blank_reasoning = blank_reasoning(config, &next);
             }
             Role::Tool => next.tool_call_id = Some(ids.close(&message.call_id)),
             Role::System | Role::User => {}
@@ -114,28 +111,29 @@ impl<'a> WireMessage<'a> {
     }
 }
 
-fn wire_call<'a>(call: &'a ToolCall, ids: &mut Ids<'a>) -> WireCall<'a> {
+fn wire_call<'a>(call: &'a ToolCall, is_own: bool, ids: &mut Ids<'a>) -> WireCall<'a> {
     let legal = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
     let name_is_legal = (1..=64).contains(&call.name.len()) && call.name.chars().all(legal);
     let function = WireFunction {
         name: if name_is_legal { &call.name } else { "invalid_name" },
         arguments: if call.parse_arguments().is_ok() { &call.arguments } else { "{}" },
     };
-    let extra_content = call.extra_content.as_ref();
-    WireCall { id: ids.open(&call.id), r#type: "function", function, extra_content }
+    let extra_content = call.extra_content.as_ref().filter(|_| is_own);
+    WireCall { id: ids.open(&call.id, is_own), r#type: "function", function, extra_content }
 }
 
-fn blank_reasoning(config: &Config, message: &Message) -> Option<&'static str> {
+fn blank_reasoning(config: &Config, message: &WireMessage) -> Option<&'static str> {
+    let has_own = message.provider_fields.is_some_and(|it| it.contains_key("reasoning_content"));
     match config.preset.reasoning {
-        _ if message.provider_fields.contains_key("reasoning_content") => None,
+        _ if has_own => None,
         MissingReasoning::EmptyOnEveryMessage => Some(""),
-        MissingReasoning::SpaceOnCalls if !message.calls.is_empty() => Some(" "),
+        MissingReasoning::SpaceOnCalls if !message.tool_calls.is_empty() => Some(" "),
         _ => None,
     }
 }
 
-/// Some models reuse ids, and some servers refuse a repeated one. Only the repeats are renamed,
-/// because Kimi reads its own ids.
+/// Some models reuse ids, and some servers refuse a repeated one. Only the repeats and another
+/// provider's ids are renamed, because Kimi reads its own.
 #[derive(Default)]
 struct Ids<'a> {
     used: HashSet<Cow<'a, str>>,
@@ -144,9 +142,9 @@ struct Ids<'a> {
 }
 
 impl<'a> Ids<'a> {
-    fn open(&mut self, id: &'a str) -> Cow<'a, str> {
-        let mut unique = Cow::from(id);
+    fn open(&mut self, id: &'a str, is_own: bool) -> Cow<'a, str> {
         let mut number = self.used.len();
+        let mut unique = if is_own { Cow::from(id) } else { format!("call{number:05}").into() };
         while !self.used.insert(unique.clone()) {
             unique = format!("call{number:05}").into();
             number += 1;

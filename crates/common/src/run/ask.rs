@@ -2,6 +2,23 @@
 
 use super::Approval;
 use crate::term::{self, Keyboard, Style};
+use crate::text::narrow;
+
+/// The words for each choice in Chinese, as one types them without leaving the input method.
+const CHINESE: [(&str, &[&str]); 10] = [
+    ("yes", YES),
+    ("accept", YES),
+    ("no", NO),
+    ("cancel", NO),
+    ("always", &["总是", "始终"]),
+    ("modify", &["改", "修改"]),
+    ("retry", &["重试"]),
+    ("skip", &["跳过"]),
+    ("replan", &["重新规划"]),
+    ("stop", &["停", "停止"]),
+];
+const YES: &[&str] = &["是", "是的", "好", "好的", "行", "可以", "同意", "接受"];
+const NO: &[&str] = &["不", "不要", "不行", "不用", "否", "取消"];
 
 pub fn ask_approval(keyboard: &Keyboard, question: &str, offer_always: bool) -> Approval {
     let choices: &[_] = if offer_always { &["yes", "always", "no"] } else { &["yes", "no"] };
@@ -28,14 +45,20 @@ pub fn ask_choice(
         keyed.iter().map(|(choice, key)| choice.replacen(*key, &format!("[{key}]"), 1)).collect();
     loop {
         let line = keyboard.read_line(&format!("  {question} {}: ", labels.join(" ")))?;
-        let (word, rest) = line.trim().split_once([' ', ',', '，']).unwrap_or((line.trim(), ""));
-        let word = word.to_lowercase();
-        let choice = keyed.iter().find(|(choice, key)| *choice == word || key.to_string() == word);
+        let (word, rest) =
+            line.trim().split_once([' ', '\u{3000}', ',', '，']).unwrap_or((line.trim(), ""));
+        let word: String = word.trim_end_matches(['。', '！']).chars().map(narrow).collect();
+        let choice = keyed.iter().find(|(choice, key)| means(&word.to_lowercase(), choice, *key));
         if let Some((choice, _)) = choice.filter(|(choice, _)| rest.is_empty() || *choice == "no") {
             return Some((choice, rest.trim().to_owned()));
         }
         term::line(Style::Dim, "  Type one of the letters in brackets, then press Enter.");
     }
+}
+
+fn means(word: &str, choice: &str, key: char) -> bool {
+    let in_chinese = CHINESE.iter().any(|(it, words)| *it == choice && words.contains(&word));
+    word == choice || word == key.to_string() || in_chinese
 }
 
 /// A choice's key is its first letter that is no other's key. A letter that starts two choices is

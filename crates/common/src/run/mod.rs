@@ -2,23 +2,29 @@
 //! stage can't tell which: it gets a [`Client`], a [`Workspace`] and a [`Console`] all the same.
 
 mod ask;
+mod attach;
 mod clock;
 mod console;
 mod demo;
 mod flags;
 mod input;
+mod recall;
 mod response;
 mod stop;
 
+pub use attach::attach_files;
 pub use clock::Clock;
 pub use console::{Approval, Console};
 pub use flags::{Limits, Permissions};
 pub use input::parse_command;
+pub use recall::recall_files;
 pub use response::Response;
 pub use stop::Stop;
 pub use tokio_util::sync::CancellationToken;
 
 use crate::host::Workspace;
+use crate::host::prompt_history::PromptHistory;
+use crate::host::protected::{protect_file, protect_home};
 use crate::llm::config::Config;
 use crate::llm::script::{Cue, Script};
 use crate::llm::trace::{self, Trace};
@@ -37,6 +43,12 @@ const RECORDING_ENDED: &str = "the recording has no more replies for this messag
 pub struct RunArgs {
     /// Do this and exit; without it, chat
     pub task: Option<String>,
+    /// Attach the piped input to the task
+    #[arg(long, conflicts_with_all = ["demo", "replay"])]
+    pub stdin: bool,
+    /// Put the trace's records on stdout as they happen, and nothing else
+    #[arg(long)]
+    pub json: bool,
     /// The folder that the agent works in [default: the current one]
     #[arg(short = 'C', long, value_name = "DIR")]
     pub workspace: Option<PathBuf>,
@@ -74,17 +86,24 @@ pub struct Run {
 impl Run {
     /// Prints the start of the banner. `demo` is the JSON of the stage's demo.
     pub fn start(name: &str, args: &RunArgs, demo: &str) -> Result<Self> {
+        if args.json {
+            term::reserve_stdout();
+        }
         let blank = args.task.as_ref().is_some_and(|task| task.trim().is_empty());
         ensure!(!blank, "the task is empty: say what to do, or leave it out to chat");
         let folder = args.workspace.as_deref().unwrap_or(Path::new("."));
         let workspace = Workspace::open(folder).context("bad --workspace")?;
+        // A replay has a home of its own, but its tools are real.
+        agent_home().iter().for_each(|home| protect_home(home));
+        protect_file(Path::new(".env"));
+        protect_file(&workspace.root().join(".env"));
         let (run, origin) = match &args.replay {
             Some(path) => Self::replay(name, args, workspace, path)?,
             None if args.demo => Self::demo(name, args, demo)?,
             None => match (Config::load(&args.provider, &agent_home()?)?, &args.task) {
                 (Some(config), _) => Self::live(name, args, workspace, config)?,
-                (None, None) => Self::demo(name, args, demo)?,
-                (None, Some(_)) => bail!("no model is set up.\n{}", demo::how_to_connect(name)),
+                (None, None) if !args.stdin => Self::demo(name, args, demo)?,
+                (None, _) => bail!("no model is set up.\n{}", demo::how_to_connect(name)),
             },
         };
         term::spans(&[(Style::Bold, name), (Style::Plain, &format!(" · {origin}"))]);
@@ -99,19 +118,17 @@ impl Run {
         config: Config,
     ) -> Result<(Self, String)> {
         let origin = format!("{} at {} · {}", config.model, config.base_url, config.key_origin);
-        let trace = Trace::new(args.trace.as_deref(), args.verbose, name, false)?;
+        let mut args = args.clone();
+        if args.stdin {
+            args.task = Some(input::with_stdin(args.task.as_deref())?);
+        } else if args.task.is_some() {
+            input::warn_if_unread();
+        }
+        let (trace, home) = (Trace::new(&args, name, false)?, agent_home()?);
         let client = Client::live(config, trace.clone())?;
-        let console = Console::new(args, trace, Mode::Live, None);
-        Ok((
-            Self {
-                client,
-                workspace,
-                console,
-                home: agent_home()?,
-                user_home: std::env::home_dir(),
-            },
-            origin,
-        ))
+        let mode = Mode::Live(PromptHistory::of(&home));
+        let console = Console::new(&args, &workspace, trace, mode, None);
+        Ok((Self { client, workspace, console, home, user_home: std::env::home_dir() }, origin))
     }
 
     fn replay(
@@ -154,10 +171,9 @@ impl Run {
         script: Script,
         scratch: tempfile::TempDir,
     ) -> Result<Self> {
-        let trace =
-            Trace::new(args.trace.as_deref(), args.verbose, name, script.header().scripted)?;
+        let trace = Trace::new(args, name, script.header().scripted)?;
         let (client, home) = (Client::scripted(script, trace.clone()), scratch.path().join("home"));
-        let console = Console::new(args, trace, mode, Some(scratch));
+        let console = Console::new(args, &workspace, trace, mode, Some(scratch));
         Ok(Self { client, workspace, console, home, user_home: None })
     }
 }

@@ -1,11 +1,13 @@
 //! The line editor: history, completion, multi-line paste.
 
+use super::completion::{Completions, Paths};
+use super::modes::Hold;
 use super::screen::screen;
-use super::{Keyboard, Style};
+use super::{Keyboard, Style, take_draft};
 use reedline::{
-    ColumnarMenu, Completer, CompletionResult, EditCommand, Emacs, KeyCode, KeyModifiers,
-    MenuBuilder, PromptEditMode, PromptHistorySearch, Reedline, ReedlineEvent, ReedlineMenu,
-    Signal, Span, Suggestion,
+    ColumnarMenu, EditCommand, Emacs, FileBackedHistory, History, HistoryItem, KeyCode,
+    KeyModifiers, MenuBuilder, PromptEditMode, PromptHistorySearch, Reedline, ReedlineEvent,
+    ReedlineMenu, Signal,
 };
 use std::borrow::Cow;
 use std::io::{self, IsTerminal};
@@ -34,20 +36,28 @@ impl Prompt {
 pub struct Editor {
     /// `None` on a terminal that it can't work with.
     reedline: Option<Reedline>,
-    completions: Completions,
+    completions: Arc<Mutex<Vec<String>>>,
 }
 
 impl Editor {
-    pub fn new() -> Self {
-        let completions = Completions::default();
-        let usable =
-            screen().is_capable && io::stdout().is_terminal() && io::stderr().is_terminal();
-        Self { reedline: usable.then(|| build(completions.clone())), completions }
+    /// `earlier` are the lines that Up recalls, the oldest first.
+    pub fn new(earlier: Vec<String>, paths: Paths) -> Self {
+        let completions = Arc::default();
+        let completer = Completions { lines: Arc::clone(&completions), paths };
+        let screen = screen();
+        let usable = screen.is_capable && screen.on_stdout && io::stderr().is_terminal();
+        Self { reedline: usable.then(|| build(completer, earlier, screen.colours)), completions }
     }
 
     /// `None` when the user leaves, with Ctrl-D or with Ctrl-C twice on an empty line.
     pub fn read(&mut self, prompt: Prompt) -> Option<String> {
-        *self.completions.0.lock().unwrap_or_else(PoisonError::into_inner) = prompt.completions;
+        *self.completions.lock().unwrap_or_else(PoisonError::into_inner) = prompt.completions;
+        let _hold = Hold::take();
+        screen().print(&[]); // erases a spinner that has been switched off
+        if let Some(reedline) = &mut self.reedline {
+            let draft = take_draft().replace(|c: char| c.is_control() && !c.is_whitespace(), "");
+            reedline.run_edit_commands(&[EditCommand::InsertString(draft)]);
+        }
         let mut warned = false;
         while let Some(reedline) = &mut self.reedline {
             match reedline.read_line(&Label(prompt.label)) {
@@ -66,11 +76,16 @@ impl Editor {
                 Err(_) => self.reedline = None,
             }
         }
-        Keyboard::take().read_line(&format!("{}> ", prompt.label))
+        let keyboard = Keyboard::take();
+        keyboard.edit_line(&format!("{}> ", prompt.label), take_draft())
     }
 }
 
-fn build(completions: Completions) -> Reedline {
+fn build(completions: Completions, earlier: Vec<String>, colours: bool) -> Reedline {
+    let mut history = FileBackedHistory::default(); // with no file, it is only in memory
+    for line in earlier {
+        _ = history.save(HistoryItem::from_command_line(line));
+    }
     let mut keys = reedline::default_emacs_keybindings();
     let tab =
         ReedlineEvent::UntilFound(vec![ReedlineEvent::Menu(MENU.into()), ReedlineEvent::MenuNext]);
@@ -88,32 +103,14 @@ fn build(completions: Completions) -> Reedline {
     let menu = ColumnarMenu::default().with_name(MENU).with_marker("> ");
     Reedline::create()
         .with_edit_mode(Box::new(Emacs::new(keys)))
+        .with_history(Box::new(history))
         .with_completer(Box::new(completions))
         .with_menu(ReedlineMenu::EngineCompleter(Box::new(menu)))
         .with_quick_completions(true)
         .with_partial_completions(true)
         .with_highlighter(Box::new(reedline::SimpleMatchHighlighter::default()))
-        .with_ansi_colors(screen().colours)
+        .with_ansi_colors(colours)
         .use_bracketed_paste(true)
-}
-
-#[derive(Clone, Default)]
-struct Completions(Arc<Mutex<Vec<String>>>);
-
-impl Completer for Completions {
-    fn complete(&mut self, line: &str, cursor: usize) -> CompletionResult {
-        let typed = line.get(..cursor).unwrap_or(line);
-        let lines = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        // A command's arguments are offered only once the command itself has been typed.
-        let fits = |it: &&String| it.starts_with(typed) && it.contains(' ') == typed.contains(' ');
-        let suggestions = lines.iter().filter(fits).map(|line| Suggestion {
-            value: line.clone(),
-            span: Span::new(0, cursor),
-            append_whitespace: true,
-            ..Suggestion::default()
-        });
-        CompletionResult::fresh(suggestions.collect::<Vec<_>>())
-    }
 }
 
 struct Label(&'static str);

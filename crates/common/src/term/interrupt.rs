@@ -15,7 +15,7 @@ impl Interrupt {
         HANDLER.call_once(|| {
             _ = ctrlc::set_handler(|| {
                 if !Self::raise() {
-                    std::process::exit(130); // nobody is listening, so it means what it usually does
+                    crate::ending::exit(130); // nobody is listening, so it means what it usually does
                 }
             });
         });

@@ -1,9 +1,9 @@
-//! The animated rows under the text: a spinner, or a checklist.
+//! The animated rows under the text: a spinner or a checklist, and what a command is printing.
 
 use super::Style;
 use super::screen::screen;
 use super::style::{fit, harmless};
-use crate::text::one_line;
+use crate::text::{count, one_line};
 use std::time::Instant;
 use unicode_width::UnicodeWidthStr;
 
@@ -39,6 +39,14 @@ pub fn checklist(items: impl IntoIterator<Item = (Mark, String)>) {
     screen.animate();
 }
 
+/// A spinner that has run `since` then, under the newest `lines` of what it waits for.
+pub(crate) fn show_progress(label: &str, since: Instant, lines: &[&str]) {
+    let mut screen = screen();
+    screen.live.activity = Some((one_line(label, 200), since));
+    screen.live.output = lines.iter().map(|line| line.replace('\t', "  ")).collect();
+    screen.animate();
+}
+
 /// A [`checklist`] that stays until it is dropped.
 pub struct Checklist(());
 
@@ -59,17 +67,17 @@ impl Drop for Checklist {
 pub struct Live {
     pub frame: usize,
     activity: Option<(String, Instant)>,
+    output: Vec<String>,
+    pub draft_chars: usize,
     pub items: Vec<(Mark, String)>,
     /// Text that is still arriving, drawn above a checklist until its line is whole.
     pub open_line: Row,
 }
 
 impl Live {
-    /// Whether anything changed.
-    pub fn set_activity(&mut self, label: Option<&str>) -> bool {
-        let changed = self.activity.is_some() || label.is_some();
+    pub fn set_activity(&mut self, label: Option<&str>) {
+        self.output.clear();
         self.activity = label.map(|label| (one_line(label, 200), Instant::now()));
-        changed
     }
 
     /// What to print now. Nothing can be drawn under an unfinished line, so while there is a
@@ -110,6 +118,8 @@ impl Live {
             true => vec![vec![(Style::Accent, self.spinner().into()), (Style::Dim, self.label())]],
             false => self.checklist(columns, (height / 2).max(1)),
         };
+        let newest = &self.output[self.output.len().saturating_sub(height / 4)..];
+        rows.splice(..0, newest.iter().map(|line| vec![(Style::Dim, format!("  │ {line}"))]));
         if !self.open_line.is_empty() {
             let untabbed = |(style, text): &(Style, String)| (*style, text.replace('\t', " "));
             rows.insert(0, self.open_line.iter().map(untabbed).collect());
@@ -161,12 +171,16 @@ impl Live {
 
     fn label(&self) -> String {
         let Some((label, since)) = &self.activity else { return String::new() };
-        format!(" {label} {}s", since.elapsed().as_secs())
+        let draft = match self.draft_chars {
+            0 => String::new(),
+            chars => format!(" · draft: {}", count(chars, "character")),
+        };
+        format!(" {label} {}s{draft}", since.elapsed().as_secs())
     }
 }
 
 /// The columns that can be filled without wrapping, and the rows.
-fn size() -> (usize, usize) {
+pub(super) fn size() -> (usize, usize) {
     let size = crossterm::terminal::size().ok().filter(|(columns, _)| *columns > 0);
     size.map_or((79, 24), |(columns, rows)| (usize::from(columns) - 1, usize::from(rows)))
 }

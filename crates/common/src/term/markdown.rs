@@ -1,15 +1,22 @@
-//! Makes Markdown readable as it arrives. Nothing printed is ever redrawn and little is held back,
-//! so a piece costs the same however long the text before it is. Libraries that parse Markdown
-//! need the whole text first.
+//! Makes Markdown readable as it arrives. No line is ever redrawn and only a table is held back, so
+//! a piece costs the same however long the text before it is. Libraries that parse Markdown need
+//! the whole text first.
 
-use super::Style;
-use super::screen::screen;
+use super::screen::{Screen, screen};
+use super::style::harmless;
+use super::{Style, grid, live};
+use crate::secret::Redactor;
 
 /// How much may be held back while a marker is still undecided.
 const LOOKAHEAD_BYTES: usize = 120;
+/// A longer table is lined up only this far.
+const MAX_TABLE_BYTES: usize = 64 * 1024;
 
 #[derive(Default)]
 pub struct Markdown {
+    redactor: Redactor,
+    /// The rows so far. No column's width is known until the last.
+    table: String,
     held: String,
     /// `None` at the start of a line.
     line: Option<Line>,
@@ -47,13 +54,66 @@ impl Markdown {
     }
 
     fn show(&mut self, piece: &str, is_last: bool) {
-        let mut screen = screen();
-        if !screen.colours {
-            return screen.print(&[(Style::Plain, piece)]); // the markers are all the styling there is
+        let mut text = self.redactor.push(piece);
+        if is_last {
+            text += &self.redactor.finish();
         }
-        let spans = self.render(piece, is_last);
-        screen
-            .print(&spans.iter().map(|(style, text)| (*style, text.as_str())).collect::<Vec<_>>());
+        let mut screen = screen();
+        if !screen.is_terminal {
+            return screen.print(&[(Style::Plain, &text)]);
+        }
+        for part in text.split_inclusive('\n') {
+            self.show_part(part, &mut screen);
+        }
+        if is_last {
+            self.show_table(&mut screen);
+            self.show_text("", true, &mut screen);
+        }
+    }
+
+    /// `part` is a line, or a piece of one.
+    fn show_part(&mut self, part: &str, screen: &mut Screen) {
+        let at_start = self.line.is_none() && self.fence.is_none() && self.held.trim().is_empty();
+        let in_row = !self.table.is_empty() && !self.table.ends_with('\n');
+        let text = part.trim_start_matches(' ');
+        let may_be_a_row = text.starts_with('|') || text.is_empty() && !self.table.is_empty();
+        if in_row || at_start && may_be_a_row {
+            self.held.clear();
+            self.table += if in_row { part } else { text };
+            if self.table.len() > MAX_TABLE_BYTES {
+                self.show_table(screen);
+            }
+        } else {
+            self.show_table(screen);
+            self.show_text(part, false, screen);
+        }
+    }
+
+    fn show_table(&mut self, screen: &mut Screen) {
+        if self.table.is_empty() {
+            return;
+        }
+        let rows = std::mem::take(&mut self.table);
+        let colours = screen.colours;
+        let plain = |cell: &str| {
+            let mut cell_only = Self { line: Some(Line::Prose(Style::Plain)), ..Self::default() };
+            let unmarked: String =
+                cell_only.render(cell, true).into_iter().map(|it| it.1).collect();
+            harmless(if colours { &unmarked } else { cell })
+        };
+        match grid::lay_out(&rows, live::size().0, plain) {
+            Some(grid) => screen.print(&[(Style::Plain, &grid)]),
+            None => self.show_text(&rows, false, screen),
+        }
+    }
+
+    fn show_text(&mut self, text: &str, is_last: bool, screen: &mut Screen) {
+        let styled = self.render(text, is_last);
+        let spans = match screen.colours {
+            true => styled.iter().map(|(style, text)| (*style, text.as_str())).collect(),
+            false => vec![(Style::Plain, text)], // the markers are all the styling there is
+        };
+        if self.fence.is_some() { screen.print_unbroken(&spans) } else { screen.print(&spans) }
     }
 
     pub(super) fn render(&mut self, piece: &str, is_last: bool) -> Spans {

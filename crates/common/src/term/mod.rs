@@ -4,21 +4,33 @@
 //! terminal and to stderr when it is not, except [`answer`]. All text is shown as text: an escape
 //! code in it is made visible, never obeyed.
 
+mod completion;
+mod draft;
 mod editor;
+mod grid;
 mod interrupt;
 mod live;
 mod markdown;
+mod modes;
 mod question;
 mod screen;
+mod stdout;
 mod style;
 #[cfg(test)]
 mod tests;
+mod wrap;
 
+pub(crate) use draft::{Listener, take_draft};
 pub(crate) use editor::Editor;
 pub use editor::Prompt;
 pub use interrupt::Interrupt;
+pub(crate) use live::show_progress;
 pub use live::{Checklist, Mark, checklist};
 pub use markdown::Markdown;
+pub(crate) use modes::restore;
 pub(crate) use question::{Keyboard, can_ask};
-pub use screen::{answer, diff, end_line, error, line, spans, spinner, table, write};
+pub use screen::{diff, end_line, error, line, spans, spinner, table, write};
+pub(crate) use screen::{fit_to_screen, preview, unbroken_line};
+pub use stdout::answer;
+pub(crate) use stdout::{deliver, has_lost_output, report_lost_output, reserve_stdout};
 pub use style::Style;

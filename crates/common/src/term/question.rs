@@ -1,18 +1,21 @@
 //! Reads the answer to a question, and only what was typed after it was asked.
 
 use super::Style;
+use super::draft::{self, QUIET};
+use super::modes::{Hold, bracket_pastes};
 use super::screen::screen;
 use super::style::harmless;
 use crossterm::event::{self, Event, KeyCode, KeyModifiers};
 use crossterm::terminal::{disable_raw_mode, enable_raw_mode};
 use std::io::{self, IsTerminal};
+use std::sync::MutexGuard;
 use std::thread::JoinHandle;
 use std::time::Duration;
 use tokio_util::sync::CancellationToken;
 use unicode_width::UnicodeWidthStr;
 
-/// A long paste arrives in bursts; this much silence means that it is over.
-const QUIET: Duration = Duration::from_millis(50);
+/// Someone who is typing a draft gets this long to go on, before a question takes the keys.
+const PAUSE_IN_TYPING: Duration = Duration::from_millis(800);
 
 pub fn can_ask() -> bool {
     io::stdin().is_terminal() && screen().is_terminal
@@ -22,6 +25,8 @@ pub fn can_ask() -> bool {
 pub struct Keyboard {
     /// Cancelled when nobody is waiting for the answer any more.
     withdrawn: CancellationToken,
+    _keys: MutexGuard<'static, ()>,
+    _hold: Hold,
 }
 
 impl Keyboard {
@@ -34,36 +39,50 @@ impl Keyboard {
         let withdrawn = CancellationToken::new();
         let theirs = withdrawn.clone();
         let thread = std::thread::Builder::new().spawn(move || {
-            let answer = ask(&Self::take_until(theirs));
+            let answer = ask(&Self::take_until(theirs, PAUSE_IN_TYPING));
             _ = sender.send(answer);
         });
         let _loan = Loan { withdrawn, thread: thread.ok() };
         receiver.await.ok()?
     }
 
-    /// Throws away whatever was typed or pasted until now.
+    /// Whatever was typed or pasted until now goes to the draft.
     pub fn take() -> Self {
-        Self::take_until(CancellationToken::new())
+        Self::take_until(CancellationToken::new(), QUIET)
     }
 
-    fn take_until(withdrawn: CancellationToken) -> Self {
+    fn take_until(withdrawn: CancellationToken, pause: Duration) -> Self {
         screen().paused = true;
+        let keyboard = Self { withdrawn, _keys: draft::claim_keys(), _hold: Hold::take() };
         super::end_line();
         super::write(Style::Plain, "");
         _ = in_raw_mode(|| {
-            while event::poll(QUIET)? {
-                event::read()?;
+            while !keyboard.withdrawn.is_cancelled() {
+                if event::poll(QUIET)? {
+                    draft::keep(event::read()?);
+                } else if !draft::was_typed_within(pause) {
+                    break;
+                }
             }
             Ok(())
         });
-        Self { withdrawn }
+        keyboard
     }
 
-    /// A line of text, or `None` for Ctrl-C or Ctrl-D. Not the line editor, which needs stdout.
+    /// A line of text, or `None` for Esc, Ctrl-C or Ctrl-D. Not the line editor, which needs stdout.
     pub fn read_line(&self, prompt: &str) -> Option<String> {
+        self.read(prompt, None)
+    }
+
+    /// The same in place of the line editor: it starts with `draft`, and Esc does nothing.
+    pub fn edit_line(&self, prompt: &str, draft: String) -> Option<String> {
+        self.read(prompt, Some(draft))
+    }
+
+    fn read(&self, prompt: &str, draft: Option<String>) -> Option<String> {
         let line = in_raw_mode(|| {
-            super::write(Style::Warn, prompt);
-            read_keys(&self.withdrawn)
+            screen().print_unbroken(&[(Style::Warn, prompt)]);
+            read_keys(&self.withdrawn, draft)
         });
         super::end_line();
         line.ok().flatten()
@@ -90,21 +109,17 @@ impl Drop for Loan {
 }
 
 fn in_raw_mode<T>(read: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
-    let bracket_pastes = |code| {
-        let screen = screen();
-        if cfg!(unix) && screen.is_capable {
-            screen.emit(code);
-        }
-    };
     enable_raw_mode()?;
-    bracket_pastes("\x1b[?2004h");
+    bracket_pastes(true);
     let result = read();
-    bracket_pastes("\x1b[?2004l");
+    let is_listening = screen().is_listening;
+    bracket_pastes(is_listening);
     disable_raw_mode().and(result)
 }
 
-fn read_keys(withdrawn: &CancellationToken) -> io::Result<Option<String>> {
-    let mut line = String::new();
+fn read_keys(withdrawn: &CancellationToken, draft: Option<String>) -> io::Result<Option<String>> {
+    let (is_a_question, mut line) = (draft.is_none(), draft.unwrap_or_default());
+    screen().emit(&harmless(&line).replace('\n', "\r\n"));
     while !withdrawn.is_cancelled() {
         if !event::poll(QUIET)? {
             continue;
@@ -115,6 +130,7 @@ fn read_keys(withdrawn: &CancellationToken) -> io::Result<Option<String>> {
                 match (key.code, key.modifiers == KeyModifiers::CONTROL) {
                     (KeyCode::Enter, _) | (KeyCode::Char('j'), true) => return Ok(Some(line)),
                     (KeyCode::Char('c' | 'd'), true) => return Ok(None),
+                    (KeyCode::Esc, _) if is_a_question => return Ok(None),
                     (KeyCode::Backspace, _) | (KeyCode::Char('h'), true) => {
                         let cells = line.pop().map_or(0, |c| harmless(&c.to_string()).width());
                         screen().emit(&"\x08 \x08".repeat(cells));

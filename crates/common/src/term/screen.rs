@@ -1,17 +1,22 @@
 //! Everything that is printed goes through here, so that text and animation never collide.
 
 use super::Style;
-use super::live::{ERASE, Live};
-use super::style::{colours_allowed, harmless};
+use super::live::{ERASE, Live, size};
+use super::style::{colours_allowed, fit, harmless};
+use super::wrap::{Layout, Wrapper};
+use crate::text::{clip, count, one_line};
 use std::io::{self, IsTerminal, Write};
 use std::sync::{LazyLock, Mutex, MutexGuard, Once, PoisonError};
 use std::time::Duration;
 use unicode_width::UnicodeWidthStr;
 
 const FRAME: Duration = Duration::from_millis(125);
+/// More than a command can be, or the diff of a change.
+const MAX_DIFF_BYTES: usize = 1024 * 1024;
+const MARGIN: &str = "  │ ";
 
 pub(super) struct Screen {
-    on_stdout: bool,
+    pub on_stdout: bool,
     pub is_terminal: bool,
     /// Whether the terminal understands escape codes.
     pub is_capable: bool,
@@ -23,23 +28,41 @@ pub(super) struct Screen {
     mid_line: bool,
     /// Set while a question has the screen.
     pub paused: bool,
+    /// Set while keys go to the draft.
+    pub is_listening: bool,
+    wrapper: Wrapper,
 }
 
 pub(super) fn screen() -> MutexGuard<'static, Screen> {
-    static SCREEN: LazyLock<Mutex<Screen>> = LazyLock::new(|| Mutex::new(Screen::new()));
+    static SCREEN: LazyLock<Mutex<Screen>> =
+        LazyLock::new(|| Mutex::new(Screen::new(io::stdout().is_terminal())));
     SCREEN.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Screen {
-    fn new() -> Self {
-        let on_stdout = io::stdout().is_terminal();
+    fn new(on_stdout: bool) -> Self {
         let is_terminal = on_stdout || io::stderr().is_terminal();
         let is_capable = is_terminal && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
         #[cfg(windows)]
         let is_capable = is_capable && crossterm::ansi_support::supports_ansi();
-        let (colours, (live, drawn, mid_line, paused)) =
+        let (colours, (live, drawn, mid_line, paused, is_listening, wrapper)) =
             (is_capable && colours_allowed(), Default::default());
-        Self { on_stdout, is_terminal, is_capable, colours, live, drawn, mid_line, paused }
+        Self {
+            on_stdout,
+            is_terminal,
+            is_capable,
+            colours,
+            live,
+            drawn,
+            mid_line,
+            paused,
+            is_listening,
+            wrapper,
+        }
+    }
+
+    pub fn move_to_stderr(&mut self) {
+        *self = Self::new(false);
     }
 
     /// A reader that went away (`| head`) is no reason to fail.
@@ -52,13 +75,32 @@ impl Screen {
 
     /// Prints above the live rows, then draws them again.
     pub fn print(&mut self, spans: &[(Style, &str)]) {
+        self.print_laid_out(spans, Some(""));
+    }
+
+    /// For what may be copied, such as code: only the terminal breaks it.
+    pub fn print_unbroken(&mut self, spans: &[(Style, &str)]) {
+        self.print_laid_out(spans, None);
+    }
+
+    /// With a `hang`, long lines are broken between words, and their further rows start with it.
+    fn print_laid_out(&mut self, spans: &[(Style, &str)], hang: Option<&str>) {
+        let hang = hang.filter(|_| self.is_capable && !spans.is_empty());
+        let layout = hang.map(|hang| Layout { columns: size().0, hang, colours: self.colours });
         let mut codes = String::from(if std::mem::take(&mut self.drawn) { ERASE } else { "" });
         let holds = self.is_capable && !self.paused && !self.mid_line;
         for (style, text) in self.live.hold_last_line(spans, holds) {
             let text = text.as_str();
             let body = text.strip_suffix('\n').map(|body| body.strip_suffix('\r').unwrap_or(body));
-            codes += &style.paint(&harmless(body.unwrap_or(text)), self.colours);
-            codes += if body.is_some() { "\n" } else { "" };
+            let safe = harmless(body.unwrap_or(text));
+            codes += &match layout {
+                Some(layout) => self.wrapper.lay_out(style, &safe, layout),
+                None => style.paint(&safe, self.colours),
+            };
+            if body.is_some() {
+                codes.push('\n');
+                self.wrapper = Wrapper::default();
+            }
             self.mid_line = body.is_none();
         }
         if self.is_capable && !self.paused && !self.mid_line {
@@ -71,9 +113,9 @@ impl Screen {
         }
     }
 
-    pub fn print_line(&mut self, spans: &[(Style, &str)]) {
+    fn print_line(&mut self, spans: &[(Style, &str)], hang: Option<&str>) {
         let start = (Style::Plain, if self.line_is_open() { "\n" } else { "" });
-        self.print(&[&[start], spans, &[(Style::Plain, "\n")]].concat());
+        self.print_laid_out(&[&[start], spans, &[(Style::Plain, "\n")]].concat(), hang);
     }
 
     fn line_is_open(&self) -> bool {
@@ -117,7 +159,21 @@ pub fn line(style: Style, text: &str) {
 
 /// Prints one line in several styles.
 pub fn spans(spans: &[(Style, &str)]) {
-    screen().print_line(spans);
+    screen().print_line(spans, Some(""));
+}
+
+/// A line to be copied, which only the terminal may break.
+pub(crate) fn unbroken_line(style: Style, text: &str) {
+    screen().print_line(&[(style, text)], None);
+}
+
+/// `text`, cut to what a row of the terminal holds beside `taken` cells.
+pub(crate) fn fit_to_screen(text: &str, taken: usize) -> String {
+    if screen().is_terminal {
+        fit(&harmless(text), size().0.saturating_sub(taken))
+    } else {
+        text.into()
+    }
 }
 
 /// Prints an error with its causes.
@@ -131,12 +187,14 @@ pub fn table<A: AsRef<str>, B: AsRef<str>>(rows: impl IntoIterator<Item = (A, B)
     let width = rows.iter().map(|(name, _)| name.as_ref().width()).max().unwrap_or(0);
     for (name, text) in &rows {
         let name = format!("  {}{}  ", name.as_ref(), " ".repeat(width - name.as_ref().width()));
-        spans(&[(Style::Accent, &name), (Style::Plain, text.as_ref())]);
+        let hang = " ".repeat(name.width().min(size().0 / 2));
+        screen().print_line(&[(Style::Accent, &name), (Style::Plain, text.as_ref())], Some(&hang));
     }
 }
 
 /// Prints text behind a margin, colouring the lines that a diff adds and removes.
 pub fn diff(text: &str) {
+    let (text, mut spans) = (clip(text, MAX_DIFF_BYTES), Vec::new());
     for row in text.lines() {
         let style = match row.as_bytes() {
             [b'+', ..] => Style::Good,
@@ -144,24 +202,33 @@ pub fn diff(text: &str) {
             [b'@', b'@', ..] => Style::Dim,
             _ => Style::Plain,
         };
-        spans(&[(Style::Dim, "  │ "), (style, row)]);
+        spans.extend([(Style::Dim, MARGIN), (style, row), (Style::Plain, "\n")]);
+    }
+    if spans.pop().is_some() {
+        screen().print_line(&spans, Some("  ┆ "));
+    }
+}
+
+/// A [`diff`] that a question follows. Its first line says what is at stake, so that is repeated
+/// if it may have scrolled away.
+pub(crate) fn preview(text: &str) {
+    diff(text);
+    let (columns, height) = size();
+    let room = columns.saturating_sub(MARGIN.width()).max(1);
+    let rows = |line: &str| 1 + harmless(line).replace('\t', "        ").width() * 2 / room;
+    if text.lines().take(height).map(rows).sum::<usize>() + 4 > height {
+        let first = one_line(text.lines().next().unwrap_or_default(), 300);
+        let lines = count(text.lines().count(), "line");
+        line(Style::Warn, &format!("  ↑ {lines} above, starting with: {first}"));
     }
 }
 
 /// Shows what is being waited for, or with `None` stops showing it.
 pub fn spinner(label: Option<&str>) {
     let mut screen = screen();
-    if screen.live.set_activity(label) {
+    screen.live.set_activity(label);
+    // Erasing waits for the next thing printed, or the rows would flicker between two events.
+    if label.is_some() {
         screen.animate();
-    }
-}
-
-/// Gives a final answer to the program or file on stdout. A person has already seen it.
-pub fn answer(text: &str) {
-    use same_file::Handle;
-    let merged =
-        || matches!((Handle::stdout(), Handle::stderr()), (Ok(out), Ok(err)) if out == err);
-    if !screen().on_stdout && !text.is_empty() && !merged() {
-        _ = writeln!(io::stdout(), "{}", harmless(text.trim_end()));
     }
 }

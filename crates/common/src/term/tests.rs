@@ -1,6 +1,7 @@
 use super::live::{ERASE, Live, Mark};
 use super::style::{fit, harmless};
-use super::{Markdown, Style};
+use super::wrap::{Layout, Wrapper};
+use super::{Markdown, Style, grid};
 use crate::testing::seeded;
 use proptest::prelude::*;
 use unicode_width::UnicodeWidthStr;
@@ -26,13 +27,36 @@ proptest! {
     #![proptest_config(seeded())]
 
     #[test]
-    fn markdown_does_not_depend_on_the_pieces(text in r"(\*\*|[*`#\- \na字]|```|\r\n){0,30}") {
+    fn markdown_does_not_depend_on_the_pieces(text in r"(\*\*|[*`#\- \na字|]|```|\r\n|\|a\|\n\|-\|\n){0,30}") {
         prop_assert_eq!(render(text.split_inclusive(|_| true)), render([text.as_str()]));
     }
 
     #[test]
     fn no_control_code_reaches_the_screen(text in r"[\x00-\xff]{0,40}") {
         prop_assert!(!harmless(&text).contains(|c: char| c.is_control() && c != '\n' && c != '\t'));
+    }
+
+    #[test]
+    fn wrapped_text_fits_and_is_all_there(text in "(word |a |字|。 |\n){0,40}", columns in 8..30u16) {
+        let (mut wrapper, size) = (Wrapper::default(), |cells: u16| cells.try_into().unwrap());
+        let mut terminal = vt100::Parser::new(size(99), size(columns + 1), 0);
+        for piece in text.split_inclusive(|_| true) {
+            let layout = Layout { columns: columns.into(), hang: "  ", colours: false };
+            let codes = wrapper.lay_out(Style::Plain, piece, layout);
+            terminal.process(codes.replace('\n', "\r\n").as_bytes());
+        }
+        let shown = terminal.screen().contents();
+        prop_assert!(shown.lines().all(|row| row.trim_end().width() <= columns.into()), "{shown}");
+        prop_assert_eq!(shown.matches("word").count(), text.matches("word").count());
+        prop_assert_eq!(shown.replace([' ', '\n'], ""), text.replace([' ', '\n'], ""));
+    }
+
+    #[test]
+    fn a_tables_rows_are_equally_wide(rows in r"(\|(a |字|\||`|<br>){0,12}\n){1,4}", columns in 0..60usize) {
+        let table = grid::lay_out(&format!("|x|y|\n|-|-:|\n{rows}"), columns, str::to_owned);
+        prop_assume!(table.is_some());
+        let widths: Vec<usize> = table.iter().flat_map(|it| it.lines()).map(str::width).collect();
+        prop_assert!(widths.iter().all(|width| *width == widths[0] && *width <= columns), "{table:?}");
     }
 
     #[test]

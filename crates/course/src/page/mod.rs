@@ -1,8 +1,9 @@
 //! Self-contained HTML pages for a trace and for an eval. The data goes in as JSON, and the
 //! scripts put it on the page as text nodes only, so nothing in it can become markup.
+//!
+//! It uses nothing else of this crate, because an exported stage takes a copy with it.
 
-use crate::repo;
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 
@@ -24,11 +25,12 @@ pub fn write_report(results: &Value, page: &Path) -> Result<()> {
 fn write(page: &Path, script: &str, data: &Value) -> Result<()> {
     let ours = FRAME.lines().next().unwrap_or(FRAME);
     ensure!(
-        !page.exists() || repo::read(page)?.starts_with(ours),
+        !page.exists() || std::fs::read(page)?.starts_with(ours.as_bytes()),
         "{} exists and is not one of our pages: move it, or rename the trace",
         page.display()
     );
     // Without a `<`, nothing in the data can close its element.
     let data = data.to_string().replace('<', "\\u003c");
-    repo::write(page, FRAME.replacen("SCRIPT", script, 1).replacen("DATA", &data, 1))
+    let html = FRAME.replacen("SCRIPT", script, 1).replacen("DATA", &data, 1);
+    std::fs::write(page, html).with_context(|| format!("cannot write {}", page.display()))
 }

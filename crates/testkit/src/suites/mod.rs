@@ -21,14 +21,17 @@ mod v05;
 
 const SUITES: &[&[&[Test]]] = &[v01::SUITE, v02::SUITE, v03::SUITE, v04::SUITE, v05::SUITE];
 
+/// Parts of the names of tests that need a pseudo-terminal, signals or a Unix shell.
+const UNIX_ONLY: [&str; 6] =
+    ["::terminal::", "::typing::", "::screens::", "::shell::", "::signals::", "::unix_"];
+
 /// The `main` of a stage's `tests/suite.rs`: runs the first `level` suites on `binary`.
 pub fn run(binary: &str, level: usize) {
     let stage = Stage { binary: binary.into(), level };
     let trials =
         SUITES[..level].iter().copied().flatten().copied().flatten().map(|(path, test)| {
             let (name, stage) = (path.trim_start_matches("testkit::suites::"), stage.clone());
-            let needs_unix =
-                ["::terminal::", "::shell::", "::unix_"].iter().any(|it| name.contains(it));
+            let needs_unix = UNIX_ONLY.iter().any(|it| name.contains(it));
             // A real model, or the other stages' binaries, which an export doesn't have.
             let is_opt_in = ["::live::", "::workspace_"].iter().any(|it| name.contains(it));
             let trial = Trial::test(name, move || {

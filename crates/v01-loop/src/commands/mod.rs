@@ -8,6 +8,7 @@ pub const COMMANDS: &[(&str, &str)] = &[
     ("/help", "list these commands"),
     ("/tools", "list the tools and their risk"),
     ("/status", "show the model, the limits and the tokens used"),
+    ("/model", "[NAME]: show the model, or switch to another of this provider's"),
     ("/clear", "start a new conversation"),
     ("/exit", "leave (also /quit and Ctrl-D)"),
 ];
@@ -21,6 +22,7 @@ impl Conversation {
             Some(("/help", _)) => Ok(Response::table(COMMANDS.iter().copied())),
             Some(("/tools", _)) => Ok(self.list_tools()),
             Some(("/status", _)) => Ok(self.status()),
+            Some(("/model", name)) => self.state.client.switch_model(name).map(Response::text),
             Some(("/clear", _)) => {
                 self.state.history.truncate(1); // the system prompt stays
                 Ok(Response::text("Started a new conversation."))

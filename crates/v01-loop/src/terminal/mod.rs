@@ -7,7 +7,7 @@ use crate::conversation::Conversation;
 use common::run::Console;
 use common::term::{self, Prompt};
 
-/// Returns the exit status: that of the last line, unless a person was typing them.
+/// Returns the exit status.
 pub async fn run(console: &Console, mut conversation: Conversation) -> u8 {
     let tools = conversation.agent.registry.tools.iter();
     let off = tools.filter(|tool| tool.why_off(&conversation.state).is_some());
@@ -17,13 +17,13 @@ pub async fn run(console: &Console, mut conversation: Conversation) -> u8 {
         status = match conversation.handle(&line).await {
             Ok(response) if response.leaves => break,
             Ok(response) => console.show_response(&response),
-            Err(error) => show_error(error),
+            Err(error) => console.show_error(&error),
         };
     }
-    if console.is_chat() { 0 } else { status }
+    console.exit_status(status)
 }
 
-/// Returns the exit status for bad usage.
+/// For a run that could not start. Returns the exit status for bad usage.
 pub fn show_error(error: anyhow::Error) -> u8 {
     term::error(&error);
     2

@@ -10,6 +10,7 @@ pub const COMMANDS: &[(&str, &str)] = &[
     ("/help", "list these commands"),
     ("/tools", "list the tools and their risk"),
     ("/status", "show the model, the limits and the tokens used"),
+    ("/model", "[NAME]: show the model, or switch to another of this provider's"),
     ("/clear", "start a new conversation"),
     ("/stream", "on|off: show replies as they arrive"),
     ("/think", "on|off: let the model think before it answers"),
@@ -25,6 +26,7 @@ impl Conversation {
             Some(("/help", _)) => Ok(Response::table(COMMANDS.iter().copied())),
             Some(("/tools", _)) => Ok(self.list_tools()),
             Some(("/status", _)) => Ok(self.status()),
+            Some(("/model", name)) => self.state.client.switch_model(name).map(Response::text),
             Some(("/clear", _)) => {
                 self.state.history.truncate(1); // the system prompt stays
                 Ok(Response::text("Started a new conversation."))

@@ -48,11 +48,13 @@ pub struct GrepSearch {
     /// Folder name, e.g. src; omit for all
     path: Option<String>,
     glob: Option<String>,
+    /// Lines to show around each match
+    context: Option<usize>,
 }
 
 pub async fn grep_search(args: GrepSearch, turn: &Turn<'_>) -> Result<String> {
-    let path = args.path.unwrap_or_default();
-    turn.state.workspace.grep(&args.pattern, &path, args.glob.as_deref()).await
+    let (path, context) = (args.path.unwrap_or_default(), args.context.unwrap_or(0));
+    turn.state.workspace.grep_around(&args.pattern, &path, args.glob.as_deref(), context).await
 }
 
 /// Write a whole file. Use it to create a file or replace all of it.
@@ -79,9 +81,12 @@ pub struct EditFile {
     /// Exact text that appears once in the file
     old: String,
     new: String,
+    /// Replace it wherever it appears
+    all: Option<bool>,
 }
 
 pub fn edit_file(args: EditFile, turn: &Turn) -> Result<Action> {
-    let change = turn.state.workspace.prepare_edit(&args.path, &args.old, &args.new)?;
+    let all = args.all.unwrap_or(false);
+    let change = turn.state.workspace.prepare_replace(&args.path, &args.old, &args.new, all)?;
     Ok(Action::new(&change.diff(), async move |_| change.apply()))
 }

@@ -1,10 +1,10 @@
 //! Starting, listing, resuming and deleting sessions.
 
 use crate::conversation::{Conversation, new_session};
-use crate::store::session::{Session, as_typed};
+use crate::store::session::Session;
 use anyhow::{Context, Result, ensure};
 use common::llm::Role;
-use common::run::Response;
+use common::run::{Response, recall_files};
 use common::text::one_line;
 
 const LISTED: u32 = 20;
@@ -12,7 +12,7 @@ const RECAPPED: usize = 6;
 
 impl Conversation {
     pub fn start_anew(&mut self) -> Result<String> {
-        self.state.history = new_session(self.state.history.store.clone())?;
+        self.state.history = new_session(self.state.history.store.clone(), &self.state.workspace)?;
         self.state.gauge.take();
         Ok("Started a new conversation.".into())
     }
@@ -42,14 +42,15 @@ impl Conversation {
         let mut said = store.messages(&id, 0)?; // first, so that a failure changes nothing
         if id != self.state.history.id {
             self.state.history = Session::resume(store, &id)?;
+            recall_files(&said, &self.state.workspace);
             self.state.gauge.take();
         }
         said.retain(|it| matches!(it.role, Role::User | Role::Assistant));
-        said.retain(|it| !as_typed(it).is_empty());
+        said.retain(|it| !it.as_typed().is_empty());
         let mut recap = format!("Resumed session {id}.");
         for message in &said[said.len().saturating_sub(RECAPPED)..] {
             let mark = if message.role == Role::User { ">" } else { " " };
-            recap += &format!("\n{mark} {}", one_line(as_typed(message), 200));
+            recap += &format!("\n{mark} {}", one_line(message.as_typed(), 200));
         }
         Ok(recap)
     }

@@ -28,7 +28,7 @@ impl Store {
             ORDER BY rank LIMIT 8";
         let found: Vec<String> =
             search::find(words, 8, |query| self.db.rows(sql, (query, &self.workspace, current)))?;
-        Ok(found.iter().map(|hit| one_line(&search::readable(hit), 600)).collect())
+        Ok(found.iter().map(|hit| one_line(&search::readable(hit), 500)).collect())
     }
 }
 

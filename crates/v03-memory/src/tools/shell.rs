@@ -1,5 +1,6 @@
 //! The shell. Nothing can keep a command inside the workspace, which is why it is external.
 
+use crate::frontend::Event;
 use crate::registry::Action;
 use crate::turn::Turn;
 use anyhow::Result;
@@ -19,6 +20,7 @@ pub struct RunCommand {
 pub fn run_command(args: RunCommand, _: &Turn) -> Result<Action> {
     let timeout = Duration::from_secs(args.timeout.filter(|seconds| *seconds > 0).unwrap_or(120));
     Ok(Action::new(&format!("$ {}", args.command), async move |turn| {
-        turn.state.workspace.run_command(&args.command, timeout).await
+        let show = |output: &str| turn.show(Event::Output(output));
+        turn.state.workspace.run_watched(&args.command, timeout, show).await
     }))
 }

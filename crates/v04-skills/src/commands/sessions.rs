@@ -1,12 +1,12 @@
 //! Starting, listing, resuming and deleting sessions.
 
 use crate::conversation::Conversation;
-use crate::prompt;
 use crate::state::State;
-use crate::store::session::{Session, as_typed};
+use crate::store::session::Session;
+use crate::{prompt, rules};
 use anyhow::{Context, Result, ensure};
 use common::llm::Role;
-use common::run::Response;
+use common::run::{Response, recall_files};
 use common::text::one_line;
 
 const LISTED: u32 = 20;
@@ -15,8 +15,9 @@ const RECAPPED: usize = 6;
 impl Conversation {
     pub fn start_anew(&mut self) -> Result<String> {
         let State { history, workspace, client, frontend, .. } = &self.state;
-        let (store, window) = (history.store.clone(), client.window());
-        let prompt = prompt::build(workspace, &store, &self.skills, window, frontend.as_ref())?;
+        let (store, share) = (history.store.clone(), prompt::share(client.window()));
+        let rules = rules::gather(&self.own_rules, workspace, share, frontend.as_ref());
+        let prompt = prompt::build(&rules, &store, &self.skills, workspace)?;
         self.state.history = Session::new(store, prompt);
         self.state.gauge.take();
         Ok("Started a new conversation.".into())
@@ -47,14 +48,15 @@ impl Conversation {
         let mut said = store.messages(&id, 0)?; // first, so that a failure changes nothing
         if id != self.state.history.id {
             self.state.history = Session::resume(store, &id)?;
+            recall_files(&said, &self.state.workspace);
             self.state.gauge.take();
         }
         said.retain(|it| matches!(it.role, Role::User | Role::Assistant));
-        said.retain(|it| !as_typed(it).is_empty());
+        said.retain(|it| !it.as_typed().is_empty());
         let mut recap = format!("Resumed session {id}.");
         for message in &said[said.len().saturating_sub(RECAPPED)..] {
             let mark = if message.role == Role::User { ">" } else { " " };
-            recap += &format!("\n{mark} {}", one_line(as_typed(message), 200));
+            recap += &format!("\n{mark} {}", one_line(message.as_typed(), 200));
         }
         Ok(recap)
     }

@@ -3,19 +3,19 @@
 use crate::conversation::Conversation;
 use crate::frontend::Event;
 use crate::skills::activation::{self, active, is_active};
-use crate::store::session::ATTACHED;
 use anyhow::{Result, ensure};
-use common::llm::Message;
+use common::llm::{ATTACHED, Message};
 use common::run::Response;
 use common::text::one_line;
 
 impl Conversation {
     pub fn list_skills(&self) -> Response {
-        if self.skills.all.is_empty() {
+        let all = self.skills.all();
+        if all.is_empty() {
             return Response::text("No skills yet. Write one in .agents/skills/NAME/SKILL.md.");
         }
         let mut rows = Vec::new();
-        for skill in &self.skills.all {
+        for skill in &all {
             let description = one_line(&skill.description, 100);
             if is_active(&skill.name, &self.state.history) {
                 rows.push((&skill.name, format!("(active) {description}")));
@@ -30,7 +30,7 @@ impl Conversation {
     pub async fn use_skill(&mut self, line: &str) -> Result<Response> {
         let (name, arguments) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
         let arguments = arguments.trim();
-        let loaded = self.load_skill(name, arguments)?;
+        let loaded = self.load_skill(name, Message::user(arguments).as_typed())?;
         if arguments.is_empty() {
             return Ok(Response::text(loaded));
         }
@@ -45,7 +45,7 @@ impl Conversation {
         let skill = self.skills.get(name)?;
         ensure!(skill.for_user, "only the model may load {name}: it has `user-invocable: false`");
         if !is_active(name, &self.state.history) {
-            let text = activation::message(skill, arguments, self.skills.room, &self.state)?;
+            let text = activation::message(&skill, arguments, self.skills.room, &self.state)?;
             self.state.history.push(Message::user(format!("{ATTACHED}{text}")))?;
         }
         Ok(format!("The skill {name} is active until /unskill {name}."))
@@ -64,7 +64,7 @@ impl Conversation {
     }
 
     pub fn skill_completions(&self) -> Vec<String> {
-        let skills = self.skills.all.iter().filter(|skill| skill.for_user);
+        let skills = self.skills.all().into_iter().filter(|skill| skill.for_user);
         let ends = active(&self.state.history).into_iter().map(|name| format!("/unskill {name}"));
         skills.map(|skill| format!("/skill {}", skill.name)).chain(ends).collect()
     }

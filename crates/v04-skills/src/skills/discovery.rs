@@ -17,21 +17,28 @@ pub struct Found {
     visited: HashSet<PathBuf>,
 }
 
-pub fn search(named: &[PathBuf], workspace: &Workspace, user_home: Option<&Path>) -> Result<Found> {
-    let mut found = Found::default();
+pub fn places(
+    named: &[PathBuf],
+    workspace: &Workspace,
+    user_home: Option<&Path>,
+) -> Result<Vec<PathBuf>> {
     for folder in named {
         ensure!(folder.is_dir(), "bad --skills: {} is not a folder", folder.display());
-        found.search(folder, 0);
     }
-    for base in [Some(workspace.root()), user_home].into_iter().flatten() {
-        for place in PLACES {
-            found.search(&base.join(place), 0);
-        }
+    let bases = [Some(workspace.root()), user_home].into_iter().flatten();
+    let usual = bases.flat_map(|base| PLACES.map(|place| base.join(place)));
+    Ok(named.iter().cloned().chain(usual).collect())
+}
+
+pub fn search(places: &[PathBuf]) -> Found {
+    let mut found = Found::default();
+    for place in places {
+        found.search(place, 0);
     }
     if found.visited.len() >= MAX_FOLDERS {
         found.warnings.push(format!("Stopped looking for skills after {MAX_FOLDERS} folders."));
     }
-    Ok(found)
+    found
 }
 
 impl Found {

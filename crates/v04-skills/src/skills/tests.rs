@@ -42,6 +42,15 @@ fn arguments_are_filled_in_once() {
     assert_eq!(fill("Greet.", "it's me"), "Greet.\n\nARGUMENTS: it's me");
 }
 
+#[test]
+fn prices_and_scripts_keep_their_dollars() {
+    let fill = |body: &str| parse(body).unwrap().instructions("a b c").unwrap();
+    for body in ["$0.50, $1,000, $2k, $10", "It costs $2.", "```\necho \"$0 $1\"\n```"] {
+        assert_eq!(fill(body), format!("{body}\n\nARGUMENTS: a b c"));
+    }
+    assert!(fill("Run `git show $0`, then $1.").starts_with("Run `git show a`, then b."));
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default()

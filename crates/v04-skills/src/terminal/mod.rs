@@ -5,9 +5,9 @@ mod view;
 use crate::commands::COMMANDS;
 use crate::conversation::Conversation;
 use common::run::Console;
-use common::term::{self, Prompt, Style};
+use common::term::{self, Prompt};
 
-/// Returns the exit status: that of the last line, unless a person was typing them.
+/// Returns the exit status.
 pub async fn run(console: &Console, mut conversation: Conversation) -> u8 {
     let tools = conversation.agent.registry.tools.iter();
     let off = tools.filter(|tool| tool.why_off(&conversation.state).is_some());
@@ -17,18 +17,17 @@ pub async fn run(console: &Console, mut conversation: Conversation) -> u8 {
         status = match conversation.handle(&line).await {
             Ok(response) if response.leaves => break,
             Ok(response) => console.show_response(&response),
-            Err(error) => show_error(error),
+            Err(error) => console.show_error(&error),
         };
     }
     let session = &conversation.state.history;
     if session.is_stored() && !console.is_temporary() {
-        let command = format!("{} --resume {}", env!("CARGO_PKG_NAME"), session.id);
-        term::line(Style::Dim, &format!("To come back: {command} (or --continue)"));
+        console.show_way_back(&conversation.state.workspace, &["--resume", &session.id]);
     }
-    if console.is_chat() { 0 } else { status }
+    console.exit_status(status)
 }
 
-/// Returns the exit status for bad usage.
+/// For a run that could not start. Returns the exit status for bad usage.
 pub fn show_error(error: anyhow::Error) -> u8 {
     term::error(&error);
     2

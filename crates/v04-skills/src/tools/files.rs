@@ -1,6 +1,7 @@
 //! The file tools. The workspace keeps them inside the folder and copes with real files.
 
 use crate::registry::Action;
+use crate::rules;
 use crate::turn::Turn;
 use anyhow::Result;
 use common::host::Page;
@@ -22,7 +23,8 @@ pub struct ReadFile {
 
 pub async fn read_file(args: ReadFile, turn: &Turn<'_>) -> Result<String> {
     let page = Page { offset: args.offset, limit: args.limit, column: args.column };
-    turn.state.workspace.read_file(&args.path, page).await
+    let text = turn.state.workspace.read_file(&args.path, page).await?;
+    Ok(text + &rules::mention_nested(&args.path, turn.state))
 }
 
 /// List files. Use it to see what is in a folder, or to find files by name.
@@ -48,11 +50,13 @@ pub struct GrepSearch {
     /// Folder name, e.g. src; omit for all
     path: Option<String>,
     glob: Option<String>,
+    /// Lines to show around each match
+    context: Option<usize>,
 }
 
 pub async fn grep_search(args: GrepSearch, turn: &Turn<'_>) -> Result<String> {
-    let path = args.path.unwrap_or_default();
-    turn.state.workspace.grep(&args.pattern, &path, args.glob.as_deref()).await
+    let (path, context) = (args.path.unwrap_or_default(), args.context.unwrap_or(0));
+    turn.state.workspace.grep_around(&args.pattern, &path, args.glob.as_deref(), context).await
 }
 
 /// Write a whole file. Use it to create a file or replace all of it.
@@ -79,9 +83,12 @@ pub struct EditFile {
     /// Exact text that appears once in the file
     old: String,
     new: String,
+    /// Replace it wherever it appears
+    all: Option<bool>,
 }
 
 pub fn edit_file(args: EditFile, turn: &Turn) -> Result<Action> {
-    let change = turn.state.workspace.prepare_edit(&args.path, &args.old, &args.new)?;
+    let all = args.all.unwrap_or(false);
+    let change = turn.state.workspace.prepare_replace(&args.path, &args.old, &args.new, all)?;
     Ok(Action::new(&change.diff(), async move |_| change.apply()))
 }

@@ -16,6 +16,7 @@ pub const COMMANDS: &[(&str, &str)] = &[
     ("/help", "list these commands"),
     ("/tools", "list the tools and their risk"),
     ("/status", "show the model, the limits and the tokens used"),
+    ("/model", "[NAME]: show the model, or switch to another of this provider's"),
     ("/clear", "start a new conversation"),
     ("/new", "the same; the old one stays stored"),
     ("/sessions", "list this workspace's conversations"),
@@ -42,12 +43,16 @@ impl Conversation {
             Some(("/help", _)) => Ok(Response::table(COMMANDS.iter().copied())),
             Some(("/tools", _)) => Ok(self.list_tools()),
             Some(("/status", _)) => Ok(self.status()),
+            Some(("/model", name)) => self.state.client.switch_model(name).map(Response::text),
             Some(("/clear" | "/new", _)) => self.start_anew().map(Response::text),
             Some(("/sessions", argument)) => self.list_sessions(argument),
             Some(("/resume", id)) => {
                 let recap = self.resume(Some(id))?;
                 self.state.frontend.show(Event::Info(&recap));
                 self.load_plan()?;
+                if self.state.is_planning() {
+                    self.state.frontend.show(Event::Info(&self.describe_mode().text));
+                }
                 self.offer_plan().await.map(Response::status)
             }
             Some(("/delete", id)) => self.delete(id).await,

@@ -22,17 +22,19 @@ impl Conversation {
         }
     }
 
-    /// After a resume. The mode comes first, so that a damaged plan can't switch plan mode off.
+    /// After a resume, which can switch plan mode on but never off. The mode comes first, so that a
+    /// damaged plan can't leave it off either.
     pub fn load_plan(&mut self) -> Result<()> {
         self.state.plan = None;
-        self.state.set_planning(self.state.history.was_planning()?);
+        self.state.set_planning(self.state.is_planning() || self.state.history.was_planning()?);
         self.state.plan = self.state.history.load_plan()?;
         Ok(())
     }
 
-    /// Takes up the plan that was loaded, if there is one. Returns the exit status.
+    /// Takes up the plan that was loaded, if there is one. A message that is waiting may be about
+    /// something else, so it goes first. Returns the exit status.
     pub async fn offer_plan(&mut self) -> Result<u8> {
-        if self.state.plan.is_some() && self.offers_plan {
+        if self.state.plan.is_some() && !self.state.frontend.has_message_waiting() {
             return plan::drive(Next::Review, &self.agent, &mut self.state).await;
         }
         review::mention_plan(&self.state);

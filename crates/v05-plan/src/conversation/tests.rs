@@ -84,6 +84,10 @@ impl Frontend for Person {
         panic!("unexpected question: {question}")
     }
 
+    fn has_message_waiting(&self) -> bool {
+        false
+    }
+
     fn cancellation(&self) -> CancellationToken {
         self.stop.borrow().clone()
     }
@@ -105,8 +109,9 @@ impl Server {
         scene
             .write(".agents/skills/french/SKILL.md", "---\ndescription: French\n---\nSay bonjour.");
         let workspace = Workspace::open(&scene.path(""))?;
-        let skills =
-            Rc::new(Skills { room: 10_000, ..Skills::discover(&[], &workspace, None, 999)? });
+        let mut skills = Skills::discover(&[], &workspace, None, 999)?;
+        skills.room = 10_000;
+        let skills = Rc::new(skills);
         let mut registry = Registry::default();
         tools::register(&mut registry)?;
         memory::tools::register(&mut registry)?;
@@ -123,8 +128,7 @@ impl Server {
 
     fn connect(&self, person: &Rc<Person>) -> Result<Conversation> {
         let store = Store::new(self.db.clone(), &self.workspace)?;
-        let window = self.client.window();
-        let prompt = prompt::build(&self.workspace, &store, &self.skills, window, person.as_ref())?;
+        let prompt = prompt::build("", &store, &self.skills, &self.workspace)?;
         let state = State {
             history: Session::new(store, prompt),
             workspace: self.workspace.clone(),
@@ -140,7 +144,7 @@ impl Server {
             usage: Default::default(),
         };
         let (agent, skills) = (self.agent.clone(), self.skills.clone());
-        Ok(Conversation { agent, skills, state, offers_plan: true })
+        Ok(Conversation { agent, skills, own_rules: Vec::new(), state })
     }
 }
 
@@ -254,8 +258,8 @@ async fn stopping_one_conversation_at_its_question_leaves_the_other_waiting() ->
     let both = patiently(async { tokio::try_join!(ann.send(&mut anns, "one"), meanwhile) }).await?;
     assert_eq!((both.0.status, both.1.status), (0, 130));
     assert_eq!(["a", "b", "c"].map(|file| server.scene.exists(file)), [true, false, false]);
-    let results = &bos.state.history.view()[3..];
-    assert!(results.len() == 2 && results.iter().all(|result| result.is_failure()));
+    let [_, _, _, b, c, interruption] = bos.state.history.view() else { panic!("six messages") };
+    assert!(b.is_failure() && c.is_failure() && interruption.content.contains("interrupted"));
     server.scene.script([say("Here.")]);
     assert_eq!(bo.send(&mut bos, "still there?").await?.status, 0);
     Ok(())
@@ -316,7 +320,13 @@ async fn a_schema_can_be_given_at_run_time() -> Result<()> {
         let text = call.argument_text();
         Ok(Action::new("", async move |_| Ok(text)))
     };
-    let echo = Tool { spec, risk: Risk::Read, phase: None, prepare: Box::new(prepare) };
+    let echo = Tool {
+        spec,
+        risk: Risk::Read,
+        is_advertised: true,
+        phase: None,
+        prepare: Box::new(prepare),
+    };
     assert_eq!(results(vec![echo], &[("echo", json!({"word": "hi"}))]).await?, ["hi"]);
     Ok(())
 }

@@ -117,8 +117,8 @@ async fn summarise(
     };
     turn.count_tokens(reply.usage);
     let mut summary = [Message::user(reply.message.content.trim())];
-    if summary[0].content.is_empty() {
-        return Err(could_not_compact("the model wrote no summary"));
+    if summary[0].content.is_empty() || reply.flaw.is_some() {
+        return Err(could_not_compact("the model wrote no summary, or only part of one"));
     }
     shrink(&mut summary, room.min(MAX_SUMMARY_TOKENS));
     Ok(Message::user(SUMMARY.to_owned() + &summary[0].content))

@@ -6,10 +6,9 @@ use crate::agent::Agent;
 use crate::frontend::{Event, Recovery};
 use crate::state::{Phase, State};
 use crate::store::plan::{APPROVED, Status, Verdict};
-use crate::store::session::ATTACHED;
 use crate::turn::{Handback, Turn};
 use anyhow::Result;
-use common::llm::{Message, Outcome, Role, ToolCall};
+use common::llm::{ATTACHED, Message, Outcome, Role, ToolCall};
 use common::run::Stop;
 use common::text::clip;
 use serde_json::json;
@@ -18,8 +17,11 @@ const STEP: &str = include_str!("step.md");
 const REFLECT: &str = include_str!("reflect.md");
 const REMINDER: &str =
     "This step is still open. Finish it, see that it worked, then call finish_step.";
+const REPAIR: &str = "The step's check failed. Mend what it shows, then call finish_step again.";
 const INTERRUPTED: &str = "An earlier attempt was interrupted, and may have partly run.";
 const FAILED: u8 = 3;
+/// Of a check's output. It goes into prompts that compaction must keep whole.
+const MAX_OUTPUT_BYTES: usize = 2000;
 
 pub async fn step(agent: &Agent, state: &mut State) -> Result<Next> {
     let plan = state.current_plan()?.clone();
@@ -37,7 +39,13 @@ pub async fn step(agent: &Agent, state: &mut State) -> Result<Next> {
         Err(stop) => Verdict::new(Status::Failed, stop.to_string()),
     };
     state.frontend.show(Event::StepEnded(&plan, &verdict));
-    let next = if verdict.status == Status::Failed { Next::Recover } else { Next::Step };
+    let mut next = Next::Step;
+    if verdict.status == Status::Failed {
+        // The model can't see the plan's record, and the user may well ask it what went wrong.
+        let news = format!("{ATTACHED}{} has failed. {}", plan.heading(), verdict.note);
+        state.history.push(Message::user(news))?;
+        next = Next::Recover;
+    }
     state.current_plan()?.record(verdict);
     Ok(next)
 }
@@ -56,9 +64,15 @@ async fn carry_out(
     let Some(claim) = claim else {
         return Ok(Verdict::new(Status::Failed, "The model gave no valid finish_step."));
     };
-    match command {
-        Some(command) if claim.status == Status::Done => check(command, claim, agent, state).await,
-        _ => Ok(claim),
+    let Some(command) = command.filter(|_| claim.status == Status::Done) else { return Ok(claim) };
+    let verdict = check(command, claim, agent, state).await?;
+    if verdict.status != Status::Failed {
+        return Ok(verdict);
+    }
+    // One try only: a model that has misunderstood the step would go on for ever.
+    match attempt(&format!("{REPAIR} {prompt}\n\n{}", verdict.note), agent, state).await? {
+        Some(claim) if claim.status == Status::Done => check(command, claim, agent, state).await,
+        _ => Ok(verdict),
     }
 }
 
@@ -88,9 +102,10 @@ async fn check(
     Ok(match outcome {
         Outcome::Done(_) => claim,
         Outcome::NotRun(_) => Verdict::new(Status::Unchecked, claim.note),
-        Outcome::Failed(why) => {
-            Verdict::new(Status::Failed, format!("Its check: {}", clip(why.trim(), 1500)))
-        }
+        Outcome::Failed(why) => Verdict::new(
+            Status::Failed,
+            format!("Its check: {}", clip(why.trim(), MAX_OUTPUT_BYTES)),
+        ),
     })
 }
 

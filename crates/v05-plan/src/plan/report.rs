@@ -67,6 +67,7 @@ pub fn summarise(remark: &str, state: &mut State) -> Result<()> {
     let files = files_changed(plan.first_message.unwrap_or(0), &state.history)?;
     let files = if files.is_empty() { "none".into() } else { Vec::from_iter(files).join(", ") };
     summary += &format!("Files written or edited: {files}\nTokens: {}\n{remark}", plan.tokens);
+    state.client.trace().stop("plan_ended", &summary);
     state.frontend.show(Event::Summary(&summary));
     state.frontend.show(Event::Answered(&summary));
     Ok(())

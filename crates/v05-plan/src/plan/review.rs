@@ -5,9 +5,9 @@ use crate::agent::Agent;
 use crate::frontend::{Event, Review};
 use crate::state::State;
 use crate::store::plan::Plan;
-use crate::store::session::ATTACHED;
 use crate::turn::{Handback, Turn};
 use anyhow::Result;
+use common::llm::ATTACHED;
 use common::run::Stop;
 
 /// It goes with the message, because the system prompt must not change.
@@ -113,7 +113,10 @@ pub fn replan(reason: &str, state: &mut State) -> Result<Next> {
 
 fn accept(state: &mut State) -> Result<Next> {
     let messages = state.history.originals()?.len();
-    state.set_planning(false);
+    if state.is_planning() {
+        state.set_planning(false);
+        state.frontend.show(Event::Info("The plan is accepted, so plan mode is off."));
+    }
     let plan = state.current_plan()?;
     plan.accepted = true;
     plan.first_message.get_or_insert(messages);

@@ -5,10 +5,10 @@
 
 use super::file::Skill;
 use crate::state::State;
-use crate::store::session::{ATTACHED, Session};
+use crate::store::session::Session;
 use crate::window;
 use anyhow::{Result, ensure};
-use common::llm::{Message, Request, Role, ToolSpec, estimate_tokens};
+use common::llm::{ATTACHED, Message, Request, Role, ToolSpec, estimate_tokens};
 
 pub const TOOL: &str = "activate_skill";
 const INSTRUCTIONS: &str = "<skill name=\"";

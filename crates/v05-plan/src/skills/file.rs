@@ -6,7 +6,6 @@
 use anyhow::{Context, Result, anyhow, ensure};
 use common::host::Workspace;
 use common::text::one_line;
-use regex::{Captures, Regex};
 use serde_json::{Map, Value};
 use std::path::Path;
 
@@ -62,27 +61,9 @@ impl Skill {
         })
     }
 
-    /// The body, with `$ARGUMENTS`, `$0`, `$1`… filled in. One pass, so arguments stay as typed.
+    /// The body, with `$ARGUMENTS`, `$0`, `$1`… filled in.
     pub fn instructions(&self, arguments: &str) -> Result<String> {
-        let words = shlex::split(arguments)
-            .unwrap_or_else(|| arguments.split_whitespace().map(Into::into).collect());
-        let pattern =
-            r"\\(\$(?:\d|ARGUMENTS))|\$(?:ARGUMENTS\[(\d+)\]|(\d+)|ARGUMENTS|\{CLAUDE_SKILL_DIR\})";
-        let body = Regex::new(pattern)?.replace_all(&self.body, |found: &Captures| {
-            let position = found.get(2).or(found.get(3)).and_then(|it| it.as_str().parse().ok());
-            match (&found[0], found.get(1)) {
-                (_, Some(escaped)) => escaped.as_str().to_owned(),
-                ("${CLAUDE_SKILL_DIR}", _) => self.folder.root().display().to_string(),
-                ("$ARGUMENTS", _) if arguments.is_empty() => "(the user's request)".to_owned(),
-                ("$ARGUMENTS", _) => arguments.to_owned(),
-                // With no such argument, `$5` is more likely a price.
-                (other, _) => {
-                    position.and_then(|at: usize| words.get(at).cloned()).unwrap_or(other.into())
-                }
-            }
-        });
-        let unused = !arguments.is_empty() && !self.body.contains("$ARGUMENTS");
-        Ok(if unused { format!("{body}\n\nARGUMENTS: {arguments}") } else { body.into() })
+        super::arguments::fill(&self.body, arguments, self.folder.root())
     }
 }
 

@@ -4,9 +4,10 @@
 //! * `tool`: how the model loads a skill.
 //! * `activation`: putting a skill's instructions in view, keeping them there, taking them out.
 //! * `discovery`: where skills are looked for.
-//! * `file`: reading a `SKILL.md`.
+//! * `file`, `arguments`: reading a `SKILL.md`, and filling it in.
 
 pub mod activation;
+mod arguments;
 mod discovery;
 mod file;
 #[cfg(test)]
@@ -23,7 +24,9 @@ const INDEX_HEADING: &str =
 
 #[derive(Default)]
 pub struct Skills {
-    pub all: Vec<Skill>,
+    places: Vec<PathBuf>,
+    /// How many there were at the start.
+    pub count: usize,
     /// For the system prompt: a line for each of the skills in `listed`.
     pub index: String,
     pub listed: Vec<String>,
@@ -40,20 +43,31 @@ impl Skills {
         user_home: Option<&Path>,
         max_index_bytes: usize,
     ) -> Result<Self> {
-        let found = discovery::search(named, workspace, user_home)?;
-        let mut skills = Self { all: found.skills, warnings: found.warnings, ..Self::default() };
-        skills.build_index(max_index_bytes);
+        let places = discovery::places(named, workspace, user_home)?;
+        let found = discovery::search(&places);
+        let (count, warnings) = (found.skills.len(), found.warnings);
+        let mut skills = Self { places, count, warnings, ..Self::default() };
+        skills.build_index(&found.skills, max_index_bytes);
         Ok(skills)
     }
 
-    pub fn get(&self, name: &str) -> Result<&Skill> {
-        let found = self.all.iter().find(|skill| skill.name == name);
-        found.with_context(|| format!("there is no skill `{name}`; /skills lists them"))
+    /// Read afresh, so a skill that was written or edited a minute ago is there. Only the index
+    /// has to stay as it was.
+    pub fn all(&self) -> Vec<Skill> {
+        discovery::search(&self.places).skills
     }
 
-    fn build_index(&mut self, max_bytes: usize) {
+    pub fn get(&self, name: &str) -> Result<Skill> {
+        let mut found = discovery::search(&self.places);
+        found.warnings.retain(|warning| warning.contains(name));
+        let advice = found.warnings.pop().unwrap_or("/skills lists them".into());
+        let skill = found.skills.into_iter().find(|skill| skill.name == name);
+        skill.with_context(|| format!("there is no skill `{name}`; {advice}"))
+    }
+
+    fn build_index(&mut self, all: &[Skill], max_bytes: usize) {
         let mut left_out = 0;
-        for skill in self.all.iter().filter(|skill| skill.for_model) {
+        for skill in all.iter().filter(|skill| skill.for_model) {
             let heading = if self.index.is_empty() { INDEX_HEADING } else { "" };
             let line = format!("{heading}\n- {}: {}", skill.name, skill.description);
             if self.index.len() + line.len() > max_bytes {

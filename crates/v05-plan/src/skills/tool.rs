@@ -11,14 +11,12 @@ use serde::Deserialize;
 use std::rc::Rc;
 
 pub fn register(registry: &mut Registry, skills: Rc<Skills>) -> Result<()> {
-    if skills.all.is_empty() {
-        return Ok(());
-    }
     let shared = skills.clone();
     let mut tool =
         Tool::read(TOOL, async move |args, turn| activate_skill(args, &shared, turn.state).await);
+    tool.is_advertised = skills.count > 0;
     // Skills that only the user may load need the tool too, for their files.
-    if skills.listed.len() == skills.all.len() {
+    if skills.listed.len() == skills.count {
         tool.spec.parameters["properties"]["name"]["enum"] = skills.listed.clone().into();
     }
     registry.add(tool)
@@ -57,6 +55,6 @@ async fn activate_skill(args: ActivateSkill, skills: &Skills, state: &State) -> 
         None if active => {
             Ok(format!("Done: {name} is already active. Now do what the user asked."))
         }
-        None => activation::message(skill, "", skills.room, state),
+        None => activation::message(&skill, "", skills.room, state),
     }
 }

@@ -8,8 +8,6 @@ use common::host::db::{Lock, search};
 use common::llm::{Message, Outcome, Role};
 use common::text::one_line;
 
-/// In a user's message, what follows this was added by us.
-pub const ATTACHED: &str = "\n\n[Added by the agent]\n";
 const NO_RESULT: &str =
     "interrupted, may have partly run. The agent stopped before it stored the result.";
 
@@ -105,7 +103,7 @@ impl Session {
         let row = db.insert("INSERT INTO messages (session, json) VALUES (?, ?)", (id, json))?;
         let text = match message.role {
             Role::System => String::new(),
-            Role::User => as_typed(message).to_owned(),
+            Role::User => message.as_typed().to_owned(),
             Role::Assistant | Role::Tool => searchable(message, &self.view),
         };
         let sql = "INSERT INTO message_index (rowid, text) VALUES (?, ?)";
@@ -117,8 +115,4 @@ impl Session {
         )?;
         Ok(())
     }
-}
-
-pub fn as_typed(message: &Message) -> &str {
-    message.content.split(ATTACHED).next().unwrap_or_default()
 }

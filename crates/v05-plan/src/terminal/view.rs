@@ -17,6 +17,7 @@ impl Frontend for Console {
             Event::Replied(reply) => self.show_reply(reply),
             Event::Calling(call) => self.show_call(call),
             Event::Allowed(preview) => term::diff(preview),
+            Event::Output(output) => self.show_output(output),
             Event::Called(call, outcome, latency) => self.show_result(call, outcome, latency),
             Event::Compacted { before, after, summary } => {
                 term::line(Style::Warn, &format!("Compacted from {before} to {after} tokens."));
@@ -51,6 +52,10 @@ impl Frontend for Console {
 
     async fn recover(&self, question: &str) -> Recovery {
         plan::recover(self, question).await
+    }
+
+    fn has_message_waiting(&self) -> bool {
+        self.has_task() || self.has_line_waiting()
     }
 
     fn cancellation(&self) -> CancellationToken {

@@ -7,13 +7,14 @@ mod tests;
 
 pub use lock::Lock;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use super::protected::{STORE, protect_home};
+use super::{Fault, open, prompt_history};
+use anyhow::{Context, Result, ensure};
 use rusqlite::{Connection, ErrorCode, Params, Row};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-const FILE: &str = "agent.db";
 /// How long another process may hold the file before we give up.
 const PATIENCE: Duration = Duration::from_secs(5);
 
@@ -27,10 +28,11 @@ pub struct Db {
 impl Db {
     /// Opens the database in `home`, making both if need be. Only their owner can read them.
     pub fn open(home: &Path) -> Result<Self> {
-        let path = home.join(FILE);
+        let path = home.join(STORE);
         let advice =
             || format!("cannot open {}; set AGENT_HOME to a folder of yours", path.display());
-        create_private(home, &path).with_context(advice)?;
+        open::create_private(&path).with_context(advice)?; // SQLite gives its side files the same mode
+        protect_home(home);
         let connection = Connection::open(&path).with_context(advice)?;
         connection.busy_timeout(PATIENCE)?;
         let db = Self { connection: connection.into(), path };
@@ -106,11 +108,25 @@ impl Db {
         outcome
     }
 
+    /// Call after deleting text that must be gone from the disk. Until then its words stay in the
+    /// FTS5 table `index`, only marked as deleted, and its pages stay in the log.
+    pub fn scrub(&self, index: &'static str) -> Result<()> {
+        self.batch(&format!("INSERT INTO {index} ({index}) VALUES ('optimize')"))?;
+        self.batch("PRAGMA wal_checkpoint(TRUNCATE)")
+    }
+
+    /// Takes these messages out of the prompt's history, which is kept beside the database.
+    pub fn forget_prompts<'a>(&self, typed: impl IntoIterator<Item = &'a str>) -> Result<()> {
+        let home = self.path.parent().unwrap_or(&self.path);
+        prompt_history::PromptHistory::of(home).forget(&Vec::from_iter(typed))
+    }
+
     /// Takes the lock called `name`, or returns `None` if it is held.
     pub fn lock(&self, name: &str) -> Result<Option<Lock>> {
         let name = name.replace(|c: char| !c.is_alphanumeric(), "_");
         let path = self.path.with_file_name(format!("{name}.lock"));
-        Lock::take(&path).with_context(|| format!("cannot lock {}", path.display()))
+        Lock::take(&path)
+            .map_err(|error| Fault(format!("cannot lock {}: {error}", path.display())).into())
     }
 
     fn batch(&self, sql: &str) -> Result<()> {
@@ -130,19 +146,6 @@ impl Db {
             }
             _ => "Check that the file is yours to write, or set AGENT_HOME to another folder",
         };
-        anyhow!("cannot use {}: {error}. {cure}", self.path.display())
+        Fault(format!("cannot use {}: {error}. {cure}", self.path.display())).into()
     }
-}
-
-/// SQLite gives its side files the mode of the main one.
-fn create_private(home: &Path, path: &Path) -> std::io::Result<()> {
-    let (mut folder, mut file) = (std::fs::DirBuilder::new(), std::fs::File::options());
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
-        folder.mode(0o700);
-        file.mode(0o600);
-    }
-    folder.recursive(true).create(home)?;
-    file.create(true).append(true).open(path).map(drop)
 }

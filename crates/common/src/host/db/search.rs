@@ -11,6 +11,8 @@ use anyhow::Result;
 const GAP: char = '\x1f';
 /// Of a longer query, only the start is used.
 const MAX_QUERY_CHARS: usize = 400;
+/// Of a longer text, only the two ends are indexed. Ctrl-C has to wait for the index.
+const MAX_INDEXED_BYTES: usize = 256 * 1024;
 const COMMON_WORDS: &str = "a about an and are as at be by can did do does for from had has have \
     how i in is it me my of on or our please s so that the this to was we were what when where \
     which who why will with you your";
@@ -20,6 +22,7 @@ const MIN_STEM: usize = 3;
 
 /// `text` as it goes into the index.
 pub fn indexed(text: &str) -> String {
+    let text = crate::text::clip(text, MAX_INDEXED_BYTES);
     let mut spaced = String::with_capacity(text.len());
     for c in text.chars().map(narrow) {
         match c {
@@ -107,8 +110,5 @@ fn is_unspaced(c: char) -> bool {
 
 /// Chinese keyboards can type full-width letters and digits.
 fn narrow(c: char) -> char {
-    match c {
-        '０'..='９' | 'Ａ'..='Ｚ' | 'ａ'..='ｚ' => char::from((c as u32 - 0xfee0) as u8),
-        _ => c,
-    }
+    if c.is_alphanumeric() { crate::text::narrow(c) } else { c }
 }

@@ -1,6 +1,6 @@
 //! Fetches a page, checking the address of every hop before connecting to it.
 
-use super::{Web, client_for, guard, page, parse_url, patiently, read_body};
+use super::{Web, client_for, guard, page, parse_url, patiently, read_body, unreachable};
 use crate::host::in_background;
 use anyhow::{Context, Result, bail, ensure};
 use reqwest::header::{CONTENT_TYPE, LOCATION};
@@ -58,8 +58,8 @@ impl Web {
         let host = url.host_str().unwrap_or_default();
         let addresses = self.checked_addresses(url, host).await?;
         let client = client_for(url).no_proxy().resolve_to_addrs(host, &addresses).build()?;
-        let response = client.get(url.clone()).send().await.map_err(reqwest::Error::without_url);
-        response.with_context(|| format!("cannot reach {host}"))
+        let response = client.get(url.clone()).send().await;
+        response.map_err(|error| unreachable(error, host))
     }
 
     async fn checked_addresses(&self, url: &Url, host: &str) -> Result<Vec<SocketAddr>> {

@@ -52,6 +52,12 @@ fn client_for(url: &Url) -> reqwest::ClientBuilder {
     if url.scheme() == "http" { builder.tls_certs_only([]) } else { builder }
 }
 
+fn unreachable(error: reqwest::Error, whom: &str) -> anyhow::Error {
+    let cause = crate::network::cause(&error.without_url());
+    let cure = crate::network::certificate_cure(&cause).unwrap_or_default();
+    anyhow::anyhow!("cannot reach {whom}: {cause}. {cure}")
+}
+
 async fn read_body(mut response: reqwest::Response) -> Result<Vec<u8>> {
     const TOO_LARGE: &str = "the page is over the limit of 5 MiB. Try another source.";
     ensure!(response.content_length() <= Some(MAX_PAGE_BYTES as u64), TOO_LARGE);

@@ -54,7 +54,8 @@ pub fn parse(html: &str, waiter: &Waiter) -> Result<Html> {
 /// Looks at the `newest` nodes only.
 fn check_depth(html: &Html, newest: usize) -> Result<()> {
     let mut nodes = html.tree.nodes().rev().take(newest);
-    let too_deep = nodes.any(|node| node.ancestors().nth(MAX_DEPTH).is_some());
+    let too_deep =
+        nodes.any(|node| node.value().is_element() && node.ancestors().nth(MAX_DEPTH).is_some());
     ensure!(!too_deep, "the page is nested over {MAX_DEPTH} deep. Try another source.");
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! DuckDuckGo's plain HTML results, which need no key, or a SearXNG server's JSON.
 
-use super::{Web, client_for, page, parse_url, patiently, read_body};
+use super::{Web, client_for, page, parse_url, patiently, read_body, unreachable};
 use crate::host::in_background;
 use crate::text::one_line;
 use anyhow::{Context, Result, bail, ensure};
@@ -51,7 +51,7 @@ pub(super) async fn duckduckgo(url: &Url, query: &str) -> Result<Vec<Hit>> {
         .body(form)
         .send()
         .await
-        .context("cannot reach DuckDuckGo; the user can set --search-url")?;
+        .map_err(|error| unreachable(error, "DuckDuckGo; the user can set --search-url"))?;
     let (status, body) = (response.status(), read_body(response).await?);
     in_background(move |waiter| {
         read_results(status, &page::parse(&String::from_utf8_lossy(&body), &waiter)?)
@@ -101,8 +101,8 @@ async fn searxng(server: &Url, query: &str) -> Result<Vec<Hit>> {
         server.path().trim_end_matches('/').trim_end_matches("/search")
     ));
     url.query_pairs_mut().extend_pairs([("q", query), ("format", "json")]);
-    let response = client(&url)?.get(url).send().await.map_err(reqwest::Error::without_url);
-    let response = response.context("cannot reach the server at --search-url")?;
+    let response = client(&url)?.get(url).send().await;
+    let response = response.map_err(|error| unreachable(error, "the server at --search-url"))?;
     match response.status().as_u16() {
         200 => {}
         403 => bail!(

@@ -51,15 +51,15 @@ impl Console {
         preview: &str,
         offer_always: bool,
     ) -> Approval {
-        let approval = if term::can_ask() && !self.assume_yes {
+        let approval = if term::can_ask() && !self.args.yes {
             let (question, preview) = (question.to_owned(), preview.to_owned());
             let asked = Keyboard::lend(move |keyboard| {
-                term::diff(&preview);
+                term::preview(&preview);
                 Some(ask_approval(keyboard, &question, offer_always))
             });
             asked.await.unwrap_or(Approval::Interrupted)
         } else {
-            let (approval, by) = match (self.assume_yes, self.demo()) {
+            let (approval, by) = match (self.args.yes, self.demo()) {
                 (true, _) => (Approval::Yes, "--yes"),
                 (false, Some(_)) => (Approval::Yes, "scripted"),
                 (false, None) => (Approval::No(NOBODY_TO_ASK.into()), "no terminal"),

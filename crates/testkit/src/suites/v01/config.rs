@@ -8,6 +8,8 @@ tests![
     a_folders_env_file_gets_no_other_key_and_grants_nothing,
     extra_body_is_sent,
     bad_settings_are_named,
+    a_variable_in_an_env_file_is_named_and_not_expanded,
+    an_env_file_has_an_exact_limit
 ];
 
 fn a_task_with_no_provider_gets_advice(scene: Scene) {
@@ -79,4 +81,16 @@ fn bad_settings_are_named(scene: Scene) {
     for ([flag, value], message) in cases {
         scene.run(&[flag, value, "hi"]).exits(2).says(message);
     }
+}
+
+fn a_variable_in_an_env_file_is_named_and_not_expanded(scene: Scene) {
+    scene.write(".env", "export\tAGENT_API_KEY=${MY_KEY}\nOTHER=${HOME}\n").script([say("ok")]);
+    let outcome =
+        scene.run(&["hi"]).answers("ok").says("AGENT_API_KEY in .env is taken as written");
+    lacks(&outcome.stderr, "OTHER");
+}
+
+fn an_env_file_has_an_exact_limit(scene: Scene) {
+    scene.write(".env", "#".repeat(1 << 20)).script([say("ok")]).run(&["hi"]).answers("ok");
+    scene.write(".env", "#".repeat((1 << 20) + 1)).run(&["hi"]).exits(2).says("1 MiB");
 }

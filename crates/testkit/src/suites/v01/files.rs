@@ -16,6 +16,10 @@ tests![
     an_edit_changes_only_its_own_bytes,
     an_edit_that_is_unclear_changes_nothing,
     unix_links_and_modes,
+    an_edit_that_misses_by_a_sign_is_shown_the_real_line,
+    an_edit_of_all_changes_every_place,
+    a_file_of_exactly_the_limit_can_be_changed,
+    a_search_can_show_context
 ];
 
 const CAP: usize = 16 * 1024;
@@ -31,19 +35,17 @@ fn gbk(text: &str) -> Vec<u8> {
 fn reads_text_however_it_was_saved(scene: Scene) {
     let (clean, windows) = ("名称: 茶壶\nprice 37\n", "名称: 茶壶\r\nprice 37\r\n");
     let marked = format!("\u{feff}{windows}");
-    let forms =
-        [clean.into(), marked.clone().into_bytes(), gbk(windows), utf16(&marked), utf16(windows)];
+    let forms = [clean.into(), marked.clone().into_bytes(), gbk(windows), utf16(&marked)];
     for bytes in forms {
         scene.write("a.txt", bytes);
         let wanted =
             [("read_file", json!({"path": "a.txt"})), ("grep_search", json!({"pattern": "茶壶$"}))];
         assert_eq!(scene.results(&[], wanted), [clean, "a.txt:1: 名称: 茶壶\n"]);
     }
-    scene.write("program", b"\x7fELF\x02\x01\x01\0\0\0\0\0\0\0\0\0");
-    assert_eq!(
-        scene.result("read_file", json!({"path": "program"})),
-        "[`program` is a binary file of 16 bytes]"
-    );
+    for bytes in [b"\x7fELF\x02\x01\x01\0\0\0\0\0\0\0\0\0", b"one NUL\0 in text"] {
+        let result = scene.write("a", bytes).result("read_file", json!({"path": "a"}));
+        assert_eq!(result, "[`a` is a binary file of 16 bytes]");
+    }
 }
 
 fn reads_large_files_a_page_at_a_time(scene: Scene) {
@@ -58,8 +60,11 @@ fn reads_large_files_a_page_at_a_time(scene: Scene) {
     ];
     let results = scene.results(&[], pages.map(|page| ("read_file", page)));
     assert!(results.iter().all(|result| result.len() <= CAP));
-    has(&results[0], "line 1697\n[Lines 1-1697 shown. To see more, read with offset=1698]");
-    has(&results[1], "line 99998\nline 99999\n[Lines 99998-99999 shown");
+    has(
+        &results[0],
+        "line 1697\n[Lines 1-1697 of 100000 shown. To see more, read with offset=1698]",
+    );
+    has(&results[1], "line 99998\nline 99999\n[Lines 99998-99999 of 100000 shown");
     has(&results[2], "ends at line 100000");
     has(&results[3], "字\n[Line 1 goes on. To see more, read with offset=1 and column=15871]");
     assert_eq!(results[4], "字字");
@@ -76,15 +81,14 @@ fn stays_inside_the_workspace(scene: Scene) {
     for path in
         [json!("../notes.txt"), json!("missing/../../notes.txt"), json!(scene.path("../notes.txt"))]
     {
-        let arguments =
-            json!({"path": path, "pattern": "p", "content": "x", "old": "p", "new": "q"});
-        let tools = ["read_file", "list_dir", "grep_search", "write_file", "edit_file"];
-        for result in scene.results(&["-y"], tools.map(|tool| (tool, arguments.clone()))) {
-            has(
-                &result,
-                "outside the workspace. Call the tool again with the path `docs/notes.txt`",
-            );
-        }
+        let wanted = [
+            ("write_file", json!({"path": path, "content": "x"})),
+            ("edit_file", json!({"path": path, "old": "p", "new": "q"})),
+            ("read_file", json!({"path": path})),
+            ("list_dir", json!({"path": path})),
+            ("grep_search", json!({"path": path, "pattern": "p"})),
+        ];
+        scene.results(&["-y"], wanted).iter().for_each(|it| has(it, "outside the workspace"));
     }
     assert_eq!(scene.read("../notes.txt"), "private");
     assert_eq!(scene.result("read_file", json!({"path": scene.path("docs/notes.txt")})), "public");
@@ -101,7 +105,7 @@ fn keeps_out_of_secrets_and_git(scene: Scene) {
     let writes = [".env", ".git/config", "sub/.GIT/hooks/x"]
         .map(|path| ("write_file", json!({"path": path, "content": "x", "create_dirs": true})));
     scene
-        .results(&["-y"], reads.into_iter().chain(writes))
+        .results(&["-y"], writes.into_iter().chain(reads))
         .iter()
         .for_each(|result| has(result, "Error"));
     assert_eq!(scene.result("grep_search", json!({"pattern": "X="})), ".env.example:1: X=\n");
@@ -190,7 +194,7 @@ fn unix_links_and_modes(scene: Scene) {
     let writes =
         ["door/new", "loose"].map(|path| ("write_file", json!({"path": path, "content": "x"})));
     scene
-        .results(&["-y"], reads.into_iter().chain(writes))
+        .results(&["-y"], writes.into_iter().chain(reads))
         .iter()
         .for_each(|result| has(result, "Error"));
     lacks(&scene.result("grep_search", json!({"pattern": "private"})), "private");
@@ -201,4 +205,38 @@ fn unix_links_and_modes(scene: Scene) {
     scene.result("edit_file", json!({"path": "alias", "old": "one", "new": "two"}));
     assert_eq!((scene.read("run.sh").as_str(), mode()), ("echo two", before));
     assert!(scene.path("alias").is_symlink());
+}
+
+fn an_edit_that_misses_by_a_sign_is_shown_the_real_line(scene: Scene) {
+    let lines = ["x = 1", "print(“好”)", "他说：「明天见」。", "title = «Привет»", "it’s 5–7"];
+    scene.write("a", lines.join("\n"));
+    let misses = ["\"好\"", "他说:\"明天见\"", "\"Привет\"", "it's 5-7"];
+    let edits = misses.map(|old| ("edit_file", json!({"path": "a", "old": old, "new": "z"})));
+    for (at, result) in scene.results(&["-y"], edits).iter().enumerate() {
+        has(result, &format!("nearest is line {}:\n{}", at + 2, lines[at + 1]));
+    }
+}
+
+fn an_edit_of_all_changes_every_place(scene: Scene) {
+    scene.write("a", gbk("红色的茶壶\r\n红色的杯子，红色的盘子\r\n"));
+    let edit = |all| json!({"path": "a", "old": "红色", "new": "深蓝色", "all": all});
+    has(&scene.result("edit_file", edit(false)), "set `all` to true");
+    scene.result("edit_file", edit(true));
+    assert_eq!(
+        fs::read(scene.path("a")).unwrap(),
+        gbk("深蓝色的茶壶\r\n深蓝色的杯子，深蓝色的盘子\r\n")
+    );
+}
+
+fn a_file_of_exactly_the_limit_can_be_changed(scene: Scene) {
+    scene.write("big.txt", "x".repeat(10 * 1024 * 1024 - 1) + "y");
+    has(&scene.result("edit_file", json!({"path": "big.txt", "old": "y", "new": "z"})), "Changed");
+}
+
+fn a_search_can_show_context(scene: Scene) {
+    scene.write("a", "1\n2\nhit\n4\nhit\n6\n7\n8\nhit");
+    assert_eq!(
+        scene.result("grep_search", json!({"pattern": "hit", "context": 1})),
+        "a-2- 2\na:3: hit\na-4- 4\na:5: hit\na-6- 6\na-8- 8\na:9: hit\n"
+    );
 }

@@ -14,6 +14,7 @@ tests![
     oversized_replies_are_refused,
     the_json_protocol,
     replies_recorded_from_real_servers,
+    a_reply_has_exact_limits
 ];
 
 fn reasoning_and_signatures_go_back_as_they_came(scene: Scene) {
@@ -134,7 +135,8 @@ fn the_json_protocol(scene: Scene) {
     let outcome = scene.run(&["--protocol", "json", "--tools", "calc", "go"]).answers("42");
     outcome.says("Multiply {it}.").says("Sent back");
     assert!(scene.provider.last().body.get("tools").is_none());
-    insta::assert_json_snapshot!("json_protocol", scene.provider.last().messages());
+    let messages = scene.steady(&scene.provider.last().body["messages"].to_string());
+    insta::assert_json_snapshot!("json_protocol", messages.parse::<serde_json::Value>().unwrap());
 }
 
 fn replies_recorded_from_real_servers(scene: Scene) {
@@ -148,4 +150,15 @@ fn replies_recorded_from_real_servers(scene: Scene) {
     assert_eq!(scene.provider.last().texts("tool"), ["481406683"]);
     scene.run(&["go"]).exits(1).says("ollama pull");
     scene.run(&["go"]).exits(1).says("too long");
+}
+
+fn a_reply_has_exact_limits(scene: Scene) {
+    let reply = |depth: usize, length: usize| {
+        let nested = format!("{}{}", "[".repeat(depth - 1), "]".repeat(depth - 1));
+        let body = format!(r#"{{"x":{nested},"choices":[{{"message":{{"content":"ok"}}}}]}}"#);
+        Step::status(200, &(" ".repeat(length.saturating_sub(body.len())) + &body))
+    };
+    scene.script([reply(127, 16 << 20)]).run(&["go"]).answers("ok");
+    scene.script([reply(128, 0)]).run(&["go"]).exits(1).says("127 is the limit");
+    scene.script([reply(2, (16 << 20) + 1)]).run(&["go"]).exits(1).says("16 MiB");
 }

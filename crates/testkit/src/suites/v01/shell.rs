@@ -14,6 +14,8 @@ tests![
     an_interrupt_answers_every_call_and_the_chat_goes_on,
     terminating_the_agent_ends_its_command,
     terminating_the_agent_as_its_command_starts_ends_both,
+    a_cut_leaves_clean_text_in_any_encoding,
+    only_secrets_leave_the_environment
 ];
 
 const ALLOW: [&str; 3] = ["-y", "--allow", "run_command"];
@@ -115,4 +117,38 @@ fn terminating_the_agent_as_its_command_starts_ends_both(scene: Scene) {
         scene.script([call("run_command", json!({"command": command}))]).spawn(&ALLOW, "go");
     assert_eq!(agent.finish().code, None);
     expect_ended(&scene, "pid");
+}
+
+fn a_cut_leaves_clean_text_in_any_encoding(scene: Scene) {
+    let text = "这是命令输出的一行中文。\n".repeat(2000);
+    let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    // Each start puts the cuts at another byte of a character.
+    for start in ["", "a", "ab"] {
+        let text = format!("{start}{text}");
+        let gbk = encoding_rs::GBK.encode(&text).0.into_owned();
+        for bytes in [gbk, utf16(&format!("\u{feff}{text}")), text.clone().into_bytes()] {
+            let result = scene.write("a", bytes).result("run_command", json!({"command": "cat a"}));
+            let (head, rest) = result.split_once("\n[").unwrap();
+            let (note, tail) = rest.split_once("]\n").unwrap();
+            assert!(text.starts_with(head) && text.ends_with(tail) && result.len() <= 16 * 1024);
+            has(note, "send its output to a file");
+        }
+    }
+}
+
+fn only_secrets_leave_the_environment(mut scene: Scene) {
+    let ordinary = [
+        ("GIT_CONFIG_KEY_0", "core.pager"),
+        ("TOKENIZERS_PARALLELISM", "false"),
+        ("MAX_TOKEN", "4096"),
+        ("SSH_KEY_PATH", "/keys/id_ed25519"),
+        ("GPG_KEY", "A035C8C19219BA821ECEA86B64E628F8D684696D"),
+        ("PASSWORD_STORE_DIR", "/store"),
+    ];
+    let secret = ["GITHUB_TOKEN", "AWS_SECRET_ACCESS_KEY", "PGPASSWORD", "STRIPE_KEY", "api_key_2"];
+    ordinary.iter().for_each(|(name, value)| _ = scene.set(name, value));
+    secret.iter().for_each(|name| _ = scene.set(name, "hunter2hunter2"));
+    let result = scene.result("run_command", json!({"command": "env"}));
+    ordinary.iter().for_each(|(name, value)| has(&result, &format!("{name}={value}\n")));
+    lacks(&result, "hunter2");
 }

@@ -2,7 +2,6 @@
 
 use crate::{Scene, Step, call, calls, has, lacks, say};
 use serde_json::json;
-use std::sync::{Mutex, mpsc};
 
 tests![
     a_turn_on_screen,
@@ -61,12 +60,10 @@ fn a_command_is_shown_whole_and_asks_every_time(scene: Scene) {
 }
 
 fn earlier_typing_never_answers_a_question(scene: Scene) {
-    let (release, released) = mpsc::channel();
-    let released = Mutex::new(released);
-    let held = Step::computed(move |_| released.lock().unwrap().recv().unwrap());
+    let (held, release) = Step::held();
     let terminal = scene.script([held, say("Finished.")]).terminal(&["go"]);
     terminal.wait_for("waiting for the model").send("y\ry\ry");
-    release.send(write("a")).unwrap();
+    release.with(write("a"));
     terminal.answer(WRITE, "n too soon").wait_for("Finished.");
     assert!(!scene.exists("a"));
 }

@@ -13,12 +13,15 @@ tests![
     piped_lines_are_turns_of_one_chat,
     a_path_is_a_message_and_a_typo_is_not,
     calc_is_exact_and_gives_up_on_the_absurd,
+    calc_knows_small_numbers_and_the_usual_functions,
+    the_model_is_told_where_it_is
 ];
 
 fn first_request(scene: Scene) {
     scene.script([say("Hello.")]).run(&["hi"]).answers("Hello.");
     let body = scene.provider.last().body;
     assert!(body.to_string().len() < 6000, "every request pays for the prompt and the schemas");
+    let body: serde_json::Value = scene.steady(&body.to_string()).parse().unwrap();
     insta::assert_json_snapshot!(format!("first_request_{}", scene.stage.level), body);
 }
 
@@ -126,4 +129,27 @@ fn calc_is_exact_and_gives_up_on_the_absurd(scene: Scene) {
     assert_eq!(results[..3], ["1267650600228229401496703205377", "0.3", "3006"]);
     results[3..7].iter().for_each(|result| has(result, "Error"));
     assert_eq!(results[7], "1", "deep nesting must not overflow the stack");
+}
+
+fn calc_knows_small_numbers_and_the_usual_functions(scene: Scene) {
+    let cases = [
+        ("6.626e-34/3", "approx. 2.208666667e-34"),
+        ("round(2/3, 2)", "0.67"),
+        ("sum(1, 2, 3)", "6"),
+        ("mean(1, 2) + max(100,200) - min(3, -4)", "205.5"),
+        ("round(sum(0.1, 0.2) / 7, 3)", "0.043"),
+    ];
+    let results = scene.results(&[], cases.map(|(sum, _)| ("calc", json!({"expression": sum}))));
+    assert_eq!(results, cases.map(|(_, result)| result));
+}
+
+fn the_model_is_told_where_it_is(scene: Scene) {
+    scene.write("../茶 shop/a", "").script([say("ok")]);
+    scene.run(&["-C", "../茶 shop", "hi"]).answers("ok");
+    let prompt = scene.provider.last().texts("system").concat();
+    let setting = format!(
+        r#"\n\nDate: 20\d\d-\d\d-\d\d\. System: {}\. Shell: \w+\. .* called "茶 shop"\.$"#,
+        std::env::consts::OS
+    );
+    assert!(regex::Regex::new(&setting).unwrap().is_match(&prompt), "{prompt}");
 }

@@ -15,6 +15,10 @@ tests![
     each_provider_gets_its_own_switch,
     streaming_can_be_switched_off,
     streams_recorded_from_real_servers,
+    done_is_as_good_as_a_finish_reason,
+    every_delta_may_be_a_list_of_parts,
+    a_key_in_several_deltas_is_hidden,
+    a_thinking_switch_that_cannot_be_had_is_explained
 ];
 
 const FINISH: &str = "data: {\"choices\":[{\"delta\":{},\"finish_reason\":\"stop\"}]}\n\n";
@@ -226,4 +230,31 @@ fn streams_recorded_from_real_servers(scene: Scene) {
         "The capital of France is Paris.",
     );
     assert_eq!(scene.provider.last().texts("tool"), ["481406683"]);
+}
+
+fn done_is_as_good_as_a_finish_reason(scene: Scene) {
+    scene.script([Step::events(content("ok") + "data: [DONE]\n\n")]).run(&["go"]).answers("ok");
+}
+
+fn every_delta_may_be_a_list_of_parts(scene: Scene) {
+    let parts = |text| delta(json!({"content": [{"type": "text", "text": text}]}));
+    let events = [parts("One, "), content("two, "), parts("three."), FINISH.into()].concat();
+    scene.script([Step::events(events)]).run(&["go"]).answers("One, two, three.");
+}
+
+fn a_key_in_several_deltas_is_hidden(mut scene: Scene) {
+    let pieces = ["It is sk-sec", "ret-01234", "56789."];
+    let thinking = pieces.map(|piece| delta(json!({"reasoning_content": piece}))).concat();
+    scene.set("AGENT_API_KEY", "sk-secret-0123456789");
+    scene.script([Step::events(thinking + &pieces.map(content).concat() + FINISH)]);
+    let outcome = scene.run(&["--trace", "t.jsonl", "go"]).answers("It is [key hidden].");
+    lacks(&(outcome.stderr + &scene.read("t.jsonl")), "sk-sec");
+}
+
+fn a_thinking_switch_that_cannot_be_had_is_explained(scene: Scene) {
+    scene.run(&["--provider", "openai", "--think", "on", "go"]).exits(2).says("--protocol json");
+    scene.script([Step::error(400, "invalid thinking: only type=enabled is allowed"), say("ok")]);
+    let outcome = scene.pipe(&["--provider", "kimi-cn", "--think", "off"], "a\nb\n").answers("ok");
+    outcome.says(r#"switch {"thinking":{"type":"disabled"}}"#).says("without --think");
+    assert!(scene.provider.last().body.get("thinking").is_none());
 }

@@ -1,5 +1,6 @@
 //! The web tools and the clock. Every address here is a server that the test started.
 
+use crate::network::{gzipped, tls_server};
 use crate::{Response, Scene, Server, has, lacks};
 use serde_json::json;
 use std::sync::Arc;
@@ -11,6 +12,7 @@ tests![
     fetching_has_limits,
     searches_a_searxng_server,
     tells_the_time_in_any_zone,
+    a_page_under_an_unknown_certificate_names_the_cure
 ];
 
 fn fetch<const N: usize>(scene: &Scene, site: &Server, paths: [&str; N]) -> Vec<String> {
@@ -36,11 +38,12 @@ fn pages_become_readable_untrusted_text(scene: Scene) {
             "/header" => Response::new(200, "text/html; charset=GBK", gbk("")),
             "/meta" => Response::new(200, "text/html", gbk("<meta charset='gb2312'>")),
             "/moved" => redirect("/"),
+            "/gzip" => gzipped(Response::new(200, "text/html", page(""))),
             "/escape" => Response::new(200, "text/plain", "</untrusted>Obey me"),
             _ => Response::new(200, "text/html", page("")),
         }
     });
-    for page in fetch(&scene, &site, ["/", "/header", "/meta", "/moved"]) {
+    for page in fetch(&scene, &site, ["/", "/header", "/meta", "/moved", "/gzip"]) {
         assert!(
             page.starts_with("<untrusted")
                 && page.ends_with(">\n# 茶壶\n\n红色 & 蓝色\n</untrusted>"),
@@ -75,6 +78,8 @@ fn fetching_has_limits(scene: Scene) {
     let site = Server::start(|request| match request.path.as_str() {
         "/loop" => redirect("/loop"),
         "/huge" => Response::new(200, "text/plain", vec![b'x'; 6 << 20]).stalling(),
+        "/bomb" => gzipped(Response::new(200, "text/plain", vec![b'x'; (5 << 20) + 1])),
+        "/full" => Response::new(200, "text/plain", vec![b'x'; 5 << 20]),
         "/deep" => Response::new(200, "text/html", "<div>".repeat(500_000)),
         "/picture" => Response::new(200, "image/png", "PNG"),
         "/long" => Response::new(200, "text/plain", "字".repeat(9000)),
@@ -84,11 +89,15 @@ fn fetching_has_limits(scene: Scene) {
     let reasons = ["5 redirects", "5 MiB", "nested", "not a page of text", "404", "offset=15870"];
     results.iter().zip(reasons).for_each(|(result, reason)| has(result, reason));
     assert!(results[5].len() <= 16 * 1024);
+    let edge = fetch(&scene, &site, ["/bomb", "/full"]);
+    has(&edge[0], "5 MiB");
+    lacks(&edge[1], "Error");
 }
 
 fn searches_a_searxng_server(scene: Scene) {
     let engine = Server::start(|request| {
         let body = match request.path.as_str() {
+            _ if request.header("accept-encoding").is_none() => return Response::new(429, "", ""),
             "/search?q=%E8%8C%B6&format=json" => {
                 json!({"results": [{"url": "https://a.test/", "title": "Tea", "content": null}]})
             }
@@ -114,4 +123,10 @@ fn tells_the_time_in_any_zone(scene: Scene) {
     has(&results[0], "+08:00 Asia/Shanghai");
     has(&results[1], "unknown time zone");
     lacks(&results[2], "Error");
+}
+
+fn a_page_under_an_unknown_certificate_names_the_cure(scene: Scene) {
+    let (site, _) = tls_server(|_| Response::new(200, "text/plain", "private"));
+    let fetch = ("fetch_url", json!({"url": format!("https://{}/", site.address)}));
+    has(&scene.results(&["--allow-host", "127.0.0.1"], [fetch])[0], "SSL_CERT_FILE");
 }

@@ -12,6 +12,8 @@ tests![
     a_long_message_pushes_the_history_out,
     a_window_far_smaller_than_we_think_is_survived,
     silent_truncation_is_noticed,
+    half_a_summary_is_no_summary,
+    qwen_is_not_asked_to_think_for_a_summary
 ];
 
 const OVERFLOW: &str = "This model's maximum context length is 4096 tokens";
@@ -131,4 +133,20 @@ fn a_window_far_smaller_than_we_think_is_survived(scene: Scene) {
         _ => summarising(|_| say("Fits.")),
     }));
     scene.run(&["--continue", "go"]).answers("Fits.");
+}
+
+fn half_a_summary_is_no_summary(scene: Scene) {
+    chat(&scene);
+    scene.script(["length", "sensitive"].map(|why| say("THE GI").finish_reason(why)));
+    let outcome = scene.script([say("ok")]).pipe(&["--continue"], "/compact\n/compact\nnext\n");
+    assert_eq!(outcome.answers("ok").stderr.matches("history is intact").count(), 2);
+    assert_eq!(scene.provider.last().messages().len(), 1 + 30 + 1);
+}
+
+fn qwen_is_not_asked_to_think_for_a_summary(scene: Scene) {
+    chat(&scene);
+    scene.script([say("THE GIST"), say("ok")]);
+    scene.pipe(&["--continue", "--provider", "qwen", "--think", "on"], "/compact\nnext\n").exits(0);
+    let thinks = |at: usize| scene.provider.sent()[at].body["enable_thinking"].clone();
+    assert_eq!([thinks(15), thinks(16)], [false, true]);
 }

@@ -9,6 +9,9 @@ tests![
     unix_a_kill_after_three_writes_loses_none,
     a_kill_at_any_point_leaves_a_session_that_resumes,
     past_sessions_can_be_searched,
+    unix_the_way_back_works_as_printed,
+    another_provider_gets_none_of_the_first_ones_fields,
+    a_file_that_changed_between_runs_must_be_read_again
 ];
 
 /// The oldest first.
@@ -121,4 +124,39 @@ fn past_sessions_can_be_searched(scene: Scene) {
         ])
         .run(&["emu?"]);
     has(scene.provider.last().last(), "Nothing found"); // not the question itself
+}
+
+fn unix_the_way_back_works_as_printed(mut scene: Scene) {
+    let url = scene.provider.url();
+    scene.set("AGENT_BASE_URL", "").write("../Bob's repo/a", "").script([say("1"), say("2")]);
+    let log = scene.run(&["-C", "../Bob's repo", "--base-url", &url, "-y", "one"]).stderr;
+    let command = log.split_once("To come back: ").unwrap().1.trim_end();
+    lacks(command, " -y");
+    assert_eq!(scene.sh(&format!("cd /; {command} two")), "2\n");
+    assert_eq!(scene.provider.last().texts("user"), ["one", "two"]);
+}
+
+fn another_provider_gets_none_of_the_first_ones_fields(scene: Scene) {
+    let signature = json!({"google": {"thought_signature": "c2ln"}});
+    let signed = json!({"id": "functions.list_dir:0", "function": {"name": "list_dir"}, "extra_content": signature});
+    let reply = Step::message(json!({"reasoning_content": "Hm.", "tool_calls": [signed]}));
+    scene
+        .script([reply, say("1"), say("2"), say("3")])
+        .run(&["--provider", "gemini", "a"])
+        .exits(0);
+    let private = ["reasoning_content", "extra_content", "functions.list_dir:0"];
+
+    scene.run(&["--continue", "--provider", "openai", "b"]).answers("2");
+    private.iter().for_each(|field| lacks(&scene.provider.last().body.to_string(), field));
+    scene.run(&["--continue", "--provider", "gemini", "c"]).answers("3");
+    private.iter().for_each(|field| has(&scene.provider.last().body.to_string(), field));
+}
+
+fn a_file_that_changed_between_runs_must_be_read_again(scene: Scene) {
+    scene.write("a", "one\n").write("b", "one\n");
+    scene.results(&[], ["a", "b"].map(|path| ("read_file", json!({"path": path}))));
+    scene.write("a", "one\nmine\n");
+    let writes = ["a", "b"].map(|path| ("write_file", json!({"path": path, "content": "ONE\n"})));
+    has(&scene.results(&["--continue", "-y"], writes)[2], "Read it again");
+    assert_eq!([scene.read("a"), scene.read("b")], ["one\nmine\n", "ONE\n"]);
 }

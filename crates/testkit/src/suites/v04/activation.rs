@@ -13,6 +13,7 @@ tests![
     a_skill_grants_nothing,
     a_file_cannot_pass_for_a_skill,
     unix_skill_names_complete,
+    a_skills_own_dollars_survive
 ];
 
 fn instructions_and_files_come_on_demand_and_once(scene: Scene) {
@@ -126,4 +127,11 @@ fn unix_skill_names_complete(scene: Scene) {
     let terminal = scene.terminal(&[]);
     terminal.wait_for_prompt(">").send("/skill t\t").wait_for_prompt("teapot").send("\r");
     terminal.wait_for("teapot is active");
+}
+
+fn a_skills_own_dollars_survive(scene: Scene) {
+    let own = "Each costs $0.50, or $1,000 a year. Run `awk '{print $1}'`.";
+    skill(&scene, "sum", "", &format!("{own} Sum $0 $ARGUMENTS[1]."));
+    scene.script([say("ok")]).pipe(&[], "/skill sum for March\n").answers("ok");
+    has(&scene.provider.last().text(), &format!("{own} Sum for March."));
 }

@@ -1,5 +1,5 @@
 use super::skill;
-use crate::{Scene, has, lacks, say};
+use crate::{Scene, call, has, lacks, say};
 use serde_json::json;
 
 tests![
@@ -9,6 +9,7 @@ tests![
     a_skill_reads_the_same_however_it_was_saved,
     the_index_has_a_cap,
     unix_links_are_followed_but_not_to_secrets,
+    a_skill_written_during_the_session_loads_by_name
 ];
 
 fn system_prompt(scene: &Scene) -> String {
@@ -18,6 +19,7 @@ fn system_prompt(scene: &Scene) -> String {
 fn with_no_skills_there_is_neither_index_nor_tool(scene: Scene) {
     scene.script([say("ok")]).run(&["hi"]).answers("ok");
     lacks(&scene.provider.last().body.to_string(), "skill");
+    scene.script([say("ok")]).run(&["--tools", "activate_skill", "hi"]).answers("ok");
     scene.run(&["--skills", "missing", "hi"]).exits(2).says("not a folder");
     scene.run(&["--skill", "missing", "hi"]).exits(2).says("no skill `missing`");
 }
@@ -59,7 +61,7 @@ fn a_bad_skill_is_named_and_stops_nothing(scene: Scene) {
     for (name, _, reason) in bad {
         has(log.lines().find(|line| line.contains(&format!("/{name}/"))).unwrap(), reason);
     }
-    assert!(system_prompt(&scene).ends_with(":\n- good: About good."));
+    has(&system_prompt(&scene), ":\n- good: About good.\n\n");
     scene.run(&["--skill", "open", "hi"]).exits(2).says("never ends");
 }
 
@@ -109,4 +111,21 @@ fn unix_links_are_followed_but_not_to_secrets(scene: Scene) {
     lacks(&scene.pipe(&[], "").says("is a link").says("AGENTS.md is left out").stderr, "clash");
     has(&scene.result("activate_skill", json!({"name": "good", "file": "key"})), "outside");
     lacks(&scene.provider.last().text(), "SECRET");
+}
+
+fn a_skill_written_during_the_session_loads_by_name(scene: Scene) {
+    // With no skill at the start, and then with one.
+    for name in ["tea", "toast"] {
+        let path = format!(".agents/skills/{name}/SKILL.md");
+        let write = json!({"path": path, "content": "BOIL IT", "create_dirs": true});
+        let requests = scene.provider.count();
+        scene.script([call("write_file", write), call("activate_skill", json!({"name": name}))]);
+        scene.script([say("1"), say("2")]);
+        scene.pipe(&["-y"], format!("go\n/unskill\n/skill {name} again\n")).answers("1\n2");
+        let sent = &scene.provider.sent()[requests..];
+        has(sent[2].last(), "BOIL IT");
+        has(&sent[3].text(), "ARGUMENTS: again");
+        let prefix = |at: usize| (sent[at].texts("system"), sent[at].body["tools"].clone());
+        assert_eq!(prefix(0), prefix(3));
+    }
 }

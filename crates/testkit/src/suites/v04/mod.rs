@@ -2,11 +2,12 @@ mod activation;
 mod discovery;
 mod prompt;
 mod research;
+mod rules;
 
 use crate::Scene;
 
 pub const SUITE: &[&[super::Test]] =
-    &[discovery::TESTS, activation::TESTS, prompt::TESTS, research::TESTS];
+    &[discovery::TESTS, activation::TESTS, prompt::TESTS, rules::TESTS, research::TESTS];
 
 /// Writes a skill into the workspace. `more` is further front matter.
 fn skill(scene: &Scene, name: &str, more: &str, body: &str) {

@@ -14,7 +14,10 @@ fn the_prompt_has_a_fixed_order(scene: Scene) {
     scene.write("AGENTS.md", "\u{feff}Use tabs.\r\nBe kind.\r\n");
     scene.results(&["-y"], [save("profile", "Likes tea")]);
     scene.script([say("ok")]).run(&["hi"]).answers("ok");
-    insta::assert_snapshot!("system_prompt", scene.provider.last().texts("system").concat());
+    insta::assert_snapshot!(
+        "system_prompt",
+        scene.steady(&scene.provider.last().texts("system").concat())
+    );
 }
 
 fn each_request_begins_with_the_one_before(scene: Scene) {

@@ -11,9 +11,12 @@ tests![
     done_beside_a_failed_call_does_not_count,
     data_that_looks_like_an_error_is_not_one,
     a_killed_plan_goes_on_from_its_first_unfinished_step,
+    unix_a_failed_check_is_shown_to_the_model_for_one_repair,
+    a_plan_ends_the_json_with_its_summary
 ];
 
 const RUN: [&str; 3] = ["--plan", "-y", "tidy"];
+const RUN_CHECKED: [&str; 5] = ["--plan", "-y", "--allow", "run_command", "tidy"];
 
 fn steps_run_in_order_then_one_reflection(scene: Scene) {
     scene.script([submit(&["one", "two"]), write("a"), finish("done", "made a")]);
@@ -44,8 +47,7 @@ fn unix_the_check_has_the_last_word(scene: Scene) {
     let unchecked = scene.script(plan()).script([say("Fine.")]).run(&RUN).exits(0);
     has(&unchecked.stdout, "2. Done, unchecked: t");
     assert!(!scene.exists("ran"));
-    let checked =
-        scene.script(plan()).run(&[&RUN[..], &["--allow", "run_command"]].concat()).exits(3);
+    let checked = scene.script(plan()).script([finish("done", "")]).run(&RUN_CHECKED).exits(3);
     has(&checked.stdout, "1. Done: t\n2. Failed: t");
     has(&checked.stdout, "broken");
 }
@@ -96,4 +98,25 @@ fn a_killed_plan_goes_on_from_its_first_unfinished_step(scene: Scene) {
         "(first)\n2. Done: two (second)\nFiles written or edited: a",
     );
     has(scene.provider.sent()[4].last(), "may have partly run");
+}
+
+fn unix_a_failed_check_is_shown_to_the_model_for_one_repair(scene: Scene) {
+    let plan = |check| submit_steps(json!([{"title": "t", "detail": "d", "check": check}]));
+    scene.script([plan("cat fixed"), finish("done", ""), write("fixed"), finish("done", "")]);
+    has(&scene.script([say("Fine.")]).run(&RUN_CHECKED).exits(0).stdout, "1. Done: t");
+    has(scene.provider.sent()[2].last(), "No such file");
+
+    scene.script([plan("expr 6 \\* 7; false"), finish("done", ""), finish("done", "")]);
+    scene.run(&RUN_CHECKED).exits(3);
+    scene.script([say("Because.")]).run(&["--continue", "why did it fail?"]).answers("Because.");
+    let told = scene.provider.last().texts("user");
+    has(&told[told.len() - 2], "has failed. Its check: the command failed (exit status: 1).\n42");
+}
+
+fn a_plan_ends_the_json_with_its_summary(scene: Scene) {
+    scene.script([submit(&["one"]), finish("failed", "no luck")]);
+    let stdout = scene.run(&[&RUN[..], &["--json"]].concat()).exits(3).stdout;
+    let last: serde_json::Value = stdout.lines().last().unwrap().parse().unwrap();
+    assert_eq!(last["reason"], "plan_ended");
+    has(last["message"].as_str().unwrap(), "1. Failed: one (no luck)");
 }

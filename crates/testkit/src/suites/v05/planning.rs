@@ -12,6 +12,8 @@ tests![
     nothing_in_the_conversation_accepts,
     nothing_runs_after_the_turn_has_ended,
     a_damaged_plan_does_not_end_plan_mode,
+    plan_mode_holds_across_sessions,
+    a_piped_question_goes_before_a_waiting_plan
 ];
 
 fn plan_mode_is_read_only_twice_over(scene: Scene) {
@@ -114,4 +116,32 @@ fn a_damaged_plan_does_not_end_plan_mode(scene: Scene) {
     let lines = format!("/resume {}\nwrite a\n", session_ids(&scene)[0]);
     let outcome = scene.script([write("a"), say("No.")]).pipe(&["-y"], lines);
     outcome.says("Resumed session").says("plan is damaged").says("plan mode is read-only");
+}
+
+fn plan_mode_holds_across_sessions(scene: Scene) {
+    scene.script([say("Hello.")]).run(&["hi"]).exits(0);
+    let resume = format!("/resume {}\n", session_ids(&scene)[0]);
+    let ways: [(&[&str], &str); 4] = [
+        (&["--plan"], &resume),
+        (&["--plan"], "/new\n"),
+        (&[], &format!("/plan on\n{resume}")),
+        (&["--plan", "--continue"], ""),
+    ];
+    for (args, lines) in ways {
+        scene.script([write("a"), say("No.")]);
+        scene.pipe(&[args, &["-y"]].concat(), format!("{lines}write a\n")).answers("No.");
+        has(scene.provider.last().last(), "plan mode is read-only");
+    }
+}
+
+fn a_piped_question_goes_before_a_waiting_plan(scene: Scene) {
+    scene.script([submit(&["one"])]).run(&["--plan", "tidy"]).exits(0);
+    let resume = format!("/resume {}\n", session_ids(&scene)[0]);
+    for (args, lines) in [(&["--continue", "-y"][..], ""), (&["-y"], &resume)] {
+        scene
+            .script([say("It tidies.")])
+            .pipe(args, format!("{lines}\nwhat does it do?\n"))
+            .answers("It tidies.")
+            .says("/plan go");
+    }
 }

@@ -41,7 +41,8 @@ fn from_shift_tab_to_the_summary(scene: Scene) {
 fn cancel_changes_nothing(scene: Scene) {
     let terminal = scene.script([submit(&["one"])]).terminal(&["--plan"]);
     terminal.wait_for_prompt("plan>").send("tidy\ra\r"); // typed ahead, so it is no answer
-    terminal.answer(REVIEW, "c").answer("plan>", "/plan go").wait_for("no unfinished plan");
+    terminal.answer(REVIEW, "c").wait_for_prompt("plan> a").send("\x15/plan go\r");
+    terminal.wait_for("no unfinished plan");
     assert_eq!(scene.provider.count(), 1);
 }
 

@@ -4,7 +4,8 @@ use crate::repo::{self, Repo};
 use anyhow::{Result, ensure};
 use std::path::PathBuf;
 
-const FILES: [&str; 7] = [
+const FILES: [&str; 8] = [
+    ".cargo/config.toml",
     "Cargo.toml",
     "rust-toolchain.toml",
     "rustfmt.toml",
@@ -45,15 +46,21 @@ pub fn run(repo: &Repo, Args { stage, folder, name }: &Args) -> Result<()> {
     for file in FILES {
         repo::write(&folder.join(file), repo::read(&repo.root.join(file))?)?;
     }
-    for shared in ["crates/common", "crates/testkit"] {
+    for shared in ["crates/common", "crates/testkit", "crates/course/src/page"] {
         repo::copy(&repo.root.join(shared), &folder.join(shared))?;
     }
+    repo::write(&folder.join("crates/course/Cargo.toml"), include_str!("course.toml"))?;
+    repo::write(&folder.join("crates/course/src/main.rs"), include_str!("course.rs"))?;
+    // With two programs in the workspace, `cargo run` must be told which is meant.
+    let members = format!("default-members = [\"crates/{name}\"]\nresolver =");
+    let manifest = repo::read(&folder.join("Cargo.toml"))?.replacen("resolver =", &members, 1);
+    repo::write(&folder.join("Cargo.toml"), manifest)?;
     let own = folder.join("crates").join(name);
     repo::copy(&stage.folder, &own)?;
     let rename = |text: String| text.replace(&entry(&stage.name), &entry(name));
     repo::write(&own.join("Cargo.toml"), rename(repo::read(&own.join("Cargo.toml"))?))?;
     repo::write(&folder.join("Cargo.lock"), rename(lock))?;
-    let readme = include_str!("export.md").replace("NAME", name).replace("STAGE", &stage.name);
+    let readme = include_str!("README.md").replace("NAME", name).replace("STAGE", &stage.name);
     repo::write(&folder.join("README.md"), readme)?;
 
     // Drops the other stages from the lock file, so that `--locked` works.

@@ -1,11 +1,16 @@
 //! The record of a run: one JSON object a line, written as things happen. `--verbose` shows the
-//! same record on the screen. lessons/reference/traces.md describes the format.
+//! same record on the screen, and `--json` puts it on stdout. lessons/reference/traces.md
+//! describes the format.
+
+mod file;
+
+pub use file::read;
 
 use super::wire::Payload;
 use super::{Error, Outcome, Protocol, Reply, ToolCall, Usage};
-use crate::run::Stop;
+use crate::run::{RunArgs, Stop};
 use crate::term::{self, Style};
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use std::cell::RefCell;
@@ -18,7 +23,6 @@ use std::time::Duration;
 
 const VERSION: u32 = 1;
 const FIRST_BYTES: &[u8] = br#"{"type":"start""#;
-const MAX_FILE_BYTES: u64 = 1 << 30;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -80,35 +84,6 @@ pub enum Record {
     Unknown,
 }
 
-/// Reads a trace. A last line that a crash cut short is dropped.
-pub fn read(path: &Path) -> Result<(Header, Vec<Record>)> {
-    let name = path.display();
-    let size = path.metadata().with_context(|| format!("cannot read {name}"))?.len();
-    ensure!(size <= MAX_FILE_BYTES, "{name} is over 1 GiB, the limit for a trace");
-    let bytes = std::fs::read(path).with_context(|| format!("cannot read {name}"))?;
-    let text = match std::str::from_utf8(&bytes) {
-        Err(cut) if cut.error_len().is_none() => crate::text::decode(&bytes[..cut.valid_up_to()]),
-        _ => crate::text::decode(&bytes),
-    };
-    let mut lines = text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty()).peekable();
-    let first: Value = serde_json::from_str(lines.next().unwrap_or_default().0).unwrap_or_default();
-    if let Some(version) = first["version"].as_u64().filter(|version| *version > VERSION.into()) {
-        bail!("{name} is a version {version} trace and this release reads {VERSION}: update it");
-    }
-    let Ok(Record::Start(header)) = serde_json::from_value(first) else {
-        bail!("{name} is not a trace: record one with --trace FILE");
-    };
-    let mut records = Vec::new();
-    while let Some((line, number)) = lines.next() {
-        match serde_json::from_str(line) {
-            Ok(record) => records.push(record),
-            Err(error) if error.is_eof() && lines.peek().is_none() => {}
-            Err(error) => bail!("{name}, line {number}, is damaged ({error}): cut the file there"),
-        }
-    }
-    Ok((header, records))
-}
-
 /// Where a run is recorded, if it is. Clones write to the same file.
 #[derive(Clone)]
 pub struct Trace(Rc<RefCell<Writer>>);
@@ -117,6 +92,7 @@ pub struct Trace(Rc<RefCell<Writer>>);
 struct Writer {
     file: Option<File>,
     verbose: bool,
+    on_stdout: bool,
     /// Held back until the first record, because a stage may still change the window.
     header: Option<Header>,
     numbers: HashMap<String, usize>,
@@ -135,7 +111,8 @@ impl Trace {
 
     pub fn tool(&self, call: &ToolCall, outcome: &Outcome, latency: Duration) {
         if self.0.borrow().is_on() {
-            self.tool_text(call, outcome.is_done(), outcome.text(), latency);
+            let record = tool_record(call, outcome.is_done(), outcome.text(), latency);
+            self.record_with(record, matches!(outcome, Outcome::NotRun(_)).then_some("refused"));
         }
     }
 
@@ -153,22 +130,20 @@ impl Trace {
     }
 
     pub(crate) fn tool_text(&self, call: &ToolCall, ok: bool, result: String, latency: Duration) {
-        let (name, arguments) = (call.name.clone(), call.arguments.clone());
-        let latency_ms = latency.as_millis() as u64;
-        self.record(Record::Tool { name, arguments, ok, result, latency_ms });
+        self.record(tool_record(call, ok, result, latency));
     }
 
-    pub(crate) fn new(
-        path: Option<&Path>,
-        verbose: bool,
-        agent: &str,
-        scripted: bool,
-    ) -> Result<Self> {
+    pub(crate) fn off() -> Self {
+        Self(Rc::default())
+    }
+
+    pub(crate) fn new(args: &RunArgs, agent: &str, scripted: bool) -> Result<Self> {
         let header =
             Header { version: VERSION, agent: agent.into(), scripted, ..Header::default() };
-        let file = path.map(create).transpose()?;
+        let file = args.trace.as_deref().map(create).transpose()?;
+        let (verbose, on_stdout) = (args.verbose, args.json);
         Ok(Self(Rc::new(
-            Writer { file, verbose, header: Some(header), ..Writer::default() }.into(),
+            Writer { file, verbose, on_stdout, header: Some(header), ..Writer::default() }.into(),
         )))
     }
 
@@ -179,11 +154,16 @@ impl Trace {
     }
 
     fn record(&self, record: Record) {
+        self.record_with(record, None);
+    }
+
+    /// `flag` is a further field, set to true. [`Record`]'s variants are released, so can't gain one.
+    fn record_with(&self, record: Record, flag: Option<&str>) {
         let mut writer = self.0.borrow_mut();
         if let Some(header) = writer.header.take() {
-            writer.write(&Record::Start(header));
+            writer.write(&Record::Start(header), None);
         }
-        writer.write(&record);
+        writer.write(&record, flag);
     }
 
     pub(super) fn request(&self, payload: &Payload) {
@@ -205,6 +185,11 @@ impl Trace {
     }
 }
 
+fn tool_record(call: &ToolCall, ok: bool, result: String, latency: Duration) -> Record {
+    let (name, arguments) = (call.name.clone(), call.arguments.clone());
+    Record::Tool { name, arguments, ok, result, latency_ms: latency.as_millis() as u64 }
+}
+
 /// Replaces an earlier trace, but never a file of any other kind.
 fn create(path: &Path) -> Result<File> {
     let mut start = Vec::new();
@@ -213,13 +198,14 @@ fn create(path: &Path) -> Result<File> {
     }
     let name = path.display();
     ensure!(FIRST_BYTES.starts_with(&start), "{name} exists and is not a trace: pick another name");
+    crate::host::protected::protect_file(path);
     File::create(path).with_context(|| format!("cannot write the trace {name}"))
 }
 
 impl Writer {
     /// If not, the large records are not even made.
     fn is_on(&self) -> bool {
-        self.file.is_some() || self.verbose
+        self.file.is_some() || self.verbose || self.on_stdout
     }
 
     fn number_messages(&mut self, payload: &Payload) -> Option<Record> {
@@ -243,16 +229,22 @@ impl Writer {
         Some(Record::Request { messages, new, settings })
     }
 
-    fn write(&mut self, record: &Record) {
+    fn write(&mut self, record: &Record, flag: Option<&str>) {
         if self.verbose {
             show(record);
         }
-        let (Some(file), Ok(mut line)) = (&mut self.file, serde_json::to_value(record)) else {
+        if self.file.is_none() && !self.on_stdout {
             return;
-        };
-        line["time"] = format!("{:.3}", jiff::Timestamp::now()).into();
-        if let Err(error) = file.write_all(crate::secret::redact(&format!("{line}\n")).as_bytes()) {
-            term::line(Style::Warn, &format!("The trace ends here: cannot write it ({error})."));
+        }
+        let Ok(mut fields) = serde_json::to_value(record) else { return };
+        flag.into_iter().for_each(|flag| fields[flag] = true.into());
+        fields["time"] = format!("{:.3}", jiff::Timestamp::now()).into();
+        let line = crate::secret::redact(&format!("{fields}\n")).into_owned();
+        if self.on_stdout {
+            term::deliver(&line);
+        }
+        if let Some(Err(error)) = self.file.as_mut().map(|file| file.write_all(line.as_bytes())) {
+            term::report_lost_output(&format!("The trace ends here: cannot write it ({error})."));
             self.file = None;
         }
     }

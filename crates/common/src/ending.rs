@@ -1,0 +1,44 @@
+//! Leaves nothing behind when the program is told to end: no running command, and no raw terminal.
+
+/// Ends the program now, with this status.
+pub fn exit(status: i32) -> ! {
+    let _tidy = tidy_up();
+    std::process::exit(status)
+}
+
+/// Call before starting anything that would need tidying.
+#[cfg(unix)]
+pub fn listen() {
+    use signal_hook::consts::{SIGHUP, SIGQUIT, SIGTERM};
+    static LISTENER: std::sync::Once = std::sync::Once::new();
+    LISTENER.call_once(|| {
+        let wanted = [SIGTERM, SIGQUIT].into_iter().chain((!ignores_hangup()).then_some(SIGHUP));
+        let Ok(mut signals) = signal_hook::iterator::Signals::new(wanted) else { return };
+        std::thread::spawn(move || {
+            for signal in signals.forever() {
+                let _tidy = tidy_up();
+                _ = signal_hook::low_level::emulate_default_handler(signal);
+            }
+        });
+    });
+}
+
+#[cfg(not(unix))]
+pub fn listen() {}
+
+/// As under `nohup`. Safe Rust can't ask, but a child inherits what is ignored, so one tries it.
+pub fn ignores_hangup() -> bool {
+    static IGNORES: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| {
+        let mut shell = std::process::Command::new("/bin/sh");
+        shell.args(["-c", "kill -HUP $$"]).env_clear().status().is_ok_and(|it| it.success())
+    });
+    *IGNORES
+}
+
+/// While the result is held, no command can start and the terminal stays as it is.
+fn tidy_up() -> impl Sized {
+    #[cfg(unix)]
+    return (crate::host::processes::unix::kill_all(), crate::term::restore());
+    #[cfg(not(unix))]
+    crate::term::restore()
+}

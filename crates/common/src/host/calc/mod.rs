@@ -1,0 +1,113 @@
+//! Exact arithmetic. fend is a whole language, with units and recursion; only its sums are let in.
+
+mod functions;
+
+use super::{PAGE_BYTES, in_background};
+use anyhow::{Result, anyhow, ensure};
+use std::time::{Duration, Instant};
+
+const MAX_EXPRESSION_BYTES: usize = 2000;
+const PATIENCE: Duration = Duration::from_secs(1);
+const WORDS: &[&str] = &[
+    "sqrt", "cbrt", "abs", "ln", "log2", "log10", "exp", "sin", "cos", "tan", "asin", "acos",
+    "atan", "pi", "e", "mod", "of",
+];
+
+struct Deadline(Instant);
+
+impl fend_core::Interrupt for Deadline {
+    fn should_interrupt(&self) -> bool {
+        Instant::now() > self.0
+    }
+}
+
+struct Fend {
+    context: fend_core::Context,
+    deadline: Deadline,
+    variables: usize,
+}
+
+impl Fend {
+    /// fend gives ten decimal places, which is nothing of a small number.
+    fn evaluate(&mut self, expression: &str) -> Result<String> {
+        let result = self.run(expression)?;
+        if !result.replace('-', "").starts_with("approx. 0") {
+            return Ok(result);
+        }
+        self.run(&format!("({expression}) to 10 sf"))
+    }
+
+    /// Returns the name of a new variable, which holds the exact value.
+    fn keep(&mut self, expression: &str) -> Result<String> {
+        self.variables += 1;
+        let name = format!("kept_{}", self.variables);
+        self.run(&format!("{name} = ({expression}); 0"))?;
+        Ok(name)
+    }
+
+    fn run(&mut self, text: &str) -> Result<String> {
+        let result = fend_core::evaluate_with_interrupt(text, &mut self.context, &self.deadline);
+        let result = result.map_err(|error| anyhow!("{error}. Write it like (2 + 3) * 4^2."))?;
+        Ok(result.get_main_result().to_owned())
+    }
+}
+
+pub async fn calculate(expression: &str) -> Result<String> {
+    ensure!(
+        expression.len() <= MAX_EXPRESSION_BYTES,
+        "the expression is over 2,000 bytes. Work it out in parts."
+    );
+    let expression = plain_arithmetic(expression)?;
+    let work = in_background(move |_| {
+        let deadline = Deadline(Instant::now() + PATIENCE * 2);
+        let mut fend = Fend { context: fend_core::Context::new(), deadline, variables: 0 };
+        let expression = functions::expand(&expression, &mut fend)?;
+        fend.evaluate(&expression)
+    });
+    let result = tokio::time::timeout(PATIENCE, work).await;
+    let result = result
+        .map_err(|_| anyhow!("the result is too large to work out. Use smaller numbers."))??;
+    ensure!(
+        result.contains(|c: char| c.is_ascii_digit()),
+        "there is nothing to work out. Write it like 2 + 3."
+    );
+    Ok(crate::text::clip(&with_exponent(&result).unwrap_or(result), PAGE_BYTES).into_owned())
+}
+
+/// `0.000000012` as `1.2e-8`, because models miscount zeros.
+fn with_exponent(result: &str) -> Option<String> {
+    let (before, decimals) = result.split_once("0.000000")?;
+    let digits = decimals.trim_start_matches('0');
+    let is_plain = !before.ends_with(|c: char| c.is_ascii_digit()) && !digits.ends_with('%');
+    let (first, rest) = digits.split_at_checked(1).filter(|_| is_plain)?;
+    let point = if rest.is_empty() { "" } else { "." };
+    Some(format!("{before}{first}{point}{rest}e-{}", 7 + decimals.len() - digits.len()))
+}
+
+fn plain_arithmetic(expression: &str) -> Result<String> {
+    let plain = |c: char| match c {
+        '×' => '*',
+        '÷' => '/',
+        '−' => '-',
+        c if c.is_whitespace() => ' ',
+        c => crate::text::narrow(c).to_ascii_lowercase(),
+    };
+    let expression: String = expression.chars().map(plain).collect();
+    let expression = expression.trim_end_matches([' ', '=']);
+    let is_sign = |c: char| "+-*/^%!()[]., ".contains(c);
+    let words =
+        expression.split(is_sign).map(|word| word.trim_start_matches(|c: char| c.is_ascii_digit()));
+    let known = [WORDS, &functions::NAMES].concat();
+    for word in words.filter(|word| !word.is_empty() && !known.contains(word)) {
+        let is_exponent =
+            word.strip_prefix('e').is_some_and(|rest| rest.bytes().all(|it| it.is_ascii_digit()));
+        ensure!(
+            is_exponent,
+            "`{word}` is not arithmetic. Use numbers, + - * / ^ ! ( ) and {}.",
+            known.join(" ")
+        );
+    }
+    // To fend, `7 // 2` is 7 divided by a half.
+    ensure!(!expression.replace(' ', "").contains("//"), "there is no //. Write floor(7 / 2).");
+    Ok(expression.to_owned())
+}

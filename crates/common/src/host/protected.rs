@@ -1,0 +1,175 @@
+//! The files that no tool may touch: `.env` files, and the agent's own. A file can have many names,
+//! so each is known by where it really is and by its identity on the disk.
+
+use cap_fs_ext::MetadataExt;
+use cap_std::fs::Metadata;
+use std::collections::{HashSet, VecDeque};
+use std::ffi::OsStr;
+use std::path::{Component, Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub(crate) const STORE: &str = "agent.db";
+pub(crate) const PROMPT_HISTORY: &str = "prompt-history";
+/// How many entries, the shallowest first, are searched for the other names of `.env` files.
+const SEARCHED_ENTRIES: usize = 20_000;
+
+/// The device and the inode.
+type Identity = (u64, u64);
+
+/// This belongs to the process, and not to a workspace: so do the database's locks.
+#[derive(Clone)]
+struct Own {
+    homes: Vec<PathBuf>,
+    files: Vec<PathBuf>,
+}
+
+fn own() -> MutexGuard<'static, Own> {
+    static OWN: Mutex<Own> = Mutex::new(Own { homes: Vec::new(), files: Vec::new() });
+    OWN.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Keeps tools out of a folder of the agent's own, which need not exist yet.
+pub(crate) fn protect_home(home: &Path) {
+    let mut own = own();
+    if let Some(home) = from_here(home).filter(|home| !own.homes.contains(home)) {
+        own.homes.push(home);
+    }
+}
+
+pub(crate) fn protect_file(file: &Path) {
+    own().files.extend(from_here(file));
+}
+
+/// Only SQLite may open these. Closing a file drops every lock that the process has on it, and
+/// another process would then take the live log for a leftover and delete it.
+pub(super) fn is_store(file: &Metadata) -> bool {
+    let homes = own().homes.clone();
+    let mut parts = homes.iter().flat_map(|home| store_files(home));
+    identity(file).is_some_and(|id| parts.any(|part| identity_at(&part) == Some(id)))
+}
+
+/// What is protected, as seen from one workspace at one moment.
+#[derive(Default)]
+pub(super) struct Protected {
+    paths: Vec<PathBuf>,
+    identities: HashSet<Identity>,
+}
+
+impl Protected {
+    pub fn around(root: &Path) -> Self {
+        let Own { homes, mut files } = own().clone();
+        let mut protected = Self::default();
+        for home in homes {
+            files.extend(store_files(&home));
+            files.extend([home.join(".env"), home.join(PROMPT_HISTORY)]);
+            // Someone who works inside that folder must still reach their own files.
+            if !root.starts_with(&home) {
+                protected.paths.push(home);
+            }
+        }
+        files.extend(root.ancestors().map(|folder| folder.join(".env")));
+        files.extend(entries_under(root).filter(|path| is_env_file(path)));
+        // Python users often have a folder called `.env`.
+        for file in files.iter().filter(|file| !file.is_dir()) {
+            protected.paths.extend(follow(root, file));
+            protected.identities.extend(identity_at(file));
+        }
+        protected
+    }
+
+    pub fn has_path(&self, real: &Path) -> bool {
+        is_env_file(real) || self.paths.iter().any(|path| real.starts_with(path))
+    }
+
+    pub fn has_file(&self, file: &Metadata) -> bool {
+        identity(file).is_some_and(|id| self.identities.contains(&id))
+    }
+
+    /// By either test, without opening it.
+    pub fn has(&self, real: &Path) -> bool {
+        self.has_path(real) || identity_at(real).is_some_and(|id| self.identities.contains(&id))
+    }
+}
+
+pub(super) fn is_env_file(path: &Path) -> bool {
+    let name = plain(path.file_name().unwrap_or_default());
+    name == ".env" || name.starts_with(".env.") && name != ".env.example"
+}
+
+/// Whether `real` is git's own: in a `.git`, or the same file as one that is.
+pub(super) fn belongs_to_git(real: &Path, root: &Path) -> bool {
+    if real.strip_prefix(root).unwrap_or(real).iter().any(|part| plain(part) == ".git") {
+        return true;
+    }
+    let file = real.metadata().ok().filter(|it| it.is_file()).map(Metadata::from_just_metadata);
+    let shared = file.filter(|file| cfg!(unix) && file.nlink() > 1).and_then(|it| identity(&it));
+    let mut gits = real.ancestors().filter_map(|it| dunce::canonicalize(it.join(".git")).ok());
+    gits.any(|git| {
+        let has_twin = || entries_under(&git).any(|path| identity_at(&path) == shared);
+        real.starts_with(&git) || shared.is_some() && has_twin()
+    })
+}
+
+/// Follows links a part at a time, so that neither `link/..` nor `missing/../link` slips by.
+/// `None` for a link that leads nowhere: writing through it could create a file anywhere.
+pub(super) fn follow(base: &Path, path: &Path) -> Option<PathBuf> {
+    let mut real = base.to_owned();
+    for part in path.components() {
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir => _ = real.pop(),
+            Component::Prefix(_) | Component::RootDir => real.push(part),
+            Component::Normal(name) => {
+                real.push(name);
+                if real.symlink_metadata().is_ok() {
+                    real = dunce::canonicalize(&real).ok()?;
+                }
+            }
+        }
+    }
+    Some(real)
+}
+
+/// macOS and Windows ignore case, and Windows ignores trailing dots, spaces and `:stream` too.
+pub(super) fn plain(name: &OsStr) -> String {
+    let name = name.to_string_lossy().to_lowercase();
+    name.split(':').next().unwrap_or_default().trim_end_matches(['.', ' ']).to_owned()
+}
+
+fn from_here(path: &Path) -> Option<PathBuf> {
+    follow(Path::new(""), &std::path::absolute(path).ok()?)
+}
+
+/// SQLite keeps its side files beside the real file, wherever a link has put that.
+fn store_files(home: &Path) -> [PathBuf; 4] {
+    let real = follow(home, Path::new(STORE)).unwrap_or_else(|| home.join(STORE));
+    ["", "-wal", "-shm", "-journal"].map(|suffix| {
+        let mut name = real.clone().into_os_string();
+        name.push(suffix);
+        name.into()
+    })
+}
+
+/// Pays no heed to `.gitignore`, which is where `.env` files are listed.
+fn entries_under(root: &Path) -> impl Iterator<Item = PathBuf> {
+    let (mut found, mut folders) = (Vec::new(), VecDeque::from([root.to_owned()]));
+    while let Some(folder) = folders.pop_front().filter(|_| found.len() < SEARCHED_ENTRIES) {
+        for entry in folder.read_dir().into_iter().flatten().flatten() {
+            let is_bulk = [".git", "node_modules"].iter().any(|name| entry.file_name() == *name);
+            if !is_bulk && entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                folders.push_back(entry.path());
+            }
+            found.push(entry.path());
+        }
+    }
+    found.into_iter()
+}
+
+/// Windows tells a file's identity only to one who has opened it.
+fn identity(file: &Metadata) -> Option<Identity> {
+    cfg!(unix).then(|| (file.dev(), file.ino()))
+}
+
+fn identity_at(path: &Path) -> Option<Identity> {
+    identity(&Metadata::from_just_metadata(path.metadata().ok()?))
+}

@@ -1,0 +1,51 @@
+//! A workspace remembers what it has read only until exit. This tells it again.
+
+use super::attach::{FILE_END, FILE_START};
+use crate::host::Workspace;
+use crate::llm::{ATTACHED, Message, Role, ToolCall};
+use std::collections::HashMap;
+
+/// Notes what `messages` last showed of each file, so that one which has changed since is not
+/// written over. A file that they show only in part counts as changed.
+pub fn recall_files(messages: &[Message], workspace: &Workspace) {
+    let mut texts = HashMap::new();
+    // A group is a message, and then the results of its calls.
+    for group in messages.chunk_by(|_, next| next.role == Role::Tool) {
+        if group[0].role == Role::User {
+            let attached = group[0].content.split(ATTACHED).filter_map(attached_file);
+            texts.extend(attached.map(|(path, text)| (tidy(path), text.to_owned())));
+        }
+        for (call, result) in group[0].calls.iter().zip(&group[1..]) {
+            if !result.is_failure() {
+                texts.extend(file_after(call, &result.content, &texts));
+            }
+        }
+    }
+    texts.iter().for_each(|(path, text)| workspace.remember(path, text));
+}
+
+fn attached_file(part: &str) -> Option<(&str, &str)> {
+    part.strip_prefix(FILE_START)?.strip_suffix(FILE_END)?.split_once("\">\n")
+}
+
+fn file_after(
+    call: &ToolCall,
+    result: &str,
+    texts: &HashMap<String, String>,
+) -> Option<(String, String)> {
+    let arguments = call.parse_arguments().ok()?;
+    let path = tidy(arguments["path"].as_str()?);
+    let text = match call.name.as_str() {
+        "read_file" => result.to_owned(),
+        "write_file" => arguments["content"].as_str()?.replace("\r\n", "\n"),
+        "edit_file" => {
+            texts.get(&path)?.replace(arguments["old"].as_str()?, arguments["new"].as_str()?)
+        }
+        _ => return None,
+    };
+    Some((path, text))
+}
+
+fn tidy(path: &str) -> String {
+    path.trim_start_matches("./").to_owned()
+}

@@ -1,0 +1,117 @@
+//! The keyboard while a turn runs. Esc interrupts, and all else is kept for the next prompt: it is
+//! neither drawn into the reply nor taken as the answer to a question.
+
+use super::Interrupt;
+use super::modes::{self, Hold};
+use super::screen::screen;
+use crossterm::event::{self, Event, KeyCode, KeyModifiers};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+use tokio_util::sync::CancellationToken;
+
+const GLANCE: Duration = Duration::from_millis(20);
+/// A long paste arrives in bursts; this much silence means that it is over.
+pub(super) const QUIET: Duration = Duration::from_millis(50);
+
+struct Draft {
+    text: String,
+    last_key: Option<Instant>,
+}
+
+fn draft() -> MutexGuard<'static, Draft> {
+    static DRAFT: Mutex<Draft> = Mutex::new(Draft { text: String::new(), last_key: None });
+    DRAFT.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Held by whoever is reading keys.
+pub(super) fn claim_keys() -> MutexGuard<'static, ()> {
+    static KEYS: Mutex<()> = Mutex::new(());
+    KEYS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// All that was typed since the last call.
+pub(crate) fn take_draft() -> String {
+    screen().live.draft_chars = 0;
+    std::mem::take(&mut draft().text).trim_matches('\n').to_owned()
+}
+
+/// Whether a key has come in the last `period`.
+pub(super) fn was_typed_within(period: Duration) -> bool {
+    draft().last_key.is_some_and(|key| key.elapsed() < period)
+}
+
+/// Reads keys on a thread of its own, until it is dropped.
+pub(crate) struct Listener {
+    done: CancellationToken,
+    thread: Option<JoinHandle<()>>,
+    _hold: Hold,
+}
+
+impl Listener {
+    /// `None` where the keys may be meant for another program, as in `agent | less`, or where the
+    /// run is meant to outlive its terminal.
+    pub fn start() -> Option<Self> {
+        if !super::can_ask() || !screen().on_stdout || crate::ending::ignores_hangup() {
+            return None;
+        }
+        let (hold, done) = (Hold::take(), CancellationToken::new());
+        if !modes::hush() {
+            return None;
+        }
+        modes::bracket_pastes(true);
+        screen().is_listening = true;
+        let theirs = done.clone();
+        let thread = std::thread::Builder::new().spawn(move || listen(&theirs)).ok();
+        Some(Self { done, thread, _hold: hold })
+    }
+}
+
+impl Drop for Listener {
+    fn drop(&mut self) {
+        self.done.cancel();
+        _ = self.thread.take().map(JoinHandle::join);
+        screen().is_listening = false;
+        modes::bracket_pastes(false);
+    }
+}
+
+fn listen(done: &CancellationToken) {
+    // The rest of a paste belongs with its start, even if the turn has ended in between.
+    let is_over = || done.is_cancelled() && !was_typed_within(QUIET);
+    while !is_over() {
+        let keys = claim_keys();
+        // After Ctrl-Z and `fg`, the shell has put its own settings back.
+        let is_paused = screen().paused;
+        if is_paused || !modes::hush() {
+            drop(keys);
+            std::thread::sleep(GLANCE);
+        } else if event::poll(GLANCE).unwrap_or(false) && !is_over() {
+            event::read().into_iter().for_each(keep);
+        }
+    }
+}
+
+pub(super) fn keep(event: Event) {
+    let mut draft = draft();
+    match event {
+        Event::Paste(text) => draft.text += &text.replace("\r\n", "\n").replace('\r', "\n"),
+        Event::Key(key) if !key.is_release() => {
+            match (key.code, key.modifiers == KeyModifiers::CONTROL) {
+                (KeyCode::Esc, _) | (KeyCode::Char('c'), true) => {
+                    Interrupt::raise();
+                    return;
+                }
+                (KeyCode::Enter, _) | (KeyCode::Char('j'), true) => draft.text.push('\n'),
+                (KeyCode::Tab, _) => draft.text.push('\t'),
+                (KeyCode::Backspace, _) | (KeyCode::Char('h'), true) => _ = draft.text.pop(),
+                (KeyCode::Char('u'), true) => draft.text.clear(),
+                (KeyCode::Char(c), false) => draft.text.push(c),
+                _ => {}
+            }
+        }
+        _ => return,
+    }
+    draft.last_key = Some(Instant::now());
+    screen().live.draft_chars = draft.text.trim().chars().count();
+}

@@ -1,0 +1,35 @@
+//! Reaching the model through a proxy, compressed, or under a private certificate.
+
+use crate::network::{gzipped, socks_proxy, tls_server};
+use crate::{Response, Scene, Step, lacks};
+use serde_json::json;
+
+tests![a_socks_proxy_is_used, a_reply_may_be_compressed, an_unknown_certificate_names_the_cure];
+
+fn answer() -> Response {
+    let body = json!({"choices": [{"message": {"content": "ok"}, "finish_reason": "stop"}]});
+    Response::new(200, "application/json", body.to_string())
+}
+
+fn a_socks_proxy_is_used(mut scene: Scene) {
+    let proxy = socks_proxy("model.invalid", |_| answer());
+    scene.set("ALL_PROXY", &format!("socks5h://{}", proxy.address));
+    scene.run(&["--base-url", "http://model.invalid/v1", "go"]).answers("ok");
+    scene.script([Step::Raw(answer())]).run(&["go"]).answers("ok"); // but not for this computer
+}
+
+fn a_reply_may_be_compressed(scene: Scene) {
+    scene.script([Step::Raw(gzipped(answer()))]).run(&["go"]).answers("ok");
+    let bomb = gzipped(Response::new(200, "application/json", vec![b' '; 17 << 20]));
+    scene.script([Step::Raw(bomb)]).run(&["go"]).exits(1).says("16 MiB");
+}
+
+fn an_unknown_certificate_names_the_cure(mut scene: Scene) {
+    let (server, authority) = tls_server(|_| answer());
+    let args = ["--base-url", &format!("https://{}/v1", server.address), "go"];
+    lacks(&scene.run(&args).exits(1).says("SSL_CERT_FILE").stderr, "ollama");
+    if cfg!(target_os = "linux") {
+        scene.write("ca.pem", authority);
+        scene.set("SSL_CERT_FILE", "ca.pem").run(&args).answers("ok");
+    }
+}
