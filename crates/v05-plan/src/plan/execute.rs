@@ -70,6 +70,7 @@ async fn carry_out(
         return Ok(verdict);
     }
     // One try only: a model that has misunderstood the step would go on for ever.
+    state.frontend.show(Event::Info("The check failed, so the model gets one try at a repair."));
     match attempt(&format!("{REPAIR} {prompt}\n\n{}", verdict.note), agent, state).await? {
         Some(claim) if claim.status == Status::Done => check(command, claim, agent, state).await,
         _ => Ok(verdict),
