@@ -12,7 +12,16 @@ pub(crate) const SAMPLE_BYTES: usize = 64 * 1024;
 /// Reads bytes as people save them (a BOM, UTF-16, GBK, CRLF) into text with `\n` line ends.
 pub fn decode(bytes: &[u8]) -> String {
     let text = encoding_of(bytes).unwrap_or(UTF_8).decode(bytes).0;
-    if text.contains('\r') { text.replace("\r\n", "\n") } else { text.into_owned() }
+    if text.contains('\r') {
+        text.replace(line_end_to_replace(&text), "\n")
+    } else {
+        text.into_owned()
+    }
+}
+
+/// Spreadsheets on a Mac still end lines with `\r` alone. Among other line ends, it is only text.
+pub(crate) fn line_end_to_replace(text: &str) -> &'static str {
+    if text.contains('\r') && !text.contains('\n') { "\r" } else { "\r\n" }
 }
 
 /// Reads prose with [`decode`], dropping the spaces at the ends of its lines. Refuses a file that

@@ -3,7 +3,7 @@
 
 use super::change::MAX_EDIT_BYTES;
 use super::nearest;
-use crate::text::encoding_of;
+use crate::text::{encoding_of, line_end_to_replace};
 use anyhow::{Context, Result, bail, ensure};
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 
@@ -14,7 +14,7 @@ pub fn replace(bytes: &[u8], old: &str, new: &str, all: bool) -> Result<Vec<u8>>
     let (old, new) = (old.replace("\r\n", "\n"), new.replace("\r\n", "\n"));
     ensure!(!old.is_empty(), "`old` is empty. Give the text to replace.");
     ensure!(old != new, "`old` and `new` are the same.");
-    let places = find(&text.replace("\r\n", "\n"), &old, all)?;
+    let places = find(&text.replace(line_end_to_replace(&text), "\n"), &old, all)?;
     let growth = places.len().saturating_mul(new.len().saturating_sub(old.len()));
     ensure!(growth as u64 <= MAX_EDIT_BYTES, "that would add over 10 MiB, the limit for a change.");
 
@@ -81,6 +81,9 @@ fn with_returns(text: &str, offsets: impl Iterator<Item = usize>) -> Vec<usize> 
 }
 
 fn line_end_near(text: &str, at: usize) -> &'static str {
+    if line_end_to_replace(text) == "\r" {
+        return "\r";
+    }
     let newline = text[at..].find('\n').map(|ahead| at + ahead).or_else(|| text.rfind('\n'));
     if newline.is_some_and(|newline| text[..newline].ends_with('\r')) { "\r\n" } else { "\n" }
 }

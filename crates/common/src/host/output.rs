@@ -3,7 +3,7 @@
 
 use super::PAGE_BYTES;
 use crate::secret::Redactor;
-use crate::text::{SAMPLE_BYTES, decode, encoding_of};
+use crate::text::{SAMPLE_BYTES, encoding_of};
 use encoding_rs::{Decoder, Encoding, UTF_8};
 
 /// The rest of a page is for the note between the two ends.
@@ -42,7 +42,8 @@ impl Output {
     /// The newest part, for someone who is watching.
     pub fn latest(&self) -> String {
         let older = if self.bytes_left_out == 0 { &self.head } else { "" };
-        let text = [older, &self.tail, &decode(&self.undecided)].concat();
+        let newer = encoding_of(&self.undecided).unwrap_or(UTF_8).decode(&self.undecided).0;
+        let text = [older, &self.tail, &newer].concat();
         let text = crate::secret::redact(&text);
         text[text.ceil_char_boundary(text.len().saturating_sub(END_BYTES))..].to_owned()
     }

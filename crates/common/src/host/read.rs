@@ -2,7 +2,7 @@
 
 use super::change::MAX_EDIT_BYTES;
 use super::{PAGE_BYTES, Waiter, Workspace, in_background};
-use crate::text::{decode, encoding_of};
+use crate::text::{decode, encoding_of, line_end_to_replace};
 use anyhow::{Context, Result, bail, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use std::fs::File;
@@ -64,8 +64,26 @@ pub(super) fn open_text(mut file: File) -> io::Result<Option<impl BufRead>> {
     file.rewind()?;
     Ok(encoding_of(&sample).map(|encoding| {
         let mut decoder = DecodeReaderBytesBuilder::new();
-        BufReader::new(decoder.encoding(Some(encoding)).strip_bom(true).build(file))
+        let text = decoder.encoding(Some(encoding)).strip_bom(true).build(file);
+        let has_returns = line_end_to_replace(&encoding.decode(&sample).0) == "\r";
+        BufReader::new(Lines { text, has_returns })
     }))
+}
+
+/// Text in which `\n` ends the lines, even if the file `has_returns` in its place.
+struct Lines<R> {
+    text: R,
+    has_returns: bool,
+}
+
+impl<R: Read> Read for Lines<R> {
+    fn read(&mut self, block: &mut [u8]) -> io::Result<usize> {
+        let length = self.text.read(block)?;
+        if self.has_returns {
+            block[..length].iter_mut().filter(|byte| **byte == b'\r').for_each(|it| *it = b'\n');
+        }
+        Ok(length)
+    }
 }
 
 /// `total` is the number of lines, if it is known.

@@ -7,6 +7,7 @@ use super::{PAGE_BYTES, Waiter, Workspace, in_background, open};
 use crate::text::one_line;
 use anyhow::{Context, Result, anyhow, ensure};
 use globset::GlobBuilder;
+use icu_normalizer::{ComposingNormalizer, DecomposingNormalizer};
 use regex::bytes::Regex;
 use std::collections::VecDeque;
 use std::fs::File;
@@ -64,6 +65,9 @@ impl Workspace {
         let filter = Filter::new(glob.filter(|glob| !glob.is_empty()))?;
         let (workspace, path, pattern) = (self.share(), path.to_owned(), pattern.to_owned());
         in_background(move |waiter| {
+            // `é` may be stored as one character or as two, and looks the same.
+            let pattern = ComposingNormalizer::new_nfc().normalize(&pattern);
+            let has_accents = !DecomposingNormalizer::new_nfd().is_normalized(&pattern);
             let regex = Regex::new(&pattern).map_err(|error| {
                 let why = one_line(error.to_string().lines().last().unwrap_or_default(), 100);
                 anyhow!(
@@ -71,7 +75,8 @@ impl Workspace {
                 )
             })?;
             let context = context.min(MAX_CONTEXT_LINES);
-            let mut search = Search { regex, context, found: Found::default(), waiter };
+            let mut search =
+                Search { regex, has_accents, context, found: Found::default(), waiter };
             let start = workspace.place_to_read(&path)?;
             search
                 .under(&start, &filter, &workspace)
@@ -85,6 +90,7 @@ impl Workspace {
 
 struct Search {
     regex: Regex,
+    has_accents: bool,
     context: usize,
     found: Found,
     waiter: Waiter,
@@ -118,9 +124,9 @@ impl Search {
             let line = piece.strip_suffix(b"\n").unwrap_or(&piece);
             let line = line.strip_suffix(b"\r").unwrap_or(line);
             let as_context = || format!("{name}-{number}- {}", excerpt(line, 0));
-            if let Some(hit) = self.regex.find(line) {
+            if let Some(hit) = self.find(line) {
                 before.drain(..).for_each(|line: String| self.found.add(&line));
-                self.found.add(&format!("{name}:{number}: {}", excerpt(line, hit.start())));
+                self.found.add(&format!("{name}:{number}: {}", excerpt(line, hit)));
                 owed = self.context;
             } else if owed > 0 {
                 self.found.add(&as_context());
@@ -133,6 +139,16 @@ impl Search {
             piece.clear();
         }
         Ok(())
+    }
+
+    /// About where in `line` the pattern matches.
+    fn find(&self, line: &[u8]) -> Option<usize> {
+        let start = |line: &[u8]| self.regex.find(line).map(|hit| hit.start());
+        if self.has_accents && !line.is_ascii() {
+            let composed = ComposingNormalizer::new_nfc().normalize_utf8(line);
+            return start(composed.as_bytes()).map(|at| at.min(line.len()));
+        }
+        start(line)
     }
 }
 

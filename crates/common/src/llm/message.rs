@@ -143,7 +143,7 @@ impl ToolCall {
     pub fn summary(&self) -> String {
         use crate::text::one_line;
         let Some(Value::Object(arguments)) = self.parse_if_short() else {
-            return one_line(&self.arguments, 100);
+            return one_line(&self.arguments[..self.arguments.floor_char_boundary(4096)], 100);
         };
         let pairs: Vec<String> = (arguments.iter())
             .map(|(name, value)| format!("{name}={}", one_line(&value.to_string(), 48)))

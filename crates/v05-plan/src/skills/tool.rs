@@ -39,7 +39,9 @@ async fn activate_skill(args: ActivateSkill, skills: &Skills, state: &State) -> 
     let active = activation::is_active(name, &state.history);
     if !active {
         let is_for_model = skills.get(name).is_ok_and(|skill| skill.for_model);
-        ensure!(is_for_model, "you have no skill `{name}`. Yours: {}.", skills.listed.join(", "));
+        let listed =
+            if skills.listed.is_empty() { "none".into() } else { skills.listed.join(", ") };
+        ensure!(is_for_model, "you have no skill `{name}`. Yours: {listed}.");
         let was_ended = activation::was_ended(name, &state.history);
         ensure!(!was_ended, "the user has ended {name}. Only they can load it again.");
     }

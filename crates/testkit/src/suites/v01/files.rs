@@ -14,11 +14,13 @@ tests![
     listing_and_search_are_capped,
     a_missing_folder_needs_create_dirs,
     an_edit_changes_only_its_own_bytes,
+    an_edit_keeps_a_macs_line_ends,
     an_edit_that_is_unclear_changes_nothing,
     unix_links_and_modes,
     an_edit_that_misses_by_a_sign_is_shown_the_real_line,
     an_edit_of_all_changes_every_place,
     a_file_of_exactly_the_limit_can_be_changed,
+    a_search_finds_an_accent_in_either_form,
     a_search_can_show_context
 ];
 
@@ -35,7 +37,13 @@ fn gbk(text: &str) -> Vec<u8> {
 fn reads_text_however_it_was_saved(scene: Scene) {
     let (clean, windows) = ("名称: 茶壶\nprice 37\n", "名称: 茶壶\r\nprice 37\r\n");
     let marked = format!("\u{feff}{windows}");
-    let forms = [clean.into(), marked.clone().into_bytes(), gbk(windows), utf16(&marked)];
+    let forms = [
+        clean.into(),
+        clean.replace('\n', "\r").into(),
+        marked.clone().into_bytes(),
+        gbk(windows),
+        utf16(&marked),
+    ];
     for bytes in forms {
         scene.write("a.txt", bytes);
         let wanted =
@@ -172,6 +180,12 @@ fn an_edit_changes_only_its_own_bytes(scene: Scene) {
     }
 }
 
+fn an_edit_keeps_a_macs_line_ends(scene: Scene) {
+    scene.write("a.csv", "a,b\r1,2\r3,4\r");
+    scene.result("edit_file", json!({"path": "a.csv", "old": "2\n3", "new": "2\n5,6\n7"}));
+    assert_eq!(scene.read("a.csv"), "a,b\r1,2\r5,6\r7,4\r");
+}
+
 fn an_edit_that_is_unclear_changes_nothing(scene: Scene) {
     let text = "let count = 1;\nlet total = 1;\n";
     scene.write("a.rs", text).write("big.txt", "x".repeat(10 * 1024 * 1024) + "y");
@@ -239,4 +253,12 @@ fn a_search_can_show_context(scene: Scene) {
         scene.result("grep_search", json!({"pattern": "hit", "context": 1})),
         "a-2- 2\na:3: hit\na-4- 4\na:5: hit\na-6- 6\na-8- 8\na:9: hit\n"
     );
+}
+
+fn a_search_finds_an_accent_in_either_form(scene: Scene) {
+    scene.write("a", "caf\u{e9}\ncafe\u{301}\ncafe\n");
+    for pattern in ["caf\u{e9}", "cafe\u{301}"] {
+        let found = scene.result("grep_search", json!({"pattern": pattern}));
+        assert_eq!(found, "a:1: caf\u{e9}\na:2: cafe\u{301}\n");
+    }
 }
