@@ -29,6 +29,16 @@ fn checkout() -> tempfile::TempDir {
 }
 
 #[test]
+fn a_trace_opens_from_any_folder() {
+    let folder = tempfile::tempdir().unwrap();
+    let trace = format!("{ROOT}/crates/testkit/fixtures/trace-1.jsonl");
+    std::fs::copy(trace, folder.path().join("run.jsonl")).unwrap();
+    let (has_run, log) = course(folder.path(), "trace run.jsonl");
+    assert!(has_run, "{log}");
+    has(&std::fs::read_to_string(folder.path().join("run.html")).unwrap(), "481406683");
+}
+
+#[test]
 #[cfg(unix)]
 fn a_learners_work_is_never_overwritten() {
     let root = checkout();

@@ -25,6 +25,8 @@ pub struct Client {
     window: usize,
     switches: RefCell<Switches>,
     warned_of_truncation: Cell<bool>,
+    /// Whether the model is no longer the one that the settings name.
+    pub(crate) has_switched: bool,
 }
 
 enum Replies {
@@ -52,8 +54,8 @@ impl Client {
     fn with(window: usize, config: Config, replies: Replies, trace: Trace) -> Self {
         trace.describe_model(&config.model, config.protocol, window);
         let (config, replies) = (config.into(), replies.into());
-        let (switches, warned_of_truncation) = Default::default();
-        Self { config, replies, trace, window, switches, warned_of_truncation }
+        let (switches, warned_of_truncation, has_switched) = Default::default();
+        Self { config, replies, trace, window, switches, warned_of_truncation, has_switched }
     }
 
     /// The client records requests and replies there. The rest is for the agent to record.
@@ -74,6 +76,7 @@ impl Client {
         let is_a_name = name.len() <= 256 && !name.contains(char::is_whitespace);
         anyhow::ensure!(is_a_name, "give one model's name, as the server calls it");
         Rc::make_mut(&mut self.config).model = name.to_owned();
+        self.has_switched = true;
         self.switches.replace_with(|old| old.for_another_model());
         Ok(format!("The model is now {name}."))
     }

@@ -4,6 +4,7 @@ mod view;
 
 use crate::commands::COMMANDS;
 use crate::conversation::Conversation;
+use crate::state::State;
 use common::run::Console;
 use common::term::{self, Prompt};
 
@@ -20,9 +21,9 @@ pub async fn run(console: &Console, mut conversation: Conversation) -> u8 {
             Err(error) => console.show_error(&error),
         };
     }
-    let session = &conversation.state.history;
+    let State { history: session, client, workspace, .. } = &conversation.state;
     if session.is_stored() && !console.is_temporary() {
-        console.show_way_back(&conversation.state.workspace, &["--resume", &session.id]);
+        console.show_way_back(client, workspace, &["--resume", &session.id]);
     }
     console.exit_status(status)
 }

@@ -71,7 +71,7 @@ async fn carry_out(
     }
     // One try only: a model that has misunderstood the step would go on for ever.
     state.frontend.show(Event::Info("The check failed, so the model gets one try at a repair."));
-    match attempt(&format!("{REPAIR} {prompt}\n\n{}", verdict.note), agent, state).await? {
+    match attempt(&format!("{prompt}\n\n{REPAIR}\n{}", verdict.note), agent, state).await? {
         Some(claim) if claim.status == Status::Done => check(command, claim, agent, state).await,
         _ => Ok(verdict),
     }

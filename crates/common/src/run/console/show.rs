@@ -2,7 +2,7 @@
 
 use super::Console;
 use crate::host::Workspace;
-use crate::llm::{Outcome, Reply, ToolCall, Usage};
+use crate::llm::{Client, Outcome, Reply, ToolCall, Usage};
 use crate::run::{Response, Stop};
 use crate::secret::Redactor;
 use crate::term::{self, Markdown, Style};
@@ -147,13 +147,17 @@ impl Console {
 
     /// Shows the command that starts this program in this workspace and on this model again, with
     /// `flags` added. It grants nothing: `--yes` and `--allow` are for the user to repeat.
-    pub fn show_way_back(&self, workspace: &Workspace, flags: &[&str]) {
+    pub fn show_way_back(&self, client: &Client, workspace: &Workspace, flags: &[&str]) {
         let mut words: Vec<String> =
             std::env::args_os().take(1).map(|it| it.to_string_lossy().into()).collect();
         if self.args.workspace.is_some() {
             words.extend(["-C".to_owned(), workspace.root().display().to_string()]);
         }
-        words.extend(self.args.provider.as_flags());
+        let mut provider = self.args.provider.clone();
+        if client.has_switched {
+            provider.model = Some(client.model().into());
+        }
+        words.extend(provider.as_flags());
         let words = words.iter().map(String::as_str).chain(flags.iter().copied());
         let command = words.map(quote).collect::<Vec<_>>().join(" ");
         term::unbroken_line(Style::Dim, &format!("To come back: {command}"));

@@ -129,11 +129,13 @@ fn past_sessions_can_be_searched(scene: Scene) {
 fn unix_the_way_back_works_as_printed(mut scene: Scene) {
     let url = scene.provider.url();
     scene.set("AGENT_BASE_URL", "").write("../Bob's repo/a", "").script([say("1"), say("2")]);
-    let log = scene.run(&["-C", "../Bob's repo", "--base-url", &url, "-y", "one"]).stderr;
+    let log =
+        scene.pipe(&["-C", "../Bob's repo", "--base-url", &url, "-y"], "/model big\none\n").stderr;
     let command = log.split_once("To come back: ").unwrap().1.trim_end();
     lacks(command, " -y");
     assert_eq!(scene.sh(&format!("cd /; {command} two")), "2\n");
     assert_eq!(scene.provider.last().texts("user"), ["one", "two"]);
+    assert_eq!(scene.provider.last().body["model"], "big");
 }
 
 fn another_provider_gets_none_of_the_first_ones_fields(scene: Scene) {
