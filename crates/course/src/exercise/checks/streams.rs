@@ -124,12 +124,18 @@ pub fn concurrent_reads(lab: &mut Lab) -> Result<()> {
     expect(results[0].contains(&slow), "the results in the order of the calls", &all)?;
 
     let read = || ("read_file", json!({"path": "a.txt"}));
-    let write = ("write_file", json!({"path": "a.txt", "content": text}));
-    lab.scene.write("a.txt", "old").script([calls([read(), write, read()]), say("ok")]);
-    lab.run("the model reads a file, writes it and reads it, in one reply", &["--yes"], "go\n")?;
-    let results = lab.last().texts("tool");
-    let right = matches!(&results[..], [before, _, after] if before == "old" && *after == text);
-    expect(right, &format!("old, then the write, then {text}"), &results.join(" | "))?;
+    let write = || ("write_file", json!({"path": "a.txt", "content": text}));
+    let orders = [
+        ("the model writes a file and then reads it", [write(), read()], 1, text.as_str()),
+        ("the model reads a file and then writes it", [read(), write()], 0, "old"),
+    ];
+    for (what, wanted, the_read, content) in orders {
+        lab.scene.write("a.txt", "old").script([calls(wanted), say("ok")]);
+        lab.run(&format!("{what}, in one reply"), &["--yes"], "go\n")?;
+        let results = lab.last().texts("tool");
+        let right = results.get(the_read).is_some_and(|result| result == content);
+        expect(right, &format!("the read to give {content}"), &results.join(" | "))?;
+    }
 
     lab.scene.script([calls([read(), read(), read()])]).provider.then_always(say("ok"));
     let outcome = lab.run("three reads in one reply", &["--max-tool-calls", "2"], "go\n")?;
