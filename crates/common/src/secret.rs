@@ -8,6 +8,8 @@ use std::sync::{PoisonError, RwLock};
 
 /// Shorter keys are placeholders such as "ollama", and hiding them would mangle ordinary text.
 const SHORTEST_SECRET: usize = 10;
+const PLACEHOLDERS: [&str; 4] =
+    ["not-needed", "not-required", "no-key-required", "sk-no-key-required"];
 const HIDDEN: &str = "[key hidden]";
 
 /// The longest first, so that a key which begins with another is hidden whole.
@@ -15,7 +17,8 @@ static KEYS: RwLock<Vec<String>> = RwLock::new(Vec::new());
 
 pub fn register(key: &str) {
     let mut keys = KEYS.write().unwrap_or_else(PoisonError::into_inner);
-    if key.len() >= SHORTEST_SECRET && !keys.iter().any(|known| known == key) {
+    let is_placeholder = key.len() < SHORTEST_SECRET || PLACEHOLDERS.contains(&key);
+    if !is_placeholder && !keys.iter().any(|known| known == key) {
         keys.push(key.to_owned());
         keys.sort_by_key(|key| std::cmp::Reverse(key.len()));
     }
@@ -29,6 +32,11 @@ pub fn redact(text: &str) -> Cow<'_, str> {
         }
     }
     text
+}
+
+/// Whether `new` is `old` as it was shown, with our mark where its key should be.
+pub(crate) fn would_lose_a_key(old: &str, new: &str) -> bool {
+    new.contains(HIDDEN) && redact(old) != old
 }
 
 /// Hides keys in text that arrives in pieces, by holding back what may be the start of one.

@@ -5,7 +5,6 @@ use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8};
 use std::borrow::Cow;
 use std::path::Path;
-use std::str::Utf8Error;
 
 pub(crate) const SAMPLE_BYTES: usize = 64 * 1024;
 
@@ -92,10 +91,7 @@ pub(crate) fn encoding_of(bytes: &[u8]) -> Option<&'static Encoding> {
     // ASCII says nothing about the encoding, so the sample starts where it ends.
     let from = Encoding::ascii_valid_up_to(bytes).saturating_sub(64);
     let sample = &bytes[from..bytes.len().min(from + SAMPLE_BYTES)];
-    // The detector would say the same of UTF-8, but slowly. A sample may end inside a character.
-    let is_only_cut =
-        |error: Utf8Error| error.error_len().is_none() && !sample[..error.valid_up_to()].is_ascii();
-    if std::str::from_utf8(sample).err().is_none_or(is_only_cut) {
+    if is_utf8(sample) {
         return Some(UTF_8);
     }
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
@@ -103,10 +99,17 @@ pub(crate) fn encoding_of(bytes: &[u8]) -> Option<&'static Encoding> {
     Some(detector.guess(region_of(sample), Utf8Detection::Deny))
 }
 
+/// The detector rules UTF-8 out at one bad byte, and `head -c` leaves one whenever it cuts Chinese.
+fn is_utf8(sample: &[u8]) -> bool {
+    let wide = |text: &str| text.chars().filter(|c| !c.is_ascii()).count();
+    let good: usize = sample.utf8_chunks().map(|chunk| wide(chunk.valid())).sum();
+    good >= 3 * sample.utf8_chunks().filter(|chunk| !chunk.invalid().is_empty()).count()
+}
+
 /// The detector takes a region as a hint. Without one it reads 你好 in GBK as Korean; with China for
 /// every text, it reads Japanese and German as GBK. So the hint is for a few wide characters only.
 fn region_of(sample: &[u8]) -> Option<&'static [u8]> {
     let high = sample.iter().filter(|byte| !byte.is_ascii()).count();
-    let paired = sample.windows(2).filter(|pair| !pair[0].is_ascii() && !pair[1].is_ascii());
-    (high <= 24 && paired.count() * 3 >= high).then_some(b"cn")
+    let is_paired = sample.split(u8::is_ascii).all(|run| run.len().is_multiple_of(2));
+    (high <= 24 && is_paired).then_some(b"cn")
 }

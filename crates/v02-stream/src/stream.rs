@@ -21,6 +21,7 @@ pub async fn read(mut body: Body, show: impl Fn(Event)) -> Result<Value, Error> 
         let finished = draft.finish_reason.is_some();
         let wait = if finished { USAGE_WAIT } else { Duration::MAX };
         let data = match tokio::time::timeout(wait, events.next()).await {
+            Ok(Some(Ok(event))) if event.event == "error" => return Err(Error::event(&event.data)),
             Ok(Some(Ok(event))) => event.data,
             Ok(Some(Err(EventStreamError::Transport(error)))) if !finished => return Err(error),
             _ => return draft.finish(),
@@ -58,7 +59,9 @@ impl Draft {
         if let Some(error) = Error::inside(chunk).or_else(|| Error::inside(choice)) {
             return Err(error);
         }
-        if let Some(reason) = text(&choice["finish_reason"]) {
+        // A later "stop" must not make whole a reply that was cut off.
+        let reason = text(&choice["finish_reason"]);
+        if let Some(reason) = reason.filter(|it| *it != "stop" || self.finish_reason.is_none()) {
             self.finish_reason = Some(reason.to_owned());
         }
         if let Some(usage) =

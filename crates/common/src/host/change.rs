@@ -2,6 +2,7 @@
 
 use super::workspace::Place;
 use super::{Workspace, edit, open, preview, save};
+use crate::secret::would_lose_a_key;
 use crate::text::{count, decode};
 use anyhow::{Context, Result, ensure};
 use std::io::Read;
@@ -14,7 +15,7 @@ pub struct Change {
     /// `None` for a new file.
     before: Option<Vec<u8>>,
     after: Vec<u8>,
-    /// Whether whoever asked for the change knows all that the file will then say.
+    /// Whether whoever asked for the change has missed nothing that others did to the file.
     is_known: bool,
 }
 
@@ -26,8 +27,12 @@ impl Workspace {
         let before = self.current_bytes(&place, path)?;
         ensure!(
             self.is_as_seen(&place, before.as_deref()) != Some(false),
-            "not run. `{path}` has changed since you saw it, and that change would be lost. \
-             Read it again first."
+            "not run. `{path}` may have changed since you saw it, and the change would be lost. \
+             Read it again, to its end, or use edit_file."
+        );
+        ensure!(
+            !would_lose_a_key(&decode(before.as_deref().unwrap_or_default()), content),
+            "not run. `{path}` holds a key that is hidden from you. Use edit_file, and leave it be."
         );
         let folder = place.real.parent().unwrap_or(self.root());
         ensure!(
@@ -54,7 +59,7 @@ impl Workspace {
         let after = edit::replace(&before, old, new, all);
         let after = after.with_context(|| format!("`{path}` was not changed"))?;
         // An edit keeps what others have added, but its author has still not seen that.
-        let is_known = self.is_as_seen(&place, Some(&before)) == Some(true);
+        let is_known = self.is_as_seen(&place, Some(&before)) != Some(false);
         let (workspace, path) = (self.share(), self.display(&place.real));
         Ok(Change { workspace, path, before: Some(before), after, is_known })
     }

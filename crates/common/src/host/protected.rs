@@ -93,7 +93,9 @@ impl Protected {
 
 pub(super) fn is_env_file(path: &Path) -> bool {
     let name = plain(path.file_name().unwrap_or_default());
-    name == ".env" || name.starts_with(".env.") && name != ".env.example"
+    let is_template = [".example", ".sample", ".template"].iter().any(|it| name.ends_with(it));
+    // Editors call their backups `.env~` and `#.env#`.
+    name.trim_matches(['~', '#']) == ".env" || name.starts_with(".env.") && !is_template
 }
 
 /// Whether `real` is git's own: in a `.git`, or the same file as one that is.

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek};
+use std::ops::Range;
 
 const BLOCK_BYTES: u64 = 64 * 1024;
 
@@ -16,6 +17,12 @@ pub struct Page {
     pub offset: Option<usize>,
     pub limit: Option<usize>,
     pub column: Option<usize>,
+}
+
+/// A page with its note, and which bytes of the file's text it holds.
+struct Shown {
+    text: String,
+    bytes: Range<usize>,
 }
 
 impl Workspace {
@@ -32,17 +39,18 @@ impl Workspace {
         let size = file.metadata()?.len();
         let binary = format!("[`{path}` is a binary file of {size} bytes]");
         if size > MAX_EDIT_BYTES {
-            return open_text(file)?.map_or(Ok(binary), |text| read_page(text, None, page, waiter));
+            let Some(text) = open_text(file)? else { return Ok(binary) };
+            return Ok(read_page(text, None, page, waiter)?.text);
         }
         let mut bytes = Vec::new();
         file.take(MAX_EDIT_BYTES).read_to_end(&mut bytes)?;
         let text = decode(&bytes);
         let shown = match encoding_of(&bytes) {
             Some(_) => read_page(text.as_bytes(), Some(text.lines().count()), page, waiter)?,
-            None => binary,
+            None => Shown { text: binary, bytes: 0..text.len() },
         };
-        self.seen.note(&place.real, Some(&text));
-        Ok(shown)
+        self.seen.note_page(&place.real, &text, shown.bytes);
+        Ok(shown.text)
     }
 }
 
@@ -92,26 +100,23 @@ fn read_page(
     total: Option<usize>,
     page: Page,
     waiter: &Waiter,
-) -> Result<String> {
+) -> Result<Shown> {
     let (first, column) = (page.offset.unwrap_or(1).max(1), page.column.unwrap_or(1).max(1));
+    let mut start = 0;
     for line in 1..first {
         waiter.check()?;
-        text.skip_until(b'\n')?;
+        start += text.skip_until(b'\n')?;
         if text.fill_buf()?.is_empty() {
             bail!("the file ends at line {line}. Use a smaller offset, or none.");
         }
     }
-    io::copy(&mut (&mut text).take(column as u64 - 1), &mut io::sink())?;
+    start += io::copy(&mut (&mut text).take(column as u64 - 1), &mut io::sink())? as usize;
     let mut bytes = Vec::new();
     text.take(PAGE_BYTES as u64 + 4).read_to_end(&mut bytes)?;
     let ahead = String::from_utf8_lossy(&bytes);
     if ahead.is_empty() {
-        return Ok(if column == 1 {
-            "[the file is empty]"
-        } else {
-            "[the file ends before that column]"
-        }
-        .into());
+        let note = if column == 1 { "is empty" } else { "ends before that column" };
+        return Ok(Shown { text: format!("[the file {note}]"), bytes: 0..0 });
     }
 
     let limit = page.limit.filter(|limit| *limit > 0).unwrap_or(usize::MAX);
@@ -125,10 +130,9 @@ fn read_page(
     if end == 0 {
         let end = ahead.floor_char_boundary(PAGE_BYTES);
         let go_on = format!("offset={first} and column={}", column.saturating_add(end));
-        return Ok(format!(
-            "{}\n[Line {first} goes on. To see more, read with {go_on}]",
-            &ahead[..end]
-        ));
+        let text =
+            format!("{}\n[Line {first} goes on. To see more, read with {go_on}]", &ahead[..end]);
+        return Ok(Shown { text, bytes: start..start + end });
     }
     let mut shown = ahead[..end].replace("\r\n", "\n");
     let of_total = total.map_or(String::new(), |total| format!(" of {total}"));
@@ -139,5 +143,5 @@ fn read_page(
         let line_end = if shown.ends_with('\n') { "" } else { "\n" };
         shown += &format!("{line_end}[{lines}. The file ends here]");
     }
-    Ok(shown)
+    Ok(Shown { text: shown, bytes: start..start + end })
 }

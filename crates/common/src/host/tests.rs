@@ -12,6 +12,7 @@ fn legacy_encodings_are_recognised() {
         (GBK, "name=张三\n"),
         (BIG5, "這是一份使用繁體中文寫成的會議記錄，請大家在週五之前閱讀。"),
         (SHIFT_JIS, "これは日本語で書かれたファイルです。"),
+        (WINDOWS_1252, "Preis: 5 €, Größe"),
         (WINDOWS_1252, "The café serves crème brûlée."),
     ];
     for (encoding, text) in cases {

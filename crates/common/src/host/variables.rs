@@ -16,10 +16,15 @@ const SECRET_ENDINGS: [&str; 11] = [
     "MYSQL_PWD",
 ];
 /// A name with one of these words holds a secret if its value looks like one.
-const SUSPECT_WORDS: [&str; 7] = ["KEY", "KEYS", "APIKEY", "TOKEN", "SECRET", "PASSWORD", "PAT"];
+const SUSPECT_WORDS: [&str; 8] =
+    ["KEY", "KEYS", "APIKEY", "TOKEN", "SECRET", "PASSWORD", "PAT", "SK"];
 /// With one of these it is about a secret, or is another kind of key.
-const HARMLESS_WORDS: [&str; 12] = [
+const HARMLESS_WORDS: [&str; 16] = [
     "ID",
+    "TYPE",
+    "ALGORITHM",
+    "ENDPOINT",
+    "VAULT",
     "NAME",
     "FILE",
     "PATH",
@@ -42,11 +47,13 @@ pub fn is_secret(name: &str, value: &str) -> bool {
     let words: Vec<&str> = name.split('_').collect();
     let has = |list: &[&str]| words.iter().any(|word| list.contains(word));
     let is_switch = ["", "0", "1", "true", "false"].contains(&value.to_lowercase().as_str());
-    if SECRET_ENDINGS.iter().any(|ending| name.ends_with(ending)) {
+    if SECRET_ENDINGS.iter().any(|ending| name.ends_with(ending)) || words.last() == Some(&"PASS") {
         return !is_switch;
     }
-    if words.last() == Some(&"TOKEN") {
-        return !is_switch && value.parse::<u32>().is_err(); // a model's tokens are counted
+    if name.ends_with("TOKEN") {
+        // A model has tokens too: a count of them, or one such as `</s>`.
+        let is_a_count = value.parse::<u32>().is_ok_and(|count| count <= 2_000_000);
+        return !is_switch && !is_a_count && !value.starts_with(['<', '[']);
     }
     has(&SUSPECT_WORDS) && !has(&HARMLESS_WORDS) && looks_random(value)
 }

@@ -57,6 +57,12 @@ impl Error {
         ))
     }
 
+    /// For a stream's event that is named `error`, whatever its `data` looks like.
+    pub fn event(data: &str) -> Self {
+        let inside = data.parse().ok().as_ref().and_then(Self::inside);
+        inside.unwrap_or_else(|| Self::from_response(None, data))
+    }
+
     /// For a body or a chunk that is not JSON.
     pub fn unreadable(error: &serde_json::Error, text: &str) -> Self {
         let (why, text) = (explain(error), one_line(text, 120));

@@ -15,8 +15,17 @@ const WHOLE: [&str; 10] = [
     "eos_token",
     "complete",
 ];
-const TOO_LONG: [&str; 4] = ["length", "max_tokens", "max_output_tokens", "model_length"];
-const GAVE_UP: [&str; 6] = ["error", "abort", "insufficient", "cancel", "timeout", "interrupt"];
+const TOO_LONG: [&str; 7] = [
+    "length",
+    "max_tokens",
+    "max_output_tokens",
+    "max_completion_tokens",
+    "model_length",
+    "token_limit",
+    "incomplete",
+];
+const GAVE_UP: [&str; 7] =
+    ["error", "fail", "abort", "insufficient", "cancel", "timeout", "interrupt"];
 const FILTERED: [&str; 8] = [
     "content_filter",
     "sensitive",

@@ -135,7 +135,7 @@ impl ToolCall {
 
     /// Whether an argument has a gap for a result to come, such as `<text from a>`.
     pub fn has_placeholder(&self) -> bool {
-        let gap = r"<\w[\w.'-]*[ _][\w .'-]*\w>|<(content|text|result|output)s?>|<[^<>\x00-\x7f]{2}[^<>]*>";
+        let gap = r"<\w[\w.'-]*[ _][\w .'-]*\w>|<(content|text|result|output)s?>|<[^<>\x00-\x7f]{2}[^<>]*>|(\[|\{\{) ?(content|text|result|output)s? (of|from) ";
         regex::Regex::new(gap).is_ok_and(|gap| gap.is_match(&self.argument_text()))
     }
 

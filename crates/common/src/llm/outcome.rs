@@ -34,10 +34,11 @@ impl Outcome {
 
     /// What the model gets.
     pub fn text(&self) -> String {
+        let detail = crate::secret::redact(self.detail());
         match self {
-            Self::Done(data) => data.clone(),
+            Self::Done(_) => detail.into_owned(),
             // A reason may repeat an argument, and that can be of any length.
-            _ => clip(&format!("Error: {}", self.detail()), MAX_OUTPUT_BYTES).into_owned(),
+            _ => clip(&format!("Error: {detail}"), MAX_OUTPUT_BYTES).into_owned(),
         }
     }
 }

@@ -17,6 +17,8 @@ const MARKS: [&str; 10] = [
     "<invoke name=",
     "<minimax:tool_call",
 ];
+/// How many of each mark, and of a reply's last lines, may be where a call begins.
+const MAX_PLACES: usize = 50;
 const SENT_BACK: &str = "Your reply has a tool call written as text, so nothing was run. Make it a \
     real tool call. If you only meant to show it, put it in a code block after a sentence.";
 
@@ -60,40 +62,41 @@ fn as_call(value: &Value, position: usize, tools: &[ToolSpec]) -> Option<ToolCal
 }
 
 fn is_an_attempt(text: &str, tools: &[ToolSpec]) -> bool {
-    let parts: Vec<&str> = text.split("```").collect();
-    let prose = match parts[..] {
-        // With no word around it, a code block quotes nothing.
-        ["", block, ""] => block.split_once('\n').map_or(block, |(_, code)| code).trim(),
-        _ if parts.len().is_multiple_of(2) => return false,
-        _ => parts[parts.len() - 1].trim(),
-    };
-    ends_in_marked_call(prose) || ends_in_bare_call(prose, tools)
+    // With no word around it, a code block quotes nothing.
+    let block = text.strip_prefix("```").and_then(|it| it.strip_suffix("```")?.split_once('\n'));
+    let text =
+        block.map(|(_, code)| code.trim()).filter(|it| !it.contains("\n```")).unwrap_or(text);
+    let is_prose = |at: &usize| text[..*at].matches('`').count().is_multiple_of(2);
+    let marks = MARKS.iter().flat_map(|mark| text.match_indices(mark).take(MAX_PLACES));
+    let mut marks = marks.map(|(at, _)| at).filter(is_prose);
+    let lines = text.rmatch_indices('\n').take(MAX_PLACES).map(|(at, _)| at + 1).chain([0]);
+    marks.any(|at| is_marked_call(&text[at..], at == 0, tools))
+        || lines.filter(|at| is_bare_call(&text[*at..], tools)).any(|at| is_prose(&at))
 }
 
 /// A model stops when it has made its calls, so prose after one shows that it was quoted.
-fn ends_in_marked_call(text: &str) -> bool {
-    let Some(start) = MARKS.iter().filter_map(|mark| text.find(mark)).min() else { return false };
-    let is_quoted = !text[..start].matches('`').count().is_multiple_of(2);
-    let has_content = text[start..].contains(['{', '=', '\n']);
-    let stops = text.ends_with(['>', '}', ']']) || start == 0 && !text.contains("</");
-    !is_quoted && has_content && stops
+fn is_marked_call(rest: &str, is_whole_reply: bool, tools: &[ToolSpec]) -> bool {
+    let has_content = rest.contains('{') || tools.iter().any(|tool| rest.contains(&tool.name));
+    has_content && (rest.ends_with(['>', '}', ']']) || is_whole_reply && !rest.contains("</"))
 }
 
-fn ends_in_bare_call(text: &str, tools: &[ToolSpec]) -> bool {
+fn is_bare_call(rest: &str, tools: &[ToolSpec]) -> bool {
     let is_python =
-        |tool: &ToolSpec| text.trim_start_matches('[').starts_with(&format!("{}(", tool.name));
-    if tools.iter().any(is_python) && text.ends_with([')', ']']) && text.contains(['=', '{', '"']) {
-        return true;
+        |tool: &ToolSpec| rest.trim_start_matches('[').starts_with(&format!("{}(", tool.name));
+    if tools.iter().any(is_python) {
+        return rest.ends_with([')', ']']) && rest.contains(['=', '{', '"']);
     }
-    let start = if text.starts_with(['{', '[']) { Some(0) } else { text.rfind("\n{") };
-    let Some(json) = start.map(|start| &text[start..]) else { return false };
-    let opening: String = json.split_whitespace().flat_map(str::chars).take(300).collect();
-    let names = |tool: &ToolSpec| {
+    if !rest.starts_with(['{', '[']) {
+        return false;
+    }
+    let mut values = serde_json::Deserializer::from_str(rest).into_iter::<Value>();
+    if values.next().is_some_and(|value| value.is_ok()) {
+        return only_calls(rest, tools).is_some();
+    }
+    // Broken JSON counts too, if it begins as a call does.
+    let opening: String = rest.chars().filter(|c| !c.is_whitespace()).take(300).collect();
+    tools.iter().any(|tool| {
         let named = |field| format!("\"name\":\"{}\",\"{field}\":", tool.name);
         ["arguments", "parameters"].iter().any(|field| opening.contains(&named(field)))
-    };
-    // Broken JSON counts too, unless prose follows a value that is whole.
-    let mut values = serde_json::Deserializer::from_str(json).into_iter::<Value>();
-    let is_whole = values.next().is_some_and(|value| value.is_ok());
-    tools.iter().any(names) && (!is_whole || json.ends_with(['}', ']']))
+    })
 }

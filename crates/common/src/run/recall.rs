@@ -36,7 +36,7 @@ fn file_after(
     let arguments = call.parse_arguments().ok()?;
     let path = tidy(arguments["path"].as_str()?);
     let text = match call.name.as_str() {
-        "read_file" => result.to_owned(),
+        "read_file" => without_remarks(result).to_owned(),
         "write_file" => arguments["content"].as_str()?.replace("\r\n", "\n"),
         "edit_file" => {
             texts.get(&path)?.replace(arguments["old"].as_str()?, arguments["new"].as_str()?)
@@ -44,6 +44,16 @@ fn file_after(
         _ => return None,
     };
     Some((path, text))
+}
+
+/// A remark is a last line in square brackets, with no line end.
+fn without_remarks(mut result: &str) -> &str {
+    while let Some((text, _)) =
+        result.rsplit_once("\n[").filter(|(_, it)| it.ends_with(']') && !it.contains('\n'))
+    {
+        result = text;
+    }
+    result
 }
 
 fn tidy(path: &str) -> String {

@@ -8,12 +8,13 @@ use std::path::Path;
 /// An escaped dollar, the folder, `$ARGUMENTS[1]`, `$ARGUMENTS`, and `$1` with all that runs on.
 const PLACEHOLDER: &str = r"(?x-u) \\ (?<escaped> \$ (?: \d | ARGUMENTS )) | \$\{CLAUDE_SKILL_DIR\}
     | \$ARGUMENTS \[ (?<index> \d+ ) \] | \$ARGUMENTS \b | \$ (?<short> \d (?: [.,]?\d | [a-z] )* )";
-const CODE: &str = r"(?s)```.*?```|~~~.*?~~~|`[^`\n]*`";
+const CODE: &str = r"(?s)```.*?```|~~~.*?~~~|`[^`\n]*`|'\{[^\n]*\}'";
+const WORD: &str = r#"(?:"[^"]*"|'[^']*'|\\ |\S)+"#;
 
 /// In one pass, so that the arguments stay as they were typed.
 pub fn fill(body: &str, arguments: &str, folder: &Path) -> Result<String> {
-    let words = shlex::split(arguments)
-        .unwrap_or_else(|| arguments.split_whitespace().map(Into::into).collect());
+    let words: Vec<String> =
+        Regex::new(WORD)?.find_iter(arguments).map(|it| unquoted(it.as_str())).collect();
     let (placeholder, scripts) = (Regex::new(PLACEHOLDER)?, scripts(body)?);
     let position = |found: &Captures| -> Option<usize> {
         let at = found.get_match().start();
@@ -40,6 +41,12 @@ pub fn fill(body: &str, arguments: &str, folder: &Path) -> Result<String> {
         }
     });
     Ok(if has_placed_all { filled.into() } else { format!("{filled}\n\nARGUMENTS: {arguments}") })
+}
+
+/// Not all that a shell would do: it would take `#42` for a comment, and `C:\a` for `C:a`.
+fn unquoted(word: &str) -> String {
+    let is_quoted = word.contains(['"', '\'', ' ']);
+    shlex::split(word).filter(|_| is_quoted).map_or(word.to_owned(), |parts| parts.concat())
 }
 
 /// Where the code is that has dollars of its own: `awk '{print $1}'`, and not `git show $0`.

@@ -39,13 +39,19 @@ fn front_matter_as_people_write_it() {
 fn arguments_are_filled_in_once() {
     let fill = |body: &str, arguments| parse(body).unwrap().instructions(arguments).unwrap();
     assert_eq!(fill(r"$ARGUMENTS|$0|$ARGUMENTS[1]|\$1|$20", "'a b' $0"), "'a b' $0|a b|$0|$1|$20");
+    assert!(fill("$0|$1|$2", r#"#42 C:\a "b c""#).starts_with(r"#42|C:\a|b c"));
     assert_eq!(fill("Greet.", "it's me"), "Greet.\n\nARGUMENTS: it's me");
 }
 
 #[test]
 fn prices_and_scripts_keep_their_dollars() {
     let fill = |body: &str| parse(body).unwrap().instructions("a b c").unwrap();
-    for body in ["$0.50, $1,000, $2k, $10", "It costs $2.", "```\necho \"$0 $1\"\n```"] {
+    for body in [
+        "$0.50, $1,000, $2k, $10",
+        "It costs $2.",
+        "Run awk '{print $0}' f",
+        "```\necho \"$0 $1\"\n```",
+    ] {
         assert_eq!(fill(body), format!("{body}\n\nARGUMENTS: a b c"));
     }
     assert!(fill("Run `git show $0`, then $1.").starts_with("Run `git show a`, then b."));

@@ -4,8 +4,8 @@
 use super::Fend;
 use anyhow::{Result, bail, ensure};
 
-pub const NAMES: [&str; 11] =
-    ["sum", "mean", "avg", "average", "min", "max", "pow", "log", "round", "floor", "ceil"];
+pub const NAMES: [&str; 12] =
+    ["sum", "mean", "avg", "average", "min", "max", "pow", "cbrt", "log", "round", "floor", "ceil"];
 
 pub fn expand(expression: &str, fend: &mut Fend) -> Result<String> {
     let (mut text, mut opened) = (String::new(), Vec::new());
@@ -45,7 +45,7 @@ fn call(name: &str, inside: &str, fend: &mut Fend) -> Result<String> {
         ("min" | "max", [first, rest @ ..]) => {
             let mut best = first.clone();
             for other in rest {
-                let is_less = fend.evaluate(&format!("{other} - {best}"))?.contains('-');
+                let is_less = fend.is_negative(&format!("{other} - {best}"))?;
                 if is_less == (name == "min") {
                     best = other.clone();
                 }
@@ -53,6 +53,10 @@ fn call(name: &str, inside: &str, fend: &mut Fend) -> Result<String> {
             best
         }
         ("pow", [base, exponent]) => format!("{base} ^ {exponent}"),
+        ("cbrt", [number]) => {
+            let sign = if fend.is_negative(number)? { "-" } else { "" };
+            format!("{sign}cbrt(abs({number}))")
+        }
         ("log", [number]) => format!("log({number})"),
         ("log", [number, base]) => format!("ln({number}) / ln({base})"),
         ("round" | "floor" | "ceil", [number]) => whole(name, number, fend)?,
@@ -64,10 +68,10 @@ fn call(name: &str, inside: &str, fend: &mut Fend) -> Result<String> {
     fend.keep(&formula)
 }
 
-/// fend rounds anything past 2^64 to 2^64.
+/// fend rounds by way of a float, which has 15 digits to rely on.
 fn whole(rounding: &str, number: &str, fend: &mut Fend) -> Result<String> {
-    let fits = fend.evaluate(&format!("abs({number}) - 10^18"))?.contains('-');
-    ensure!(fits, "{rounding} works on up to 18 digits. Do without it.");
+    let fits = fend.is_negative(&format!("abs({number}) - 10^15"))?;
+    ensure!(fits, "{rounding} works on up to 15 digits. Do without it.");
     Ok(format!("{rounding}({number})"))
 }
 
@@ -76,12 +80,16 @@ fn arguments<'a>(name: &str, inside: &'a str) -> Result<Vec<&'a str>> {
     let inside = inside.trim().trim_matches(['[', ']']);
     let parts: Vec<&str> = inside.split(',').collect();
     let is_whole = |part: &&str| part.matches('(').count() == part.matches(')').count();
-    let doubtful: Vec<&&str> = parts[1..].iter().filter(|part| groups_thousands(part)).collect();
-    if doubtful.len() == parts.len() - 1 && ["floor", "ceil", "round", "log"].contains(&name) {
+    let ends_in_a_group =
+        |part: &str| part.bytes().rev().take_while(u8::is_ascii_digit).count() <= 3;
+    let pairs =
+        parts.windows(2).filter(|pair| ends_in_a_group(pair[0]) && groups_thousands(pair[1]));
+    let doubtful: Vec<&str> = pairs.map(|pair| pair[1]).collect();
+    if doubtful.len() == parts.len() - 1 && ["floor", "ceil", "round", "cbrt"].contains(&name) {
         return Ok(vec![inside]);
     }
-    let is_spaced = parts[1..].iter().any(|part| part.starts_with(' '));
-    let is_unclear = doubtful.iter().any(|part| is_spaced || part.starts_with('0'));
+    let is_plain_list = !inside.contains(' ') && name != "log";
+    let is_unclear = doubtful.iter().any(|part| !is_plain_list || part.starts_with('0'));
     ensure!(
         !is_unclear && parts.iter().all(is_whole),
         "the commas in {name}(…) are unclear. Write 1000, and not 1,000."

@@ -4,13 +4,16 @@ mod functions;
 
 use super::{PAGE_BYTES, in_background};
 use anyhow::{Result, anyhow, ensure};
+use regex::Regex;
 use std::time::{Duration, Instant};
 
 const MAX_EXPRESSION_BYTES: usize = 2000;
+/// Of a result that is not exact: decimal places, or of a small one significant digits.
+const DIGITS: usize = 10;
 const PATIENCE: Duration = Duration::from_secs(1);
 const WORDS: &[&str] = &[
-    "sqrt", "cbrt", "abs", "ln", "log2", "log10", "exp", "sin", "cos", "tan", "asin", "acos",
-    "atan", "pi", "e", "mod", "of",
+    "sqrt", "abs", "ln", "log2", "log10", "exp", "sin", "cos", "tan", "asin", "acos", "atan", "pi",
+    "e", "mod", "of",
 ];
 
 struct Deadline(Instant);
@@ -28,13 +31,39 @@ struct Fend {
 }
 
 impl Fend {
-    /// fend gives ten decimal places, which is nothing of a small number.
     fn evaluate(&mut self, expression: &str) -> Result<String> {
-        let result = self.run(expression)?;
-        if !result.replace('-', "").starts_with("approx. 0") {
+        let value = self.keep(expression)?;
+        let result = self.run(&value)?;
+        ensure!(!result.contains('i'), "the result is not a real number.");
+        if !result.starts_with("approx.") {
             return Ok(result);
         }
-        self.run(&format!("({expression}) to 10 sf"))
+        // fend gives ten decimal places, which is nothing of a small number, and it rounds
+        // 10.00000000009 to 11. So we ask it for whole numbers only, and place the point ourselves.
+        for scale in [20, 60, 400, 4000] {
+            let length = self.digits(&value, scale)?.len();
+            if length > DIGITS {
+                let places = DIGITS + scale.saturating_sub(length);
+                let digits = format!("{:0>1$}", self.digits(&value, places)?, places + 1);
+                let (whole, decimals) = digits.split_at(digits.len() - places);
+                let number = format!("{whole}.{decimals}");
+                let number = number.trim_end_matches('0').trim_end_matches('.');
+                let sign = if self.is_negative(&value)? { "-" } else { "" };
+                let unit = if result.ends_with('%') { "%" } else { "" };
+                return Ok(format!("approx. {sign}{number}{unit}"));
+            }
+        }
+        Ok("approx. 0".into())
+    }
+
+    /// Those of `value` as far as this many decimal places, without a sign or a point.
+    fn digits(&mut self, value: &str, places: usize) -> Result<String> {
+        let scaled = self.run(&format!("{value} * 10^{places} to 0 dp"))?;
+        Ok(scaled.chars().filter(char::is_ascii_digit).collect())
+    }
+
+    fn is_negative(&mut self, expression: &str) -> Result<bool> {
+        Ok(self.run(&format!("({expression}) to fraction"))?.contains('-'))
     }
 
     /// Returns the name of a new variable, which holds the exact value.
@@ -66,7 +95,7 @@ pub async fn calculate(expression: &str) -> Result<String> {
     });
     let result = tokio::time::timeout(PATIENCE, work).await;
     let result = result
-        .map_err(|_| anyhow!("the result is too large to work out. Use smaller numbers."))??;
+        .map_err(|_| anyhow!("that takes too long to work out exactly. Use smaller numbers."))??;
     ensure!(
         result.contains(|c: char| c.is_ascii_digit()),
         "there is nothing to work out. Write it like 2 + 3."
@@ -109,5 +138,10 @@ fn plain_arithmetic(expression: &str) -> Result<String> {
     }
     // To fend, `7 // 2` is 7 divided by a half.
     ensure!(!expression.replace(' ', "").contains("//"), "there is no //. Write floor(7 / 2).");
-    Ok(expression.to_owned())
+    // And `10 % -3` is 10 per cent less 3, and `2.5(4)` is 2.5444…
+    ensure!(
+        !Regex::new(r" % *[-+]")?.is_match(expression),
+        "that % is unclear. Write 10% or 10 mod 3."
+    );
+    Ok(Regex::new(r"(\.\d*)\(")?.replace_all(expression, "$1*(").into())
 }

@@ -107,7 +107,7 @@ fn keeps_out_of_secrets_and_git(scene: Scene) {
         .write("app/.env", "X=hunter2")
         .write(".env.local", "X=hunter2")
         .write(".env.example", "X=");
-    scene.write(".git/config", "");
+    scene.write(".git/config", "").write(".env~", "X=hunter2").write(".env.local.sample", "X=");
     let reads =
         ["app/.env", ".env.local", "app/.ENV"].map(|path| ("read_file", json!({"path": path})));
     let writes = [".env", ".git/config", "sub/.GIT/hooks/x"]
@@ -116,7 +116,10 @@ fn keeps_out_of_secrets_and_git(scene: Scene) {
         .results(&["-y"], writes.into_iter().chain(reads))
         .iter()
         .for_each(|result| has(result, "Error"));
-    assert_eq!(scene.result("grep_search", json!({"pattern": "X="})), ".env.example:1: X=\n");
+    assert_eq!(
+        scene.result("grep_search", json!({"pattern": "X="})),
+        ".env.example:1: X=\n.env.local.sample:1: X=\n"
+    );
     assert!(scene.read(".git/config").is_empty() && !scene.exists(".env") && !scene.exists("sub"));
 }
 

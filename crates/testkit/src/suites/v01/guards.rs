@@ -13,6 +13,8 @@ tests![
     unix_a_change_keeps_owner_mode_and_links,
     unix_a_folder_swapped_for_a_link_during_the_question_is_not_entered,
     unix_what_we_open_for_ourselves_is_a_small_regular_file,
+    a_changed_file_must_be_read_again_to_its_end,
+    the_key_in_a_file_is_neither_sent_nor_lost
 ];
 
 fn read(path: &str) -> (&'static str, Value) {
@@ -152,4 +154,24 @@ fn unix_what_we_open_for_ourselves_is_a_small_regular_file(scene: Scene) {
         assert_eq!(scene.results(&[], wanted), ["sub/a.txt:1: needle\n", "sub/a.txt\n"]);
     }
     scene.run(&["--replay", "/dev/zero"]).exits(2);
+}
+
+fn a_changed_file_must_be_read_again_to_its_end(scene: Scene) {
+    let page = |offset| ("read_file", json!({"path": "a.txt", "offset": offset, "limit": 1}));
+    scene.write("a.txt", "one\n");
+    scene.script([
+        step(edit("a.txt", "one", "1")),
+        after_the_user_saves(&scene, "1\nmine\n", page(1)),
+    ]);
+    let wanted = [write("a.txt", "lost"), page(2), write("a.txt", "2\nmine\n")];
+    has(&scene.results_in_turn(&["-y"], wanted)[2], "Read it again");
+    assert_eq!(scene.read("a.txt"), "2\nmine\n");
+}
+
+fn the_key_in_a_file_is_neither_sent_nor_lost(mut scene: Scene) {
+    scene.set("AGENT_API_KEY", "sk-secret-0123456789").write("a", "1 sk-secret-0123456789");
+    let wanted = [read("a"), write("a", "2 [key hidden]"), edit("a", "1 ", "2 ")];
+    has(&scene.results_in_turn(&["-y"], wanted)[1], "Use edit_file");
+    lacks(&scene.provider.last().text(), "sk-secret");
+    assert_eq!(scene.read("a"), "2 sk-secret-0123456789");
 }

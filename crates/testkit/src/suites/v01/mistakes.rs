@@ -68,6 +68,10 @@ fn a_mangled_call_in_the_text_is_sent_back(scene: Scene) {
         format!("I'll write it now.\n<tool_call>{WRITE}</tool_call>"),
         format!("I'll write it now.\n{WRITE}"),
         format!("```json\n{WRITE}\n```"),
+        format!("Now.\n<tool_call>{}</tool_call>", WRITE.replace("\"x\"", r#""```sh\nls\n```""#)),
+        format!("Now.\n[{WRITE}]"),
+        "Now.\n{\"args\": {\"path\": \"b\"}, \"tool\": \"read_file\"}".into(),
+        "Let me look.\nread_file(path=\"b\")".into(),
         format!("[TOOL_CALLS][{WRITE}]"),
         WRITE[..WRITE.len() - 4].to_owned(),
         "<tool_call>\n<function=write_file>\n<parameter=path>b</parameter>\n</tool_call>".into(),
@@ -85,6 +89,7 @@ fn an_answer_that_quotes_a_call_is_an_answer(scene: Scene) {
         format!("A call looks like this:\n```json\n{WRITE}\n```"),
         format!("Qwen writes `<tool_call>{WRITE}</tool_call>`"),
         format!("<tool_call>{WRITE}</tool_call> is how Qwen writes a call."),
+        "Qwen wraps calls in <tool_call> tags.\nSee [the docs]".to_owned(),
         r#"{"name": "Alice", "arguments": {"for": 1}}"#.to_owned(),
     ];
     for answer in &answers {

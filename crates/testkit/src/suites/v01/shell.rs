@@ -15,7 +15,8 @@ tests![
     terminating_the_agent_ends_its_command,
     terminating_the_agent_as_its_command_starts_ends_both,
     a_cut_leaves_clean_text_in_any_encoding,
-    only_secrets_leave_the_environment
+    only_secrets_leave_the_environment,
+    a_character_that_the_command_cut_spoils_only_itself
 ];
 
 const ALLOW: [&str; 3] = ["-y", "--allow", "run_command"];
@@ -141,14 +142,30 @@ fn only_secrets_leave_the_environment(mut scene: Scene) {
         ("GIT_CONFIG_KEY_0", "core.pager"),
         ("TOKENIZERS_PARALLELISM", "false"),
         ("MAX_TOKEN", "4096"),
+        ("EOS_TOKEN", "</s>"),
+        ("TOKEN_ENDPOINT", "https://login.example.com/oauth2/token"),
         ("SSH_KEY_PATH", "/keys/id_ed25519"),
         ("GPG_KEY", "A035C8C19219BA821ECEA86B64E628F8D684696D"),
         ("PASSWORD_STORE_DIR", "/store"),
     ];
-    let secret = ["GITHUB_TOKEN", "AWS_SECRET_ACCESS_KEY", "PGPASSWORD", "STRIPE_KEY", "api_key_2"];
+    let secret = [
+        "GITHUB_TOKEN",
+        "AWS_SECRET_ACCESS_KEY",
+        "PGPASSWORD",
+        "STRIPE_KEY",
+        "api_key_2",
+        "DB_PASS",
+        "npm_config__authToken",
+    ];
     ordinary.iter().for_each(|(name, value)| _ = scene.set(name, value));
     secret.iter().for_each(|name| _ = scene.set(name, "hunter2hunter2"));
     let result = scene.result("run_command", json!({"command": "env"}));
     ordinary.iter().for_each(|(name, value)| has(&result, &format!("{name}={value}\n")));
     lacks(&result, "hunter2");
+}
+
+fn a_character_that_the_command_cut_spoils_only_itself(scene: Scene) {
+    scene.write("log", "测试通过：全部完成\n");
+    let result = scene.result("run_command", json!({"command": "head -c 13 log; echo; echo 完成"}));
+    assert_eq!(result, "测试通过\u{fffd}\n完成\n");
 }

@@ -135,12 +135,22 @@ fn calc_knows_small_numbers_and_the_usual_functions(scene: Scene) {
     let cases = [
         ("6.626e-34/3", "approx. 2.208666667e-34"),
         ("round(2/3, 2)", "0.67"),
+        ("2/3e10", "approx. 6.666666667e-11"),
+        ("-1/3000", "approx. -0.0003333333333"),
+        ("1/200!", "approx. 1.267976953e-375"),
+        ("19.99(3) + cbrt(-8)", "57.97"),
+        ("log(10000,100)", "approx. 2"),
+        ("10.00000000009 + 1/3e20", "approx. 10.0000000001"),
+        ("round(1000 * (1 + 0.05/12)^60, 2)", "1283.36"),
         ("sum(1, 2, 3)", "6"),
         ("mean(1, 2) + max(100,200) - min(3, -4)", "205.5"),
         ("round(sum(0.1, 0.2) / 7, 3)", "0.043"),
     ];
     let results = scene.results(&[], cases.map(|(sum, _)| ("calc", json!({"expression": sum}))));
     assert_eq!(results, cases.map(|(_, result)| result));
+    let unclear = ["sqrt(-4)", "10 % -3", "7 // 2", "sum(1,200 + 3,400)", "max(1,000)"];
+    let results = scene.results(&[], unclear.map(|sum| ("calc", json!({"expression": sum}))));
+    results.iter().for_each(|result| has(result, "Error"));
 }
 
 fn the_model_is_told_where_it_is(scene: Scene) {

@@ -18,7 +18,8 @@ tests![
     done_is_as_good_as_a_finish_reason,
     every_delta_may_be_a_list_of_parts,
     a_key_in_several_deltas_is_hidden,
-    a_thinking_switch_that_cannot_be_had_is_explained
+    a_thinking_switch_that_cannot_be_had_is_explained,
+    a_tidy_end_does_not_hide_a_failure
 ];
 
 const FINISH: &str = "data: {\"choices\":[{\"delta\":{},\"finish_reason\":\"stop\"}]}\n\n";
@@ -257,4 +258,13 @@ fn a_thinking_switch_that_cannot_be_had_is_explained(scene: Scene) {
     let outcome = scene.pipe(&["--provider", "kimi-cn", "--think", "off"], "a\nb\n").answers("ok");
     outcome.says(r#"switch {"thinking":{"type":"disabled"}}"#).says("without --think");
     assert!(scene.provider.last().body.get("thinking").is_none());
+}
+
+fn a_tidy_end_does_not_hide_a_failure(scene: Scene) {
+    for failure in
+        ["event: error\ndata: {\"message\":\"busy\"}\n\n", &FINISH.replace("stop", "length")]
+    {
+        let events = content("Half") + failure + FINISH + "data: [DONE]\n\n";
+        scene.script([Step::events(events), say("Whole.")]).run(&["go"]).answers("Whole.");
+    }
 }

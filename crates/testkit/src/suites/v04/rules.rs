@@ -8,6 +8,7 @@ tests![
     outside_a_repository_only_the_workspace_counts,
     the_nearest_have_first_claim_on_the_room,
     a_nested_file_is_mentioned_once,
+    the_mention_is_not_taken_for_a_change_in_the_file
 ];
 
 fn system_prompt(scene: &Scene, args: &[&str]) -> String {
@@ -52,4 +53,12 @@ fn a_nested_file_is_mentioned_once(scene: Scene) {
     let reads = ["a", "app/src/b", "app/c"].map(|path| ("read_file", json!({"path": path})));
     let mention = "x\n[Before you change this file, read its rules in app/AGENTS.md]";
     assert_eq!(scene.results(&[], reads).join("|").replace('\\', "/"), format!("x|{mention}|x"));
+}
+
+fn the_mention_is_not_taken_for_a_change_in_the_file(scene: Scene) {
+    scene.write("app/AGENTS.md", "x").write("app/a", "one\n");
+    scene.results(&[], [("read_file", json!({"path": "app/a"}))]);
+    scene
+        .results(&["--continue", "-y"], [("write_file", json!({"path": "app/a", "content": "2"}))]);
+    assert_eq!(scene.read("app/a"), "2");
 }
