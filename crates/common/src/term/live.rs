@@ -181,7 +181,12 @@ impl Live {
 
 /// The columns that can be filled without wrapping, and the rows.
 pub(super) fn size() -> (usize, usize) {
-    let size = crossterm::terminal::size().ok().filter(|(columns, _)| *columns > 0);
+    // With no terminal to ask, crossterm's `size` starts `tput`, which takes milliseconds.
+    #[cfg(unix)]
+    let size = crossterm::terminal::window_size().map(|it| (it.columns, it.rows));
+    #[cfg(not(unix))]
+    let size = crossterm::terminal::size();
+    let size = size.ok().filter(|(columns, _)| *columns > 0);
     size.map_or((79, 24), |(columns, rows)| (usize::from(columns) - 1, usize::from(rows)))
 }
 
