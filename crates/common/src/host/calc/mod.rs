@@ -4,7 +4,6 @@ mod functions;
 
 use super::{PAGE_BYTES, in_background};
 use anyhow::{Result, anyhow, ensure};
-use regex::Regex;
 use std::time::{Duration, Instant};
 
 const MAX_EXPRESSION_BYTES: usize = 2000;
@@ -138,10 +137,23 @@ fn plain_arithmetic(expression: &str) -> Result<String> {
     }
     // To fend, `7 // 2` is 7 divided by a half.
     ensure!(!expression.replace(' ', "").contains("//"), "there is no //. Write floor(7 / 2).");
-    // And `10 % -3` is 10 per cent less 3, and `2.5(4)` is 2.5444…
+    // And `10 % -3` is 10 per cent less 3.
+    let mut after_percent = expression.split(" %").skip(1).map(str::trim_start);
     ensure!(
-        !Regex::new(r" % *[-+]")?.is_match(expression),
+        !after_percent.any(|rest| rest.starts_with(['-', '+'])),
         "that % is unclear. Write 10% or 10 mod 3."
     );
-    Ok(Regex::new(r"(\.\d*)\(")?.replace_all(expression, "$1*(").into())
+    Ok(with_times_signs(expression))
+}
+
+/// `2.5(4)` as `2.5*(4)`. To fend, it is 2.5444…
+fn with_times_signs(expression: &str) -> String {
+    let mut plain = String::new();
+    for c in expression.chars() {
+        if c == '(' && plain.trim_end_matches(|c: char| c.is_ascii_digit()).ends_with('.') {
+            plain.push('*');
+        }
+        plain.push(c);
+    }
+    plain
 }
