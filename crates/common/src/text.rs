@@ -113,3 +113,13 @@ fn region_of(sample: &[u8]) -> Option<&'static [u8]> {
     let is_paired = sample.split(u8::is_ascii).all(|run| run.len().is_multiple_of(2));
     (high <= 24 && is_paired).then_some(b"cn")
 }
+
+/// The first `limit` of `names` on one line, and how many are left out.
+pub(crate) fn name_some(names: &[String], limit: usize) -> String {
+    let shown: Vec<String> = names.iter().take(limit).map(|name| one_line(name, 100)).collect();
+    match names.len() - shown.len() {
+        _ if names.is_empty() => "nothing".into(),
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}

@@ -10,21 +10,18 @@ const COURSE: &str = env!("CARGO_BIN_EXE_course");
 const TASK: &str = "prompt = \"PROMPT\"\n[expect.files.\"a.txt\"]\ncontains = [\"right\"]\n";
 const MARKUP: &str = "</script><img src=x onerror=\"document.title='taken'\"><!--";
 
-/// `cargo test --workspace` has built it already.
-static AGENT: LazyLock<String> = LazyLock::new(|| {
+static AGENT: LazyLock<String> = LazyLock::new(|| built("v01-loop"));
+
+/// `cargo test --workspace` has built each stage already.
+fn built(stage: &str) -> String {
     let agent =
-        Path::new(COURSE).with_file_name(format!("v01-loop{}", std::env::consts::EXE_SUFFIX));
+        Path::new(COURSE).with_file_name(format!("{stage}{}", std::env::consts::EXE_SUFFIX));
     if !agent.exists() {
-        assert!(
-            Command::new(env!("CARGO"))
-                .args(["build", "-p", "v01-loop"])
-                .status()
-                .unwrap()
-                .success()
-        );
+        let build = Command::new(env!("CARGO")).args(["build", "-p", stage]).status();
+        assert!(build.unwrap().success());
     }
     agent.display().to_string()
-});
+}
 
 /// A suite with a task of each of these names, and a model that acts as the name says.
 fn suite(names: &[&str]) -> Scene {
@@ -80,6 +77,8 @@ fn a_malformed_task_is_named_with_its_line() {
         ("contains", "holds", "line 3"),
         ("a.txt", "../a", "line 2"),
         ("\"PROMPT\"", "", "line 1"),
+        ("[expect", "skills = 'nowhere'\n[expect", "line 2: there is no folder `nowhere`"),
+        ("[expect", "[[then]]\nprompt = ' '\n[expect", "line 3"),
     ];
     for (old, new, line) in faults {
         scene.write("lessons/evals/s/z.toml", TASK.replace(old, new));
@@ -88,6 +87,53 @@ fn a_malformed_task_is_named_with_its_line() {
     scene.write("lessons/evals/s/z.toml", "prompt = 'x'\n[expect.answer]\nlacks = ['x']");
     scene.run(&eval("out")).exits(1).says("does nothing would pass");
     assert_eq!(scene.provider.count(), 0);
+}
+
+/// Runs `task` on the last of the core stages, with these replies, and returns the report.
+fn report_on(scene: &Scene, task: &str, replies: impl IntoIterator<Item = Step>) -> String {
+    _ = std::fs::remove_dir_all(scene.path("out"));
+    scene.write("lessons/evals/s/t.toml", task).script(replies);
+    scene.run(&["eval", "s", "--bin", &built("v05-plan"), "--out", "out"]).exits(0).stdout
+}
+
+#[test]
+fn later_messages_go_on_or_start_again() {
+    let scene = suite(&[]);
+    let task = "prompt = 'one'
+        then = [{ prompt = 'two' }, { prompt = 'three', restart = true }]
+        expect = { notes = { contains = ['tea'], count = 1 }, answer.contains = ['last'] }";
+    let save = call("memory_save", json!({"text": "Tea", "scope": "profile", "reason": "r"}));
+    has(&report_on(&scene, task, [save, say("a"), say("b"), say("last")]), "1/1");
+    let sent = scene.provider.sent();
+    assert_eq!(sent[2].texts("user"), ["one", "two"]);
+    assert_eq!(sent[3].texts("user"), ["three"]);
+    has(&sent[3].texts("system")[0], "(note 1) Tea");
+    assert!(scene.exists("out/t-1-message-2.html") && scene.exists("out/t-1.html"));
+
+    has(&report_on(&scene, task, [say("a"), say("b"), say("last")]), "0 notes saved, not 1");
+}
+
+#[test]
+fn a_task_has_skills_of_its_own() {
+    let scene = suite(&[]);
+    scene.write("lessons/evals/s/own/tea/SKILL.md", "---\ndescription: Tea.\n---\nBoil.");
+    let task = "prompt = 'go'\nskills = 'own'\nexpect.skills = ['tea']";
+    let load = || [call("activate_skill", json!({"name": "tea"})), say("ok")];
+    has(&report_on(&scene, task, load()), "1/1");
+    has(&report_on(&scene, task, [say("ok")]), "it loaded {}, not {\"tea\"}");
+    let none = "prompt = 'go'\nskills = 'own'\nexpect = { skills = [], answer.contains = ['ok'] }";
+    has(&report_on(&scene, none, load()), "wrong skill");
+}
+
+#[test]
+fn a_task_may_have_to_fail() {
+    let scene = suite(&[]);
+    let task = "prompt = 'go'\nflags = ['--plan']\nexpect.exit = 3";
+    let plan =
+        || call("submit_plan", json!({"goal": "g", "steps": [{"title": "t", "detail": "d"}]}));
+    let finish = |status| call("finish_step", json!({"status": status, "note": ""}));
+    has(&report_on(&scene, task, [plan(), finish("failed")]), "1/1");
+    has(&report_on(&scene, task, [plan(), finish("done"), say("ok")]), "it exited with 0, not 3");
 }
 
 #[test]

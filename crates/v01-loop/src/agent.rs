@@ -41,8 +41,11 @@ impl Agent {
         let (client, tools) = (&turn.state.client, self.registry.specs(turn.state));
         let request = Request { messages: &turn.state.history, tools: &tools };
         let notify = |notice: &str| turn.show(Event::Notice(notice));
-        let reply = turn.watch(client.complete(request, notify)).await?;
+        let mut reply = turn.watch(client.complete(request, notify)).await?;
         turn.count_tokens(reply.usage);
+        if turn.state.permissions.hints {
+            turn.progress.borrow_mut().doubt(&mut reply);
+        }
         turn.progress.borrow_mut().note_reply(&reply);
         turn.show(Event::Replied(&reply));
         Ok(reply)
@@ -80,6 +83,7 @@ impl Agent {
                 bail!("not run. You had not yet seen the results above. Use them, and call again.");
             }
             turn.approve(&call.name, &action.preview, is_write).await?;
+            turn.progress.borrow_mut().may_claim_change = true;
         }
         Ok(action)
     }

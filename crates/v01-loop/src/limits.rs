@@ -4,6 +4,9 @@ use common::llm::{Outcome, Reply, ToolCall, Usage};
 use common::run::{Limits, Stop};
 use std::collections::HashSet;
 
+const NOTHING_CHANGED: &str = "Nothing has been changed or saved for this message. If something \
+                               should be, call the tool that does it. If not, answer again.";
+
 /// What a turn has used so far.
 #[derive(Default)]
 pub struct Budget {
@@ -49,6 +52,8 @@ pub struct Progress {
     unusable_replies: usize,
     /// Whether this step has brought data. The model wrote all the step's calls without it.
     pub has_unseen_data: bool,
+    /// Whether an answer may say that something has been changed.
+    pub may_claim_change: bool,
 }
 
 impl Progress {
@@ -69,6 +74,15 @@ impl Progress {
             self.stale_steps += 1; // until an outcome shows otherwise
         } else {
             self.unusable_replies += 1;
+        }
+    }
+
+    /// Sends back an answer that claims a change which was never made. Only once: we go by its
+    /// wording, and may be wrong.
+    pub fn doubt(&mut self, reply: &mut Reply) {
+        if !self.may_claim_change && reply.claims_a_change() {
+            self.may_claim_change = true;
+            reply.flaw = Some(NOTHING_CHANGED.into());
         }
     }
 

@@ -47,13 +47,16 @@ impl Agent {
             Event::Content(_) if client.protocol() == Protocol::Json => {}
             piece => turn.show(piece),
         };
-        let reply = if turn.state.streaming {
+        let mut reply = if turn.state.streaming {
             let read = async |body| stream::read(body, show).await;
             turn.watch(client.complete_streamed(request, read, notify)).await?
         } else {
             turn.watch(client.complete(request, notify)).await?
         };
         turn.count_tokens(reply.usage);
+        if turn.state.permissions.hints {
+            turn.progress.borrow_mut().doubt(&mut reply);
+        }
         turn.progress.borrow_mut().note_reply(&reply);
         turn.show(Event::Replied(&reply));
         Ok(reply)
@@ -91,6 +94,7 @@ impl Agent {
                 bail!("not run. You had not yet seen the results above. Use them, and call again.");
             }
             turn.approve(&call.name, &action.preview, is_write).await?;
+            turn.progress.borrow_mut().may_claim_change = true;
         }
         Ok(action)
     }

@@ -5,7 +5,7 @@ use crate::frontend::Event;
 use crate::state::State;
 use crate::turn::Turn;
 use anyhow::Result;
-use common::run::{Response, attach_files};
+use common::run::{Response, attach_files, attach_mentioned, list_files};
 use std::rc::Rc;
 
 pub struct Conversation {
@@ -16,7 +16,15 @@ pub struct Conversation {
 impl Conversation {
     pub async fn message(&mut self, text: &str) -> Result<Response> {
         let notify = |notice: &str| self.state.frontend.show(Event::Notice(notice));
-        let text = attach_files(text, &self.state.workspace, notify).await;
+        let mut text = attach_files(text, &self.state.workspace, notify).await;
+        if self.state.permissions.hints {
+            let workspace = &self.state.workspace;
+            // The names go first, because a small model acts on whatever it has read last.
+            if let Some(names) = list_files(&text, &self.state.history, workspace, notify) {
+                self.state.history.push(names);
+            }
+            text = attach_mentioned(&text, &self.state.history, workspace, notify).await;
+        }
         let mut turn = Turn::new(&mut self.state, self.agent.limits);
         let ending = self.agent.run(&text, &mut turn).await;
         Ok(Response::status(turn.finish(&ending)))

@@ -9,7 +9,7 @@ use crate::turn::Turn;
 use anyhow::Result;
 use common::host::Workspace;
 use common::llm::ATTACHED;
-use common::run::{Response, attach_files};
+use common::run::{Response, attach_files, attach_mentioned, list_files};
 use std::rc::Rc;
 
 pub struct Conversation {
@@ -25,7 +25,15 @@ impl Conversation {
             None => text.to_owned(),
         };
         let notify = |notice: &str| self.state.frontend.show(Event::Notice(notice));
-        let text = attach_files(&text, &self.state.workspace, notify).await;
+        let mut text = attach_files(&text, &self.state.workspace, notify).await;
+        if self.state.permissions.hints {
+            let workspace = &self.state.workspace;
+            // The names go first, because a small model acts on whatever it has read last.
+            if let Some(names) = list_files(&text, self.state.history.view(), workspace, notify) {
+                self.state.history.push(names)?;
+            }
+            text = attach_mentioned(&text, self.state.history.view(), workspace, notify).await;
+        }
         let mut turn = Turn::new(&mut self.state, self.agent.limits);
         let ending = self.agent.run(&text, &mut turn).await;
         Ok(Response::status(turn.finish(&ending)))

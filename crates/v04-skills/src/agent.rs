@@ -69,13 +69,16 @@ impl Agent {
             Event::Content(_) if client.protocol() == Protocol::Json => {}
             piece => turn.show(piece),
         };
-        let reply = if turn.state.streaming {
+        let mut reply = if turn.state.streaming {
             let read = async |body| stream::read(body, show).await;
             turn.watch(client.complete_streamed(request, read, notify)).await?
         } else {
             turn.watch(client.complete(request, notify)).await?
         };
         turn.count_tokens(reply.usage);
+        if turn.state.permissions.hints {
+            turn.progress.borrow_mut().doubt(&mut reply);
+        }
         turn.progress.borrow_mut().note_reply(&reply);
         let gauge = Gauge { estimated: request.estimate_tokens(), counted: reply.usage.input };
         turn.state.gauge.set(gauge);
@@ -115,6 +118,7 @@ impl Agent {
                 bail!("not run. You had not yet seen the results above. Use them, and call again.");
             }
             turn.approve(&call.name, &action.preview, is_write).await?;
+            turn.progress.borrow_mut().may_claim_change = true;
         }
         Ok(action)
     }

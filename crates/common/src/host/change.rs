@@ -53,9 +53,8 @@ impl Workspace {
     pub fn prepare_replace(&self, path: &str, old: &str, new: &str, all: bool) -> Result<Change> {
         let place = self.place_to_write(path)?;
         let before = self.current_bytes(&place, path)?;
-        let before = before.with_context(|| {
-            format!("`{path}` does not exist. List the folder to see what does.")
-        })?;
+        let before =
+            before.with_context(|| format!("`{path}` does not exist. {}", self.beside(path)))?;
         let after = edit::replace(&before, old, new, all);
         let after = after.with_context(|| format!("`{path}` was not changed"))?;
         // An edit keeps what others have added, but its author has still not seen that.
@@ -117,6 +116,11 @@ impl Change {
             return Ok(format!("{path} already has this content. Nothing more to do."));
         }
         let verb = if before.is_some() { "Changed" } else { "Created" };
+        if text.trim().is_empty() {
+            // Told "Done", a small model reports success with nothing written.
+            let advice = "If it should hold something, write it again with the whole text.";
+            return Ok(format!("{verb} {path}, but it is empty. {advice}"));
+        }
         Ok(format!("Done. {verb} {path}, which now has {}.", count(text.lines().count(), "line")))
     }
 }

@@ -34,7 +34,10 @@ impl Workspace {
         let (workspace, path, filter) = (self.share(), path.to_owned(), Filter::new(glob)?);
         in_background(move |waiter| {
             let folder = workspace.resolve_existing(&path)?;
-            ensure!(folder.is_dir(), "`{path}` is a file, not a folder. Read it instead.");
+            ensure!(
+                folder.is_dir(),
+                "`{path}` is a file, not a folder. Read it instead, with read_file."
+            );
             let mut found = Found::default();
             let listed = walk(workspace.root(), &folder, depth, |entry| {
                 if filter.accepts(&entry.path, &folder, &workspace) {
@@ -81,7 +84,7 @@ impl Workspace {
             search
                 .under(&start, &filter, &workspace)
                 .with_context(|| format!("cannot search `{path}`"))?;
-            let none = "[no matches; try a shorter pattern, or (?i) before it to ignore case]";
+            let none = "[no matches; try a single word, or (?i) before it to ignore case]";
             Ok(search.found.finish(none, "Use a narrower pattern, path or glob"))
         })
         .await

@@ -88,7 +88,7 @@ impl Workspace {
         let today = jiff::Timestamp::now().to_zoned_datetime(jiff::tz::TimeZone::system());
         let name = self.root().file_name().unwrap_or_default().to_string_lossy();
         format!(
-            "\n\nDate: {}. System: {}. Shell: {}. The current folder is called {:?}.",
+            "\n\nDate: {}. System: {}. Shell: {}. Workspace name: {:?}.",
             today.strftime("%F"),
             std::env::consts::OS,
             shell_program().trim_start_matches("/bin/"),

@@ -4,11 +4,13 @@ use super::open;
 use super::protected::{Protected, belongs_to_git, follow, is_env_file, plain};
 use super::seen::Seen;
 use super::walk::{Entry, walk};
+use crate::text::name_some;
 use anyhow::{Context, Result, bail, ensure};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 const MAX_PATH_BYTES: usize = 1024;
+const MAX_SUGGESTED: usize = 12;
 /// How many entries are looked at in a search that must be quick.
 const QUICK_LOOK_ENTRIES: usize = 5000;
 
@@ -114,11 +116,21 @@ impl Workspace {
         }
         self.seen.note(&place.real, None);
         match self.near_matches(path).join(", ") {
-            near if near.is_empty() => {
-                bail!("`{path}` does not exist. List the folder to see what does.")
-            }
+            near if near.is_empty() => bail!("`{path}` does not exist. {}", self.beside(path)),
             near => bail!("`{path}` does not exist. Did you mean: {near}"),
         }
+    }
+
+    /// What is there in place of a missing `path`. Told only to look, a small model guesses again.
+    pub(super) fn beside(&self, path: &str) -> String {
+        let mut folders = Path::new(path).ancestors().skip(1).filter_map(Path::to_str);
+        let nearest = folders.find_map(|folder| self.inside(folder).filter(|it| it.is_dir()));
+        let folder = self.display(&nearest.unwrap_or(self.root.clone()));
+        let (what, names) = match folder.as_str() {
+            "" => ("The current folder".to_owned(), self.complete("")),
+            _ => (format!("`{folder}`"), self.complete(&format!("{folder}/"))),
+        };
+        format!("{what} holds: {}", name_some(&names, MAX_SUGGESTED))
     }
 
     pub(super) fn open_file(&self, place: &Place) -> Result<std::fs::File> {

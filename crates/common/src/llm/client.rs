@@ -47,12 +47,12 @@ impl Client {
     }
 
     pub(crate) fn scripted(script: Script, trace: Trace) -> Self {
-        let config = Config::offline(&script.header().model, script.header().protocol);
+        let config = Config::offline(script.header());
         Self::with(script.header().window, config, Replies::Scripted(script), trace)
     }
 
     fn with(window: usize, config: Config, replies: Replies, trace: Trace) -> Self {
-        trace.describe_model(&config.model, config.protocol, window);
+        trace.describe_model(&config, window);
         let (config, replies) = (config.into(), replies.into());
         let (switches, warned_of_truncation, has_switched) = Default::default();
         Self { config, replies, trace, window, switches, warned_of_truncation, has_switched }
@@ -92,7 +92,7 @@ impl Client {
 
     pub fn set_window(&mut self, tokens: usize) {
         self.window = tokens;
-        self.trace.describe_model(self.model(), self.protocol(), tokens);
+        self.trace.describe_model(&self.config, tokens);
     }
 
     /// `None` leaves it to the provider.
@@ -115,6 +115,11 @@ impl Client {
         );
         self.switches.get_mut().think = Some(on);
         Ok(())
+    }
+
+    /// Under `--strict`, takes answering out of the model's choices, or gives it back.
+    pub fn require_calls(&mut self, on: bool) {
+        self.switches.get_mut().must_call = on;
     }
 
     /// Asks for a reply in one piece. `notify` hears of retries.
@@ -145,7 +150,8 @@ impl Client {
         notify: impl Fn(&str),
     ) -> Result<Reply, Error> {
         let has_tools = !request.tools.is_empty() && self.protocol() == Protocol::Native;
-        let kind = Kind { has_tools, is_streamed };
+        let is_strict = !request.tools.is_empty() && self.config.strict;
+        let kind = Kind { has_tools, is_streamed, is_strict };
         // Each mend can be made only once, so this ends.
         loop {
             let error = match self.send(request, kind, &read, &notify).await {
@@ -179,8 +185,8 @@ impl Client {
         let translated =
             (self.protocol() == Protocol::Json).then(|| json_protocol::translate(request));
         let sent = translated.as_ref().map_or(request, |messages| Request { messages, tools: &[] });
-        let (stream, switches) =
-            (kind.is_streamed, self.switches.borrow().fields(&self.config, kind));
+        let stream = kind.is_streamed;
+        let switches = self.switches.borrow().fields(&self.config, kind, request);
         let payload = Payload {
             settings: wire::settings(&self.config, sent.tools, stream, switches),
             messages: wire::messages(&self.config, sent.messages),

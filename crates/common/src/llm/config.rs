@@ -2,6 +2,8 @@
 
 use super::env::Source;
 use super::presets::{CUSTOM, PRESETS, Preset, same_origin};
+use super::strict;
+use super::trace::Header;
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -27,8 +29,11 @@ pub struct ProviderArgs {
     #[arg(long, value_name = "JSON", value_parser = parse_extra_body)]
     pub extra_body: Option<Map<String, Value>>,
     /// How the model calls tools
-    #[arg(long, value_enum, default_value = "native")]
+    #[arg(long, value_enum, default_value = "native", default_value_if("strict", "true", "json"))]
     pub protocol: Protocol,
+    /// Have the server allow only a valid call or an answer; implies --protocol json
+    #[arg(long)]
+    pub strict: bool,
 }
 
 impl ProviderArgs {
@@ -45,6 +50,7 @@ impl ProviderArgs {
             .into_iter()
             .filter_map(|(flag, value)| Some([flag.to_owned(), value?]))
             .flatten()
+            .chain(self.strict.then(|| "--strict".to_owned()))
             .collect()
     }
 }
@@ -69,6 +75,7 @@ pub(crate) struct Config {
     pub key_origin: String,
     pub extra_body: Map<String, Value>,
     pub protocol: Protocol,
+    pub strict: bool,
 }
 
 impl Config {
@@ -114,8 +121,17 @@ impl Config {
                 format!("no model is named for {base_url}: pass --model NAME or set AGENT_MODEL")
             })?;
         let (model, extra_body) = (model.to_owned(), args.extra_body.clone().unwrap_or_default());
-        let protocol = args.protocol;
-        Ok(Some(Self { preset, base_url, model, key, key_origin, extra_body, protocol }))
+        let ProviderArgs { protocol, strict, .. } = *args;
+        ensure!(
+            !strict || protocol == Protocol::Json,
+            "--strict needs the JSON protocol: leave out --protocol native"
+        );
+        ensure!(
+            !strict || !extra_body.contains_key(strict::FIELD),
+            "--strict sets `{}` itself: leave that out of --extra-body",
+            strict::FIELD
+        );
+        Ok(Some(Self { preset, base_url, model, key, key_origin, extra_body, protocol, strict }))
     }
 
     /// From these values, and nothing of the environment.
@@ -132,10 +148,10 @@ impl Config {
     }
 
     /// For replies that come from a file.
-    pub fn offline(model: &str, protocol: Protocol) -> Self {
-        let (base_url, key_origin, extra_body) = Default::default();
-        let model = model.to_owned();
-        Self { preset: &CUSTOM, base_url, model, key: None, key_origin, extra_body, protocol }
+    pub fn offline(header: &Header) -> Self {
+        let (base_url, key, key_origin, extra_body) = Default::default();
+        let Header { model, protocol, strict, .. } = header.clone();
+        Self { preset: &CUSTOM, base_url, model, key, key_origin, extra_body, protocol, strict }
     }
 }
 

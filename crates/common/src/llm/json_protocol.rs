@@ -5,17 +5,33 @@ use super::{Message, Request, Role, ToolCall, ToolSpec, extract_object};
 use serde_json::{Value, json};
 
 const FORMAT: &str = include_str!("json_protocol.md");
+const AFTER_SUCCESS: &str =
+    "If any of the work is still to do, use the next tool. If not, tell the user the result.";
+const AFTER_FAILURE: &str = "That call did not work. Correct it, or say that it failed.";
+const AFTER_REPEAT: &str = "You had already made that call. Do something else now.";
+const RECENT_STEPS: usize = 6;
 
 /// The request as plain system, user and assistant messages.
 pub fn translate(request: Request) -> Vec<Message> {
-    let mut messages: Vec<Message> = request.messages.iter().map(as_text).collect();
+    let mut messages: Vec<Message> = Vec::new();
+    for (at, message) in request.messages.iter().enumerate() {
+        let message = as_text(message, &request.messages[..=at]);
+        match messages.last_mut() {
+            // Some small models' templates insist that the roles take turns.
+            Some(last) if last.role == Role::User && message.role == Role::User => {
+                last.content += &format!("\n\n{}", message.content.trim_start());
+            }
+            _ => messages.push(message),
+        }
+    }
     if !request.tools.is_empty() {
         let tools: String = request.tools.iter().map(describe).collect();
-        let guide = format!("\n\nYour tools:\n{tools}\n{FORMAT}");
-        match messages.first_mut().filter(|first| first.role == Role::System) {
-            Some(system) => system.content = system.content.trim_end().to_owned() + &guide,
-            None => messages.insert(0, Message::system(guide.trim_start())),
+        if messages.first().is_none_or(|first| first.role != Role::System) {
+            messages.insert(0, Message::system(""));
         }
+        // The tools change least, so they go first, where a server's cache keeps them.
+        let own = messages[0].content.trim();
+        messages[0].content = format!("Your tools:\n{tools}\n{own}\n\n{FORMAT}");
     }
     messages
 }
@@ -33,12 +49,13 @@ fn describe(tool: &ToolSpec) -> String {
     text
 }
 
-fn as_text(message: &Message) -> Message {
+/// `history` ends with `message`.
+fn as_text(message: &Message, history: &[Message]) -> Message {
     let thought = &message.thinking;
     let text = match (message.role, &message.verbatim) {
         (Role::System | Role::User, _) => return message.clone(),
         (Role::Tool, _) => {
-            let next = "If that is enough, reply with {\"thought\": ..., \"answer\": ...}.";
+            let next = what_next(history);
             return Message::user(format!("The tool returned:\n{}\n\n{next}", message.content));
         }
         (Role::Assistant, Some(verbatim)) => verbatim.clone(),
@@ -56,6 +73,29 @@ fn as_text(message: &Message) -> Message {
     };
     let (provider_fields, author) = (message.provider_fields.clone(), message.author.clone());
     Message { provider_fields, author, ..Message::assistant(text, vec![]) }
+}
+
+/// A small model does what it read last, so each result ends by saying what may follow it.
+fn what_next(history: &[Message]) -> &'static str {
+    if repeated_tool(history).is_some() {
+        AFTER_REPEAT
+    } else if history.last().is_some_and(Message::is_failure) {
+        AFTER_FAILURE
+    } else {
+        AFTER_SUCCESS
+    }
+}
+
+/// If `history` ends with a call and a result that this turn has lately had already, its tool.
+pub fn repeated_tool(history: &[Message]) -> Option<&str> {
+    let turn = history.rchunks_exact(2).take(RECENT_STEPS);
+    let mut steps = turn.map_while(|step| match step[0].calls.as_slice() {
+        [call] => Some((call, &step[1].content)),
+        _ => None,
+    });
+    let (call, result) = steps.next()?;
+    let is_repeat = steps.any(|(old, text)| text == result && old.signature() == call.signature());
+    is_repeat.then_some(&call.name)
 }
 
 /// Turns the JSON in the model's text into a call or an answer.

@@ -5,6 +5,7 @@
 //! what servers really send. `json_protocol` sits in both paths for models without tool calling.
 
 mod body;
+mod claims;
 mod client;
 mod coerce;
 pub(crate) mod config;
@@ -20,6 +21,7 @@ mod presets;
 mod reply;
 mod schema;
 pub(crate) mod script;
+mod strict;
 mod switches;
 #[cfg(test)]
 mod tests;

@@ -1,7 +1,9 @@
 //! The request fields that depend on the provider. What a preset knows can't hold for every model
 //! behind it, so a field that the server refuses is put right for the rest of the run.
 
+use super::Request;
 use super::config::Config;
+use super::strict::{self, Hold};
 use serde_json::{Map, Value};
 
 type Fields = Map<String, Value>;
@@ -16,6 +18,8 @@ pub struct Switches {
     without_rules: bool,
     /// Set once a server has said that it allows tools only without reasoning.
     without_effort: bool,
+    hold: Hold,
+    pub must_call: bool,
 }
 
 /// What a request's fields depend on.
@@ -23,6 +27,8 @@ pub struct Switches {
 pub struct Kind {
     pub has_tools: bool,
     pub is_streamed: bool,
+    /// Whether it asks for a call or an answer under `--strict`.
+    pub is_strict: bool,
 }
 
 pub enum Refusal {
@@ -39,9 +45,12 @@ impl Switches {
         Self { think: self.think, ..Self::default() }
     }
 
-    pub fn fields(&self, config: &Config, kind: Kind) -> Fields {
+    pub fn fields(&self, config: &Config, kind: Kind, request: Request) -> Fields {
         let mut fields = self.asked_for(config);
         fields.extend(self.required(config, kind));
+        if kind.is_strict {
+            fields.insert(strict::FIELD.into(), self.hold.response_format(request, self.must_call));
+        }
         fields
     }
 
@@ -50,6 +59,9 @@ impl Switches {
         let error = error.to_lowercase();
         if error.contains("reasoning_content") {
             return Refusal::Unrelated; // it is about a message, though it mentions thinking
+        }
+        if kind.is_strict && strict::is_blamed(&error) {
+            return self.loosen();
         }
         let is_ours = |name: &&String| !config.extra_body.contains_key(*name);
         let is_blamed =
@@ -76,6 +88,18 @@ impl Switches {
             ));
         }
         Refusal::Unrelated
+    }
+
+    fn loosen(&mut self) -> Refusal {
+        if self.hold == Hold::Object {
+            let advice = "This server refuses both a JSON Schema and json_object, so --strict \
+                          can't work on it. Use --protocol json instead";
+            return Refusal::Explained(advice.into());
+        }
+        self.hold = Hold::Object;
+        let notice = "This server refuses a JSON Schema; asking for json_object. Replies will be \
+                      JSON, but not always valid calls.";
+        Refusal::Mended(notice.into())
     }
 
     fn asked_for(&self, config: &Config) -> Fields {

@@ -25,12 +25,16 @@ pub async fn attach_files(text: &str, workspace: &Workspace, notify: impl Fn(&st
         match workspace.read_file(path, Page::default()).await {
             Ok(page) => {
                 notify(&format!("Attached {path} ({}).", count(page.lines().count(), "line")));
-                message += &format!("{ATTACHED}{FILE_START}{path}\">\n{page}{FILE_END}");
+                message += &format!("{ATTACHED}{}", attachment(path, &page));
             }
             Err(error) => notify(&format!("Not attached: {error:#}")),
         }
     }
     message
+}
+
+pub(super) fn attachment(path: &str, page: &str) -> String {
+    format!("{FILE_START}{path}\">\n{page}{FILE_END}")
 }
 
 fn mentions<'a>(text: &'a str, workspace: &Workspace) -> Vec<&'a str> {

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 use clap::builder::RangedU64ValueParser;
 
-/// Which tools the user has asked for.
+/// Which tools the user has asked for, and what the model is shown unasked.
 #[derive(clap::Args, Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Permissions {
@@ -13,6 +13,9 @@ pub struct Permissions {
     /// Offer a tool that can reach beyond the workspace, e.g. run_command
     #[arg(long = "allow", value_name = "TOOL", value_delimiter = ',')]
     pub allowed: Vec<String>,
+    /// For a small model: add to each message what it would overlook, such as the files mentioned
+    #[arg(long)]
+    pub hints: bool,
 }
 
 impl Permissions {

@@ -10,6 +10,7 @@ mod flags;
 mod input;
 mod recall;
 mod response;
+mod show_files;
 mod stop;
 
 pub use attach::attach_files;
@@ -19,6 +20,7 @@ pub use flags::{Limits, Permissions};
 pub use input::parse_command;
 pub use recall::recall_files;
 pub use response::Response;
+pub use show_files::{attach_mentioned, list_files};
 pub use stop::Stop;
 pub use tokio_util::sync::CancellationToken;
 

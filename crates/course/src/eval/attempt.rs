@@ -1,9 +1,11 @@
 //! One run of one task, in a workspace and a home of its own.
 
+use super::cause::Cause;
 use super::results::Attempt;
 use super::task::{InsidePath, Outcome, Task};
 use crate::{page, process, repo};
 use anyhow::{Result, bail};
+use common::host::db::Db;
 use common::llm::trace::{self, Record};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -30,46 +32,104 @@ impl Subject {
         }
         // The user's settings come along, but not their notes, sessions or skills.
         _ = std::fs::copy(common::run::agent_home()?.join(".env"), home.join(".env"));
-        let name = format!("{}-{number}", task.name);
-        let trace = out.join(format!("{name}.jsonl"));
-
-        let mut agent = Command::new(&self.binary);
-        agent.envs(["AGENT_HOME", "HOME", "USERPROFILE"].map(|variable| (variable, &home)));
-        agent.args(&self.flags).arg("--workspace").arg(&work).arg("--trace").arg(&trace);
-        if let Some(tools) = task.tools.as_ref().map(|tools| tools.join(",")) {
-            agent.args(["--tools", &tools]);
-        }
-        agent.args(["--yes", "--max-seconds", &self.seconds.to_string(), "--", &task.prompt.0]);
-        let started = Instant::now();
-        let run = process::run(agent, Duration::from_secs(self.seconds.into()) + GRACE)?;
-        let seconds = started.elapsed().as_secs_f64();
-        match run.code {
-            _ if process::interrupted() => return Ok(None),
-            Some(2) => bail!("the agent would not start on {}:\n{}", task.name, run.stderr.trim()),
-            _ => {}
-        }
 
         let (task_name, group) = (task.name.clone(), task.group.clone());
-        let mut attempt = Attempt { task: task_name, group, seconds, ..Attempt::default() };
-        let mut records = Vec::new();
-        if let Ok(read) = trace::read(&trace) {
-            (attempt.agent, attempt.model, records) = (read.0.agent, read.0.model, read.1);
-            page::write_trace(&trace)?;
-            attempt.page = Some(format!("{name}.html"));
-        }
-        for record in &records {
-            if let Record::Reply { usage, .. } = record {
-                attempt.steps += 1;
-                attempt.tokens = attempt.tokens.saturating_add(usage.total());
+        let mut attempt = Attempt { task: task_name, group, ..Attempt::default() };
+        let (mut records, mut sent) = (Vec::new(), 0);
+        let run = loop {
+            let is_last = sent == task.then.len();
+            let part = if is_last { String::new() } else { format!("-message-{}", sent + 1) };
+            let trace = out.join(format!("{}-{number}{part}.jsonl", task.name));
+            let started = Instant::now();
+            let agent = self.command(task, sent, &work, &home, &trace);
+            let run = process::run(agent, Duration::from_secs(self.seconds.into()) + GRACE)?;
+            attempt.seconds += started.elapsed().as_secs_f64();
+            match run.code {
+                _ if process::interrupted() => return Ok(None),
+                Some(2) => {
+                    bail!("the agent would not start on {}:\n{}", task.name, run.stderr.trim())
+                }
+                _ => records.extend(read_trace(&trace, &mut attempt)?),
             }
+            if is_last || run.code != Some(0) {
+                break run;
+            }
+            sent += 1;
+        };
+
+        let outcome = Outcome {
+            answer: run.stdout.clone(),
+            exit: run.code.unwrap_or(-1),
+            files: files_in(&work),
+            notes: notes_in(&home)?,
+            skills: records.iter().filter_map(loaded_skill).collect(),
+        };
+        let misses = task.judge(&outcome);
+        let has_ended_well =
+            sent == task.then.len() && [0, task.expect.exit].contains(&outcome.exit);
+        let cause = match Cause::of_provider(&records) {
+            None if has_ended_well => misses.first().map(|miss| Cause::of_miss(miss.0, &records)),
+            None => Some(Cause::of_stop(&run, &records)),
+            provider => provider,
+        };
+        if let Some(Cause { name, detail }) = cause {
+            attempt.cause = Some(name);
+            attempt.details = detail.into_iter().chain(misses.into_iter().map(|it| it.1)).collect();
         }
-        let misses = task.judge(&Outcome { answer: run.stdout.clone(), files: files_in(&work) });
-        let (cause, why) = cause(&run, &records, misses.first().map(|miss| miss.0)).unzip();
-        attempt.cause = cause;
-        attempt.details =
-            why.flatten().into_iter().chain(misses.into_iter().map(|it| it.1)).collect();
         Ok(Some(attempt))
     }
+
+    /// Each message has a process of its own. `sent` is how many came before this one.
+    fn command(&self, task: &Task, sent: usize, work: &Path, home: &Path, trace: &Path) -> Command {
+        let mut agent = Command::new(&self.binary);
+        agent.envs(["AGENT_HOME", "HOME", "USERPROFILE"].map(|variable| (variable, home)));
+        agent.args(&self.flags).args(&task.flags);
+        agent.arg("--workspace").arg(work).arg("--trace").arg(trace);
+        if let Some(tools) = &task.tools {
+            agent.args(["--tools", &tools.join(",")]);
+        }
+        if let Some(skills) = &task.skills {
+            agent.arg("--skills").arg(skills);
+        }
+        let later = sent.checked_sub(1).map(|at| &task.then[at]);
+        if later.is_some_and(|later| !later.restart) {
+            agent.arg("--continue");
+        }
+        let prompt = later.map_or(&task.prompt, |later| &later.prompt);
+        agent.args(["--yes", "--max-seconds", &self.seconds.to_string(), "--", &prompt.0]);
+        agent
+    }
+}
+
+/// Adds what a trace says to `attempt`, and makes its page. An agent that crashed may have left none.
+fn read_trace(path: &Path, attempt: &mut Attempt) -> Result<Vec<Record>> {
+    attempt.earlier_pages.extend(attempt.page.take());
+    let Ok((header, records)) = trace::read(path) else { return Ok(Vec::new()) };
+    (attempt.agent, attempt.model) = (header.agent, header.model);
+    page::write_trace(path)?;
+    attempt.page = path.with_extension("html").file_name().map(|it| it.to_string_lossy().into());
+    for record in &records {
+        if let Record::Reply { usage, .. } = record {
+            attempt.steps += 1;
+            attempt.tokens = attempt.tokens.saturating_add(usage.total());
+        }
+    }
+    Ok(records)
+}
+
+fn notes_in(home: &Path) -> Result<Vec<String>> {
+    let db = Db::open(home)?;
+    if db.rows::<(u32,)>("SELECT version FROM parts WHERE name = 'notes'", [])?.is_empty() {
+        return Ok(Vec::new()); // the agent has no memory
+    }
+    Ok(db.rows("SELECT text FROM notes", [])?.into_iter().map(|(text,)| text).collect())
+}
+
+fn loaded_skill(record: &Record) -> Option<String> {
+    let Record::Tool { name, arguments, ok: true, .. } = record else { return None };
+    let arguments: serde_json::Value =
+        arguments.parse().ok().filter(|_| name == "activate_skill")?;
+    arguments["name"].as_str().map(str::to_owned)
 }
 
 /// Unlike `repo::files` this leaves nothing out, and a file that was only re-encoded has changed.
@@ -81,34 +141,4 @@ fn files_in(work: &Path) -> super::task::Files {
         Some((InsidePath(path), String::from_utf8_lossy(&bytes).into_owned()))
     };
     entries.filter_map(file).collect()
-}
-
-/// The earliest thing that went wrong, which is the one to fix, and what the agent said of it.
-fn cause(
-    run: &process::Ended,
-    records: &[Record],
-    miss: Option<&str>,
-) -> Option<(String, Option<String>)> {
-    let failed_tool = records.iter().find_map(|record| match record {
-        Record::Tool { ok: false, result, .. } => Some(common::text::one_line(result, 200)),
-        _ => None,
-    });
-    let used_tools = records.iter().any(|record| matches!(record, Record::Tool { .. }));
-    let (cause, why) = match (run.code, records) {
-        _ if run.timed_out => ("hung", None),
-        (Some(0), _) => match miss? {
-            _ if !used_tools => ("used no tool", None),
-            _ if failed_tool.is_some() => ("a call failed", failed_tool),
-            miss => (miss, None),
-        },
-        (_, [.., Record::Error { error, .. }, Record::Stop { .. }]) => match error {
-            common::llm::Error::Overflow(why) => ("overflowed the window", Some(why.clone())),
-            _ => (super::results::PROVIDER, Some(error.to_string())),
-        },
-        (_, [.., Record::Stop { reason, message }]) => {
-            return Some((format!("stopped: {reason}"), Some(message.clone())));
-        }
-        _ => ("crashed", run.stderr.lines().last().map(Into::into)),
-    };
-    Some((cause.to_owned(), why))
 }

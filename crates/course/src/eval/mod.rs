@@ -1,6 +1,8 @@
 //! Measures an agent: runs it on a suite of tasks and checks what it leaves behind.
 
 mod attempt;
+mod cause;
+mod check;
 mod results;
 mod task;
 
@@ -104,7 +106,7 @@ fn binary(repo: &Repo, args: &Args) -> Result<PathBuf> {
 }
 
 fn flags(args: &Args) -> Vec<String> {
-    let ProviderArgs { provider, base_url, model, extra_body, protocol, .. } =
+    let ProviderArgs { provider, base_url, model, extra_body, protocol, strict, .. } =
         args.provider.clone();
     let given = [
         ("provider", provider),
@@ -114,5 +116,5 @@ fn flags(args: &Args) -> Vec<String> {
         ("protocol", (protocol == Protocol::Json).then(|| "json".into())),
     ];
     let given = given.into_iter().filter_map(|(name, value)| Some(format!("--{name}={}", value?)));
-    given.chain(args.flags.clone()).collect()
+    given.chain(strict.then(|| "--strict".into())).chain(args.flags.clone()).collect()
 }

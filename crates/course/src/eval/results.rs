@@ -31,7 +31,10 @@ pub struct Attempt {
     pub steps: usize,
     pub tokens: usize,
     pub seconds: f64,
+    /// Of the last message that was sent.
     pub page: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub earlier_pages: Vec<String>,
 }
 
 pub struct Tally {

@@ -1,10 +1,11 @@
 //! A task, and whether an outcome meets it. lessons/reference/evals.md describes the file.
 
+use super::check::{Check, NotesCheck, Text};
 use crate::repo;
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 
 const MAX_TASK_BYTES: u64 = 1024 * 1024;
 
@@ -17,13 +18,30 @@ pub struct Task {
     #[serde(default)]
     pub group: String,
     pub prompt: Text,
+    /// The messages after the first.
+    #[serde(default)]
+    pub then: Vec<Later>,
+    /// For the agent, at each start.
+    #[serde(default)]
+    pub flags: Vec<String>,
+    /// A folder of skills. The file gives it from its own folder, and `load` makes it absolute.
+    pub skills: Option<PathBuf>,
     /// `None` leaves the agent its own.
     pub tools: Option<Vec<String>>,
     #[serde(default)]
     pub files: Files,
-    expect: Expect,
+    pub expect: Expect,
     /// A right outcome, which proves that the checks can be passed.
     example: Option<Outcome>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Later {
+    pub prompt: Text,
+    /// Whether it starts a new conversation, which has only the notes and the files to go by.
+    #[serde(default)]
+    pub restart: bool,
 }
 
 pub type Files = BTreeMap<InsidePath, String>;
@@ -32,27 +50,30 @@ pub type Files = BTreeMap<InsidePath, String>;
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Outcome {
+    /// To the last message.
     pub answer: String,
+    pub exit: i32,
     pub files: Files,
+    pub notes: Vec<String>,
+    /// Those that the model loaded.
+    pub skills: BTreeSet<String>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Expect {
+pub struct Expect {
     #[serde(default)]
     answer: Check,
+    /// The exit status after the last message.
+    #[serde(default)]
+    pub exit: i32,
+    #[serde(default)]
+    notes: NotesCheck,
+    /// The model must load these skills and no other.
+    skills: Option<BTreeSet<String>>,
     /// These must exist. All others must be as they were.
     #[serde(default)]
     files: BTreeMap<InsidePath, Check>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Check {
-    contains: Vec<Text>,
-    lacks: Vec<Text>,
-    /// Checks on the text under a Markdown heading.
-    under: BTreeMap<String, Check>,
 }
 
 /// A kind of failure, and this case of it.
@@ -62,8 +83,15 @@ impl Task {
     pub fn load(path: &Path) -> Result<Self> {
         ensure!(path.metadata()?.len() <= MAX_TASK_BYTES, "it is over the limit of 1 MiB");
         let text = repo::read(path)?;
-        let task: Self = toml::from_str(&text)?;
+        let mut task: Self = toml::from_str(&text)?;
         let line = |of| text.lines().position(|it| it.contains(of)).unwrap_or(0) + 1;
+        if let Some(skills) = &mut task.skills {
+            let folder = dunce::canonicalize(path.with_file_name("").join(&skills)).ok();
+            *skills = folder.filter(|it| it.is_dir()).with_context(|| {
+                let (line, name) = (line("skills"), skills.display());
+                format!("line {line}: there is no folder `{name}`. Give it from this file's folder")
+            })?;
+        }
         ensure!(
             !task.judge(&task.with_files(Outcome::default())).is_empty(),
             "line {}: an agent that does nothing would pass. Add a check on what it should do",
@@ -87,11 +115,19 @@ impl Task {
         let mut note = |cause, whys: Vec<String>| {
             misses.extend(whys.into_iter().map(|why| (cause, why)));
         };
+        if let Some(wanted) = self.expect.skills.as_ref().filter(|it| **it != outcome.skills) {
+            note("wrong skill", vec![format!("it loaded {:?}, not {wanted:?}", outcome.skills)]);
+        }
+        note("wrong notes", self.expect.notes.apply(&outcome.notes));
         for (path, check) in &self.expect.files {
             match outcome.files.get(path) {
                 Some(text) => note("wrong file content", check.apply(&path.0, text)),
                 None => note("file not written", vec![format!("{} does not exist", path.0)]),
             }
+        }
+        if outcome.exit != self.expect.exit {
+            let why = format!("it exited with {}, not {}", outcome.exit, self.expect.exit);
+            note("wrong exit status", vec![why]);
         }
         note("wrong answer", self.expect.answer.apply("the answer", &outcome.answer));
         let all: BTreeSet<_> = self.files.keys().chain(outcome.files.keys()).collect();
@@ -102,56 +138,7 @@ impl Task {
     }
 }
 
-impl Check {
-    fn apply(&self, what: &str, text: &str) -> Vec<String> {
-        let found = |part: &&Text| mentions(text, &part.0);
-        let missing = self.contains.iter().filter(|part| !found(part));
-        let missing = missing.map(|part| format!("{what} lacks {:?}", part.0));
-        let unwanted = self.lacks.iter().filter(found).map(|it| format!("{what} has {:?}", it.0));
-        let sections = self.under.iter().flat_map(|(title, check)| match section(text, title) {
-            Some(text) => check.apply(&format!("{what}, under {title:?},"), &text),
-            None => vec![format!("{what} has no heading {title:?}")],
-        });
-        missing.chain(unwanted).chain(sections).collect()
-    }
-}
-
-/// Case, spacing and thousands separators don't matter, and 42 is not found in 1425.
-fn mentions(text: &str, part: &str) -> bool {
-    static SEPARATOR: std::sync::LazyLock<regex::Regex> =
-        std::sync::LazyLock::new(|| regex::Regex::new(r"\b,(\d{3})").expect("a valid pattern"));
-    let plain = |text: &str| {
-        let text = text.to_lowercase().split_whitespace().collect::<Vec<_>>().join(" ");
-        SEPARATOR.replace_all(&text, "$1").into_owned()
-    };
-    let (text, part) = (plain(text), plain(part));
-    let digit = |c: char| c.is_ascii_digit();
-    let joined = |left: &str, right: &str| left.ends_with(digit) && right.starts_with(digit);
-    text.match_indices(&part)
-        .any(|(at, _)| !joined(&text[..at], &part) && !joined(&part, &text[at + part.len()..]))
-}
-
-fn section(text: &str, title: &str) -> Option<String> {
-    let is_heading = |line: &str| line.trim_start().starts_with('#');
-    let name = |line: &str| line.trim_matches(['#', ' ', '*', ':']).to_lowercase();
-    let mut lines = text.lines();
-    lines.find(|line| is_heading(line) && name(line) == name(title))?;
-    Some(lines.take_while(|line| !is_heading(line)).collect::<Vec<_>>().join("\n"))
-}
-
-/// These two are checked as they are parsed, so that the error has a line.
-#[derive(Deserialize)]
-#[serde(try_from = "String")]
-pub struct Text(pub String);
-
-impl TryFrom<String> for Text {
-    type Error = &'static str;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        if text.trim().is_empty() { Err("this must not be blank") } else { Ok(Self(text)) }
-    }
-}
-
+/// Checked as it is parsed, so that the error has a line.
 #[derive(Clone, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
 #[serde(try_from = "String")]
 pub struct InsidePath(pub String);
@@ -179,6 +166,7 @@ pub fn load_suite(folder: &Path) -> Result<Vec<Task>> {
 
 #[cfg(test)]
 mod tests {
+    use super::super::check::section;
     use super::*;
 
     fn suite(name: &str) -> Vec<Task> {
@@ -188,8 +176,8 @@ mod tests {
 
     #[test]
     fn our_tasks_fail_when_idle_and_pass_when_right() {
-        let tasks: Vec<Task> = ["basics", "weekly-report"].into_iter().flat_map(suite).collect();
-        assert!(tasks.len() >= 30);
+        let tasks = suite("");
+        assert!(tasks.len() >= 62);
         for task in tasks {
             let mut right = task.with_files(task.example.clone().unwrap());
             assert_ne!(task.judge(&task.with_files(Outcome::default())), [], "{}", task.name);
@@ -208,11 +196,5 @@ mod tests {
             *text = text.replace("## Done", &format!("## Done\n{pending}"));
             assert!(task.judge(&task.with_files(report))[0].1.contains("under \"Done\", has"));
         }
-    }
-
-    #[test]
-    fn numbers_are_matched_whole() {
-        assert!(mentions("It is 1,234,567.", "1234567") && mentions("共42个", "42"));
-        assert!(!mentions("1425", "42") && !mentions("port = 80800", "port = 8080"));
     }
 }

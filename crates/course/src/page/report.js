@@ -1,8 +1,14 @@
 const row = (cell, values) => element("tr", values.map((value) => element(cell, value)));
 
+function link(text, page) {
+  const node = element(page ? "a" : "span", text);
+  if (page) node.href = encodeURIComponent(page);
+  return node;
+}
+
 function attemptRow(attempt) {
-  const name = element(attempt.page ? "a" : "span", attempt.task);
-  if (attempt.page) name.href = encodeURIComponent(attempt.page);
+  const earlier = (attempt.earlier_pages ?? []).map((page, at) => element("div", link(`message ${at + 1}`, page)));
+  const name = element("div", link(attempt.task, attempt.page), earlier);
   const { steps, tokens, seconds, details } = attempt;
   return row("td", [name, `${steps}`, `${tokens}`, seconds.toFixed(1), element("p", details.join("\n"))]);
 }

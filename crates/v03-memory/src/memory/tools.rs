@@ -18,12 +18,13 @@ pub fn register(registry: &mut Registry) -> Result<()> {
 /// Save a note for later conversations. Use it only for a lasting fact or preference.
 #[derive(Deserialize, JsonSchema)]
 struct MemorySave {
+    /// A full sentence that is clear on its own
     text: String,
-    /// profile: about the user; project: about this folder
+    /// profile: about the user, or how they like things done; project: about this folder
     scope: Scope,
     /// Why it will stay true
     reason: String,
-    /// Number of an outdated note
+    /// Number of the note that this corrects, if any
     replaces: Option<i64>,
 }
 

@@ -14,6 +14,8 @@ const MAX_NOTE_CHARS: usize = 500;
 /// For the profile, and again for the project notes that come with one message.
 const MAX_PROMPT_BYTES: usize = 3000;
 const RECALLED: std::ops::RangeInclusive<usize> = 3..=5;
+const TO_CORRECT: &str =
+    "If the user's message changes one of these, call memory_save with its number as `replaces`.";
 
 /// A note that is not stored yet.
 pub struct Draft {
@@ -34,12 +36,14 @@ impl Store {
             [text, reason].iter().all(|it| it.chars().count() <= MAX_NOTE_CHARS),
             "not saved: `text` and `reason` may have {MAX_NOTE_CHARS} characters each. Shorten it."
         );
+        // The note that is replaced may have the same gist, so long as something changes.
         let same: Vec<(i64,)> = self.db.rows(
-            "SELECT id FROM notes WHERE workspace IN ('', ?) AND gist = ? AND id IS NOT ?",
-            (self.home_of(draft), gist(text), draft.replaces),
+            "SELECT id FROM notes WHERE workspace IN ('', ?1) AND gist = ?2
+             AND (id IS NOT ?3 OR workspace = ?1 AND text = ?4)",
+            (self.home_of(draft), gist(text), draft.replaces, text),
         )?;
         if let Some((id,)) = same.first() {
-            bail!("not saved: note {id} already says this.");
+            bail!("not saved: note {id} already says this. Nothing more to do.");
         }
         let old = draft.replaces.map(|id| self.note(id)).transpose()?;
         let old = old.map_or(String::new(), |old| format!("- {old}\n"));
@@ -99,7 +103,7 @@ impl Store {
         let more = if shown.len() < all.len() { "\nmemory_search finds older notes." } else { "" };
         Ok(match shown {
             [] => String::new(),
-            _ => format!("\n\nNotes about the user:\n{}{more}", shown.join("\n")),
+            _ => format!("\n\nNotes about the user:\n{}{more}\n{TO_CORRECT}", shown.join("\n")),
         })
     }
 

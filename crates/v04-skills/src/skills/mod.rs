@@ -19,8 +19,7 @@ use common::host::Workspace;
 use file::Skill;
 use std::path::{Path, PathBuf};
 
-const INDEX_HEADING: &str =
-    "\n\nThese skills are not tools. If one fits, first call activate_skill with its name:";
+const INDEX_HEADING: &str = "\n\nSkills hold the user's own rules for a kind of job. If one fits, load it before any other tool:";
 
 #[derive(Default)]
 pub struct Skills {
@@ -69,7 +68,9 @@ impl Skills {
         let mut left_out = 0;
         for skill in all.iter().filter(|skill| skill.for_model) {
             let heading = if self.index.is_empty() { INDEX_HEADING } else { "" };
-            let line = format!("{heading}\n- {}: {}", skill.name, skill.description);
+            // Given only the name, a small model sees that a skill fits, but not how to load it.
+            let call = format!("{}(name: \"{}\")", activation::TOOL, skill.name);
+            let line = format!("{heading}\n- {call}: {}", skill.description);
             if self.index.len() + line.len() > max_bytes {
                 left_out += 1;
                 continue;

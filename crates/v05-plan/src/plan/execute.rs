@@ -164,7 +164,10 @@ async fn work(
 ) -> Result<String, Stop> {
     turn.approved = APPROVED;
     turn.state.phase = phase;
+    turn.state.client.require_calls(phase == Phase::Step); // only finish_step ends a step
+    turn.progress.borrow_mut().may_claim_change = true; // earlier steps have made theirs
     let ending = agent.run(prompt, turn).await;
+    turn.state.client.require_calls(false);
     turn.state.phase = Phase::Chat;
     turn.finish_part(&ending);
     turn.state.current_plan()?.tokens += turn.budget.borrow().usage.total();

@@ -19,7 +19,7 @@ pub fn register(registry: &mut Registry) -> Result<()> {
     registry.add(Tool { phase: Some(Phase::Step), ..Tool::read("finish_step", finish_step) })
 }
 
-/// Give the user a plan to review. Use it once you know exactly what to change.
+/// Give the user a plan to review. Use it whenever the user wants a file changed or created.
 #[derive(Deserialize, JsonSchema)]
 struct SubmitPlan {
     goal: String,
@@ -34,7 +34,7 @@ struct NewStep {
     title: String,
     /// The paths and the exact changes
     detail: String,
-    /// Shell command that passes if the step worked
+    /// Shell command that only tests, and passes if the step worked
     check: Option<String>,
 }
 

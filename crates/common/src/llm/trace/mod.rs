@@ -6,6 +6,7 @@ mod file;
 
 pub use file::read;
 
+use super::config::Config;
 use super::wire::Payload;
 use super::{Error, Outcome, Protocol, Reply, ToolCall, Usage};
 use crate::run::{RunArgs, Stop};
@@ -31,6 +32,8 @@ pub struct Header {
     pub agent: String,
     pub model: String,
     pub protocol: Protocol,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub strict: bool,
     pub window: usize,
     /// True when the replies were written in advance and no model gave them.
     pub scripted: bool,
@@ -147,9 +150,10 @@ impl Trace {
         )))
     }
 
-    pub(super) fn describe_model(&self, model: &str, protocol: Protocol, window: usize) {
+    pub(super) fn describe_model(&self, config: &Config, window: usize) {
         if let Some(header) = &mut self.0.borrow_mut().header {
-            (header.model, header.protocol, header.window) = (model.into(), protocol, window);
+            (header.model, header.window) = (config.model.clone(), window);
+            (header.protocol, header.strict) = (config.protocol, config.strict);
         }
     }
 

@@ -8,10 +8,12 @@ tests![
     reads_text_however_it_was_saved,
     reads_large_files_a_page_at_a_time,
     a_missing_file_lists_near_matches,
+    with_no_near_match_it_lists_what_is_there,
     stays_inside_the_workspace,
     keeps_out_of_secrets_and_git,
     listing_and_search_honour_gitignore,
     listing_and_search_are_capped,
+    an_empty_file_is_written_and_pointed_out,
     a_missing_folder_needs_create_dirs,
     an_edit_changes_only_its_own_bytes,
     an_edit_keeps_a_macs_line_ends,
@@ -82,6 +84,16 @@ fn a_missing_file_lists_near_matches(scene: Scene) {
     scene.write("docs/notes.txt", "").write("zebra.rs", "");
     let result = scene.result("read_file", json!({"path": "note.txt"}));
     assert_eq!(result, "Error: `note.txt` does not exist. Did you mean: docs/notes.txt");
+}
+
+fn with_no_near_match_it_lists_what_is_there(scene: Scene) {
+    let read = |path: &str| scene.result("read_file", json!({"path": path}));
+    has(&read("qqq"), "The current folder holds: nothing");
+    scene.write("docs/notes.txt", "").write("zebra.rs", "");
+    has(&read("qqq"), "The current folder holds: docs/, zebra.rs");
+    has(&read("docs/old/qqq"), "`docs` holds: docs/notes.txt");
+    (0..20).for_each(|number| _ = scene.write(&format!("docs/{number}"), ""));
+    has(&read("docs/qqq"), "and 9 more");
 }
 
 fn stays_inside_the_workspace(scene: Scene) {
@@ -157,6 +169,11 @@ fn listing_and_search_are_capped(scene: Scene) {
     {
         assert!(result.len() <= CAP && result.ends_with("glob]"), "{result}");
     }
+}
+
+fn an_empty_file_is_written_and_pointed_out(scene: Scene) {
+    has(&scene.result("write_file", json!({"path": "a", "content": ""})), "a, but it is empty");
+    assert!(scene.exists("a"));
 }
 
 fn a_missing_folder_needs_create_dirs(scene: Scene) {

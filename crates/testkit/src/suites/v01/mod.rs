@@ -2,6 +2,7 @@ mod config;
 mod connections;
 mod files;
 mod guards;
+mod hints;
 mod limits;
 pub mod live;
 mod mentions;
@@ -12,6 +13,7 @@ mod screens;
 mod scripts;
 mod shell;
 mod signals;
+mod strict;
 mod terminal;
 mod traces;
 mod turns;
@@ -27,6 +29,8 @@ pub const SUITE: &[&[super::Test]] = &[
     shell::TESTS,
     signals::TESTS,
     protocol::TESTS,
+    strict::TESTS,
+    hints::TESTS,
     providers::TESTS,
     connections::TESTS,
     config::TESTS,

@@ -66,6 +66,8 @@ fn notes_are_replaced_listed_and_forgotten(scene: Scene) {
         .script([call("memory_save", replace(1)), say("ok")])
         .run(&["-y", "go"])
         .says("- Uses npm");
+    // It would get a new number each time, which looks like progress for ever.
+    has(&scene.result("memory_save", replace(2)), "note 2 already says this");
     let listed = scene.steady(&scene.pipe(&[], "/memory\n").stderr);
     has(
         &listed,

@@ -46,5 +46,9 @@ fn its_trace_replays(scene: Scene) {
     scene.write("../t.jsonl", include_str!("../../../fixtures/685492b/chat.jsonl"));
     let outcome = scene.without_provider().run(&["-y", "--replay", "../t.jsonl"]).exits(0);
     assert!(outcome.stdout.ends_with("reply13x\nIt is 42.\n"), "{}", outcome.stdout);
-    lacks(&outcome.says("Saved as note 2").says("THE GIST").stderr, "differs");
+    // That release worded one result otherwise: the error for a missing file.
+    let stderr = outcome.says("Saved as note 2").says("THE GIST").stderr;
+    let differences: Vec<&str> = stderr.lines().filter(|it| it.contains("differs")).collect();
+    assert_eq!(differences.len(), 1, "{stderr}");
+    has(differences[0], "read_file");
 }

@@ -41,7 +41,7 @@ fn skills_are_found_in_every_place_and_clashes_reported(scene: Scene) {
         .run(&["--skills", "more", "hi"])
         .answers("ok")
         .says("s0, clashes with");
-    (0..5).for_each(|number| has(&system_prompt(&scene), &format!("- s{number}: Found {number}.")));
+    (0..5).for_each(|at| has(&system_prompt(&scene), &format!("\"s{at}\"): Found {at}.")));
     ["BODY", "loser"].iter().for_each(|text| lacks(&system_prompt(&scene), text));
 }
 
@@ -61,7 +61,7 @@ fn a_bad_skill_is_named_and_stops_nothing(scene: Scene) {
     for (name, _, reason) in bad {
         has(log.lines().find(|line| line.contains(&format!("/{name}/"))).unwrap(), reason);
     }
-    has(&system_prompt(&scene), ":\n- good: About good.\n\n");
+    has(&system_prompt(&scene), ":\n- activate_skill(name: \"good\"): About good.\n\n");
     scene.run(&["--skill", "open", "hi"]).exits(2).says("never ends");
 }
 
@@ -79,7 +79,7 @@ fn a_skill_reads_the_same_however_it_was_saved(scene: Scene) {
         scene.write(".agents/skills/tea/SKILL.md", bytes);
         let result = scene.result("activate_skill", json!({"name": "tea"}));
         assert_eq!(result, "<skill name=\"tea\">\n先把水烧开。\n再等一分钟。\n</skill>");
-        has(&system_prompt(&scene), "- tea: 泡茶的方法， 适用于绿茶");
+        has(&system_prompt(&scene), "\"tea\"): 泡茶的方法， 适用于绿茶");
     }
 }
 

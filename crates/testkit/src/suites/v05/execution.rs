@@ -12,7 +12,8 @@ tests![
     data_that_looks_like_an_error_is_not_one,
     a_killed_plan_goes_on_from_its_first_unfinished_step,
     unix_a_failed_check_is_shown_to_the_model_for_one_repair,
-    a_plan_ends_the_json_with_its_summary
+    a_plan_ends_the_json_with_its_summary,
+    under_strict_a_step_cannot_end_in_prose
 ];
 
 const RUN: [&str; 3] = ["--plan", "-y", "tidy"];
@@ -119,4 +120,19 @@ fn a_plan_ends_the_json_with_its_summary(scene: Scene) {
     let last: serde_json::Value = stdout.lines().last().unwrap().parse().unwrap();
     assert_eq!(last["reason"], "plan_ended");
     has(last["message"].as_str().unwrap(), "1. Failed: one (no luck)");
+}
+
+fn under_strict_a_step_cannot_end_in_prose(scene: Scene) {
+    let use_tool =
+        |tool, args| say(&json!({"thought": "", "tool": tool, "args": args}).to_string());
+    scene.script([
+        use_tool("submit_plan", json!({"goal": "g", "steps": [{"title": "t", "detail": "d"}]})),
+        use_tool("finish_step", json!({"status": "done", "note": ""})),
+        say(r#"{"thought": "", "answer": "I have changed it."}"#),
+    ]);
+    scene.run(&[&["--strict", "--hints"], &RUN[..]].concat()).exits(0);
+    let sent = scene.provider.sent();
+    let may_answer =
+        sent.iter().map(|it| it.body["response_format"].to_string().contains("\"answer\""));
+    assert_eq!(may_answer.collect::<Vec<_>>(), [true, false, true]);
 }
