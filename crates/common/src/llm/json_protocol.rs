@@ -5,6 +5,9 @@ use super::{Message, Request, Role, ToolCall, ToolSpec, extract_object};
 use serde_json::{Value, json};
 
 const FORMAT: &str = include_str!("json_protocol.md");
+/// What an answer gives as its tool. A small model that must name a tool, even this one, uses tools
+/// far more often than one that can go straight to "answer".
+pub const NO_TOOL: &str = "none";
 const AFTER_SUCCESS: &str =
     "If any of the work is still to do, use the next tool. If not, tell the user the result.";
 const AFTER_FAILURE: &str = "That call did not work. Correct it, or say that it failed.";
@@ -61,7 +64,7 @@ fn as_text(message: &Message, history: &[Message]) -> Message {
         (Role::Assistant, Some(verbatim)) => verbatim.clone(),
         // What follows was written under the native protocol, or has been shortened since.
         _ if message.calls.is_empty() => {
-            json!({"thought": thought, "answer": message.content}).to_string()
+            json!({"thought": thought, "tool": NO_TOOL, "answer": message.content}).to_string()
         }
         _ => {
             let calls = message.calls.iter().map(|call| {
@@ -101,7 +104,8 @@ pub fn repeated_tool(history: &[Message]) -> Option<&str> {
 /// Turns the JSON in the model's text into a call or an answer.
 pub fn interpret(message: &mut Message) -> Result<(), String> {
     message.verbatim = Some(message.content.clone());
-    let names_a_tool = |tool: &Value| tool.as_str().is_some_and(|name| !name.trim().is_empty());
+    let names_a_tool =
+        |tool: &Value| tool.as_str().is_some_and(|name| !["", NO_TOOL].contains(&name.trim()));
     let object = extract_object(&message.content, |object| {
         object.get("tool").is_some_and(names_a_tool)
             || object.get("answer").is_some_and(|answer| !answer.is_null())

@@ -46,7 +46,8 @@ fn schema(request: Request, must_call: bool) -> Value {
     let tools = request.tools.iter().filter(|tool| Some(tool.name.as_str()) != resting);
     let mut forms: Vec<Value> = tools.map(call).collect();
     if !must_call || forms.is_empty() {
-        forms.push(form(json!({"answer": {"type": "string", "minLength": 1}})));
+        let answer = json!({"type": "string", "minLength": 1});
+        forms.push(form(json!({"tool": {"enum": [json_protocol::NO_TOOL]}, "answer": answer})));
     }
     json!({"type": "object", "anyOf": forms})
 }

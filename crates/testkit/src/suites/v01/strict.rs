@@ -20,7 +20,7 @@ fn sum(expression: &str) -> Step {
 }
 
 fn answer() -> Step {
-    say(r#"{"thought": "", "answer": "42"}"#)
+    say(r#"{"thought": "", "tool": "none", "answer": "42"}"#)
 }
 
 /// The `response_format` of each request.
