@@ -14,6 +14,7 @@ const MAX_NOTE_CHARS: usize = 500;
 /// For the profile, and again for the project notes that come with one message.
 const MAX_PROMPT_BYTES: usize = 3000;
 const RECALLED: std::ops::RangeInclusive<usize> = 3..=5;
+const NO_MATCH: &str = "No note has those words. The newest are:";
 const TO_CORRECT: &str =
     "If the user's message changes one of these, call memory_save with its number as `replaces`.";
 
@@ -93,7 +94,13 @@ impl Store {
     }
 
     pub fn search_notes(&self, words: &str) -> Result<Vec<String>> {
-        self.matching_notes(words, ["", &self.workspace], 8)
+        let hits = self.matching_notes(words, ["", &self.workspace], 8)?;
+        // "Which city?" shares no word with "Lives in Ghent", so a miss brings the newest.
+        let newest = [self.newest_notes("", 3)?, self.newest_notes(&self.workspace, 3)?].concat();
+        if hits.is_empty() && !newest.is_empty() {
+            return Ok([vec![NO_MATCH.to_owned()], newest].concat());
+        }
+        Ok(hits)
     }
 
     /// The profile's part of the system prompt.

@@ -74,6 +74,8 @@ fn notes_are_replaced_listed_and_forgotten(scene: Scene) {
         &format!("2  Uses pnpm (project, DATE, from session {})", super::session_ids(&scene)[2]),
     );
     lacks(&listed, "Uses npm");
+    let missed = scene.result("memory_search", json!({"query": "installer"}));
+    assert_eq!(missed, "No note has those words. The newest are:\n- (note 2) Uses pnpm");
     scene
         .pipe(&[], "/forget x\n/forget 1\n/forget 2\n/memory\n")
         .says("no note 1")
