@@ -136,6 +136,9 @@ fn the_json_protocol(scene: Scene) {
     outcome.says("Multiply {it}.").says("Sent back");
     assert!(scene.provider.last().body.get("tools").is_none());
     let messages = scene.steady(&scene.provider.last().body["messages"].to_string());
+    // The stages' own prompts differ, and `first_request` shows each.
+    let own = messages.find("You are an agent").unwrap()..messages.find("Date: ").unwrap();
+    let messages = messages.replace(&messages[own], "THE STAGE'S PROMPT ");
     insta::assert_json_snapshot!("json_protocol", messages.parse::<serde_json::Value>().unwrap());
 }
 
