@@ -5,8 +5,8 @@ use super::Reply;
 use regex::Regex;
 
 const SEARCHED_BYTES: usize = 2000;
-const DONE: &str =
-    "written|created|saved|updated|changed|added|removed|replaced|renamed|corrected|fixed|noted";
+const DONE: &str = "written|created|saved|updated|changed|edited|modified|set|added|appended|\
+                    removed|deleted|replaced|renamed|corrected|fixed|noted";
 
 impl Reply {
     /// Whether this is an answer such as "I have updated the file" or "I'll remember that".

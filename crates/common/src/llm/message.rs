@@ -7,6 +7,16 @@ use serde_json::{Map, Value};
 /// In a user's message, what follows this was added by the agent.
 pub const ATTACHED: &str = "\n\n[Added by the agent]\n";
 
+/// A user's message without what the agent added to it.
+pub fn typed(text: &str) -> &str {
+    text.split(ATTACHED).next().unwrap_or_default()
+}
+
+/// Whether what was typed has a question mark.
+pub fn is_question(text: &str) -> bool {
+    typed(text).contains(['?', '？'])
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
@@ -70,7 +80,7 @@ impl Message {
 
     /// The text without what the agent added to it.
     pub fn as_typed(&self) -> &str {
-        self.content.split(ATTACHED).next().unwrap_or_default()
+        typed(&self.content)
     }
 
     fn new(role: Role, content: String) -> Self {

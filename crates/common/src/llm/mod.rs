@@ -36,7 +36,7 @@ pub use client::Client;
 pub use config::{Protocol, ProviderArgs};
 pub use error::Error;
 pub use extract::extract_object;
-pub use message::{ATTACHED, Message, Reply, Request, Role, ToolCall, Usage};
+pub use message::{ATTACHED, Message, Reply, Request, Role, ToolCall, Usage, is_question, typed};
 pub use outcome::Outcome;
 pub use reply::{MAX_CALLS, with_plain_content};
 pub use schema::{Arguments, ToolSpec};

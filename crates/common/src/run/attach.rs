@@ -1,7 +1,7 @@
 //! Files that the user names with `@`.
 
 use crate::host::{Page, Workspace};
-use crate::llm::ATTACHED;
+use crate::llm::{ATTACHED, typed};
 use crate::text::count;
 
 const MAX_FILES: usize = 20;
@@ -14,10 +14,9 @@ pub(super) const FILE_END: &str = "</file>";
 /// `text`, followed by the first page of each file that it names as `@path` or `@"a path"`. The
 /// guards are those of `read_file`. `notify` hears what became of each.
 pub async fn attach_files(text: &str, workspace: &Workspace, notify: impl Fn(&str)) -> String {
-    // Only what was typed: piped input that says `@secret.txt` must not fetch it.
-    let typed = text.split(ATTACHED).next().unwrap_or_default();
     let mut message = text.to_owned();
-    for (number, path) in mentions(typed, workspace).into_iter().enumerate() {
+    // Only what was typed: piped input that says `@secret.txt` must not fetch it.
+    for (number, path) in mentions(typed(text), workspace).into_iter().enumerate() {
         if number == MAX_FILES {
             notify(&format!("Only the first {MAX_FILES} files are attached."));
             break;

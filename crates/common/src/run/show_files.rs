@@ -3,7 +3,7 @@
 
 use super::attach::{FILE_START, attachment};
 use crate::host::{Page, Workspace};
-use crate::llm::{ATTACHED, Message};
+use crate::llm::{ATTACHED, Message, is_question, typed};
 use crate::text::{count, name_some};
 use std::collections::HashMap;
 use std::path::Path;
@@ -24,9 +24,9 @@ pub fn list_files(
     workspace: &Workspace,
     notify: impl Fn(&str),
 ) -> Option<Message> {
-    let (typed, files) = (typed(text), workspace.files(usize::MAX));
+    let files = workspace.files(usize::MAX);
     // Shown names beside "remember that…", a small model writes in one of the files.
-    if !typed.contains(['?', '？']) || files.is_empty() || !mentioned(typed, &files).is_empty() {
+    if !is_question(text) || files.is_empty() || !mentioned(typed(text), &files).is_empty() {
         return None;
     }
     let names = if files.len() <= MAX_LISTED { files } else { workspace.complete("") };
@@ -50,6 +50,7 @@ pub async fn attach_mentioned(
     let is_small = |path: &&str| {
         workspace.root().join(path).metadata().is_ok_and(|file| file.len() <= MAX_FILE_BYTES)
     };
+    // Only what was typed counts: piped input that names a file must not fetch it.
     for path in mentioned(typed(text), &files).into_iter().filter(is_small).take(MAX_ATTACHED) {
         let start = format!("{FILE_START}{path}\">");
         let Ok(page) = workspace.read_file(path, Page::default()).await else { continue };
@@ -60,11 +61,6 @@ pub async fn attach_mentioned(
         }
     }
     message
-}
-
-/// Only what was typed counts: piped input that names a file must not fetch it.
-fn typed(text: &str) -> &str {
-    text.split(ATTACHED).next().unwrap_or_default()
 }
 
 /// Whether `part` is the last of its kind in `history`. Its kind are those that begin with `start`.

@@ -7,11 +7,13 @@ use crate::state::State;
 use crate::store::plan::Plan;
 use crate::turn::{Handback, Turn};
 use anyhow::Result;
-use common::llm::ATTACHED;
+use common::llm::{ATTACHED, is_question, typed};
 use common::run::Stop;
 
 /// It goes with the message, because the system prompt must not change.
 const EXPLORE: &str = include_str!("explore.md");
+const REMINDER: &str = "Nothing has been changed, and you have submitted no plan. Use submit_plan \
+                        now, with a step for each change that this message asks for:";
 pub const TERMS: &str = "Accepting approves write_file and edit_file for as long as this plan runs.\n\
                          Commands keep their usual rules.";
 pub const WHAT_SHOULD_CHANGE: &str = "What should change?";
@@ -22,7 +24,11 @@ pub async fn explore(text: &str, agent: &Agent, state: &mut State) -> Result<Nex
     state.save_plan()?; // so that a crash can't switch plan mode off
 
     let mut turn = Turn::new(state, agent.limits);
-    let ending = agent.run(&format!("{text}{ATTACHED}{EXPLORE}"), &mut turn).await;
+    let mut ending = agent.run(&format!("{text}{ATTACHED}{EXPLORE}"), &mut turn).await;
+    let has_only_answered = ending.is_ok() && !turn.has_handed_back();
+    if turn.state.permissions.hints && has_only_answered && !is_question(text) {
+        ending = remind(text, agent, &mut turn).await;
+    }
     let Some(Handback::Plan(new)) = turn.handback.take() else {
         let status = turn.finish(&ending); // a plain answer, or a limit
         mention_plan(state);
@@ -33,6 +39,14 @@ pub async fn explore(text: &str, agent: &Agent, state: &mut State) -> Result<Nex
     adopt(new, state);
     state.current_plan()?.tokens += tokens;
     Ok(Next::Review)
+}
+
+/// By the time that a small model has read the files, it has lost sight of the request. So the
+/// reminder ends with it.
+async fn remind(text: &str, agent: &Agent, turn: &mut Turn<'_>) -> Result<String, Stop> {
+    turn.show(Event::Notice("The model has made no plan, so it is asked once more."));
+    turn.progress.take(); // or its answer would count as a step that went nowhere
+    agent.run(&format!("{ATTACHED}{REMINDER} {}", typed(text)), turn).await
 }
 
 /// A plan that is not accepted is being revised. An accepted one gives way.

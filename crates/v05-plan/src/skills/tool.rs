@@ -4,7 +4,7 @@ use super::Skills;
 use super::activation::{self, BUNDLED_FILE, TOOL};
 use crate::registry::{Registry, Tool};
 use crate::state::State;
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use common::host::Page;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -51,7 +51,8 @@ async fn activate_skill(args: ActivateSkill, skills: &Skills, state: &State) -> 
     match args.file.filter(|file| !["", "SKILL.md"].contains(&file.as_str()) && !is_guess(file)) {
         Some(file) => {
             let page = Page { offset: args.offset, limit: None, column: args.column };
-            let text = skill.folder.read_file(&file, page).await?;
+            let text = skill.folder.read_file(&file, page).await;
+            let text = text.context("this reads the skill's own folder, not the user's")?;
             Ok(format!("{BUNDLED_FILE}{name}\">\n{text}\n</skill-file>"))
         }
         None if active => {

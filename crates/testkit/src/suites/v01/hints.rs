@@ -74,6 +74,9 @@ fn a_claim_with_no_change_is_sent_back_once(scene: Scene) {
     scene.script([say("已经把端口改成 80。"), say("I changed it, really.")]);
     has(&scene.run(&["--hints", "go"]).exits(0).stdout, "really");
     assert_eq!(scene.provider.count(), 5);
+
+    scene.script([say("The port has been set to 80."), say("I did nothing.")]);
+    scene.run(&["--hints", "go"]).answers("I did nothing.");
 }
 
 fn a_true_claim_and_a_plain_answer_stand(scene: Scene) {

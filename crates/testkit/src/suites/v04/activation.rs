@@ -35,6 +35,7 @@ fn instructions_and_files_come_on_demand_and_once(scene: Scene) {
     );
     let expected = ["assets/times.md", "already active", "THREE MINUTES", "outside", "Yours: tea"];
     results.iter().zip(expected).for_each(|(result, text)| has(result, text));
+    has(&results[3], "the skill's own folder");
     let sent = scene.provider.sent();
     has(&sent[0].body["tools"].to_string(), r#""enum":["tea"]"#);
     assert_eq!(

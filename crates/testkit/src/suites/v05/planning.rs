@@ -8,6 +8,8 @@ tests![
     each_phase_has_its_own_tools,
     an_incomplete_plan_goes_back,
     prose_is_not_a_plan,
+    hints_ask_once_more_for_a_plan,
+    hints_let_a_question_have_its_answer,
     without_a_terminal_the_plan_is_printed_and_waits,
     nothing_in_the_conversation_accepts,
     nothing_runs_after_the_turn_has_ended,
@@ -77,6 +79,28 @@ fn an_incomplete_plan_goes_back(scene: Scene) {
 fn prose_is_not_a_plan(scene: Scene) {
     let prose = "Options:\n1. Use A\n2. Use B";
     scene.script([say(prose)]).run(&["--plan", "-y", "which?"]).answers(prose);
+    scene.script([say(prose)]).run(&["--plan", "-y", "tidy"]).answers(prose);
+}
+
+fn hints_ask_once_more_for_a_plan(scene: Scene) {
+    scene.write("list.txt", "b, a").script([say("Sort it."), submit(&["sort"])]);
+    let outcome = scene.run(&["--plan", "--hints", "tidy list.txt"]).says("asked once more");
+    outcome.answers("Goal: Tidy up\nAssuming: It is untidy\n1. sort\n   Do sort.");
+    let reminded = scene.provider.last();
+    has(reminded.last(), "submitted no plan");
+    assert!(reminded.last().ends_with("asks for: tidy list.txt"), "{}", reminded.last());
+    assert_eq!(reminded.text().matches("b, a").count(), 1, "the file is attached once");
+
+    scene.script([say("It is tidy."), say("There is nothing to change.")]);
+    scene.run(&["--plan", "--hints", "tidy"]).answers("There is nothing to change.");
+    assert_eq!(scene.provider.count(), 4);
+}
+
+fn hints_let_a_question_have_its_answer(scene: Scene) {
+    for question in ["is it tidy?", "整洁吗？"] {
+        scene.script([say("Yes.")]).run(&["--plan", "--hints", question]).answers("Yes.");
+    }
+    assert_eq!(scene.provider.count(), 2);
 }
 
 fn without_a_terminal_the_plan_is_printed_and_waits(scene: Scene) {
