@@ -12,6 +12,7 @@ tests![
     who_may_load_a_skill,
     a_skill_grants_nothing,
     a_file_cannot_pass_for_a_skill,
+    a_users_file_is_not_found_in_a_skill,
     unix_skill_names_complete,
     a_skills_own_dollars_survive
 ];
@@ -35,13 +36,20 @@ fn instructions_and_files_come_on_demand_and_once(scene: Scene) {
     );
     let expected = ["assets/times.md", "already active", "THREE MINUTES", "outside", "Yours: tea"];
     results.iter().zip(expected).for_each(|(result, text)| has(result, text));
-    has(&results[3], "the skill's own folder");
     let sent = scene.provider.sent();
     has(&sent[0].body["tools"].to_string(), r#""enum":["tea"]"#);
     assert_eq!(
         sent.iter().map(|it| it.text().matches("BOIL WATER").count()).collect::<Vec<_>>(),
         [0, 1]
     );
+}
+
+fn a_users_file_is_not_found_in_a_skill(scene: Scene) {
+    skill(&scene, "tea", "", "BOIL WATER");
+    scene.write("orders.txt", "TWO CUPS");
+    let ask = |file| ("activate_skill", json!({"name": "tea", "file": file}));
+    let results = scene.results(&[], [ask(None), ask(Some("orders.txt"))]);
+    has(&results[1], "the skill's own folder, not the user's");
 }
 
 fn a_large_skill_arrives_whole_or_not_at_all(scene: Scene) {
