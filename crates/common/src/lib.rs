@@ -5,10 +5,13 @@
 //! * [`host`]: files, the shell and the rest of the machine. It knows nothing of models.
 //! * [`term`]: the screen and the keyboard. It knows nothing of agents.
 //! * [`run`]: the shared flags, and the live run, replay or demo that they ask for.
+//! * `mcp`: connections to other people's tool servers. Only with the feature of that name.
 //! * [`secret`]: keys and tokens, hidden wherever they turn up.
 
 pub mod host;
 pub mod llm;
+#[cfg(feature = "mcp")]
+pub mod mcp;
 pub mod run;
 pub mod secret;
 pub mod term;

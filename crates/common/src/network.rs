@@ -1,4 +1,27 @@
-//! Why a connection failed, whether to a model or to a web page.
+//! Connections to a server that the user has named, and why a connection to any has failed.
+
+use std::time::Duration;
+use url::{Host, Url};
+
+/// For a client that will talk only to the server at `url`.
+pub fn client_for(url: &Url) -> reqwest::ClientBuilder {
+    let mut builder = reqwest::Client::builder().connect_timeout(Duration::from_secs(15));
+    if url.scheme() == "http" {
+        builder = builder.tls_certs_only([]); // loading the system's would only slow the start
+    }
+    if is_local(url) {
+        builder = builder.no_proxy();
+    }
+    builder
+}
+
+pub fn is_local(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        host => host == Some(Host::Domain("localhost")),
+    }
+}
 
 /// The innermost error is the one that says what happened.
 pub fn cause(error: &(dyn std::error::Error + 'static)) -> String {

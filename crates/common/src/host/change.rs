@@ -1,11 +1,13 @@
 //! A change to a file, worked out first and made later, so that it can be shown in between.
 
+use super::protected::plain;
 use super::workspace::Place;
 use super::{Workspace, edit, open, preview, save};
 use crate::secret::would_lose_a_key;
 use crate::text::{count, decode};
 use anyhow::{Context, Result, ensure};
 use std::io::Read;
+use std::path::Path;
 
 pub(super) const MAX_EDIT_BYTES: u64 = 10 * 1024 * 1024;
 
@@ -94,6 +96,13 @@ impl Change {
     /// A unified diff, under a line that names the file and warns of what a diff can't show.
     pub fn diff(&self) -> String {
         preview::diff(&self.path, self.before.as_deref(), &self.after)
+    }
+
+    /// Whether the file is called `name`, in any folder, or is the workspace's `name` by a link.
+    pub fn is_to(&self, name: &str) -> bool {
+        let (root, path) = (self.workspace.root(), Path::new(&self.path));
+        plain(path.file_name().unwrap_or_default()) == name
+            || same_file::is_same_file(root.join(name), root.join(path)).unwrap_or(false)
     }
 
     /// Makes the change, and says what it did.

@@ -9,7 +9,7 @@ mod edit;
 mod markdown;
 mod nearest;
 pub(crate) mod open;
-mod output;
+pub(crate) mod output;
 mod preview;
 pub(crate) mod processes;
 pub(crate) mod prompt_history;
@@ -23,7 +23,7 @@ mod seen;
 mod shell;
 #[cfg(test)]
 mod tests;
-mod variables;
+pub(crate) mod variables;
 mod walk;
 #[cfg(feature = "web")]
 mod web;

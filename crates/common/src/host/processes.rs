@@ -35,6 +35,18 @@ impl Job {
     }
 }
 
+/// For a program that runs on, and is talked to.
+#[cfg(feature = "mcp")]
+impl Job {
+    pub fn child(&mut self) -> &mut dyn ChildWrapper {
+        self.child.as_mut()
+    }
+
+    pub fn exit_status(&mut self) -> Option<ExitStatus> {
+        self.child.inner_mut().try_wait().ok().flatten()
+    }
+}
+
 #[cfg(windows)]
 impl Drop for Job {
     fn drop(&mut self) {

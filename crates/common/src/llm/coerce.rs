@@ -75,9 +75,11 @@ pub fn unknown_names(value: &Value, schema: &Value, found: &mut Vec<String>) {
         unknown_names(item, &schema["items"], found);
     }
     let Some(known) = schema["properties"].as_object() else { return };
+    let takes_others = schema.get("additionalProperties").is_some_and(|it| it != false);
     for (name, field) in value.as_object().into_iter().flatten().filter(|it| !it.1.is_null()) {
         match known.get(name) {
             Some(schema) => unknown_names(field, schema, found),
+            None if takes_others => {}
             None if found.len() < 10 && !found.contains(name) => found.push(name.clone()),
             None => {}
         }

@@ -101,6 +101,12 @@ impl Source {
         self.values.get(variable).map(|(_, value)| value.as_str())
     }
 
+    /// Every variable, by the name that it was written under.
+    #[cfg(feature = "mcp")]
+    pub fn as_written(&self) -> impl Iterator<Item = &(String, String)> {
+        self.values.values()
+    }
+
     /// For example "API_KEY in .env".
     pub fn describe(&self, variable: &str) -> String {
         let written = self.values.get(variable).map_or(variable, |(written, _)| written);

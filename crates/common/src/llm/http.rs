@@ -3,11 +3,11 @@
 use super::config::Config;
 use super::error::KEY_CURE;
 use super::{Body, Error, MAX_REPLY_BYTES};
-use crate::network::{cause, certificate_cure};
+use crate::network::{self, cause, certificate_cure, is_local};
 use futures_util::StreamExt;
 use reqwest::header::{CONTENT_TYPE, HeaderMap};
 use std::time::{Duration, SystemTime};
-use url::{Host, Url};
+use url::Url;
 
 pub struct Http {
     client: reqwest::Client,
@@ -29,15 +29,7 @@ impl Http {
     pub fn new(config: &Config) -> anyhow::Result<Self> {
         let url = Url::parse(&format!("{}/chat/completions", config.base_url))?;
         // A redirect would take the conversation to a server that the user never chose.
-        let mut builder = reqwest::Client::builder()
-            .redirect(reqwest::redirect::Policy::none())
-            .connect_timeout(Duration::from_secs(15));
-        if url.scheme() == "http" {
-            builder = builder.tls_certs_only([]); // loading the system's would only slow the start
-        }
-        if is_local(&url) {
-            builder = builder.no_proxy();
-        }
+        let builder = network::client_for(&url).redirect(reqwest::redirect::Policy::none());
         let (key, key_advice) = (config.key.clone(), config.preset.key_advice);
         Ok(Self { client: builder.build()?, url, key, key_advice })
     }
@@ -85,14 +77,6 @@ impl Http {
             return Error::Fatal(format!("{problem}. {cure}"));
         }
         Error::Transient(format!("{problem}. Check the network, any proxy, and the base URL"))
-    }
-}
-
-fn is_local(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
     }
 }
 

@@ -1,5 +1,6 @@
 //! The flags that bound an agent. A stage decides what follows from them.
 
+use super::tool_list::names;
 use anyhow::{Result, bail};
 use clap::builder::RangedU64ValueParser;
 
@@ -21,7 +22,7 @@ pub struct Permissions {
 impl Permissions {
     /// Whether `--tools` names `tool`, or was not given.
     pub fn includes(&self, tool: &str) -> bool {
-        self.only.as_ref().is_none_or(|only| only.iter().any(|name| name == tool))
+        self.only.as_ref().is_none_or(|only| only.iter().any(|name| names(name, tool)))
     }
 
     /// Whether `--allow` names `tool`.
@@ -33,7 +34,7 @@ impl Permissions {
     pub fn check_names<'a>(&self, known: impl IntoIterator<Item = &'a String>) -> Result<()> {
         let known: Vec<&str> = known.into_iter().map(String::as_str).collect();
         let mut named = self.only.iter().flatten().chain(&self.allowed);
-        match named.find(|name| !name.is_empty() && !known.contains(&name.as_str())) {
+        match named.find(|name| !name.is_empty() && !known.iter().any(|tool| names(name, tool))) {
             Some(name) => bail!("there is no tool `{name}`; choose from {}", known.join(", ")),
             None => Ok(()),
         }

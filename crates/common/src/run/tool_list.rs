@@ -47,7 +47,7 @@ impl ToolList {
     /// We can't hold a tool to a pattern, so we err on the side of less: such an entry grants
     /// nothing, and forbids the whole tool.
     pub fn grants(&self, tool: &str) -> bool {
-        self.whole.iter().any(|name| name == tool || name == "*")
+        self.whole.iter().any(|name| names(name, tool) || name == "*")
     }
 
     /// Whether a list of what is disallowed takes `tool` away.
@@ -55,6 +55,16 @@ impl ToolList {
         if tool == "research_topic" && (self.forbids("web_search") || self.forbids("fetch_url")) {
             return true; // it is made of those two
         }
-        self.grants(tool) || self.in_part.iter().any(|name| name == tool)
+        self.grants(tool) || self.in_part.iter().any(|name| names(name, tool))
     }
+}
+
+/// Whether an entry of a list stands for `tool`. `mcp__git`, or `mcp__git__*`, is every tool of
+/// that server, and `mcp__*` of every server.
+pub(super) fn names(entry: &str, tool: &str) -> bool {
+    let is_of_server = match entry.strip_suffix('*') {
+        Some(start) => tool.starts_with(start),
+        None => tool.strip_prefix(entry).is_some_and(|rest| rest.starts_with("__")),
+    };
+    entry == tool || entry.starts_with("mcp__") && is_of_server
 }

@@ -5,8 +5,8 @@
 mod difference;
 mod events;
 mod file;
-mod layout;
-mod verbose;
+pub(crate) mod layout;
+pub(crate) mod verbose;
 
 pub(crate) use difference::show_difference;
 pub(super) use events::Events;

@@ -69,7 +69,7 @@ fn fold_messages(messages: &[Value]) -> Option<String> {
     (!messages.is_empty()).then(|| format!("… {total} sent again: {roles} …"))
 }
 
-fn show(title: &str, text: &str) {
+pub fn show(title: &str, text: &str) {
     term::line(Style::Accent, title);
     for line in text.lines() {
         term::indented_line(Style::Dim, &format!("  {line}"));

@@ -9,6 +9,7 @@ use crate::term::{self, Keyboard, Style};
 use anyhow::{Result, bail};
 
 const NOBODY_TO_ASK: &str = "there is no terminal to ask on, and --yes was not given";
+const ONLY_A_PERSON: &str = "there is no terminal to ask on, and --yes does not cover this";
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Approval {
@@ -51,7 +52,22 @@ impl Console {
         preview: &str,
         offer_always: bool,
     ) -> Approval {
-        let approval = if term::can_ask() && !self.args.yes {
+        self.get_approval(question, preview, offer_always, self.args.yes).await
+    }
+
+    /// The same, for what a person must have seen: `--yes` does not answer it.
+    pub async fn ask_in_person(&self, question: &str, preview: &str) -> Approval {
+        self.get_approval(question, preview, false, false).await
+    }
+
+    async fn get_approval(
+        &self,
+        question: &str,
+        preview: &str,
+        offer_always: bool,
+        assume_yes: bool,
+    ) -> Approval {
+        let approval = if term::can_ask() && !assume_yes {
             let (question, preview) = (question.to_owned(), preview.to_owned());
             let asked = Keyboard::lend(move |keyboard| {
                 term::preview(&preview);
@@ -59,10 +75,11 @@ impl Console {
             });
             asked.await.unwrap_or(Approval::Interrupted)
         } else {
-            let (approval, by) = match (self.args.yes, self.demo()) {
+            let why_not = if self.args.yes { ONLY_A_PERSON } else { NOBODY_TO_ASK };
+            let (approval, by) = match (assume_yes, self.demo()) {
                 (true, _) => (Approval::Yes, "--yes"),
                 (false, Some(_)) => (Approval::Yes, "scripted"),
-                (false, None) => (Approval::No(NOBODY_TO_ASK.into()), "no terminal"),
+                (false, None) => (Approval::No(why_not.into()), "no terminal"),
             };
             term::diff(preview);
             term::line(Style::Dim, &format!("  {question} {} ({by})", approval.word()));

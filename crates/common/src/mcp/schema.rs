@@ -1,0 +1,194 @@
+//! A server may use all of JSON Schema. A provider takes a part of it, and refuses the whole request
+//! for one tool that goes beyond. So we keep what all of them take. That may allow more than the
+//! server does, which is safe: the server checks its arguments itself.
+
+use crate::text::one_line;
+use anyhow::{Context, Result, ensure};
+use regex::regex;
+use serde_json::{Map, Value, json};
+
+const TYPES: [&str; 6] = ["object", "array", "string", "integer", "number", "boolean"];
+/// A few references to references can stand for millions of parts.
+const MAX_PARTS: usize = 5000;
+const MAX_DEPTH: usize = 40;
+
+type Fields = Map<String, Value>;
+
+/// A tool's `inputSchema` as the `parameters` of a request, or why it can't be that.
+pub fn plain_schema(schema: &Value) -> Result<Value> {
+    ensure!(schema.is_object(), "its `inputSchema` is missing, or is no JSON Schema");
+    let mut walk = Walk { root: schema, following: vec!["#"], parts: 0 };
+    let mut top = walk.plain(schema, 0)?;
+    // Alternatives are refused at the top, so it takes the arguments of them all.
+    for mut form in
+        serde_json::from_value::<Vec<Fields>>(top.shift_remove("anyOf").into()).unwrap_or_default()
+    {
+        form.retain(|keyword, _| keyword == "properties");
+        merge(&mut top, form);
+    }
+    ensure!(top.get("type").is_none_or(|it| it == "object"), "its arguments are not an object");
+    if !top.contains_key("properties") {
+        top.entry("additionalProperties").or_insert(true.into());
+    }
+    let mut plain = json!({"type": "object", "properties": {}});
+    for keyword in ["properties", "required", "additionalProperties"] {
+        top.shift_remove(keyword).into_iter().for_each(|value| plain[keyword] = value);
+    }
+    drop_unknown_required(&mut plain);
+    Ok(plain)
+}
+
+struct Walk<'a> {
+    root: &'a Value,
+    /// The references that we are inside of.
+    following: Vec<&'a str>,
+    parts: usize,
+}
+
+impl<'a> Walk<'a> {
+    fn plain(&mut self, schema: &'a Value, depth: usize) -> Result<Fields> {
+        self.parts += 1;
+        ensure!(self.parts <= MAX_PARTS && depth <= MAX_DEPTH, "its schema is too large");
+        let (mut plain, depth) = (own_keywords(schema), depth + 1);
+        if let Some(properties) = schema["properties"].as_object() {
+            plain.insert("properties".into(), self.properties(properties, depth)?.into());
+        }
+        for keyword in ["items", "additionalProperties"] {
+            if schema[keyword].is_object() {
+                plain.insert(keyword.into(), self.plain(&schema[keyword], depth)?.into());
+            }
+        }
+        if let Some(reference) = schema["$ref"].as_str() {
+            merge(&mut plain, self.follow(reference, depth)?);
+        }
+        for part in schema["allOf"].as_array().into_iter().flatten() {
+            merge(&mut plain, self.plain(part, depth)?);
+        }
+        // "This or null" is how Python writes an optional argument, and `required` already says it.
+        let choices = schema.get("anyOf").or(schema.get("oneOf")).and_then(Value::as_array);
+        let choices = choices.into_iter().flatten().filter(|choice| choice["type"] != "null");
+        let mut choices = choices.map(|it| self.plain(it, depth)).collect::<Result<Vec<_>>>()?;
+        if choices.len() > 1 {
+            plain.insert("anyOf".into(), json!(choices));
+        } else if let Some(only) = choices.pop() {
+            merge(&mut plain, only);
+        }
+        if plain.get("type").is_some_and(|it| it == "array") {
+            plain.entry("items").or_insert(json!({}));
+        }
+        Ok(plain)
+    }
+
+    fn properties(&mut self, properties: &'a Fields, depth: usize) -> Result<Fields> {
+        let mut plain = Fields::new();
+        for (name, schema) in properties.iter().filter(|(_, schema)| *schema != false) {
+            ensure!(
+                regex!("^[A-Za-z0-9_.-]{1,64}$").is_match(name),
+                "some providers refuse an argument called `{}`",
+                one_line(name, 80)
+            );
+            plain.insert(name.clone(), self.plain(schema, depth)?.into());
+        }
+        Ok(plain)
+    }
+
+    /// Where a schema contains itself, anything is allowed.
+    fn follow(&mut self, reference: &'a str, depth: usize) -> Result<Fields> {
+        if self.following.contains(&reference) {
+            return Ok(Fields::new());
+        }
+        // One that is elsewhere is never fetched, and never passed on: a model server might fetch it.
+        let target = reference.strip_prefix('#').and_then(|path| self.root.pointer(path));
+        let target = target.with_context(|| {
+            format!("its schema refers to `{}`, which is not in it", one_line(reference, 80))
+        })?;
+        self.following.push(reference);
+        let plain = self.plain(target, depth);
+        self.following.pop();
+        plain
+    }
+}
+
+/// Those that hold no further schema.
+fn own_keywords(schema: &Value) -> Fields {
+    let mut plain = Fields::new();
+    let types = schema["type"].as_array().map_or(std::slice::from_ref(&schema["type"]), |it| it);
+    if let [only] =
+        Vec::from_iter(types.iter().filter(|it| TYPES.iter().any(|ours| it == &ours)))[..]
+    {
+        plain.insert("type".into(), only.clone());
+    }
+    // As keywords, these two are refused by some. As words, they still help the model.
+    let hints = ["format", "pattern"].map(|it| Some(format!("({it}: {})", schema[it].as_str()?)));
+    let words = [schema["description"].as_str().map(str::to_owned)].into_iter().chain(hints);
+    let description = one_line(&Vec::from_iter(words.flatten()).join(" "), 1000);
+    if !description.is_empty() {
+        plain.insert("description".into(), description.into());
+    }
+    let values = schema["enum"].as_array().into_iter().flatten().chain(schema.get("const"));
+    let values = Value::from_iter(values.filter(|value| !value.is_null()).cloned());
+    if values != json!([]) {
+        plain.insert("enum".into(), values);
+    }
+    for (keyword, value) in schema.as_object().into_iter().flatten() {
+        let is_kept = match keyword.as_str() {
+            "default" => !value.is_null(),
+            "minimum" | "maximum" => value.as_f64().is_some_and(|it| it.abs() < 1e9),
+            "required" => value.is_array(),
+            "additionalProperties" => value == true,
+            _ => false,
+        };
+        if is_kept {
+            plain.insert(keyword.clone(), value.clone());
+        }
+    }
+    plain
+}
+
+/// Adds what `schema` lacks.
+fn merge(schema: &mut Fields, other: Fields) {
+    for (keyword, theirs) in other {
+        match (keyword.as_str(), schema.get_mut(&keyword), theirs) {
+            (_, None, theirs) => _ = schema.insert(keyword, theirs),
+            ("required", Some(Value::Array(ours)), Value::Array(theirs)) => ours.extend(theirs),
+            ("properties", Some(Value::Object(ours)), Value::Object(theirs)) => {
+                for (name, theirs) in theirs {
+                    let ours = ours.entry(name).or_insert(theirs.clone());
+                    // Each alternative may have a value of its own for the same argument.
+                    if let (Some(Value::Array(ours)), Some(theirs)) =
+                        (ours.get_mut("enum"), theirs["enum"].as_array())
+                    {
+                        let new =
+                            Vec::from_iter(theirs.iter().filter(|it| !ours.contains(it)).cloned());
+                        ours.extend(new);
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Leaves in each `required` only the names of properties, once each.
+fn drop_unknown_required(schema: &mut Value) {
+    let Some(fields) = schema.as_object_mut() else { return };
+    if let Some(Value::Array(listed)) = fields.shift_remove("required") {
+        let names =
+            fields.get("properties").and_then(Value::as_object).into_iter().flat_map(Map::keys);
+        let required =
+            Vec::from_iter(names.map(|name| json!(name)).filter(|it| listed.contains(it)));
+        if !required.is_empty() {
+            fields.insert("required".into(), required.into());
+        }
+    }
+    for (keyword, value) in fields {
+        match (keyword.as_str(), value) {
+            ("properties", Value::Object(inner)) => {
+                inner.values_mut().for_each(drop_unknown_required)
+            }
+            ("anyOf", Value::Array(inner)) => inner.iter_mut().for_each(drop_unknown_required),
+            ("items" | "additionalProperties", inner) => drop_unknown_required(inner),
+            _ => {}
+        }
+    }
+}
