@@ -13,7 +13,7 @@ const FLOORS: [&[&str]; 7] = [
     &["agent"],
     &["plan", "team"],
     &["conversation", "commands"],
-    &["terminal", "gateway"],
+    &["terminal", "gateway", "example_server"],
     &["main"],
 ];
 const UNDER_THE_LOOP: usize = 1;

@@ -6,9 +6,11 @@
 //! * [`Terminal`] runs it in a pseudo-terminal.
 //! * [`network`] has a proxy, and a server with a certificate of its own.
 //! * [`chats`] has a fake of each chat platform.
+//! * [`mcp`] has a fake MCP server.
 //! * [`suites`] holds each stage's tests, which every later stage has to pass too.
 
 pub mod chats;
+pub mod mcp;
 pub mod network;
 mod provider;
 mod scene;

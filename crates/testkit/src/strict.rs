@@ -1,5 +1,6 @@
 //! The rules that real providers enforce with a 400.
 
+use regex::regex;
 use serde_json::Value;
 use std::collections::HashSet;
 
@@ -18,11 +19,37 @@ pub fn check(body: &Value) -> Result<(), String> {
     if !messages.iter().any(|message| message["role"] == "user") {
         return fail("there is no user message");
     }
+    check_tools(&body["tools"])?;
     let mut history = History::default();
     for (index, message) in messages.iter().enumerate() {
         history.add(index, message).map_err(|problem| format!("message {index}: {problem}"))?;
     }
     history.expect_no_open_calls()
+}
+
+fn check_tools(tools: &Value) -> Result<(), String> {
+    let mut names = HashSet::new();
+    for tool in tools.as_array().into_iter().flatten().map(|tool| &tool["function"]) {
+        let (name, schema) = (tool["name"].as_str().unwrap_or_default(), &tool["parameters"]);
+        if !regex!("^[A-Za-z0-9_-]{1,64}$").is_match(name) || !names.insert(name) {
+            return Err(format!("the tool's name `{name}` is invalid or repeated"));
+        }
+        let has_alternatives = ["anyOf", "oneOf", "allOf"].iter().any(|it| !schema[it].is_null());
+        if !schema.is_null() && (schema["type"] != "object" || has_alternatives) {
+            return Err(format!("the `parameters` of {name} are not of `type` object"));
+        }
+        check_schema(schema).map_err(|problem| format!("the schema of {name} has {problem}"))?;
+    }
+    if names.len() > 128 { Err("there are over 128 tools".into()) } else { Ok(()) }
+}
+
+fn check_schema(schema: &Value) -> Result<(), &'static str> {
+    if schema["type"] == "array" && schema["items"].is_null() {
+        return Err("an array without `items`");
+    }
+    let properties = schema["properties"].as_object().into_iter().flat_map(|it| it.values());
+    let choices = schema["anyOf"].as_array().into_iter().flatten();
+    properties.chain(choices).chain(schema.get("items")).try_for_each(check_schema)
 }
 
 /// `body` with the spellings that most providers accept turned into those that all do: a null for
@@ -122,5 +149,14 @@ mod tests {
         assert!(
             check(&json!({"messages": [user], "tools": []})).unwrap_err().contains("empty list")
         );
+        let offering = |name: &str, parameters: Value| {
+            let tool = json!({"function": {"name": name, "parameters": parameters}});
+            check(&json!({"messages": [user], "tools": [tool]}))
+        };
+        let list = json!({"type": "object", "properties": {"a": {"type": "array"}}});
+        assert_eq!(offering("a", json!({"type": "object"})), Ok(()));
+        assert!(offering("a.b", json!({"type": "object"})).unwrap_err().contains("invalid"));
+        assert!(offering("a", json!({})).unwrap_err().contains("`type` object"));
+        assert!(offering("a", list).unwrap_err().contains("`items`"));
     }
 }

@@ -142,8 +142,16 @@ fn no_color_holds(mut scene: Scene) {
     );
 }
 
+fn start_demo(scene: &Scene) -> crate::Terminal {
+    let terminal = scene.terminal(&["--demo"]);
+    if scene.stage.level == 8 {
+        terminal.answer("Use these servers? [y]es [n]o:", "y");
+    }
+    terminal
+}
+
 fn the_demo_waits_for_the_learner(scene: Scene) {
-    let mut terminal = scene.terminal(&["--demo"]);
+    let mut terminal = start_demo(&scene);
     terminal.wait_for_prompt("[Enter]");
     lacks(&terminal.screen(), "●");
     if scene.stage.level == 1 {
@@ -163,10 +171,10 @@ fn the_demo_waits_for_the_learner(scene: Scene) {
 fn exit_leaves_the_demo_at_a_pause(scene: Scene) {
     // Before the first line, and in the middle of a turn.
     for pauses in [0, 1 + usize::from(scene.stage.level >= 4)] {
-        let mut terminal = scene.terminal(&["--demo"]);
+        let mut terminal = start_demo(&scene);
         (0..pauses).for_each(|_| _ = terminal.answer("[Enter]", ""));
-        if pauses > 0 && [3, 6].contains(&scene.stage.level) {
-            terminal.answer(WRITE, "y");
+        if pauses > 0 && [3, 6, 8].contains(&scene.stage.level) {
+            terminal.answer("[y]es [a]lways [n]o:", "y");
         }
         terminal.answer("[Enter]", "/exit");
         assert_eq!(terminal.exit_status(), 0);

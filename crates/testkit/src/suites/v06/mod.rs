@@ -67,7 +67,7 @@ fn wait_for_requests(scene: &Scene, count: usize) {
 }
 
 /// Waits until nothing is left in the inbox or the outbox. A kill before then may repeat a reply.
-fn wait_until_done(scene: &Scene) {
+pub fn wait_until_done(scene: &Scene) {
     let left = "SELECT json FROM inbox WHERE json IS NOT NULL UNION ALL SELECT text FROM outbox";
     wait_until(|| format!("an end to {:?}", scene.query(left)), || scene.query(left).is_empty());
 }

@@ -1,0 +1,104 @@
+//! Servers that are slow, noisy, endless or dead.
+
+use super::{ECHO, OWN, behind_sh, echo_server, list, offered, serving, with};
+use crate::mcp::{FakeMcp, OLD, Reply, text, tool};
+use crate::{Scene, call, has, lacks, say};
+use serde_json::json;
+use std::sync::{Arc, Barrier};
+
+tests![
+    servers_start_side_by_side_and_keep_their_order,
+    unix_one_that_cannot_start_is_explained_and_the_rest_work,
+    unix_noise_on_stdout_is_a_warning,
+    a_version_that_we_lack_is_named,
+    a_call_times_out_and_is_cancelled,
+    unix_a_server_that_dies_is_reported_and_started_again,
+];
+
+fn servers_start_side_by_side_and_keep_their_order(scene: Scene) {
+    let (servers, both) = ([echo_server(), echo_server()], Arc::new(Barrier::new(2)));
+    for server in &servers {
+        let both = both.clone();
+        server.on("tools/list", move |_| {
+            both.wait();
+            Reply::Result(json!({"tools": [tool("echo")]}))
+        });
+    }
+    list(&scene, OWN, json!({"z": servers[0].by_stdio(), "a": servers[1].by_http()}));
+    scene.script([say("ok")]).run(&["go"]).answers("ok");
+    assert_eq!(offered(&scene), ["mcp__z__echo", "mcp__a__echo"]);
+}
+
+fn unix_one_that_cannot_start_is_explained_and_the_rest_work(scene: Scene) {
+    let server = echo_server();
+    let sh = |script| behind_sh(script, &server);
+    let servers = json!({
+        "s": server.by_stdio(),
+        "dead": with(sh("seq 100 >&2; echo bad token $MY_TOKEN >&2; exit 3"), "env", json!({"MY_TOKEN": "t0123456789"})),
+        "orphan": sh("sleep 600 & exit 4"),
+        "slow": with(sh("echo Downloading >&2; echo Hello; sleep 600"), "startSeconds", json!(2)),
+        "chatty": sh("yes"),
+        "endless": sh("cat /dev/zero"),
+    });
+    list(&scene, OWN, servers);
+    let screen = scene.script([say("ok")]).run(&["go"]).answers("ok").stderr;
+    for expected in [
+        "dead: not started: it ended with exit status: 3.\nThe end of its stderr:\n  94\n",
+        "  100\n  bad token [key hidden]\n",
+        "orphan: not started: it ended with exit status: 4",
+        "slow: not started: it was not ready after 2 s. If it needs longer, raise `startSeconds`",
+        "should log to stderr: Hello\nThe end of its stderr:\n  Downloading",
+        "chatty: not started: it sent 10000 lines with no message",
+        "endless: not started: it sent a line of over 16 MiB",
+    ] {
+        has(&screen, expected);
+    }
+    assert_eq!(offered(&scene), [ECHO]);
+}
+
+fn unix_noise_on_stdout_is_a_warning(scene: Scene) {
+    let server = echo_server();
+    let script = r#"printf 'Ready!\n\n{"level": "info"}\n\377\n'; seq 100000 >&2; exec "$@""#;
+    list(&scene, OWN, json!({"s": behind_sh(script, &server)}));
+    scene.script([call(ECHO, json!({})), say("ok")]).run(&["-y", "go"]).says("to stderr: Ready!");
+    assert_eq!(scene.provider.last().last(), "echo {}");
+    assert!(server.received("").is_empty(), "noise must get no answer");
+}
+
+fn a_version_that_we_lack_is_named(scene: Scene) {
+    let server = FakeMcp::start("2023-01-01", []);
+    list(&scene, OWN, json!({"s": server.by_stdio()}));
+    has(&super::report(&scene, &[]), "it speaks MCP 2023-01-01, and we speak 2024-11-05");
+}
+
+fn a_call_times_out_and_is_cancelled(scene: Scene) {
+    for by in [FakeMcp::by_stdio, FakeMcp::by_http] {
+        let server = FakeMcp::start(OLD, [tool("echo"), tool("hang")]);
+        server.on(
+            "tools/call",
+            |it| if it["name"] == "hang" { Reply::Silence } else { text("Fine.") },
+        );
+        list(&scene, OWN, json!({"s": with(by(&server), "callSeconds", json!(2))}));
+        let results = scene.results(&["--yes"], [("mcp__s__hang", json!({})), (ECHO, json!({}))]);
+        has(&results[0], "cancelled after 2 s, and may have partly run");
+        assert_eq!(results[1], "Fine.");
+        let cancelled = server.wait_for("notifications/cancelled");
+        assert_eq!(cancelled["params"]["requestId"], server.received("tools/call")[0]["id"]);
+    }
+}
+
+fn unix_a_server_that_dies_is_reported_and_started_again(scene: Scene) {
+    let server = serving(&scene, [tool("echo"), tool("crash")]);
+    server.on("tools/call", |it| if it["name"] == "crash" { Reply::Exit } else { text("Fine.") });
+    list(&scene, OWN, json!({"s": behind_sh(r#""$@"; echo Out of memory >&2; exit 9"#, &server)}));
+    scene.script([call("mcp__s__crash", json!({})), say("ok"), call(ECHO, json!({})), say("ok")]);
+    let screen = scene.pipe(&["--yes"], "go\n/mcp\nagain\n/mcp\n").exits(0).stderr;
+    let results = scene.provider.last().texts("tool");
+    has(&results[0], "may have partly run");
+    has(&results[0], "exit status: 9.\nThe end of its stderr:\n  Out of memory");
+    assert_eq!(results[1], "Fine.");
+    let (before, after) = screen.split_once("Fine.").unwrap();
+    has(before, "stopped: it ended with exit status: 9");
+    lacks(after, "stopped");
+    assert_eq!(server.received("tools/call").len(), 2, "a call is never made twice");
+}

@@ -1,0 +1,26 @@
+//! The shell. Nothing can keep a command inside the workspace, which is why it is external.
+
+use crate::frontend::Event;
+use crate::registry::Action;
+use crate::turn::Turn;
+use anyhow::Result;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use std::time::Duration;
+
+/// Run a shell command in the folder. Use it to build, test or use git. It gets no input, and its
+/// background jobs end with it.
+#[derive(Deserialize, JsonSchema)]
+pub struct RunCommand {
+    command: String,
+    /// Seconds, default 120
+    timeout: Option<u64>,
+}
+
+pub fn run_command(args: RunCommand, _: &Turn) -> Result<Action> {
+    let timeout = Duration::from_secs(args.timeout.filter(|seconds| *seconds > 0).unwrap_or(120));
+    Ok(Action::new(&format!("$ {}", args.command), async move |turn| {
+        let show = |output: &str| turn.show(Event::Output(output));
+        turn.state.workspace.run_watched(&args.command, timeout, show).await
+    }))
+}
