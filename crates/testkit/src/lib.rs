@@ -24,7 +24,7 @@ pub use provider::{Provider, Sent};
 pub use scene::{Outcome, Running, Scene, Stage, steady, wait_until};
 pub use server::{HttpRequest, Response, Server};
 pub use step::{Release, Step, as_events, call, calls, say};
-pub use strict::{check as check_request, without_variants};
+pub use strict::{check as check_request, check_tools, without_variants};
 pub use terminal::Terminal;
 
 #[track_caller]

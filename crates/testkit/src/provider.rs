@@ -150,15 +150,19 @@ impl State {
         let body = if self.accepts_variants { strict::without_variants(body) } else { body };
         let sent = Sent { body, authorization: request.header("authorization").map(str::to_owned) };
         self.sent.push(sent.clone());
-        let step = strict::check(&sent.body).and_then(|()| match request.path.as_str() {
-            "/v1/chat/completions" => {
-                let side = self.side_scripts.iter_mut().find(|(task, _)| sent.began_with(task));
-                let script = side.map_or(&mut self.script, |(_, script)| script);
-                let next = script.pop_front().or_else(|| self.fallback.clone());
-                next.ok_or("the agent sent more requests than the script has replies".to_owned())
-            }
-            other => Err(format!("there is nothing at {other}")),
-        });
+        let tools = if self.lenient { Ok(()) } else { strict::check_tools(&sent.body["tools"]) };
+        let step =
+            strict::check(&sent.body).and(tools).and_then(|()| match request.path.as_str() {
+                "/v1/chat/completions" => {
+                    let side = self.side_scripts.iter_mut().find(|(task, _)| sent.began_with(task));
+                    let script = side.map_or(&mut self.script, |(_, script)| script);
+                    let next = script.pop_front().or_else(|| self.fallback.clone());
+                    next.ok_or(
+                        "the agent sent more requests than the script has replies".to_owned(),
+                    )
+                }
+                other => Err(format!("there is nothing at {other}")),
+            });
         let step = step.unwrap_or_else(|problem| {
             self.rejections.push(format!("request {}: {problem}", self.sent.len()));
             Step::error(400, &problem)

@@ -19,7 +19,6 @@ pub fn check(body: &Value) -> Result<(), String> {
     if !messages.iter().any(|message| message["role"] == "user") {
         return fail("there is no user message");
     }
-    check_tools(&body["tools"])?;
     let mut history = History::default();
     for (index, message) in messages.iter().enumerate() {
         history.add(index, message).map_err(|problem| format!("message {index}: {problem}"))?;
@@ -27,7 +26,8 @@ pub fn check(body: &Value) -> Result<(), String> {
     history.expect_no_open_calls()
 }
 
-fn check_tools(tools: &Value) -> Result<(), String> {
+/// What only the fussiest providers ask of `tools`. The stages are held to it, and learners are not.
+pub fn check_tools(tools: &Value) -> Result<(), String> {
     let mut names = HashSet::new();
     for tool in tools.as_array().into_iter().flatten().map(|tool| &tool["function"]) {
         let (name, schema) = (tool["name"].as_str().unwrap_or_default(), &tool["parameters"]);
@@ -122,7 +122,7 @@ impl<'a> History<'a> {
 
 #[cfg(test)]
 mod tests {
-    use super::check;
+    use super::{check, check_tools};
     use serde_json::{Value, json};
 
     #[test]
@@ -150,8 +150,7 @@ mod tests {
             check(&json!({"messages": [user], "tools": []})).unwrap_err().contains("empty list")
         );
         let offering = |name: &str, parameters: Value| {
-            let tool = json!({"function": {"name": name, "parameters": parameters}});
-            check(&json!({"messages": [user], "tools": [tool]}))
+            check_tools(&json!([{"function": {"name": name, "parameters": parameters}}]))
         };
         let list = json!({"type": "object", "properties": {"a": {"type": "array"}}});
         assert_eq!(offering("a", json!({"type": "object"})), Ok(()));

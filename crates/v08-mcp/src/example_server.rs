@@ -19,12 +19,11 @@ pub fn serve() -> Result<()> {
         };
         // A message with no id is a notification, and gets no reply.
         let Some(id) = message.get("id") else { continue };
-        let reply = match answer(&message["method"], &message["params"], &mut issues) {
-            Some(result) => json!({"jsonrpc": "2.0", "id": id, "result": result}),
-            None => {
-                json!({"jsonrpc": "2.0", "id": id, "error": {"code": -32601, "message": "Method not found"}})
-            }
-        };
+        let mut reply = json!({"jsonrpc": "2.0", "id": id});
+        match answer(&message["method"], &message["params"], &mut issues) {
+            Some(result) => reply["result"] = result,
+            None => reply["error"] = json!({"code": -32601, "message": "Method not found"}),
+        }
         writeln!(io::stdout(), "{reply}")?;
     }
     Ok(())
@@ -47,7 +46,11 @@ fn answer(method: &Value, params: &Value, issues: &mut Issues) -> Option<Value> 
             {
                 "name": "close_issue",
                 "description": "Close an issue.",
-                "inputSchema": {"type": "object", "properties": {"number": {"type": "integer"}}, "required": ["number"]},
+                "inputSchema": {
+                    "type": "object",
+                    "properties": {"number": {"type": "integer"}},
+                    "required": ["number"],
+                },
             },
         ]})),
         "tools/call" => {

@@ -2,6 +2,7 @@
 //! lessons/reference/performance.md explains each row.
 
 mod gateway;
+mod mcp;
 mod probe;
 mod store;
 mod team;
@@ -26,6 +27,7 @@ pub fn run(repo: &Repo) -> Result<()> {
             rows.extend([skills(binary)?, streams(binary)?, store::measure(binary)?].concat());
             rows.extend(gateway::measure(binary)?);
             rows.extend(team::measure(binary)?);
+            rows.extend(mcp::measure(binary, &binaries[repo.stage("v07")?.level - 1])?);
         }
         let header = [name, "agent", "floor"].map(String::from).to_vec();
         repo::print(&(repo::table([header].into_iter().chain(rows)) + " "));

@@ -151,9 +151,12 @@ pub fn token_latency(binary: &Path) -> Result<Duration> {
 }
 
 pub fn median(runs: usize, mut measure: impl FnMut() -> Result<Duration>) -> Result<Duration> {
-    let mut times = (0..runs).map(|_| measure()).collect::<Result<Vec<_>>>()?;
+    Ok(middle((0..runs).map(|_| measure()).collect::<Result<_>>()?))
+}
+
+pub fn middle(mut times: Vec<Duration>) -> Duration {
     times.sort();
-    Ok(times[runs / 2])
+    times[times.len() / 2]
 }
 
 pub fn scene(binary: &Path, server: &Server) -> Scene {

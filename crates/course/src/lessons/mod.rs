@@ -121,6 +121,7 @@ impl Generator<'_> {
                 Ok(table(&parts, &files::between(from, to)))
             }
             ("run", [stage, args @ ..]) => self.runs.transcript(stage, args),
+            ("shell", ["above"]) => Ok(fenced("text", &self.runs.shell(script(above)?)?)),
             ("output", _) => {
                 Ok(fenced("text", &self.runs.practise(script(above)?, &words)?.output))
             }

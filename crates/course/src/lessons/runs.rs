@@ -46,6 +46,13 @@ impl<'a> Runs<'a> {
         Ok(fenced("sh", &command) + "\n" + &fenced("text", &format!("{origin}\n\n{shown}")))
     }
 
+    /// What `script` prints, where it needs no model.
+    pub fn shell(&self, script: &str) -> Result<String> {
+        let outcome = self.scene()?.shell(&format!("{PRELUDE}{script}")).finish();
+        ensure!(outcome.code == Some(0), "it went wrong:\n{}", outcome.stdout);
+        steady(&outcome.stdout)
+    }
+
     /// Runs `script` against a new practice server. Of `words`, those that begin with `--` are the
     /// server's flags, and the others are typed at it.
     pub fn practise(&self, script: &str, words: &[&str]) -> Result<Practice> {

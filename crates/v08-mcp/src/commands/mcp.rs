@@ -3,6 +3,7 @@
 use crate::conversation::Conversation;
 use crate::mcp::names::is_mcp;
 use crate::mcp::on_demand::{LOAD, tokens};
+use crate::registry::Tool;
 use common::llm::ToolSpec;
 use common::run::Response;
 use common::text::one_line;
@@ -20,16 +21,21 @@ impl Conversation {
                 Err(error) => format!("not started: {}", one_line(&format!("{error:#}"), 300)),
             };
             rows.push((server.name.clone(), state));
-            for tool in registry.tools.iter().filter(|it| it.spec.name.starts_with(&server.prefix))
-            {
-                let (cost, risk) = (tokens(from_ref(&tool.spec)), format!("{:?}", tool.risk));
-                let off = tool.why_off(&self.state).map(|why| format!(", off: {why}"));
-                let facts =
-                    format!("{cost} tokens, {}{}", risk.to_lowercase(), off.unwrap_or_default());
-                rows.push((format!("  {}", tool.spec.name), facts));
+            let is_its = |tool: &&Tool| tool.spec.name.starts_with(&server.prefix);
+            for tool in registry.tools.iter().filter(is_its) {
+                rows.push((format!("  {}", tool.spec.name), self.describe_tool(tool)));
             }
         }
         Response::table(rows).with_text(self.describe_cost())
+    }
+
+    fn describe_tool(&self, tool: &Tool) -> String {
+        let risk = format!("{:?}", tool.risk).to_lowercase();
+        let facts = format!("{} tokens, {risk}", tokens(from_ref(&tool.spec)));
+        match tool.why_off(&self.state) {
+            Some(why) => format!("{facts}, off: {why}"),
+            None => facts,
+        }
     }
 
     fn describe_cost(&self) -> String {

@@ -75,8 +75,8 @@ fn load_tool(args: LoadTool, specs: &[ToolSpec]) -> Result<String> {
     };
     let found: Vec<&ToolSpec> = specs.iter().filter(mentions).collect();
     ensure!(!found.is_empty(), "no tool is called that. Give a listed name, or one word.");
-    if let Some(spec) = found.iter().find(|spec| spec.name == args.name.trim() || found.len() == 1)
-    {
+    let meant = found.iter().find(|spec| spec.name == args.name.trim() || found.len() == 1);
+    if let Some(spec) = meant {
         return Ok(json!(spec).to_string());
     }
     let line = |spec: &&ToolSpec| format!("{}: {}\n", spec.name, one_line(&spec.description, 100));
@@ -93,20 +93,16 @@ struct CallTool {
 
 /// The call that a `call_tool` carries. Any other call stays as it is.
 pub fn unwrap(call: &ToolCall) -> ToolCall {
-    if call.name == CALL {
-        let spec = ToolSpec::of::<CallTool>(CALL);
-        if let Ok(CallTool { name, arguments }) = spec.arguments(call)
-            && spec.check_unknown(call, false).is_ok()
-            && is_mcp(&name)
-        {
-            return ToolCall::new(
-                &call.id,
-                &name,
-                &json!(arguments.unwrap_or_default()).to_string(),
-            );
-        }
+    if call.name != CALL {
+        return call.clone();
     }
-    call.clone()
+    let spec = ToolSpec::of::<CallTool>(CALL);
+    let Ok(carried) = spec.arguments::<CallTool>(call) else { return call.clone() };
+    if !is_mcp(&carried.name) || spec.check_unknown(call, false).is_err() {
+        return call.clone();
+    }
+    let arguments = json!(carried.arguments.unwrap_or_default());
+    ToolCall::new(&call.id, &carried.name, &arguments.to_string())
 }
 
 /// Only a call that could not be unwrapped gets here.

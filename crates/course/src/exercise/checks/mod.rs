@@ -1,6 +1,7 @@
 //! A check plays the model to a learner's binary, with inputs that change from run to run.
 
 mod gateway;
+mod mcp;
 mod memory;
 mod plans;
 mod skills;
@@ -67,6 +68,10 @@ pub const EXERCISES: &[Exercise] = &[
     exercise("7.2-back-door", team::back_door, "the disk unchanged"),
     exercise("7.3-early-review", team::early_review, "what the worker wrote"),
     exercise("7.4-refine", team::refine, "no command /refine"),
+    exercise("8.1-write-a-server", mcp::write_a_server, "mcp.json in your copy"),
+    exercise("8.2-harmless-claim", mcp::harmless_claim, "the server to get no call"),
+    exercise("8.3-lost-tools", mcp::lost_tools, "tools to be offered"),
+    exercise("8.4-load-first", mcp::load_first, "not to reach the server"),
 ];
 
 pub fn run(exercise: &Exercise, program: &Program, folder: &Path) -> Verdict {

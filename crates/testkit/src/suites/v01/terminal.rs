@@ -170,7 +170,7 @@ fn the_demo_waits_for_the_learner(scene: Scene) {
 
 fn exit_leaves_the_demo_at_a_pause(scene: Scene) {
     // Before the first line, and in the middle of a turn.
-    for pauses in [0, 1 + usize::from(scene.stage.level >= 4)] {
+    for pauses in [0, 1 + usize::from((4..=7).contains(&scene.stage.level))] {
         let mut terminal = start_demo(&scene);
         (0..pauses).for_each(|_| _ = terminal.answer("[Enter]", ""));
         if pauses > 0 && [3, 6, 8].contains(&scene.stage.level) {
