@@ -13,6 +13,11 @@ jobs:
         with:
           fetch-depth: 0 # scripts/check-released reads the released commits
       - run: rustup toolchain install
+      - uses: actions/setup-node@v6
+        with:
+          node-version: 24 # for MCP's conformance suite
+      # scripts/check-mcp needs a network namespace, which Ubuntu denies to ordinary users.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: bash .ci/run
   other-systems:
     strategy:

@@ -46,11 +46,14 @@ impl<'a> Runs<'a> {
         Ok(fenced("sh", &command) + "\n" + &fenced("text", &format!("{origin}\n\n{shown}")))
     }
 
-    /// What `script` prints, where it needs no model.
+    /// What `script` prints. A model is set up, as it is for the reader, but is never asked.
     pub fn shell(&self, script: &str) -> Result<String> {
-        let outcome = self.scene()?.shell(&format!("{PRELUDE}{script}")).finish();
+        let mut scene = self.scene()?;
+        scene.set("AGENT_BASE_URL", &format!("http://127.0.0.1:{}/v1", model::PORT));
+        let outcome = scene.set("AGENT_MODEL", model::NAME).shell(&format!("{PRELUDE}{script}"));
+        let outcome = outcome.finish();
         ensure!(outcome.code == Some(0), "it went wrong:\n{}", outcome.stdout);
-        steady(&outcome.stdout)
+        steady_but_for_dates(&outcome.stdout) // MCP names its versions by dates
     }
 
     /// Runs `script` against a new practice server. Of `words`, those that begin with `--` are the
@@ -111,11 +114,15 @@ impl<'a> Runs<'a> {
 
 /// `text` without what differs between runs and between machines.
 fn steady(text: &str) -> Result<String> {
+    let date = Regex::new(r"20\d\d-\d\d-\d\d( \d\d:\d\d)?")?;
+    steady_but_for_dates(&date.replace_all(text, "DATE"))
+}
+
+fn steady_but_for_dates(text: &str) -> Result<String> {
     let mut text = testkit::steady(text);
     for (pattern, constant) in [
         (r"(?m)^(workspace|off|skills|To come back): .*\n", ""),
         (r"session [0-9a-f]{8}", "session ID"),
-        (r"20\d\d-\d\d-\d\d( \d\d:\d\d)?", "DATE"),
         (r"System: \w+\. Shell: \w+", "System: linux. Shell: sh"),
         (r"(Retry \d of \d in) [\d.]+ s", "$1 0.5 s"),
     ] {
