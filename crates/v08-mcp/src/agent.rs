@@ -100,7 +100,7 @@ impl Agent {
 
     /// Never fails: whatever happens to a call becomes its outcome.
     pub async fn act(&self, call: &ToolCall, flaw: Option<&str>, turn: &Turn<'_>) -> Outcome {
-        let call = &on_demand::unwrap(call); // first, so that every gate sees the real tool
+        let call = &on_demand::carried_call(call); // first, so that every gate sees the real tool
         turn.show(Event::Calling(call));
         let started = turn.clock.elapsed();
         let outcome = match catch_crash(self.admit(call, flaw, turn)).await {

@@ -188,7 +188,9 @@ async fn start(mut args: Args) -> Result<u8> {
     let team = team::Team::new(roster, &registry, &skills, &own_rules, args.max_agents);
     team::tool::register(&mut registry, team.clone())?;
     plan::tools::register(&mut registry, team.clone())?;
-    state.permissions.check_names(registry.tools.iter().map(|tool| &tool.spec.name))?;
+    // A server that failed has no tools, but to name them is no typing mistake.
+    let failed = servers.iter().filter(|it| it.connection.is_err()).map(|it| &it.prefix);
+    state.permissions.check_names(registry.tools.iter().map(|it| &it.spec.name).chain(failed))?;
     let agent = Rc::new(agent::Agent { registry, limits: args.limits });
 
     let mut conversation =

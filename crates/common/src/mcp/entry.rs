@@ -69,9 +69,12 @@ impl Entry {
             return Ok(Vec::new());
         }
         let file: Value = serde_json::from_str(text).map_err(|error| {
-            let cure = match text.contains(['“', '”', '，', '：', '\u{a0}', '\u{3000}']) {
-                true => "Use plain quotation marks, commas, colons and spaces",
-                false => "JSON takes no comments and no comma at the end of a list, and \\ is written \\\\",
+            let cure = if text.trim_start().starts_with("```") {
+                "Remove the lines with ``` that were copied with it"
+            } else if text.contains(['“', '”', '，', '：', '\u{a0}', '\u{3000}']) {
+                "Use plain quotation marks, commas, colons and spaces"
+            } else {
+                "JSON takes no comments and no comma at the end of a list, and \\ is written \\\\"
             };
             anyhow!("it is not valid JSON: {error}. {cure}")
         })?;

@@ -113,10 +113,9 @@ impl<'a> Walk<'a> {
 fn own_keywords(schema: &Value) -> Fields {
     let mut plain = Fields::new();
     let types = schema["type"].as_array().map_or(std::slice::from_ref(&schema["type"]), |it| it);
-    if let [only] =
-        Vec::from_iter(types.iter().filter(|it| TYPES.iter().any(|ours| it == &ours)))[..]
-    {
-        plain.insert("type".into(), only.clone());
+    let known = types.iter().filter_map(Value::as_str).filter(|it| TYPES.contains(it));
+    if let [only] = Vec::from_iter(known)[..] {
+        plain.insert("type".into(), only.into());
     }
     // As keywords, these two are refused by some. As words, they still help the model.
     let hints = ["format", "pattern"].map(|it| Some(format!("({it}: {})", schema[it].as_str()?)));

@@ -30,11 +30,15 @@ impl Permissions {
         self.allowed.iter().any(|name| name == tool)
     }
 
-    /// A typing mistake in either flag would otherwise pass in silence.
+    /// A typing mistake in either flag would otherwise pass in silence. A known name that ends in
+    /// `__` stands for any that begins with it.
     pub fn check_names<'a>(&self, known: impl IntoIterator<Item = &'a String>) -> Result<()> {
         let known: Vec<&str> = known.into_iter().map(String::as_str).collect();
         let mut named = self.only.iter().flatten().chain(&self.allowed);
-        match named.find(|name| !name.is_empty() && !known.iter().any(|tool| names(name, tool))) {
+        let fits = |name: &str, tool: &str| {
+            names(name, tool) || tool.ends_with("__") && name.starts_with(tool)
+        };
+        match named.find(|name| !name.is_empty() && !known.iter().any(|tool| fits(name, tool))) {
             Some(name) => bail!("there is no tool `{name}`; choose from {}", known.join(", ")),
             None => Ok(()),
         }

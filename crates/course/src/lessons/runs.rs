@@ -128,5 +128,5 @@ fn steady_but_for_dates(text: &str) -> Result<String> {
     ] {
         text = Regex::new(pattern)?.replace_all(&text, constant).into();
     }
-    Ok(text.trim().to_owned())
+    Ok(text.trim_start_matches('\n').trim_end().to_owned())
 }

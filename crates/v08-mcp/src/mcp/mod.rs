@@ -42,8 +42,8 @@ pub async fn start(
         return Ok(Vec::new());
     }
     let launcher = Launcher::new(state.workspace.root(), home, verbose)?;
-    let all_names: Vec<&str> = listed.iter().map(|it| it.entry.name.as_str()).collect();
-    let waiting = RefCell::new(all_names.clone());
+    let waiting: Vec<&str> = listed.iter().map(|it| it.entry.name.as_str()).collect();
+    let waiting = RefCell::new(waiting);
     let start_one = async |listed: &Listed| {
         let name = &listed.entry.name;
         show_progress(&waiting.borrow(), state);
@@ -59,7 +59,7 @@ pub async fn start(
         show_progress(&waiting.borrow(), state);
         Rc::new(Server {
             name: name.clone(),
-            prefix: names::prefix(name, &all_names),
+            prefix: names::prefix(name),
             read_only: listed.read_only.clone(),
             connection: connection.map(Rc::new),
         })

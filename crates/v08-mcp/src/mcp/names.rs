@@ -4,7 +4,6 @@
 //! Providers take at most 64 letters, digits, `_` and `-`. One other name fails the whole request.
 
 use regex::regex;
-use serde_json::Value;
 
 const START: &str = "mcp__";
 const MAX_LENGTH: usize = 64;
@@ -14,31 +13,26 @@ pub fn is_mcp(tool: &str) -> bool {
     tool.starts_with(START)
 }
 
-pub fn prefix(server: &str, all_servers: &[&str]) -> String {
-    format!("{START}{}__", fit(server, all_servers, MAX_SERVER_LENGTH))
+pub fn prefix(server: &str) -> String {
+    // No `__` of its own, or the tools of `git__hub` would pass for those of `git`.
+    let plain = regex!("[^A-Za-z0-9-]+").replace_all(server, "_");
+    format!("{START}{}__", fit(server, plain.trim_matches('_'), MAX_SERVER_LENGTH))
 }
 
-pub fn of_tool(prefix: &str, tool: &str, all_tools: &[Value]) -> String {
-    let all_tools: Vec<&str> = all_tools.iter().filter_map(|it| it["name"].as_str()).collect();
-    format!("{prefix}{}", fit(tool, &all_tools, MAX_LENGTH - prefix.len()))
+pub fn of_tool(prefix: &str, tool: &str) -> String {
+    let plain = regex!("[^A-Za-z0-9_-]+").replace_all(tool, "_");
+    format!("{prefix}{}", fit(tool, &plain, MAX_LENGTH - prefix.len()))
 }
 
-/// `files.read` becomes `files_read`. If that is too long, or another name would become the same,
-/// it ends in a fingerprint of the real one. Not in a count, which would change with the list's order.
-fn fit(name: &str, all: &[&str], room: usize) -> String {
-    let mut fitted = plain(name);
-    let clashes =
-        fitted != name && all.iter().any(|other| *other != name && plain(other) == fitted);
-    if clashes || fitted.len() > room {
-        let ending = format!("_{:08x}", fingerprint(name));
-        fitted.truncate(room - ending.len());
-        fitted += &ending;
+/// `plain` is `real` with only the allowed characters. Many names can come to the same, so one that
+/// we have had to change or cut ends in a fingerprint of the real one.
+fn fit(real: &str, plain: &str, room: usize) -> String {
+    if plain == real && plain.len() <= room {
+        return plain.to_owned();
     }
-    fitted
-}
-
-fn plain(name: &str) -> String {
-    regex!("[^A-Za-z0-9_-]+").replace_all(name, "_").into()
+    let ending = format!("_{:08x}", fingerprint(real));
+    let kept = plain.len().min(room - ending.len());
+    format!("{}{ending}", plain[..kept].trim_end_matches('_'))
 }
 
 /// FNV-1a. Rust's own hash may change with its next release, and people write these names down.

@@ -28,9 +28,9 @@ pub fn tokens(tools: &[ToolSpec]) -> usize {
 /// Decides for this registry. A child or a guest has fewer tools, so for them we decide again.
 pub fn fit_to_window(registry: &mut Registry, state: &State) -> Result<()> {
     registry.tools.retain(|tool| !tool.leads_to_others);
-    let all = registry.tools.iter().map(|tool| &tool.spec);
-    let offered = all.filter(|spec| is_mcp(&spec.name) && state.permissions.includes(&spec.name));
-    let specs: Vec<ToolSpec> = offered.cloned().collect();
+    let mut offered = registry.tools.clone();
+    offered.retain(|tool| is_mcp(&tool.spec.name) && state.permissions.includes(&tool.spec.name));
+    let specs: Vec<ToolSpec> = offered.iter().map(|tool| tool.spec.clone()).collect();
 
     let room = state.client.window() / 10;
     let fits = tokens(&specs) <= room && specs.len() <= MAX_ADVERTISED;
@@ -41,9 +41,9 @@ pub fn fit_to_window(registry: &mut Registry, state: &State) -> Result<()> {
         return Ok(());
     }
 
-    let (index, specs) = (index(&specs, room), Rc::new(specs));
-    let mut load = Tool::read(LOAD, async move |args, _| load_tool(args, &specs));
-    load.spec.description += &index;
+    let offered = Rc::new(offered);
+    let mut load = Tool::read(LOAD, async move |args, turn| load_tool(args, &offered, turn.state));
+    load.spec.description += &index(&specs, room);
     let call = Tool::read(CALL, async |args, _| call_tool(args));
     registry.add(Tool { leads_to_others: true, ..load })?;
     registry.add(Tool { leads_to_others: true, ..call })
@@ -68,18 +68,21 @@ struct LoadTool {
     name: String,
 }
 
-fn load_tool(args: LoadTool, specs: &[ToolSpec]) -> Result<String> {
+fn load_tool(args: LoadTool, tools: &[Tool], state: &State) -> Result<String> {
     let word = args.name.trim().to_lowercase();
-    let mentions = |spec: &&ToolSpec| {
-        spec.name.to_lowercase().contains(&word) || spec.description.to_lowercase().contains(&word)
+    let mentions = |tool: &&Tool| {
+        format!("{} {}", tool.spec.name, tool.spec.description).to_lowercase().contains(&word)
     };
-    let found: Vec<&ToolSpec> = specs.iter().filter(mentions).collect();
+    let found: Vec<&Tool> = tools.iter().filter(mentions).collect();
     ensure!(!found.is_empty(), "no tool is called that. Give a listed name, or one word.");
-    let meant = found.iter().find(|spec| spec.name == args.name.trim() || found.len() == 1);
-    if let Some(spec) = meant {
-        return Ok(json!(spec).to_string());
+    let meant = found.iter().find(|tool| tool.spec.name == args.name.trim() || found.len() == 1);
+    if let Some(tool) = meant {
+        return match tool.why_off(state) {
+            Some(reason) => bail!("`{}` is switched off ({reason}).", tool.spec.name),
+            None => Ok(json!(tool.spec).to_string()),
+        };
     }
-    let line = |spec: &&ToolSpec| format!("{}: {}\n", spec.name, one_line(&spec.description, 100));
+    let line = |it: &&Tool| format!("{}: {}\n", it.spec.name, one_line(&it.spec.description, 100));
     let lines: String = found.iter().take(MAX_FOUND).map(line).collect();
     Ok(format!("{lines}{} tools match. Load one by its whole name.", found.len()))
 }
@@ -92,7 +95,7 @@ struct CallTool {
 }
 
 /// The call that a `call_tool` carries. Any other call stays as it is.
-pub fn unwrap(call: &ToolCall) -> ToolCall {
+pub fn carried_call(call: &ToolCall) -> ToolCall {
     if call.name != CALL {
         return call.clone();
     }
@@ -105,7 +108,7 @@ pub fn unwrap(call: &ToolCall) -> ToolCall {
     ToolCall::new(&call.id, &carried.name, &arguments.to_string())
 }
 
-/// Only a call that could not be unwrapped gets here.
+/// Only a `call_tool` that carries no proper call gets here.
 fn call_tool(_: CallTool) -> Result<String> {
     bail!("not run. Give as `name` one that {LOAD} lists, and put all else inside `arguments`.")
 }

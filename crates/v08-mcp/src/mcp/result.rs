@@ -10,9 +10,8 @@ pub fn for_model(result: &Value) -> Result<String> {
     let content = result["content"].as_array().into_iter().flatten();
     let mut pieces: Vec<String> = content.map(describe).collect();
     // Most servers repeat this as text, and we don't pay for it twice.
-    if let Some(data) = result.get("structuredContent")
-        && !pieces.iter().any(|text| repeats(text, data))
-    {
+    let data = &result["structuredContent"];
+    if !data.is_null() && !pieces.iter().any(|text| repeats(text, data)) {
         pieces.push(data.to_string());
     }
     let text = pieces.join("\n");

@@ -2,7 +2,7 @@ use super::{names, result};
 use common::host::MAX_OUTPUT_BYTES;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use serde_json::{Value, json};
+use serde_json::json;
 use std::collections::BTreeSet;
 
 proptest! {
@@ -13,21 +13,20 @@ proptest! {
     })]
 
     #[test]
-    fn names_are_valid_and_distinct_in_any_order(
+    fn names_are_valid_and_distinct(
         server in "\\PC{0,80}",
         tools in prop::collection::btree_set("(x{70})?[a._/ 查询]{1,4}", 1..12),
     ) {
-        let prefix = names::prefix(&server, &[&server]);
-        let mut listed: Vec<Value> = tools.iter().map(|name| json!({"name": name})).collect();
-        let name_all = |listed: &[Value]| -> Vec<String> {
-            tools.iter().map(|tool| names::of_tool(&prefix, tool, listed)).collect()
-        };
-        let ours = name_all(&listed);
+        let prefix = names::prefix(&server);
+        let ours: BTreeSet<String> = tools.iter().map(|it| names::of_tool(&prefix, it)).collect();
         let valid = regex::regex!("^mcp__[A-Za-z0-9_-]{1,59}$");
         prop_assert!(ours.iter().all(|name| valid.is_match(name)));
-        prop_assert_eq!(BTreeSet::from_iter(&ours).len(), tools.len());
-        listed.reverse();
-        prop_assert_eq!(name_all(&listed), ours);
+        prop_assert_eq!(ours.len(), tools.len());
+    }
+
+    #[test]
+    fn no_servers_tools_pass_for_anothers(one in "x{0,31}[a_.]{1,4}", other in "x{0,31}[a_.]{1,4}") {
+        prop_assert_eq!(names::prefix(&one).starts_with(&names::prefix(&other)), one == other);
     }
 
     #[test]

@@ -5,7 +5,7 @@ use crate::repo;
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use testkit::mcp::{FakeMcp, OLD, tool};
-use testkit::{call, say};
+use testkit::{call, calls, say};
 
 const OWN_SETTINGS: &str = "../home/mcp.json";
 
@@ -87,6 +87,8 @@ pub fn lost_tools(lab: &mut Lab) -> Result<()> {
     second.reverse();
     lab.sent = "the same tools, listed in the opposite order".into();
     expect(first == second, &format!("the same names: {}", first.join(" ")), &second.join(" "))?;
+    let alone = offered_names(lab, &["删除".into()])?;
+    expect(alone[0] == first[3], &format!("the name {}, as before", first[3]), &alone[0])?;
     lab.sent = format!("a tool called {stem}_a, which is a valid name");
     expect(first[1] == format!("mcp__s__{stem}_a"), "it to keep that name", &first[1])
 }
@@ -117,11 +119,18 @@ pub fn load_first(lab: &mut Lab) -> Result<()> {
     lab.run("two calls in turn of a tool that was never loaded", &["--yes"], "go\n")?;
     let results = lab.last().texts("tool");
     let result = |at: usize| results.get(at).map_or("", String::as_str);
-    let calls = server.received("tools/call").len();
-    expect(calls < 2, "the first not to reach the server", result(1))?;
+    let count = server.received("tools/call").len();
+    expect(count < 2, "the first not to reach the server", result(1))?;
     let has_schema = result(1).contains(&format!("About {name}."));
     expect(has_schema, "the refusal to hold the tool's description and schema", result(1))?;
-    expect(calls == 1, "the second to run", result(2))?;
+    expect(count == 1, "the second to run", result(2))?;
+
+    let both =
+        calls([1, 2].map(|n| ("call_tool", json!({"name": ours, "arguments": {"text": n}}))));
+    lab.scene.script([both, say("ok")]);
+    lab.run("two such calls in one reply", &["--yes"], "go\n")?;
+    let has_run = server.received("tools/call").len() > 1;
+    expect(!has_run, "neither to run, since the model has read nothing yet", lab.last().last())?;
 
     for (between, story, may_run) in [("", "the next turn", true), ("/clear\n", "/clear", false)] {
         lab.scene.script([load(&ours), say("ok"), carried(), say("ok")]);

@@ -32,14 +32,14 @@ fn every_revision_works_on_both_transports(scene: Scene) {
 
 fn arguments_are_mended_or_refused_before_they_are_sent(scene: Scene) {
     let optional = json!({"anyOf": [{"type": "boolean"}, {"type": "null"}]});
-    let properties = json!({"n": {"type": "integer"}, "dryRun": optional});
+    let properties = json!({"n": {"type": "integer"}, "dryRun": optional, "s": {"type": "string"}});
     let schema = json!({"type": "object", "properties": properties, "required": ["n"]});
     let free = json!({"name": "free", "inputSchema": {"type": "object"}});
     let server = serving(&scene, [json!({"name": "echo", "inputSchema": schema}), free]);
     let results = scene.results(
         &["--yes"],
         [
-            (ECHO, json!({"n": "-2", "dryRun": null})),
+            (ECHO, json!({"n": "-2", "dryRun": null, "s": null})),
             (ECHO, json!({"n": 1, "dryRun": "true"})),
             ("mcp__s__free", json!({"any": [1]})),
             (ECHO, json!({"n": 1, "dry_run": true})),
@@ -48,10 +48,13 @@ fn arguments_are_mended_or_refused_before_they_are_sent(scene: Scene) {
     );
     assert_eq!(
         results[..3],
-        [r#"echo {"n":-2}"#, r#"echo {"n":1,"dryRun":true}"#, r#"free {"any":[1]}"#]
+        [r#"echo {"n":-2,"dryRun":null}"#, r#"echo {"n":1,"dryRun":true}"#, r#"free {"any":[1]}"#]
     );
     has(&results[3], "there is no argument `dry_run`");
-    has(&results[4], "`n` is missing. Call it as mcp__s__echo(n: integer, dryRun?: boolean)");
+    has(
+        &results[4],
+        "`n` is missing. Call it as mcp__s__echo(n: integer, dryRun?: boolean, s?: string)",
+    );
     assert_eq!(server.received("tools/call").len(), 3);
 }
 

@@ -67,6 +67,7 @@ fn a_carried_call_meets_every_gate(scene: Scene) {
     ] {
         has(&scene.results(flags, [("call_tool", arguments.clone())])[0], refusal);
     }
+    has(&scene.results(&[SMALL, "--plan"], [("load_tool", echo)])[0], "plan mode is read-only");
     assert!(server.received("tools/call").is_empty() && !scene.exists("a"));
 }
 

@@ -10,7 +10,8 @@ tests![
     a_call_asks_whatever_the_server_claims,
     the_user_can_list_a_tool_as_read_only,
     the_tools_flag_takes_a_tool_or_a_server,
-    so_does_a_childs_list,
+    it_may_name_a_server_that_fails,
+    a_childs_list_takes_them_too,
     in_a_gateway_they_are_the_owners_alone,
     in_a_chat_too_a_person_must_allow_the_workspaces_file,
 ];
@@ -27,8 +28,11 @@ fn a_call_asks_whatever_the_server_claims(scene: Scene) {
 fn the_user_can_list_a_tool_as_read_only(scene: Scene) {
     let server = FakeMcp::start(OLD, [tool("get.row"), tool("echo")]);
     list(&scene, OWN, json!({"s": with(server.by_stdio(), "readOnly", json!(["get.row"]))}));
-    assert_eq!(scene.results(&["--plan"], [("mcp__s__get_row", json!({}))]), ["get.row {}"]);
-    assert_eq!(offered(&scene), ["mcp__s__get_row"]);
+    assert_eq!(
+        scene.results(&["--plan"], [("mcp__s__get_row_6d5cb1a1", json!({}))]),
+        ["get.row {}"]
+    );
+    assert_eq!(offered(&scene), ["mcp__s__get_row_6d5cb1a1"]);
     has(&report(&scene, &["--plan"]), "write, off: plan mode is read-only");
 }
 
@@ -52,7 +56,15 @@ fn the_tools_flag_takes_a_tool_or_a_server(scene: Scene) {
     scene.run(&["--tools", "mcp__t", "go"]).exits(2).says("there is no tool `mcp__t`");
 }
 
-fn so_does_a_childs_list(scene: Scene) {
+fn it_may_name_a_server_that_fails(scene: Scene) {
+    list(&scene, OWN, json!({"s": {"command": "not-installed-anywhere"}}));
+    for flag in ["calc,mcp__s", "calc,mcp__s__a", "calc,mcp__*"] {
+        scene.script([say("ok")]).run(&["--tools", flag, "go"]).answers("ok").says("not started");
+    }
+    scene.run(&["--tools", "mcp__st", "go"]).exits(2).says("there is no tool `mcp__st`");
+}
+
+fn a_childs_list_takes_them_too(scene: Scene) {
     let _server = two_servers(&scene);
     let front = "description: d\ntools: mcp__s, mcp__st__a\ndisallowedTools: mcp__s__ab";
     scene.write(".agents/agents/x.md", format!("---\n{front}\n---\nYou are x."));

@@ -44,6 +44,7 @@ fn a_bad_file_is_an_error_with_its_cure(scene: Scene) {
     for (text, cure) in [
         ("{\"mcpServers\": {},\n}".into(), "line 2 column 1. JSON takes no comments"),
         ("{“mcpServers”: {}}".into(), "plain quotation marks"),
+        ("```json\n{}\n```".into(), "Remove the lines with ```"),
         ("{\"servers\": {}}".into(), "it needs `mcpServers`, as in"),
         (" ".repeat(300_000), "256 KiB"),
     ] {
