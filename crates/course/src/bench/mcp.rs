@@ -41,7 +41,8 @@ fn with_a_server(binary: &Path, replies: Vec<Reply>) -> Probe {
 
 /// The server's own time: a line down a pipe, and a line back.
 fn bare_call(probe: &Probe) -> Result<Duration> {
-    let mut server = probe.scene.command(&["--example-server"]).stdin(Stdio::piped()).spawn()?;
+    let mut command = probe.scene.command(&["--example-server"]);
+    let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
     let (mut input, output) = server.stdin.take().zip(server.stdout.take()).context("no pipes")?;
     let mut replies = BufReader::new(output).lines();
     let params = json!({"name": "close_issue", "arguments": {"number": 0}});
