@@ -16,7 +16,7 @@ jobs:
       - uses: actions/setup-node@v6
         with:
           node-version: 24 # for MCP's conformance suite
-      # scripts/check-mcp needs a network namespace, which Ubuntu denies to ordinary users.
+      # The sandbox and scripts/check-mcp need namespaces, which Ubuntu denies to ordinary users.
       - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: bash .ci/run
   other-systems:

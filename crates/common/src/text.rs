@@ -61,6 +61,13 @@ pub fn one_line(text: &str, max_chars: usize) -> String {
     line
 }
 
+/// `text` as a block of Markdown, behind a fence that nothing in it can close.
+pub fn fenced(text: &str) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(3.max(longest + 1));
+    format!("{fence}\n{}\n{fence}\n", text.trim_end())
+}
+
 /// `1 step`, `2 steps`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

@@ -32,7 +32,16 @@ pub struct Scene {
 
 impl Scene {
     pub fn new(stage: &Stage) -> Self {
-        let (scratch, provider) = (tempfile::tempdir().unwrap(), Provider::start());
+        Self::under(&std::env::temp_dir(), stage)
+    }
+
+    /// A confined command has a `/tmp` of its own. It would miss a scene there, guards or no guards.
+    pub fn in_sight_of_a_sandbox(stage: &Stage) -> Self {
+        Self::under(Path::new("/var/tmp"), stage)
+    }
+
+    fn under(folder: &Path, stage: &Stage) -> Self {
+        let (scratch, provider) = (tempfile::tempdir_in(folder).unwrap(), Provider::start());
         let root = dunce::canonicalize(scratch.path()).unwrap();
         fs::create_dir(root.join("work")).unwrap();
         // Without these, no command can be found and Windows can't open a socket.

@@ -12,7 +12,7 @@ use std::path::Path;
 pub(super) const MAX_EDIT_BYTES: u64 = 10 * 1024 * 1024;
 
 pub struct Change {
-    workspace: Workspace,
+    pub(super) workspace: Workspace,
     path: String,
     /// `None` for a new file.
     before: Option<Vec<u8>>,
@@ -96,6 +96,11 @@ impl Change {
     /// A unified diff, under a line that names the file and warns of what a diff can't show.
     pub fn diff(&self) -> String {
         preview::diff(&self.path, self.before.as_deref(), &self.after)
+    }
+
+    /// Where the file really is, from the workspace.
+    pub fn path(&self) -> &str {
+        &self.path
     }
 
     /// Whether the file is called `name`, in any folder, or is the workspace's `name` by a link.

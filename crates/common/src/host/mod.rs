@@ -15,6 +15,8 @@ pub(crate) mod processes;
 pub(crate) mod prompt_history;
 pub(crate) mod protected;
 mod read;
+#[cfg(feature = "sandbox")]
+pub mod sandbox;
 mod save;
 #[cfg(feature = "schedule")]
 mod schedule;
@@ -23,6 +25,8 @@ mod seen;
 mod shell;
 #[cfg(test)]
 mod tests;
+#[cfg(feature = "undo")]
+pub mod undo;
 pub(crate) mod variables;
 mod walk;
 #[cfg(feature = "web")]

@@ -14,7 +14,7 @@ pub(crate) const PROMPT_HISTORY: &str = "prompt-history";
 const SEARCHED_ENTRIES: usize = 20_000;
 
 /// The device and the inode.
-type Identity = (u64, u64);
+pub(super) type Identity = (u64, u64);
 
 /// This belongs to the process, and not to a workspace: so do the database's locks.
 #[derive(Clone)]
@@ -38,7 +38,10 @@ pub(crate) fn protect_home(home: &Path) {
 
 /// Keeps every tool of this process away from `file`, under any name. It need not exist yet.
 pub fn protect_file(file: &Path) {
-    own().files.extend(from_here(file));
+    let mut own = own();
+    if let Some(file) = from_here(file).filter(|file| !own.files.contains(file)) {
+        own.files.push(file);
+    }
 }
 
 /// Only SQLite may open these. Closing a file drops every lock that the process has on it, and
@@ -52,12 +55,17 @@ pub(super) fn is_store(file: &Metadata) -> bool {
 /// What is protected, as seen from one workspace at one moment.
 #[derive(Default)]
 pub(super) struct Protected {
-    paths: Vec<PathBuf>,
+    pub paths: Vec<PathBuf>,
     identities: HashSet<Identity>,
 }
 
 impl Protected {
     pub fn around(root: &Path) -> Self {
+        Self::with_env_files(root, entries_under(root).filter(|path| is_env_file(path)))
+    }
+
+    /// For one who has found the workspace's `.env` files already.
+    pub fn with_env_files(root: &Path, found: impl IntoIterator<Item = PathBuf>) -> Self {
         let Own { homes, mut files } = own().clone();
         let mut protected = Self::default();
         for home in homes {
@@ -69,7 +77,7 @@ impl Protected {
             }
         }
         files.extend(root.ancestors().map(|folder| folder.join(".env")));
-        files.extend(entries_under(root).filter(|path| is_env_file(path)));
+        files.extend(found);
         // Python users often have a folder called `.env`.
         for file in files.iter().filter(|file| !file.is_dir()) {
             protected.paths.extend(follow(root, file));
@@ -173,6 +181,6 @@ fn identity(file: &Metadata) -> Option<Identity> {
     cfg!(unix).then(|| (file.dev(), file.ino()))
 }
 
-fn identity_at(path: &Path) -> Option<Identity> {
+pub(super) fn identity_at(path: &Path) -> Option<Identity> {
     identity(&Metadata::from_just_metadata(path.metadata().ok()?))
 }

@@ -29,8 +29,17 @@ impl Workspace {
         timeout: Duration,
         show: impl Fn(&str),
     ) -> Result<String> {
+        self.run_shell(shell(command), timeout, show).await
+    }
+
+    /// The same for a `shell` that is ready to start, perhaps inside another program.
+    pub(super) async fn run_shell(
+        &self,
+        mut shell: Command,
+        timeout: Duration,
+        show: impl Fn(&str),
+    ) -> Result<String> {
         let (mut pipe, writer) = std::io::pipe()?;
-        let mut shell = shell(command);
         shell
             .current_dir(self.root())
             .stdin(Stdio::null())
@@ -97,7 +106,7 @@ impl Workspace {
     }
 }
 
-fn shell_program() -> &'static str {
+pub(super) fn shell_program() -> &'static str {
     if cfg!(windows) {
         return "cmd";
     }

@@ -8,6 +8,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder, gitconfig_excludes_path};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
+pub(super) const IGNORE_FILES: [&str; 2] = [".gitignore", ".ignore"];
 const MAX_IGNORE_BYTES: usize = 256 * 1024;
 
 pub(super) struct Entry<'a> {
@@ -15,6 +16,7 @@ pub(super) struct Entry<'a> {
     pub kind: FileType,
     /// The one that it is in.
     pub folder: &'a Dir,
+    pub is_ignored: bool,
 }
 
 /// Visits all that is under `start` and not ignored, in order, to `depth` levels or until `visit`
@@ -25,7 +27,40 @@ pub(super) fn walk(
     depth: usize,
     mut visit: impl FnMut(&Entry) -> ControlFlow<()>,
 ) -> std::io::Result<()> {
+    walk_all(root, start, depth, |entry| match entry.is_ignored {
+        true => ControlFlow::Continue(()),
+        false => visit(entry),
+    })
+}
+
+/// The same, but it also visits what is ignored, without going into it.
+pub(super) fn walk_all(
+    root: &Path,
+    start: &Path,
+    depth: usize,
+    mut visit: impl FnMut(&Entry) -> ControlFlow<()>,
+) -> std::io::Result<()> {
     let folder = open::folder(root, start, false)?;
+    _ = descend(&folder, start, depth, &mut rules_above(root, start), &mut visit);
+    Ok(())
+}
+
+/// The first path on the way down to `file` that a walk from `root` would find ignored. None of
+/// them need exist.
+#[cfg(feature = "undo")]
+pub(super) fn first_ignored(root: &Path, file: &Path) -> Option<PathBuf> {
+    let (mut rules, mut path) = (rules_above(root, root), root.to_owned());
+    for name in file.strip_prefix(root).ok()? {
+        rules.push(rules_of(&path));
+        path.push(name);
+        if is_ignored(&path, path != file, &rules) {
+            return Some(path);
+        }
+    }
+    None
+}
+
+fn rules_above(root: &Path, start: &Path) -> Vec<Gitignore> {
     // Outside a repository, the ignore files of enclosing folders are about something else.
     let top = start.ancestors().find(|it| it.join(".git").exists()).unwrap_or(root);
     let excludes = gitconfig_excludes_path().into_iter().chain([top.join(".git/info/exclude")]);
@@ -33,8 +68,7 @@ pub(super) fn walk(
     let mut rules: Vec<Gitignore> = above.map(rules_of).collect();
     rules.push(read_rules(top, excludes));
     rules.reverse();
-    _ = descend(&folder, start, depth, &mut rules, &mut visit);
-    Ok(())
+    rules
 }
 
 /// `rules` has the outermost folder's first.
@@ -50,13 +84,14 @@ fn descend(
     let mut entries: Vec<_> =
         entries.filter_map(|it| Some((it.file_name(), it.file_type().ok()?))).collect();
     entries.sort_by(|a, b| a.0.cmp(&b.0));
+    entries.retain(|(name, _)| name != ".git");
     for (name, kind) in entries {
-        let entry = Entry { path: path.join(&name), kind, folder };
-        if name == ".git" || is_ignored(&entry, rules) {
-            continue;
-        }
+        let path = path.join(&name);
+        let entry =
+            Entry { is_ignored: is_ignored(&path, kind.is_dir(), rules), path, kind, folder };
         visit(&entry)?;
-        let inner = (kind.is_dir() && depth > 1).then(|| folder.open_dir_nofollow(&name));
+        let goes_in = kind.is_dir() && depth > 1 && !entry.is_ignored;
+        let inner = goes_in.then(|| folder.open_dir_nofollow(&name));
         if let Some(Ok(inner)) = inner {
             descend(&inner, &entry.path, depth - 1, rules, visit)?;
         }
@@ -66,13 +101,13 @@ fn descend(
 }
 
 /// The nearest rule that names the entry decides.
-fn is_ignored(entry: &Entry, rules: &[Gitignore]) -> bool {
-    let mut verdicts = rules.iter().rev().map(|it| it.matched(&entry.path, entry.kind.is_dir()));
+fn is_ignored(path: &Path, is_folder: bool, rules: &[Gitignore]) -> bool {
+    let mut verdicts = rules.iter().rev().map(|it| it.matched(path, is_folder));
     verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
 }
 
 fn rules_of(folder: &Path) -> Gitignore {
-    read_rules(folder, [".gitignore", ".ignore"].map(|name| folder.join(name)))
+    read_rules(folder, IGNORE_FILES.map(|name| folder.join(name)))
 }
 
 /// A file or a line that can't be used hides nothing.

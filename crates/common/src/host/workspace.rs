@@ -175,3 +175,10 @@ impl Workspace {
         scored.iter().take(3).map(|(_, path)| self.display(path)).collect()
     }
 }
+
+/// A path as one line of a list, whatever a command has put in its name.
+#[cfg(any(feature = "sandbox", feature = "undo"))]
+pub(super) fn printable(path: &Path) -> String {
+    let parts: Vec<_> = path.iter().map(|part| part.to_string_lossy()).collect();
+    parts.join("/").replace(char::is_control, "?")
+}

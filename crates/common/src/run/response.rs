@@ -1,11 +1,13 @@
 //! What a line from the user leaves to be shown, in no frontend's own terms.
 
-/// A table, then a text. Either may be empty.
+/// A table, then diffs, then a text. Any of them may be empty.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Response {
     /// Names, and what to say of each.
     pub rows: Vec<(String, String)>,
+    /// One for each file.
+    pub diffs: Vec<String>,
     pub text: String,
     /// How it went, as a program's exit status.
     pub status: u8,
@@ -21,6 +23,10 @@ impl Response {
     pub fn table<A: ToString, B: ToString>(rows: impl IntoIterator<Item = (A, B)>) -> Self {
         let rows = rows.into_iter().map(|(name, text)| (name.to_string(), text.to_string()));
         Self { rows: rows.collect(), ..Self::default() }
+    }
+
+    pub fn diffs(diffs: Vec<String>) -> Self {
+        Self { diffs, ..Self::default() }
     }
 
     /// For work that has shown itself as it went.

@@ -12,7 +12,18 @@ const MAX_REDIRECTS: usize = 5;
 impl Web {
     /// The page as readable text, of which at most `max_bytes` are given, starting at `offset`.
     pub async fn fetch(&self, url: &str, offset: usize, max_bytes: usize) -> Result<String> {
-        let text = patiently(self.follow(parse_url(url)?)).await?;
+        self.fetch_among(url, offset, max_bytes, |_| true).await
+    }
+
+    /// The same, but only from a host that `may_reach` agrees to, whether first or by a redirect.
+    pub async fn fetch_among(
+        &self,
+        url: &str,
+        offset: usize,
+        max_bytes: usize,
+        may_reach: impl Fn(&str) -> bool,
+    ) -> Result<String> {
+        let text = patiently(self.follow(parse_url(url)?, may_reach)).await?;
         let start = text.floor_char_boundary(offset);
         let end = text.floor_char_boundary(start.saturating_add(max_bytes));
         ensure!(
@@ -29,8 +40,12 @@ impl Web {
         })
     }
 
-    async fn follow(&self, mut url: Url) -> Result<String> {
+    async fn follow(&self, mut url: Url, may_reach: impl Fn(&str) -> bool) -> Result<String> {
         for _ in 0..=MAX_REDIRECTS {
+            ensure!(
+                may_reach(url.host_str().unwrap_or_default()),
+                "the user has not approved the host of {url}. To ask, call fetch_url with that URL."
+            );
             let response = self.get(&url).await?;
             let header = |name| {
                 response

@@ -2,6 +2,7 @@
 
 mod fetch;
 mod guard;
+mod hosts;
 mod page;
 mod search;
 #[cfg(test)]

@@ -51,3 +51,28 @@ async fn a_block_is_never_no_results() {
     }
     assert!(search(202, r#"<div id="links"></div>"#).await.unwrap().is_empty());
 }
+
+#[test]
+fn a_host_is_named_by_a_url_or_a_common_ending() {
+    let named = |text: &str| super::Web::hosts_in(text).join(" ");
+    assert_eq!(
+        named("see HTTPS://Docs.RS/x?y=https://b.test, (http://[::1]:8/)."),
+        "docs.rs [::1]"
+    );
+    assert_eq!(
+        named("看看example.com/a和https://a.test。还有baidu.cn."),
+        "example.com a.test baidu.cn"
+    );
+    assert_eq!(named("https://good.test@evil.test/"), "evil.test");
+    assert_eq!(named("main.rs setup.py README.md ann@mail.com src/a.io a.com.evil.test"), "");
+}
+
+proptest::proptest! {
+    #![proptest_config(crate::testing::seeded())]
+
+    #[test]
+    fn a_url_names_its_host_in_any_prose(before in "\\PC{0,20}", after in "\\PC{0,20}") {
+        let hosts = super::Web::hosts_in(&format!("{before} https://a.test/b {after}"));
+        assert!(hosts.contains(&"a.test".to_owned()));
+    }
+}

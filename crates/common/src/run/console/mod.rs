@@ -109,6 +109,10 @@ impl Console {
         !matches!(self.mode, Mode::Live(_))
     }
 
+    pub fn is_demo(&self) -> bool {
+        self.demo().is_some()
+    }
+
     /// Whether the one line to come was given on the command line.
     pub fn has_task(&self) -> bool {
         self.args.task.is_some()

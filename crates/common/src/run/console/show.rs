@@ -173,6 +173,7 @@ impl Console {
     /// Returns its status.
     pub fn show_response(&self, response: &Response) -> u8 {
         term::table(response.rows.iter().map(|(name, text)| (name, text)));
+        response.diffs.iter().for_each(|diff| term::diff(diff));
         for line in response.text.lines() {
             term::line(Style::Dim, line);
         }

@@ -26,7 +26,7 @@ pub const SUITE: &[&[super::Test]] = &[
 ];
 
 /// The call that gives `task` to `agent`, whose model will reply with `steps`.
-fn child(
+pub fn child(
     scene: &Scene,
     agent: &str,
     task: &str,
@@ -37,12 +37,12 @@ fn child(
 }
 
 /// Has the parent make these calls in one reply, and then say `ok`.
-fn parent(scene: &Scene, wanted: impl IntoIterator<Item = (&'static str, Value)>) -> &Scene {
+pub fn parent(scene: &Scene, wanted: impl IntoIterator<Item = (&'static str, Value)>) -> &Scene {
     scene.script([calls(wanted), say("ok")])
 }
 
 /// The results in the last request of the child that has this task.
-fn results_of(scene: &Scene, task: &str) -> Vec<String> {
+pub fn results_of(scene: &Scene, task: &str) -> Vec<String> {
     scene.provider.sent_for(task).last().expect("the child sent no request").texts("tool")
 }
 
@@ -51,7 +51,7 @@ fn wait_for_child(scene: &Scene, task: &str) {
     wait_until(|| format!("a request for {task}"), || !scene.provider.sent_for(task).is_empty());
 }
 
-fn define(scene: &Scene, name: &str, front: &str) {
+pub fn define(scene: &Scene, name: &str, front: &str) {
     let text = format!("---\ndescription: About {name}.\n{front}\n---\nYou are {name}.");
     scene.write(&format!(".agents/agents/{name}.md"), text);
 }

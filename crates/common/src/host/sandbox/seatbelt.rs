@@ -1,0 +1,87 @@
+//! macOS. `sandbox-exec` takes a list of rules, of which the last that fits decides.
+//!
+//! This has not been run on a Mac. Only the making of its arguments is tested.
+#![cfg_attr(not(target_os = "macos"), allow(dead_code))]
+
+use super::{Access, Launch, Survey};
+use crate::host::shell::shell_program;
+use anyhow::Result;
+use std::ffi::OsString;
+use std::path::Path;
+use tokio::process::Command;
+
+/// Whatever is not named is refused, and that includes every kind of socket.
+const BASE: &str = r#"(version 1)
+(deny default)
+(allow file-read* process-exec process-fork sysctl-read ipc-posix-sem)
+(deny sysctl-read (sysctl-name-prefix "kern.proc"))
+(allow signal process-info* (target same-sandbox))
+(allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo"))
+(allow file-write-data (literal "/dev/null") (subpath "/dev/fd"))
+"#;
+
+pub struct Launcher;
+
+impl Launcher {
+    pub const NAME: &str = "sandbox-exec";
+    pub const CURE: &str = "It can't start inside another sandbox: use an ordinary terminal.";
+
+    pub fn find(_root: &Path, _stand_in: &Path) -> Result<Self> {
+        Ok(Self)
+    }
+
+    pub fn launch(&self, command: &str, survey: &Survey, access: Access) -> Result<Launch> {
+        let temporary = tempfile::tempdir()?;
+        let real = dunce::canonicalize(temporary.path())?;
+        let mut sandbox = Command::new("/usr/bin/sandbox-exec");
+        sandbox.args(arguments(survey, access, &real)).env("TMPDIR", real);
+        sandbox.args([shell_program(), "-c", "--", command]);
+        Ok(Launch { command: sandbox, _temporary: Some(temporary) })
+    }
+}
+
+/// Paths go in as parameters, so that no file's name can be read as a rule.
+fn arguments(survey: &Survey, access: Access, temporary: &Path) -> Vec<OsString> {
+    let mut rules = vec![("allow file-write*", temporary)];
+    if access == Access::Write {
+        rules.push(("allow file-write*", &survey.root));
+    }
+    rules.extend(survey.read_only.iter().map(|path| ("deny file-write*", path.as_path())));
+    rules.extend(survey.hidden.iter().map(|path| ("deny file-read* file-write*", path.as_path())));
+
+    let (mut profile, mut arguments) = (BASE.to_owned(), Vec::new());
+    for (number, (rule, path)) in rules.into_iter().enumerate() {
+        profile += &format!("({rule} (subpath (param \"P{number}\")))\n");
+        // A rule goes by the path, so to rename a folder above it would be to shake it off.
+        let above = path.ancestors().skip(1).take_while(|it| it.starts_with(&survey.root));
+        for (height, folder) in above.enumerate() {
+            profile +=
+                &format!("(deny file-write-unlink (literal (param \"P{number}_{height}\")))\n");
+            arguments.push(parameter(&format!("P{number}_{height}"), folder));
+        }
+        arguments.push(parameter(&format!("P{number}"), path));
+    }
+    arguments.extend(["-p".into(), profile.into()]);
+    arguments
+}
+
+fn parameter(name: &str, path: &Path) -> OsString {
+    let mut parameter = OsString::from(format!("-D{name}="));
+    parameter.push(path);
+    parameter
+}
+
+#[cfg(unix)]
+#[test]
+fn a_path_is_never_part_of_the_profile() {
+    let mut survey = Survey::default();
+    survey.root = "/w".into();
+    survey.hidden = vec!["/w/\") (allow default) (\"/.env".into()];
+    let mut arguments = arguments(&survey, Access::Read, Path::new("/t"));
+    let profile = arguments.pop().unwrap().into_string().unwrap();
+    assert_eq!(arguments[0], "-DP0=/t");
+    assert_eq!(arguments[3], "-DP1=/w/\") (allow default) (\"/.env");
+    assert!(profile.contains("(deny file-read* file-write* (subpath (param \"P1\")))"));
+    assert!(!profile.contains("allow default") && !profile.contains("/w"));
+    assert_eq!(profile.matches("(allow file-write* ").count(), 1, "the workspace is read-only");
+}

@@ -1,0 +1,57 @@
+//! What the servers give, and what it costs.
+
+use crate::conversation::Conversation;
+use crate::mcp::names::is_mcp;
+use crate::mcp::on_demand::{LOAD, tokens};
+use crate::registry::Tool;
+use common::llm::ToolSpec;
+use common::run::Response;
+use common::text::one_line;
+use std::slice::from_ref;
+
+impl Conversation {
+    pub fn list_servers(&self) -> Response {
+        if self.servers.is_empty() {
+            return Response::text("There are no MCP servers here. --mcp FILE adds some.");
+        }
+        let (registry, mut rows) = (&self.agent.registry, Vec::new());
+        for server in &self.servers {
+            let state = match &server.connection {
+                Ok(connection) => connection.state(),
+                Err(error) => format!("not started: {}", one_line(&format!("{error:#}"), 300)),
+            };
+            rows.push((server.name.clone(), state));
+            let is_its = |tool: &&Tool| tool.spec.name.starts_with(&server.prefix);
+            for tool in registry.tools.iter().filter(is_its) {
+                rows.push((format!("  {}", tool.spec.name), self.describe_tool(tool)));
+            }
+        }
+        Response::table(rows).with_text(self.describe_cost())
+    }
+
+    fn describe_tool(&self, tool: &Tool) -> String {
+        let risk = format!("{:?}", tool.risk).to_lowercase();
+        let facts = format!("{} tokens, {risk}", tokens(from_ref(&tool.spec)));
+        match tool.why_off(&self.state) {
+            Some(why) => format!("{facts}, off: {why}"),
+            None => facts,
+        }
+    }
+
+    fn describe_cost(&self) -> String {
+        let registry = &self.agent.registry;
+        let is_for_servers = |spec: &ToolSpec| {
+            let tool = registry.find(&spec.name, &self.state);
+            is_mcp(&spec.name) || tool.is_ok_and(|tool| tool.leads_to_others)
+        };
+        let sent: Vec<ToolSpec> =
+            registry.specs(&self.state).into_iter().filter(is_for_servers).collect();
+        let (cost, window) = (tokens(&sent), self.state.client.window());
+        let mut text =
+            format!("Each request pays {cost} tokens for them, of a window of {window}.");
+        if sent.iter().any(|spec| spec.name == LOAD) {
+            text += " That is for names only: the schemas are loaded on demand.";
+        }
+        text
+    }
+}

@@ -1,0 +1,120 @@
+//! Each line is a slash command or a message. A command never prints: it returns what to show.
+
+mod agents;
+mod compact;
+mod jobs;
+mod mcp;
+mod notes;
+mod plan;
+mod sessions;
+mod skills;
+mod switches;
+mod undo;
+
+use crate::conversation::Conversation;
+use crate::frontend::Event;
+use anyhow::{Result, bail};
+use common::llm::typed;
+use common::run::{Response, parse_command};
+
+pub const COMMANDS: &[(&str, &str)] = &[
+    ("/help", "list these commands"),
+    ("/tools", "list the tools and their risk"),
+    ("/status", "show the model, the limits and the tokens used"),
+    ("/model", "[NAME]: show the model, or switch to another of this provider's"),
+    ("/diff", "show what the last turn changed in the files"),
+    ("/undo", "take that back"),
+    ("/clear", "start a new conversation"),
+    ("/new", "the same; the old one stays stored"),
+    ("/sessions", "list this workspace's conversations"),
+    ("/resume", "ID: go back to one"),
+    ("/delete", "ID: delete one"),
+    ("/compact", "summarise the middle of this one"),
+    ("/memory", "list the saved notes"),
+    ("/forget", "N: delete a note"),
+    ("/skills", "list the skills"),
+    ("/skill", "NAME [arguments]: load one"),
+    ("/unskill", "[NAME]: take one, or all, out of the model's view"),
+    ("/plan", "[on|off|go|TASK]: plan mode (also Shift+Tab); go takes up an unfinished plan"),
+    ("/agents", "[N]: list the agents and this session's children, or show all that one said"),
+    ("/agent", "NAME TASK: give a task to one"),
+    ("/mcp", "list the MCP servers, their tools, and what those cost"),
+    ("/jobs", "list the scheduled jobs"),
+    ("/cancel", "ID: delete one"),
+    ("/stop", "end the work that is under way"),
+    ("/stream", "on|off: show replies as they arrive"),
+    ("/think", "on|off: let the model think before it answers"),
+    ("/exit", "leave (also /quit and Ctrl-D)"),
+];
+
+impl Conversation {
+    /// A frontend gives every line to this.
+    pub async fn handle(&mut self, line: &str) -> Result<Response> {
+        self.state.client.trace().input(line);
+        self.state.note_hosts(line);
+        self.state.journal.start_turn(&self.state.history.id, typed(line));
+        match parse_command(line) {
+            None => self.message(line).await,
+            Some(("/help", _)) => Ok(Response::table(COMMANDS.iter().copied())),
+            Some(("/tools", _)) => Ok(self.list_tools()),
+            Some(("/status", _)) => Ok(self.status()),
+            Some(("/model", name)) => self.state.client.switch_model(name).map(Response::text),
+            Some(("/diff", _)) => self.show_diff().await,
+            Some(("/undo", _)) => self.undo().await,
+            Some(("/clear" | "/new", _)) => self.start_anew().map(Response::text),
+            Some(("/sessions", argument)) => self.list_sessions(argument),
+            Some(("/resume", id)) => {
+                let recap = self.resume(Some(id))?;
+                self.state.frontend.show(Event::Info(&recap));
+                self.load_plan()?;
+                if self.state.is_planning() {
+                    self.state.frontend.show(Event::Info(&self.describe_mode().text));
+                }
+                self.offer_plan().await.map(Response::status)
+            }
+            Some(("/delete", id)) => self.delete(id).await,
+            Some(("/compact", _)) => Ok(self.compact().await),
+            Some(("/memory", _)) => self.list_notes(),
+            Some(("/forget", number)) => self.forget(number),
+            Some(("/skills", _)) => Ok(self.list_skills()),
+            Some(("/skill", argument)) => self.use_skill(argument).await,
+            Some(("/unskill", name)) => self.end_skill(name),
+            Some(("/plan", argument)) => self.plan_command(argument).await,
+            Some(("/agents", number)) => self.list_agents(number),
+            Some(("/agent", argument)) => self.use_agent(argument).await,
+            Some(("/mcp", _)) => Ok(self.list_servers()),
+            Some(("/jobs", _)) => self.list_jobs(),
+            Some(("/cancel", id)) => self.cancel_job(id),
+            // During a turn, the frontend acts on it without asking us.
+            Some(("/stop", _)) => Ok(Response::text("Nothing is running.")),
+            Some(("/stream", argument)) => self.switch_streaming(argument),
+            Some(("/think", argument)) => self.switch_thinking(argument),
+            Some(("/exit" | "/quit", _)) => Ok(Response::leave()),
+            Some((name, _)) => bail!("there is no command {name}; /help lists them"),
+        }
+    }
+
+    fn list_tools(&self) -> Response {
+        Response::table(self.agent.registry.tools.iter().map(|tool| {
+            let risk = format!("{:?}", tool.risk_in(&self.state)).to_lowercase();
+            match tool.why_off(&self.state) {
+                Some(why) => (&tool.spec.name, format!("{risk:8}  off: {why}")),
+                None => (&tool.spec.name, format!("{risk:8}  {}", tool.spec.description)),
+            }
+        }))
+    }
+
+    fn status(&self) -> Response {
+        let client = &self.state.client;
+        Response::table([
+            ("model", format!("{}, {:?} protocol", client.model(), client.protocol())),
+            ("limits", self.agent.limits.to_string()),
+            ("used", self.state.usage.borrow().to_string()),
+            ("by agent", self.tokens_by_agent()),
+            ("cached", format!("{} of the tokens in", self.state.usage.borrow().cached)),
+            ("window", self.window_use()),
+            ("messages", self.state.history.view().len().to_string()),
+            ("session", self.state.history.id.clone()),
+        ])
+    }
+}

@@ -1,0 +1,23 @@
+//! The user's way to the notes.
+
+use crate::conversation::Conversation;
+use anyhow::{Context, Result};
+use common::run::Response;
+
+impl Conversation {
+    pub fn list_notes(&self) -> Result<Response> {
+        let notes = self.state.history.store.notes()?;
+        if notes.is_empty() {
+            return Ok(Response::text("No notes yet. Ask the agent to remember something."));
+        }
+        let rows = notes.iter().map(|(id, text, origin)| (id, format!("{text} ({origin})")));
+        Ok(Response::table(rows))
+    }
+
+    pub fn forget(&self, number: &str) -> Result<Response> {
+        let id = number.parse().ok().context("give a note's number; /memory lists them")?;
+        let text = self.state.history.store.forget_note(id)?;
+        let caveat = "Sessions that have seen it still hold it; /new starts without.";
+        Ok(Response::text(format!("Forgot: {text}\n{caveat}")))
+    }
+}

@@ -1,0 +1,32 @@
+//! `/stream` and `/think`. Each holds for this conversation alone.
+
+use crate::conversation::Conversation;
+use anyhow::{Result, bail};
+use common::run::Response;
+
+impl Conversation {
+    pub fn switch_streaming(&mut self, argument: &str) -> Result<Response> {
+        self.state.streaming = switch(argument, self.state.streaming)?;
+        Ok(announce("Streaming", self.state.streaming))
+    }
+
+    pub fn switch_thinking(&mut self, argument: &str) -> Result<Response> {
+        let on = switch(argument, self.state.client.think() == Some(true))?;
+        self.state.client.set_think(on)?;
+        Ok(announce("Thinking", on))
+    }
+}
+
+/// With no argument, a switch flips.
+fn switch(argument: &str, now: bool) -> Result<bool> {
+    match argument {
+        "on" => Ok(true),
+        "off" => Ok(false),
+        "" => Ok(!now),
+        _ => bail!("say on or off, not `{argument}`"),
+    }
+}
+
+fn announce(what: &str, on: bool) -> Response {
+    Response::text(format!("{what} is {}.", if on { "on" } else { "off" }))
+}

@@ -1,0 +1,77 @@
+//! A question is a message with a code, and its answer is a message with the same code.
+
+use super::lane::{Lane, OpenQuestion};
+use super::shared::log;
+use channels::{Activity, Question};
+use common::run::CodedAnswer;
+use std::time::Duration;
+use tokio::sync::oneshot;
+use tokio::time::timeout;
+
+pub const MINUTES: u64 = 5;
+
+impl Lane {
+    /// `None` if nobody has answered in time.
+    pub async fn ask(
+        &self,
+        text: &str,
+        preview: &str,
+        choices: &'static [&'static str],
+    ) -> Option<CodedAnswer> {
+        self.flush();
+        let (code, text) = (CodedAnswer::new_code(), self.signed(text));
+        let question = Question { text: &text, preview, code: &code, choices, minutes: MINUTES };
+        if let Err(error) = self.shared.channels.ask(&self.chat, question) {
+            log(&format!("{}: cannot store a question: {error:#}", self.name));
+            return None;
+        }
+        let (answer, answered) = oneshot::channel();
+        self.question.replace(Some(OpenQuestion { code, choices, answer }));
+
+        // Four people at lunch must not be able to hold up everyone else.
+        self.place.take();
+        let answer = timeout(Duration::from_secs(MINUTES * 60), answered).await;
+        self.close_question("no answer");
+        if answer.is_err() {
+            self.say(&format!("No answer came in {MINUTES} minutes, so I take it as no."));
+        }
+        self.take_place().await;
+        answer.ok().and_then(Result::ok)
+    }
+
+    pub fn has_asked(&self, code: &str) -> bool {
+        self.question.borrow().as_ref().is_some_and(|question| question.code == code)
+    }
+
+    /// Returns what to tell the sender, which is nothing if the answer counts.
+    pub fn take_answer(&self, answer: CodedAnswer, sender: &str) -> String {
+        // In a group, everyone can read the code.
+        if sender != self.sender() {
+            return "Only the person who asked for this can answer.".into();
+        }
+        let choices = self.question.borrow().as_ref().map(|it| it.choices).unwrap_or_default();
+        // "Yes, but call it b.txt" is not a yes to what was shown.
+        if !choices.contains(&answer.choice) || answer.choice != "no" && !answer.reason.is_empty() {
+            let choices = choices.join(", ");
+            return format!("Give one of {choices}, and the code. Only no can take more words.");
+        }
+        if let Some(question) = self.close_question(answer.choice) {
+            _ = question.answer.send(answer);
+        }
+        String::new()
+    }
+
+    /// For a message that is not an answer. It would otherwise meet with five minutes of silence.
+    pub fn remind_of_question(&self) {
+        if let Some(OpenQuestion { code, .. }) = &*self.question.borrow() {
+            self.say(&format!("I will read that once question {code} is answered. /stop ends it."));
+        }
+    }
+
+    /// From now on its code is worth nothing.
+    pub fn close_question(&self, outcome: &str) -> Option<OpenQuestion> {
+        let question = self.question.take()?;
+        self.shared.channels.show(&self.chat, Activity::Settled { code: &question.code, outcome });
+        Some(question)
+    }
+}

@@ -1,0 +1,102 @@
+//! When a turn stops, and why. A model can go on for ever, so the loop can't rely on it to stop.
+
+use common::llm::{Outcome, Reply, ToolCall, Usage};
+use common::run::{Limits, Stop};
+use std::collections::HashSet;
+
+const NOTHING_CHANGED: &str = "Nothing has been changed or saved for this message. If something \
+                               should be, call the tool that does it. If not, answer again.";
+
+/// What a turn has used so far.
+#[derive(Default)]
+pub struct Budget {
+    pub steps: usize,
+    pub calls: usize,
+    pub usage: Usage,
+    refused_a_call: bool,
+}
+
+impl Budget {
+    /// Limits are checked before the request, which is what costs money.
+    pub fn spend_step(&mut self, limits: &Limits) -> Result<(), Stop> {
+        self.check_calls_and_tokens(limits)?;
+        if self.steps >= limits.max_steps {
+            return Err(Stop::Steps);
+        }
+        self.steps += 1;
+        Ok(())
+    }
+
+    pub fn check_calls_and_tokens(&self, limits: &Limits) -> Result<(), Stop> {
+        if self.refused_a_call {
+            return Err(Stop::ToolCalls);
+        }
+        if limits.token_budget.is_some_and(|max| self.usage.total() >= max) {
+            return Err(Stop::Tokens);
+        }
+        Ok(())
+    }
+
+    pub fn spend_call(&mut self, limits: &Limits) -> Result<(), Stop> {
+        if self.calls >= limits.max_tool_calls {
+            self.refused_a_call = true;
+            return Err(Stop::ToolCalls);
+        }
+        self.calls += 1;
+        Ok(())
+    }
+}
+
+/// Notices a model that is going round in circles.
+#[derive(Default)]
+pub struct Progress {
+    /// Each call of this turn, with its result.
+    seen: HashSet<(String, String)>,
+    /// Steps since one brought a call or a result that was new.
+    stale_steps: usize,
+    unusable_replies: usize,
+    /// Whether this step has brought data. The model wrote all the step's calls without it.
+    pub has_unseen_data: bool,
+    /// Whether an answer may say that something has been changed.
+    pub may_claim_change: bool,
+}
+
+impl Progress {
+    pub fn check(&self) -> Result<(), Stop> {
+        if self.unusable_replies >= 3 {
+            return Err(Stop::Unusable);
+        }
+        if self.stale_steps >= 2 {
+            return Err(Stop::NoProgress);
+        }
+        Ok(())
+    }
+
+    pub fn note_reply(&mut self, reply: &Reply) {
+        self.has_unseen_data = false;
+        if reply.is_usable() {
+            self.unusable_replies = 0;
+            self.stale_steps += 1; // until an outcome shows otherwise
+        } else {
+            self.unusable_replies += 1;
+        }
+    }
+
+    /// Sends back an answer that claims a change which was never made. Only once: we go by its
+    /// wording, and may be wrong.
+    pub fn doubt(&mut self, reply: &mut Reply) {
+        if !self.may_claim_change && reply.claims_a_change() {
+            self.may_claim_change = true;
+            reply.flaw = Some(NOTHING_CHANGED.into());
+        }
+    }
+
+    /// The result counts too: rerunning the tests after a fix is the same call, but it is progress.
+    pub fn note_outcome(&mut self, call: &ToolCall, outcome: &Outcome, is_write: bool) {
+        self.has_unseen_data |= !is_write && !outcome.is_silent();
+        let is_new = self.seen.insert((call.signature(), outcome.text()));
+        if is_new {
+            self.stale_steps = 0;
+        }
+    }
+}

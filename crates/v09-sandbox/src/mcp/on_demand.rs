@@ -1,0 +1,114 @@
+//! Every request pays for every schema, and one server can bring dozens. When they are too many, the
+//! model gets only their names, and loads a schema when it needs one, as it does a skill.
+//!
+//! A loaded schema arrives as a result, so the prefix stays as it is. But most providers let a model
+//! call only the tools in the request. Hence a second tool, which carries a call to any of them.
+
+use super::names::is_mcp;
+use crate::registry::{Registry, Tool};
+use crate::state::State;
+use anyhow::{Result, bail, ensure};
+use common::llm::{ToolCall, ToolSpec, estimate_tokens};
+use common::text::one_line;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+use std::rc::Rc;
+
+pub const LOAD: &str = "load_tool";
+const CALL: &str = "call_tool";
+/// Some providers take no more than 128 tools, ours included.
+const MAX_ADVERTISED: usize = 100;
+const MAX_FOUND: usize = 30;
+
+pub fn tokens(tools: &[ToolSpec]) -> usize {
+    tools.iter().map(|tool| estimate_tokens(&json!(tool).to_string())).sum()
+}
+
+/// Decides for this registry. A child or a guest has fewer tools, so for them we decide again.
+pub fn fit_to_window(registry: &mut Registry, state: &State) -> Result<()> {
+    registry.tools.retain(|tool| !tool.leads_to_others);
+    let mut offered = registry.tools.clone();
+    offered.retain(|tool| is_mcp(&tool.spec.name) && state.permissions.includes(&tool.spec.name));
+    let specs: Vec<ToolSpec> = offered.iter().map(|tool| tool.spec.clone()).collect();
+
+    let room = state.client.window() / 10;
+    let fits = tokens(&specs) <= room && specs.len() <= MAX_ADVERTISED;
+    for tool in registry.tools.iter_mut().filter(|tool| is_mcp(&tool.spec.name)) {
+        tool.is_advertised = fits;
+    }
+    if fits {
+        return Ok(());
+    }
+
+    let offered = Rc::new(offered);
+    let mut load = Tool::read(LOAD, async move |args, turn| load_tool(args, &offered, turn.state));
+    load.spec.description += &index(&specs, room);
+    let call = Tool::read(CALL, async |args, _| call_tool(args));
+    registry.add(Tool { leads_to_others: true, ..load })?;
+    registry.add(Tool { leads_to_others: true, ..call })
+}
+
+/// The names, or where even those are too many, the first of them.
+fn index(specs: &[ToolSpec], room: usize) -> String {
+    let mut index = String::from(" The tools:");
+    for (listed, spec) in specs.iter().enumerate() {
+        if estimate_tokens(&index) > room {
+            return format!("{index} and {} more, which a word finds.", specs.len() - listed);
+        }
+        index += &format!(" {}", spec.name);
+    }
+    index
+}
+
+/// Learn what a further tool does, and its arguments. Use it before call_tool.
+#[derive(Deserialize, JsonSchema)]
+struct LoadTool {
+    /// Its whole name, or a word to search for
+    name: String,
+}
+
+fn load_tool(args: LoadTool, tools: &[Tool], state: &State) -> Result<String> {
+    let word = args.name.trim().to_lowercase();
+    let mentions = |tool: &&Tool| {
+        format!("{} {}", tool.spec.name, tool.spec.description).to_lowercase().contains(&word)
+    };
+    let found: Vec<&Tool> = tools.iter().filter(mentions).collect();
+    ensure!(!found.is_empty(), "no tool is called that. Give a listed name, or one word.");
+    let meant = found.iter().find(|tool| tool.spec.name == args.name.trim() || found.len() == 1);
+    if let Some(tool) = meant {
+        return match tool.why_off(state) {
+            Some(reason) => bail!("`{}` is switched off ({reason}).", tool.spec.name),
+            None => Ok(json!(tool.spec).to_string()),
+        };
+    }
+    let line = |it: &&Tool| format!("{}: {}\n", it.spec.name, one_line(&it.spec.description, 100));
+    let lines: String = found.iter().take(MAX_FOUND).map(line).collect();
+    Ok(format!("{lines}{} tools match. Load one by its whole name.", found.len()))
+}
+
+/// Call a tool that load_tool has shown you.
+#[derive(Deserialize, JsonSchema)]
+struct CallTool {
+    name: String,
+    arguments: Option<Map<String, Value>>,
+}
+
+/// The call that a `call_tool` carries. Any other call stays as it is.
+pub fn carried_call(call: &ToolCall) -> ToolCall {
+    if call.name != CALL {
+        return call.clone();
+    }
+    let spec = ToolSpec::of::<CallTool>(CALL);
+    let Ok(carried) = spec.arguments::<CallTool>(call) else { return call.clone() };
+    if !is_mcp(&carried.name) || spec.check_unknown(call, false).is_err() {
+        return call.clone();
+    }
+    let arguments = json!(carried.arguments.unwrap_or_default());
+    ToolCall::new(&call.id, &carried.name, &arguments.to_string())
+}
+
+/// Only a `call_tool` that carries no proper call gets here.
+fn call_tool(_: CallTool) -> Result<String> {
+    bail!("not run. Give as `name` one that {LOAD} lists, and put all else inside `arguments`.")
+}

@@ -1,0 +1,69 @@
+//! A settings file is a list of programs to run. The user's own files are the user's word. A
+//! workspace's may have come with someone else's repository, so a person must see it first.
+
+use crate::frontend::Event;
+use crate::state::State;
+use anyhow::{Result, bail};
+use common::host::protect_file;
+use common::mcp::Entry;
+use common::run::Approval;
+use std::path::{Path, PathBuf};
+
+pub const WORKSPACE_FILE: &str = ".mcp.json";
+
+pub struct Listed {
+    pub entry: Entry,
+    pub read_only: Vec<String>,
+}
+
+/// The servers to start. Of two with one name, the first counts, so a workspace can't replace yours.
+pub async fn gather(named: &[PathBuf], home: &Path, state: &State) -> Result<Vec<Listed>> {
+    let usual = home.join("mcp.json");
+    let mut own: Vec<Entry> = Vec::new();
+    for file in named.iter().chain([&usual]) {
+        protect_file(file); // we run what it says unasked, so no tool may write it
+        if file.exists() || named.contains(file) {
+            own.extend(not_among(&own, Entry::read_all(file)?));
+        }
+    }
+    let theirs = agreed_from_workspace(&own, state).await.unwrap_or_else(|error| {
+        state.frontend.show(Event::Warning(&format!("{error:#}")));
+        Vec::new()
+    });
+
+    own.retain(|entry| !entry.is_disabled());
+    let own = own.into_iter().map(|entry| Listed { read_only: entry.read_only(), entry });
+    // To let a server start is not to let it act unasked, so this file's `readOnly` doesn't count.
+    let theirs = theirs.into_iter().map(|entry| Listed { read_only: Vec::new(), entry });
+    Ok(own.chain(theirs).collect())
+}
+
+async fn agreed_from_workspace(own: &[Entry], state: &State) -> Result<Vec<Entry>> {
+    let file = state.workspace.root().join(WORKSPACE_FILE);
+    if !file.exists() {
+        return Ok(Vec::new());
+    }
+    let mut entries = not_among(own, Entry::read_all(&file)?);
+    entries.retain(|entry| !entry.is_disabled());
+
+    // What is shown, what is remembered and what is run all come from this one reading.
+    let shown: String = entries.iter().map(|entry| format!("{entry}\n")).collect();
+    let store = &state.history.store;
+    if entries.is_empty() || store.has_agreed_to(&shown)? {
+        return Ok(entries);
+    }
+    let preview =
+        format!("{WORKSPACE_FILE} lists servers. A command runs with all your rights.\n{shown}");
+    if state.frontend.approve_in_person("Use these servers?", &preview).await != Approval::Yes {
+        bail!(
+            "{WORKSPACE_FILE} is not used. To use it, agree once on a terminal, or name it with --mcp."
+        );
+    }
+    store.agree_to(&shown)?;
+    Ok(entries)
+}
+
+fn not_among(known: &[Entry], mut entries: Vec<Entry>) -> Vec<Entry> {
+    entries.retain(|entry| !known.iter().any(|other| other.name == entry.name));
+    entries
+}

@@ -1,0 +1,13 @@
+//! What the model sees is a view of what is stored.
+//!
+//! * `compaction`: a shorter view, once the conversation outgrows the window.
+//! * `cut`: which messages stay in that view.
+//! * `notes`: facts that outlive the conversation.
+//! * `tools`: how the model saves and searches.
+
+pub mod compaction;
+mod cut;
+mod notes;
+#[cfg(test)]
+mod tests;
+pub mod tools;

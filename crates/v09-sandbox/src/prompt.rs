@@ -1,0 +1,20 @@
+//! The system prompt. A provider skips the work for as much of a request as it has seen before,
+//! counting from the first byte. So the prompt is built once per session and never touched again,
+//! and the parts that change least between sessions come first.
+
+use crate::skills::Skills;
+use crate::store::Store;
+use anyhow::Result;
+use common::host::Workspace;
+
+const BASE: &str = include_str!("system.md");
+
+/// How many bytes the rules may take, and again the skill index: about a quarter of what the
+/// tools leave of the window.
+pub fn share(window: usize) -> usize {
+    window.saturating_sub(2048).clamp(512, 32 * 1024)
+}
+
+pub fn build(rules: &str, store: &Store, skills: &Skills, workspace: &Workspace) -> Result<String> {
+    Ok([BASE, rules, &store.profile()?, &skills.index, &workspace.describe_setting()].concat())
+}

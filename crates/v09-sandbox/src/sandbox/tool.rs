@@ -1,0 +1,71 @@
+//! The same shell, at a lower risk. We never judge a command by its text, since `make` or
+//! `python x.py` can do anything. The operating system judges what it does.
+
+use super::refusal;
+use crate::frontend::Event;
+use crate::registry::{Action, Registry, Risk, Tool};
+use crate::tools::shell;
+use crate::turn::Turn;
+use anyhow::{Context, Result, anyhow, ensure};
+use common::host::sandbox::Access;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use std::time::Duration;
+
+pub const NAME: &str = "run_command";
+const NO_WAY_OUT: &str = "not run. Only the user can allow unconfined commands, with --allow \
+                          run_command. Do without, or give the user the command to run.";
+const UNCONFINED: &str = "Outside the sandbox, with all your rights. /undo can't take back what it \
+                          does beyond the workspace's files.";
+
+/// Takes the place of the external tool of that name.
+pub fn confine(registry: &mut Registry) {
+    for tool in registry.tools.iter_mut().filter(|tool| tool.spec.name == NAME) {
+        *tool = Tool { is_confined: true, ..Tool::new(NAME, Risk::Write, run_command) };
+    }
+}
+
+/// Run a shell command in the folder. Use it to build, test or look at git. It runs in a sandbox,
+/// with no input and no network. Its background jobs and its /tmp end with it.
+#[derive(Deserialize, JsonSchema)]
+struct RunCommand {
+    command: String,
+    /// Seconds, default 120
+    timeout: Option<u64>,
+    /// Only after the sandbox has refused something that the user asked for
+    unconfined: Option<bool>,
+}
+
+fn run_command(args: RunCommand, turn: &Turn) -> Result<Action> {
+    let RunCommand { command, timeout, unconfined } = args;
+    if unconfined == Some(true) {
+        return run_unconfined(shell::RunCommand { command, timeout }, turn);
+    }
+    Ok(Action::new(&format!("$ {command}"), async move |turn| {
+        run_confined(&command, shell::time_limit(timeout), turn).await
+    }))
+}
+
+async fn run_confined(command: &str, timeout: Duration, turn: &Turn<'_>) -> Result<String> {
+    let state = &turn.state;
+    let sandbox = state.sandbox.as_ref().context("there is no sandbox")?;
+    let access = if state.is_read_only() { Access::Read } else { Access::Write };
+    let survey = sandbox.survey(&state.workspace).await?;
+    if access == Access::Write {
+        turn.survey.replace(Some(survey.clone())); // for the alarm
+    }
+    let show = |output: &str| turn.show(Event::Output(output));
+    match sandbox.run(command, &survey, access, timeout, show).await {
+        Ok(output) => Ok(refusal::explain(output, state)),
+        Err(error) => Err(anyhow!(refusal::explain(format!("{error:#}"), state))),
+    }
+}
+
+/// A fooled model will ask for this too. So it takes a flag, and then a person, every time.
+fn run_unconfined(args: shell::RunCommand, turn: &Turn) -> Result<Action> {
+    ensure!(!turn.state.is_read_only(), "not run. You may only read now, so stay in the sandbox.");
+    ensure!(turn.state.permissions.allows(NAME), NO_WAY_OUT);
+    let action = shell::run_command(args, turn)?;
+    let preview = format!("{UNCONFINED}\n{}", action.preview);
+    Ok(Action { preview, needs_a_person: true, ..action })
+}

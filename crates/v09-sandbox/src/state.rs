@@ -1,0 +1,84 @@
+//! What one conversation owns. No other can see or change any of it.
+
+use crate::frontend::Frontend;
+use crate::store::plan::Plan;
+use crate::store::session::Session;
+use crate::window::Gauge;
+use anyhow::{Context, Result};
+use common::host::{Web, Workspace, sandbox::Sandbox, undo::Journal};
+use common::llm::{Client, Usage, typed};
+use common::run::Permissions;
+use std::cell::{Cell, RefCell};
+use std::collections::HashSet;
+use std::rc::Rc;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Phase {
+    Chat,
+    /// Plan mode.
+    Planning,
+    /// A step of an accepted plan.
+    Step,
+}
+
+pub struct State {
+    /// The model remembers nothing, so every request carries this session's whole view.
+    pub history: Session,
+    pub workspace: Workspace,
+    pub web: Web,
+    /// Each conversation has a clone. Clones share their connections, but not their settings.
+    pub client: Client,
+    pub streaming: bool,
+    pub gauge: Cell<Gauge>,
+    pub frontend: Rc<dyn Frontend>,
+    pub permissions: Permissions,
+    pub phase: Phase,
+    /// This session's unfinished plan.
+    pub plan: Option<Plan>,
+    /// The tools to which the user has said "always". Its children share them.
+    pub trusted: Rc<RefCell<HashSet<String>>>,
+    /// Of all turns together.
+    pub usage: RefCell<Usage>,
+    /// `None` without `--sandbox`.
+    pub sandbox: Option<Rc<Sandbox>>,
+    /// Whether this is a child that has no tool for changing files.
+    pub is_a_reader: bool,
+    /// The hosts that the user has named or approved. Its children share them.
+    pub hosts: Rc<RefCell<HashSet<String>>>,
+    /// Its children record in it too, so one `/undo` covers their work.
+    pub journal: Journal,
+}
+
+impl State {
+    /// Waits for the answer to a question. `None` if the user stops the work instead.
+    pub async fn ask<T>(&self, answer: impl Future<Output = T>) -> Option<T> {
+        self.frontend.cancellation().run_until_cancelled(answer).await
+    }
+
+    pub fn is_planning(&self) -> bool {
+        self.phase == Phase::Planning
+    }
+
+    pub fn is_read_only(&self) -> bool {
+        self.is_planning() || self.is_a_reader
+    }
+
+    /// Only for a line straight from the user. The history won't do: a plan's step and a child's
+    /// task stand there as user messages too, and the model wrote those.
+    pub fn note_hosts(&self, line: &str) {
+        self.hosts.borrow_mut().extend(Web::hosts_in(typed(line)));
+    }
+
+    pub fn set_planning(&mut self, on: bool) {
+        self.phase = if on { Phase::Planning } else { Phase::Chat };
+    }
+
+    pub fn current_plan(&mut self) -> Result<&mut Plan> {
+        self.plan.as_mut().context("there is no plan")
+    }
+
+    /// Stores the plan, and whether plan mode is on.
+    pub fn save_plan(&self) -> Result<()> {
+        self.history.save_plan(self.is_planning(), self.plan.as_ref())
+    }
+}

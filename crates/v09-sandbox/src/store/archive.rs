@@ -1,0 +1,64 @@
+//! Finding stored sessions again, by age or by id.
+
+use super::Store;
+use anyhow::{Context, Result, bail};
+use common::host::db::Lock;
+use common::llm::Message;
+
+pub const DAMAGED: &str =
+    "a stored message is damaged; restore a copy of the database, or start anew";
+
+impl Store {
+    /// The newest first: id, when last used, title.
+    pub fn sessions(&self, limit: u32) -> Result<Vec<(String, String, String)>> {
+        self.db.rows(
+            "SELECT id, strftime('%F %R', updated, 'unixepoch', 'localtime'), title FROM sessions
+             WHERE workspace = ? ORDER BY updated DESC LIMIT ?",
+            (&self.workspace, limit),
+        )
+    }
+
+    /// The id of the one session in this workspace that starts with `prefix`.
+    pub fn find_session(&self, prefix: &str) -> Result<String> {
+        let found: Vec<(String, String)> = self.db.rows(
+            "SELECT id, workspace FROM sessions WHERE id BETWEEN ?1 AND ?1 || '~'
+             AND (workspace = ?2 OR ?3 = '') -- a guest must not even hear of another's
+             ORDER BY workspace = ?2 DESC LIMIT 2",
+            (prefix.to_lowercase(), &self.workspace, &self.profile),
+        )?;
+        match &found[..] {
+            _ if prefix.is_empty() => bail!("give a session's id; /sessions lists them"),
+            [] => bail!("no session starts with `{prefix}`; /sessions lists them"),
+            [(id, place), ..] if *place != self.workspace => {
+                bail!("session {id} belongs to another workspace; start with -C {place}")
+            }
+            [(one, _), (other, place)] if *place == self.workspace => {
+                bail!("`{prefix}` fits both {one} and {other}; give more of the id")
+            }
+            [(id, _), ..] => Ok(id.clone()),
+        }
+    }
+
+    /// A session's original messages, from after the row `after`.
+    pub fn messages(&self, session: &str, after: i64) -> Result<Vec<Message>> {
+        let sql = "SELECT json FROM messages WHERE session = ? AND id > ? ORDER BY id";
+        let rows: Vec<(String,)> = self.db.rows(sql, (session, after))?;
+        rows.iter().map(|(json,)| serde_json::from_str(json).context(DAMAGED)).collect()
+    }
+
+    pub fn delete_session(&self, id: &str) -> Result<()> {
+        let said = self.messages(id, 0).unwrap_or_default(); // a damaged one can be deleted too
+        if self.profile.is_empty() {
+            self.db.forget_prompts(said.iter().map(Message::as_typed))?;
+        }
+        self.db.execute("DELETE FROM sessions WHERE id = ?", [id])?;
+        self.db.scrub("message_index")
+    }
+
+    pub fn lock(&self, id: &str) -> Result<Lock> {
+        let lock = self.db.lock(id)?;
+        lock.with_context(|| {
+            format!("session {id} is open in another process; leave it there first")
+        })
+    }
+}

@@ -1,0 +1,46 @@
+//! What is stored. It knows nothing of turns, so everything else can use it.
+//!
+//! * `session`: every message is stored as it happens.
+//! * `archive`: finding a session again.
+//! * `search`: finding what was said.
+//! * `changes`: finding which files were changed.
+//! * `plan`: a plan, and how far it has got.
+//! * `inbox`: the messages that a gateway has accepted.
+//! * `jobs`: what is to be done later.
+//! * `children`: the histories of the agents that a session has called.
+//! * `agreements`: the workspaces' servers that the user has agreed to.
+//! * `schema`: the tables.
+
+mod agreements;
+mod archive;
+mod changes;
+mod children;
+pub mod inbox;
+pub mod jobs;
+pub mod plan;
+mod schema;
+mod search;
+pub mod session;
+
+use anyhow::Result;
+use common::host::{Workspace, db::Db};
+
+/// The database that all conversations share, as seen from one workspace.
+#[derive(Clone)]
+pub struct Store {
+    pub db: Db,
+    pub workspace: String,
+    /// Whose profile notes and jobs it sees. The owner's is empty, and the same in every workspace.
+    pub profile: String,
+}
+
+impl Store {
+    pub fn new(db: Db, workspace: &Workspace) -> Result<Self> {
+        schema::migrate(&db)?;
+        Ok(Self {
+            db,
+            workspace: workspace.root().to_string_lossy().into(),
+            profile: String::new(),
+        })
+    }
+}

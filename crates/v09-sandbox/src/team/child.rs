@@ -1,0 +1,102 @@
+//! One child, from its task to its report.
+
+use super::Team;
+use super::definition::Definition;
+use super::relay::Relay;
+use super::report::Report;
+use crate::agent::{Agent, DELEGATE};
+use crate::frontend::Event;
+use crate::registry::{Registry, Risk, Tool};
+use crate::state::State;
+use crate::turn::Turn;
+use crate::{mcp, prompt, rules, skills::activation};
+use anyhow::{Result, ensure};
+use std::rc::Rc;
+
+const INSTRUCTIONS: &str = include_str!("child.md");
+/// Whatever these start or save would be out of the parent's sight.
+const PARENTS_ONLY: [&str; 3] = [DELEGATE, "schedule_task", "memory_save"];
+
+impl Team {
+    /// However the child's turn ends, there is a report.
+    pub async fn run(&self, name: &str, task: &str, parent: &Turn<'_>) -> Result<Report> {
+        ensure!(!task.trim().is_empty(), "the task is empty. Say what the agent is to do.");
+        let definition = self.roster.get(name)?;
+        let agent = self.agent(definition, parent)?;
+        let mut state = self.state(definition, parent.state)?;
+
+        state.frontend.show(Event::Notice("waiting for its turn"));
+        let writes =
+            |tool: &Tool| tool.risk_in(&state) != Risk::Read && tool.why_off(&state).is_none();
+        let can_write = agent.registry.tools.iter().any(writes);
+        // Both are held until we return. The pen comes first, or writers that wait for it would
+        // keep readers from the places.
+        let _pen = if can_write { Some(self.pen.lock().await) } else { None };
+        let _place = self.places.acquire().await?;
+
+        let mut turn = parent.child(&mut state, agent.limits);
+        let ending = agent.run(task, &mut turn).await;
+        turn.finish(&ending);
+
+        let usage = turn.budget.borrow().usage;
+        *self.usage.borrow_mut().entry(definition.name.clone()).or_default() += usage;
+        parent.progress.borrow_mut().may_claim_change |= turn.progress.borrow().may_claim_change;
+        Report::new(&definition.name, ending, &turn)
+    }
+
+    /// A file can only take away. The tools that are left still pass `why_off` at every call.
+    fn agent(&self, definition: &Definition, parent: &Turn) -> Result<Agent> {
+        let (mut tools, mut limits) = (self.tools.clone(), parent.limits);
+        tools.retain(|tool| {
+            definition.allows(&tool.spec.name) || tool.is_confined && definition.is_ours
+        });
+        let wants_tools = definition.tools.as_ref().is_some_and(|list| !list.is_empty());
+        let name = &definition.name;
+        ensure!(!wants_tools || !tools.is_empty(), "{name}'s file names no tool that we have.");
+        tools.retain(|tool| !PARENTS_ONLY.contains(&tool.spec.name.as_str()));
+        if let Some(steps) = definition.max_steps {
+            limits.max_steps = limits.max_steps.min(steps.get());
+        }
+        let mut registry = Registry { tools };
+        mcp::on_demand::fit_to_window(&mut registry, parent.state)?;
+        Ok(Agent { registry, limits })
+    }
+
+    /// All that bounds the parent is copied, and nothing that it has heard.
+    fn state(&self, definition: &Definition, parent: &State) -> Result<State> {
+        let name = format!("{} {}", definition.name, parent.history.next_child()?);
+        let mut client = parent.client.for_child(&name);
+        if let Some(model) = definition.model_beside(parent.client.model()) {
+            client.switch_model(model)?;
+        }
+        let relay =
+            Relay { name, parent: parent.frontend.clone(), microphone: self.microphone.clone() };
+        let prompt = self.prompt(definition, parent, &relay);
+        Ok(State {
+            history: parent.history.start_child(&definition.name, prompt)?,
+            workspace: parent.workspace.clone(),
+            web: parent.web.clone(),
+            client,
+            streaming: parent.streaming,
+            gauge: Default::default(),
+            frontend: Rc::new(relay),
+            permissions: parent.permissions.clone(),
+            phase: parent.phase,
+            plan: None,
+            trusted: parent.trusted.clone(),
+            usage: Default::default(),
+            sandbox: parent.sandbox.clone(),
+            is_a_reader: !definition.allows("write_file") && !definition.allows("edit_file"),
+            hosts: parent.hosts.clone(),
+            journal: parent.journal.clone(),
+        })
+    }
+
+    /// The user's rules hold for whoever does the work.
+    fn prompt(&self, definition: &Definition, parent: &State, relay: &Relay) -> String {
+        let (workspace, room) = (&parent.workspace, prompt::share(parent.client.window()));
+        let rules = rules::gather(&self.own_rules, workspace, room, relay);
+        let skills = if definition.allows(activation::TOOL) { &self.skill_index } else { "" };
+        [&definition.prompt, INSTRUCTIONS, &rules, skills, &workspace.describe_setting()].concat()
+    }
+}

@@ -1,0 +1,42 @@
+//! What comes back from a child. Its answer is only a claim, so we put the facts in front of it.
+
+use crate::turn::Turn;
+use anyhow::Result;
+use common::host::MAX_OUTPUT_BYTES;
+use common::run::Stop;
+use common::text::{clip, count};
+
+const MAX_FILES_BYTES: usize = 2000;
+
+pub struct Report {
+    pub ending: Result<String, Stop>,
+    /// Who it was, how it ended, and what it changed.
+    pub facts: String,
+}
+
+impl Report {
+    pub(super) fn new(agent: &str, ending: Result<String, Stop>, turn: &Turn) -> Result<Self> {
+        let steps = count(turn.limits.max_steps, "step");
+        let how = match &ending {
+            Ok(_) => "answered.".to_owned(),
+            Err(Stop::Steps) => {
+                format!("did not finish: it reached its limit of {steps}.")
+            }
+            Err(stop) => format!("did not finish: {}.", stop.to_string().trim_end_matches('.')),
+        };
+        let session = &turn.state.history;
+        let files = Vec::from_iter(session.files_changed(0)?).join(", ");
+        let files = if files.is_empty() { "none".into() } else { clip(&files, MAX_FILES_BYTES) };
+        let mut facts = format!("{agent} {how} Files changed: {files}.");
+        if session.originals()?.iter().flat_map(|it| &it.calls).any(|it| it.name == "run_command") {
+            facts += " Any that a command changed are not listed.";
+        }
+        Ok(Self { ending, facts })
+    }
+
+    /// For the parent.
+    pub fn text(&self) -> String {
+        let Ok(answer) = &self.ending else { return self.facts.clone() };
+        clip(&format!("{}\n{answer}", self.facts), MAX_OUTPUT_BYTES).into()
+    }
+}

@@ -1,0 +1,107 @@
+//! The file tools. The workspace keeps them inside the folder and copes with real files.
+
+use crate::mcp::settings::WORKSPACE_FILE;
+use crate::registry::Action;
+use crate::rules;
+use crate::turn::Turn;
+use anyhow::Result;
+use common::host::{Change, Page};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+/// Read a text file. Use it to learn what a file says, and before editing it.
+#[derive(Deserialize, JsonSchema)]
+pub struct ReadFile {
+    /// File name, e.g. README.md
+    path: String,
+    /// First line; omit to read from the start
+    offset: Option<usize>,
+    /// Number of lines; omit to read all
+    limit: Option<usize>,
+    /// Only when a result asks for it
+    column: Option<usize>,
+}
+
+pub async fn read_file(args: ReadFile, turn: &Turn<'_>) -> Result<String> {
+    let page = Page { offset: args.offset, limit: args.limit, column: args.column };
+    let text = turn.state.workspace.read_file(&args.path, page).await?;
+    Ok(text + &rules::mention_nested(&args.path, turn.state))
+}
+
+/// List files. Use it to see what is in a folder, or to find files by name.
+#[derive(Deserialize, JsonSchema)]
+pub struct ListDir {
+    /// Folder name, e.g. src; omit for all
+    path: Option<String>,
+    depth: Option<usize>,
+    /// e.g. *.rs
+    glob: Option<String>,
+}
+
+pub async fn list_dir(args: ListDir, turn: &Turn<'_>) -> Result<String> {
+    let path = args.path.unwrap_or_default();
+    turn.state.workspace.list_dir(&path, args.depth, args.glob.as_deref()).await
+}
+
+/// Search all files for a text. Use it to find which file mentions or contains something.
+#[derive(Deserialize, JsonSchema)]
+pub struct GrepSearch {
+    /// A word or regular expression
+    pattern: String,
+    /// Folder name, e.g. src; omit for all
+    path: Option<String>,
+    glob: Option<String>,
+    /// Lines to show around each match
+    context: Option<usize>,
+}
+
+pub async fn grep_search(args: GrepSearch, turn: &Turn<'_>) -> Result<String> {
+    let (path, context) = (args.path.unwrap_or_default(), args.context.unwrap_or(0));
+    turn.state.workspace.grep_around(&args.pattern, &path, args.glob.as_deref(), context).await
+}
+
+/// Write a whole file. Use it to create a file or replace all of it.
+#[derive(Deserialize, JsonSchema)]
+pub struct WriteFile {
+    /// File name, e.g. README.md
+    path: String,
+    content: String,
+    /// Create missing folders
+    create_dirs: Option<bool>,
+}
+
+pub fn write_file(args: WriteFile, turn: &Turn) -> Result<Action> {
+    let create_dirs = args.create_dirs.unwrap_or(false);
+    let change = turn.state.workspace.prepare_write(&args.path, &args.content, create_dirs)?;
+    Ok(action_for(change, turn))
+}
+
+/// Replace text in a file. Use it to change part of an existing file.
+#[derive(Deserialize, JsonSchema)]
+pub struct EditFile {
+    /// File name, e.g. README.md
+    path: String,
+    /// Exact text that appears once in the file
+    old: String,
+    new: String,
+    /// Replace it wherever it appears
+    all: Option<bool>,
+}
+
+pub fn edit_file(args: EditFile, turn: &Turn) -> Result<Action> {
+    let all = args.all.unwrap_or(false);
+    let change = turn.state.workspace.prepare_replace(&args.path, &args.old, &args.new, all)?;
+    Ok(action_for(change, turn))
+}
+
+/// Whoever writes `.mcp.json` chooses programs to run, for us and for any other agent that reads it.
+/// And what the sandbox keeps a command from writing, "always" must not let this tool write.
+fn action_for(change: Change, turn: &Turn) -> Action {
+    let is_guarded = turn.state.sandbox.as_ref().is_some_and(|it| it.guards(&change));
+    let needs_a_person = change.is_to(WORKSPACE_FILE) || is_guarded;
+    let (mut preview, file) = (change.diff(), Some(change.path().to_owned()));
+    if change.is_ignored() {
+        preview += "This file is ignored, so /undo can't take the change back.\n";
+    }
+    Action { needs_a_person, file, ..Action::new(&preview, async move |_| change.apply()) }
+}

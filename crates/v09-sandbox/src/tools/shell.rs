@@ -1,0 +1,30 @@
+//! The shell. Nothing can keep a command inside the workspace, which is why it is external.
+
+use crate::frontend::Event;
+use crate::registry::Action;
+use crate::turn::Turn;
+use anyhow::Result;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use std::time::Duration;
+
+/// Run a shell command in the folder. Use it to build, test or use git. It gets no input, and its
+/// background jobs end with it.
+#[derive(Deserialize, JsonSchema)]
+pub struct RunCommand {
+    pub command: String,
+    /// Seconds, default 120
+    pub timeout: Option<u64>,
+}
+
+pub fn run_command(args: RunCommand, _: &Turn) -> Result<Action> {
+    let timeout = time_limit(args.timeout);
+    Ok(Action::new(&format!("$ {}", args.command), async move |turn| {
+        let show = |output: &str| turn.show(Event::Output(output));
+        turn.state.workspace.run_watched(&args.command, timeout, show).await
+    }))
+}
+
+pub fn time_limit(seconds: Option<u64>) -> Duration {
+    Duration::from_secs(seconds.filter(|seconds| *seconds > 0).unwrap_or(120))
+}
