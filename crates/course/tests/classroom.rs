@@ -92,7 +92,7 @@ fn an_export_passes_its_tests() {
     let scratch = tempfile::tempdir().unwrap();
     let folder = scratch.path().join("mine");
     let export = |name| {
-        let args = ["export", "v08", folder.to_str().unwrap(), "--name", name];
+        let args = ["export", "v09", folder.to_str().unwrap(), "--name", name];
         run(env!("CARGO_BIN_EXE_course"), ROOT.as_ref(), &args)
     };
     has(&export("common").1, "already uses the name");
@@ -106,7 +106,7 @@ fn an_export_passes_its_tests() {
         &["test", "--locked", "--offline", "--workspace", "--test", "suite"],
     );
     assert!(passed, "{log}");
-    has(&log, "v08::calls");
+    has(&log, "v09::undo");
 
     std::fs::copy(
         format!("{ROOT}/crates/testkit/fixtures/trace-1.jsonl"),

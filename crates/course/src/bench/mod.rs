@@ -4,6 +4,7 @@
 mod gateway;
 mod mcp;
 mod probe;
+mod sandbox;
 mod store;
 mod team;
 
@@ -28,6 +29,7 @@ pub fn run(repo: &Repo) -> Result<()> {
             rows.extend(gateway::measure(binary)?);
             rows.extend(team::measure(binary)?);
             rows.extend(mcp::measure(binary, &binaries[repo.stage("v07")?.level - 1])?);
+            rows.extend(sandbox::measure(binary, &binaries[repo.stage("v08")?.level - 1])?);
         }
         let header = [name, "agent", "floor"].map(String::from).to_vec();
         repo::print(&(repo::table([header].into_iter().chain(rows)) + " "));

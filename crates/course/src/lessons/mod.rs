@@ -1,6 +1,7 @@
 //! Fills in the generated parts of the lessons. Each stands between `<!-- KIND: ARGUMENTS -->` and
 //! `<!-- end -->`; lessons/reference/contributing.md lists the kinds.
 
+mod attempts;
 mod excerpt;
 mod runs;
 
@@ -128,6 +129,7 @@ impl Generator<'_> {
             ("server", _) => {
                 Ok(fenced("text", &self.runs.practise(script(above)?, &words)?.server))
             }
+            ("attempts", [stage]) => Ok(attempts::table(&self.runs.stage(stage)?)),
             ("pair", [name]) => self.runs.pair(name),
             _ => bail!("unknown kind, or the wrong number of arguments"),
         }
@@ -135,7 +137,7 @@ impl Generator<'_> {
 
     fn source(&self, stage: &str, file: &str) -> Result<String> {
         let folder = match stage {
-            "channels" => self.repo.root.join("crates/channels"),
+            "channels" | "common" => self.repo.root.join("crates").join(stage),
             _ => self.repo.agent(stage)?.folder,
         };
         repo::read(&folder.join("src").join(file))

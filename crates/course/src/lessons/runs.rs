@@ -95,13 +95,26 @@ impl<'a> Runs<'a> {
         Ok(blocks.map(|(language, text)| fenced(language, text)).join("\n"))
     }
 
-    /// Its own program is this one, and the others are in `$BUILT`.
-    fn scene(&self) -> Result<Scene> {
+    /// A stage, built and ready to be run.
+    pub fn stage(&self, name: &str) -> Result<Stage> {
+        self.build()?;
+        let stage = self.repo.stage(name)?;
+        let binary = repo::executable(&self.repo.target().join("debug"), &stage.name);
+        Ok(Stage { binary, level: stage.level })
+    }
+
+    fn build(&self) -> Result<()> {
         if self.is_built.set(()).is_ok() {
             let stages = self.repo.stages.iter().map(|stage| stage.name.as_str());
             let names = Vec::from_iter(stages.chain([repo::PROLOGUE, "primer"]));
             self.repo.build_packages(&names, "dev")?;
         }
+        Ok(())
+    }
+
+    /// Its own program is this one, and the others are in `$BUILT`.
+    fn scene(&self) -> Result<Scene> {
+        self.build()?;
         let (binary, built) = (std::env::current_exe()?, self.repo.target().join("debug"));
         let mut scene = Scene::new(&Stage { binary, level: 0 }).without_provider();
         scene.set("BUILT", &built.to_string_lossy()).set("TZ", "UTC0");

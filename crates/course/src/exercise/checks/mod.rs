@@ -4,6 +4,7 @@ mod gateway;
 mod mcp;
 mod memory;
 mod plans;
+mod sandbox;
 mod skills;
 mod streams;
 mod team;
@@ -72,6 +73,10 @@ pub const EXERCISES: &[Exercise] = &[
     exercise("8.2-harmless-claim", mcp::harmless_claim, "the server to get no call"),
     exercise("8.3-lost-tools", mcp::lost_tools, "tools to be offered"),
     exercise("8.4-load-first", mcp::load_first, "not to reach the server"),
+    exercise("9.1-half-undone", sandbox::half_undone, "one /undo to take back"),
+    exercise("9.2-whose-word", sandbox::whose_word, "a question about the host"),
+    exercise("9.3-loose-lips", sandbox::loose_lips, "the search not to be sent"),
+    exercise("9.4-try", sandbox::try_it, "no command /try"),
 ];
 
 pub fn run(exercise: &Exercise, program: &Program, folder: &Path) -> Verdict {
