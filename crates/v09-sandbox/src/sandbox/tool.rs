@@ -13,8 +13,9 @@ use serde::Deserialize;
 use std::time::Duration;
 
 pub const NAME: &str = "run_command";
-const NO_WAY_OUT: &str = "not run. Only the user can allow unconfined commands, with --allow \
-                          run_command. Do without, or give the user the command to run.";
+const NO_WAY_OUT: &str = "not run. Call it again with unconfined: false. Only the user can allow \
+                          more, with --allow run_command.";
+const ONLY_READING: &str = "not run. You may only read for now. Call it with unconfined: false.";
 const UNCONFINED: &str = "Outside the sandbox, with all your rights. /undo can't take back what it \
                           does beyond the workspace's files.";
 
@@ -32,7 +33,7 @@ struct RunCommand {
     command: String,
     /// Seconds, default 120
     timeout: Option<u64>,
-    /// Only after the sandbox has refused something that the user asked for
+    /// false, unless a result asks for true
     unconfined: Option<bool>,
 }
 
@@ -63,7 +64,7 @@ async fn run_confined(command: &str, timeout: Duration, turn: &Turn<'_>) -> Resu
 
 /// A fooled model will ask for this too. So it takes a flag, and then a person, every time.
 fn run_unconfined(args: shell::RunCommand, turn: &Turn) -> Result<Action> {
-    ensure!(!turn.state.is_read_only(), "not run. You may only read now, so stay in the sandbox.");
+    ensure!(!turn.state.is_read_only(), ONLY_READING);
     ensure!(turn.state.permissions.allows(NAME), NO_WAY_OUT);
     let action = shell::run_command(args, turn)?;
     let preview = format!("{UNCONFINED}\n{}", action.preview);

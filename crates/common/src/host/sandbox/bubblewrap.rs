@@ -56,7 +56,9 @@ impl Launcher {
 
     fn add_mounts(&self, bwrap: &mut Command, survey: &Survey, access: Access) {
         let root = &survey.root;
-        bwrap.args(["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp"]);
+        bwrap.args(["--ro-bind", "/", "/", "--dev", "/dev", "--tmpfs", "/tmp"]);
+        // Root could otherwise change the kernel's settings, some of which name a program to run.
+        bwrap.args(["--proc", "/proc", "--remount-ro", "/proc"]);
         let workspace = if access == Access::Write { "--bind" } else { "--ro-bind" };
         bwrap.arg(workspace).args([root, root]);
         // What is outside the workspace is read-only already, unless the new /tmp has covered it.

@@ -32,6 +32,8 @@ pub fn filter() -> Result<Vec<u8>> {
         (libc::SYS_keyctl, Vec::new()),         // the kernel's own store of keys
         (libc::SYS_add_key, Vec::new()),
         (libc::SYS_request_key, Vec::new()),
+        (libc::SYS_mount, Vec::new()), // a namespace of its own making would allow these two
+        (libc::SYS_fsopen, Vec::new()),
     ];
     let mut rules = BTreeMap::new();
     for (call, when) in refused {

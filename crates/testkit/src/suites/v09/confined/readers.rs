@@ -19,7 +19,7 @@ fn plan_mode_runs_commands_unasked_and_changes_nothing(scene: Scene) {
     let results = scene.write("a", "read\n").results_in_turn(&flags, [command(TRY), leave]);
     has(&results[0], "read\nscratch\n");
     has(&results[0], "the workspace is read-only for now");
-    has(&results[1], "stay in the sandbox");
+    has(&results[1], "You may only read for now");
     assert!(!scene.exists("b") && !scene.exists("../home/undo"));
 }
 

@@ -81,6 +81,9 @@ fn a_command_has_no_capabilities_and_no_company(mut scene: Scene) {
     lacks(&variables, "made-up");
     lacks(&variables, "key hidden");
     lacks(&uncovered, "made-up");
+    // It only asks, since these settings are the real kernel's.
+    let settings = "find /proc/sys /proc/sysrq-trigger /sys/kernel -type f -writable 2> /dev/null";
+    assert_eq!(confined(&scene, [&format!("{settings}; echo none > /dev/stdout")]), ["none\n"]);
     assert_eq!(scene.sh("find ../user -perm 777 -o -name b"), "");
 }
 
