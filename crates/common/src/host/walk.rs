@@ -8,7 +8,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder, gitconfig_excludes_path};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-pub(super) const IGNORE_FILES: [&str; 2] = [".gitignore", ".ignore"];
+const IGNORE_FILES: [&str; 2] = [".gitignore", ".ignore"];
 const MAX_IGNORE_BYTES: usize = 256 * 1024;
 
 pub(super) struct Entry<'a> {
@@ -58,6 +58,11 @@ pub(super) fn first_ignored(root: &Path, file: &Path) -> Option<PathBuf> {
         }
     }
     None
+}
+
+#[cfg(feature = "undo")]
+pub(super) fn is_ignore_file(path: &Path) -> bool {
+    IGNORE_FILES.iter().any(|name| path.ends_with(name))
 }
 
 fn rules_above(root: &Path, start: &Path) -> Vec<Gitignore> {

@@ -45,7 +45,7 @@ fn with_files(binary: &Path, count: usize) -> Probe {
     let command = |n| tool_call("run_command", json!({"command": format!("echo {n} >> log")}));
     let probe = Probe::new(binary, (0..COMMANDS).map(command).chain([answer()]).collect());
     for n in 0..count {
-        probe.scene.write(&format!("src/{}/{n}.txt", n / 20), format!("{n:099}\n").repeat(20));
+        probe.scene.write(&format!("src/{}/file{n}.txt", n / 20), format!("{n:099}\n").repeat(20));
     }
     probe.scene.write(".git/config", "").write(".env", "").write("log", "");
     probe
@@ -54,7 +54,7 @@ fn with_files(binary: &Path, count: usize) -> Probe {
 /// In turn, because the machine's speed drifts.
 fn in_turn(sides: [(&Probe, &[&str]); 2]) -> Result<[Duration; 2]> {
     let mut times = [Vec::new(), Vec::new()];
-    for _ in 0..9 {
+    for _ in 0..15 {
         for ((probe, flags), times) in sides.iter().zip(&mut times) {
             let before = probe.scene.read("log").lines().count();
             times.push(probe.run(flags)?.per_step());

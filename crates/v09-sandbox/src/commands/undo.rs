@@ -10,7 +10,7 @@ use common::run::Response;
 
 const NOTHING: &str = "no turn's changes to files are on record here";
 const ONLY_FILES: &str = "Only the workspace's files come back. What is ignored, what is in .git, \
-                          notes, jobs, messages and anything outside stay as they are.";
+                          notes, jobs, plans, messages and anything outside stay as they are.";
 const MAX_LISTED: usize = 40;
 
 impl Conversation {
@@ -27,7 +27,9 @@ impl Conversation {
         let checkpoint =
             checkpoint.with_context(|| format!("there is nothing to undo: {NOTHING}"))?;
         let (name, files) = (self.name_of(&checkpoint), list(&checkpoint.files));
-        self.state.frontend.show(Event::Info(&format!("Undoing {name}\n{files}{ONLY_FILES}")));
+        self.state
+            .frontend
+            .show(Event::Info(&format!("About to undo {name}\n{files}{ONLY_FILES}")));
         ensure!(self.is_sure("Undo it?").await, "nothing was undone");
 
         let fates = self.state.journal.undo(&checkpoint).await?;
@@ -36,10 +38,12 @@ impl Conversation {
             let text = format!("{}Mend that, then /undo again for the rest.", list(&fates));
             return Ok(Response::status(1).with_text(text));
         }
-        let news = if fates == checkpoint.files { String::new() } else { list(&fates) };
-        let plan =
-            if self.state.plan.is_some() { " The plan's record is not changed." } else { "" };
-        Ok(Response::text(format!("{news}Undone. Another /undo takes the turn before.{plan}")))
+        // The user has read the list already, unless it has changed while they did.
+        let mut text = if fates == checkpoint.files { String::new() } else { list(&fates) };
+        let has_acted =
+            fates.iter().any(|(_, fate)| matches!(fate, Fate::Restored | Fate::Deleted));
+        text += if has_acted { "Undone." } else { "Nothing could be put back." };
+        Ok(Response::text(text + " Another /undo takes the turn before."))
     }
 
     async fn latest_checkpoint(&self) -> Result<Option<Checkpoint>> {

@@ -24,7 +24,7 @@ pub async fn approve(host: &str, url: &str, turn: &Turn<'_>) -> Result<()> {
     if may_reach(host, turn.state) {
         return Ok(());
     }
-    let what = format!("fetching from {host} in this conversation");
+    let what = format!("fetching from {host} from now on");
     if let Err(refusal) = turn.approve_in_person(&what, url).await {
         bail!("{refusal} (The user can allow {host} by giving its URL in a message.)");
     }

@@ -39,14 +39,14 @@ const KEY_HOMES: &str = "
     .bash_history .zsh_history .mozilla .config/google-chrome .config/chromium";
 
 /// These matter most when the agent runs as root.
-const SYSTEM_KEY_HOMES: &str =
-    "/etc/shadow /etc/shadow- /etc/ssh /etc/ssl/private /run/secrets /run/user";
+const SYSTEM_KEY_HOMES: &str = "/etc/shadow /etc/shadow- /etc/ssh /etc/ssl/private /run/secrets";
 
 /// Variables that put a key's home elsewhere, each with the path from there to the key.
-const MOVED_BY: [(&str, &str); 10] = [
+const MOVED_BY: [(&str, &str); 11] = [
     ("CARGO_HOME", "credentials.toml"),
     ("XDG_CONFIG_HOME", "gh"),
     ("XDG_CONFIG_HOME", "git/credentials"),
+    ("XDG_RUNTIME_DIR", "containers"),
     ("CLOUDSDK_CONFIG", ""),
     ("GOOGLE_APPLICATION_CREDENTIALS", ""),
     ("AWS_SHARED_CREDENTIALS_FILE", ""),

@@ -106,7 +106,10 @@ impl Sandbox {
     /// Whether a file tool is about to write where no command may.
     pub fn guards(&self, change: &Change) -> bool {
         let (root, path) = (change.workspace.root(), Path::new(change.path()));
-        path.iter().any(|name| survey::is_named(name, &self.policy))
+        // A `HEAD` and a few more files make any folder a repository, with settings of its own.
+        let has_head = |folder: &Path| root.join(folder).join("HEAD").is_file();
+        path.iter().any(|name| survey::is_named(name, &self.policy) || name == "HEAD")
+            || path.ancestors().any(has_head)
             || Survey::take(root, &self.policy).guards(&root.join(path))
     }
 

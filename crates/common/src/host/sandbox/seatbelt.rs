@@ -46,7 +46,8 @@ fn arguments(survey: &Survey, access: Access, temporary: &Path) -> Vec<OsString>
     if access == Access::Write {
         rules.push(("allow file-write*", &survey.root));
     }
-    rules.extend(survey.read_only.iter().map(|path| ("deny file-write*", path.as_path())));
+    let inside = survey.read_only.iter().filter(|path| path.starts_with(&survey.root));
+    rules.extend(inside.map(|path| ("deny file-write*", path.as_path())));
     rules.extend(survey.hidden.iter().map(|path| ("deny file-read* file-write*", path.as_path())));
 
     let (mut profile, mut arguments) = (BASE.to_owned(), Vec::new());

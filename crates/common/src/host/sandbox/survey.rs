@@ -105,9 +105,12 @@ impl Survey {
         // People link what they don't want kept to /dev/null.
         hidden.retain(|path| !path.starts_with("/dev") || path.starts_with(&self.root));
         hidden.extend(other_names(&self.root, &hidden));
-        // In a folder that can be listed but not entered, a file's real path can't be asked for.
-        let locked = env_files.into_iter().filter(|it| it.symlink_metadata().is_err());
-        for folder in locked.filter_map(|it| Some(it.parent()?.to_owned())).chain(unreadable) {
+        // In a folder that can be listed but not entered, nothing can be told apart. It goes whole.
+        let locked =
+            env_files.into_iter().filter(|it| it.symlink_metadata().is_err() && !is_gone(it));
+        for path in locked.chain(unreadable) {
+            let reachable = path.ancestors().find(|it| it.symlink_metadata().is_ok());
+            let folder = reachable.unwrap_or(&path).to_owned();
             self.marks.insert(folder.clone(), (None, None));
             hidden.insert(folder);
         }
@@ -128,6 +131,8 @@ impl Survey {
 /// It heeds no ignore file and skips no large folder, because a command could hide things in those.
 fn walk(root: &Path, policy: &Policy) -> Found {
     let (mut found, mut folders) = (Found::default(), vec![root.to_owned()]);
+    let names = policy.read_only_names.iter().chain(&[".env", "#.env#", "~.env"]);
+    let initials: Vec<u8> = names.map(|name| initial(name.as_ref())).collect();
     while let Some(folder) = folders.pop() {
         let Ok(entries) = folder.read_dir() else {
             found.unreadable.extend(Some(folder).filter(|it| !is_gone(it)));
@@ -136,10 +141,12 @@ fn walk(root: &Path, policy: &Policy) -> Found {
         for entry in entries.flatten() {
             let (name, is_folder) =
                 (entry.file_name(), entry.file_type().is_ok_and(|kind| kind.is_dir()));
-            if is_named(&name, policy) {
+            // Nearly every name is passed over by its first letter, which costs no allocation.
+            let may_matter = initials.contains(&initial(&name));
+            if may_matter && is_named(&name, policy) {
                 found.named.push(entry.path());
             }
-            if is_env_file(Path::new(&name)) && !entry.path().is_dir() {
+            if may_matter && is_env_file(Path::new(&name)) && !entry.path().is_dir() {
                 found.env_files.push(entry.path());
             }
             if name == "HEAD" && git::is_git_folder(&folder) {
@@ -153,6 +160,10 @@ fn walk(root: &Path, policy: &Policy) -> Found {
         }
     }
     found
+}
+
+fn initial(name: &OsStr) -> u8 {
+    name.as_encoded_bytes().first().map_or(0, u8::to_ascii_lowercase)
 }
 
 fn is_gone(path: &Path) -> bool {

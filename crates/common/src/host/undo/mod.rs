@@ -46,6 +46,10 @@ const LIMITS: Limits = Limits {
     stored_bytes: 1 << 30,
 };
 
+/// As after `gzip` on an ignored file.
+const MAY_BE_ALL: &str = "It deleted something that has no copy. One of its new files may be all \
+                          that is left of that.";
+
 /// What a piece of work may change.
 #[derive(Clone, Deserialize, PartialEq, Serialize)]
 pub enum Scope {
@@ -76,7 +80,7 @@ pub struct Checkpoint {
     pub title: String,
     /// In local time.
     pub when: String,
-    /// What the record lacks, as a sentence. It is empty if nothing.
+    /// What the record lacks, in sentences. It is empty if nothing.
     pub gap: String,
     /// Each path, with what would become of it if the turn were undone now.
     pub files: Vec<(String, Fate)>,
@@ -117,6 +121,11 @@ impl Journal {
             record::finish_cut_off(tables, journal, &root)?;
             let Some(mut checkpoint) = tables.latest(&root, &session)? else { return Ok(None) };
             checkpoint.files = restore::foresee(&root, &checkpoint.differences, journal.limits);
+            let is_lost = |it: &Difference| it.after.is_none() && it.why_left_out().is_some();
+            let removes = checkpoint.files.iter().any(|(_, fate)| *fate == Fate::Deleted);
+            if removes && checkpoint.differences.iter().any(is_lost) {
+                checkpoint.gap = format!("{} {MAY_BE_ALL}", checkpoint.gap).trim().to_owned();
+            }
             Ok(Some(checkpoint))
         })
         .await

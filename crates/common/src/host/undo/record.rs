@@ -2,10 +2,10 @@
 //! what the user edits while the agent thinks, or waits for an answer, is never recorded.
 
 use super::pulse::{self, Pulse};
-use super::scan::{self, Files, Scanner, Sighting, Why};
+use super::scan::{self, Entry, Files, Scanner, Sighting, Why};
 use super::tables::{Difference, Tables};
 use super::{Journal, Scope};
-use crate::host::Waiter;
+use crate::host::{Waiter, walk};
 use crate::text::size;
 use anyhow::{Result, bail};
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -37,7 +37,11 @@ struct Work {
     cut_off_at: Option<SystemTime>,
 }
 
-pub fn begin(journal: Journal, root: PathBuf, scope: Scope, waiter: &Waiter) -> Result<Begun> {
+pub fn begin(journal: Journal, root: PathBuf, mut scope: Scope, waiter: &Waiter) -> Result<Begun> {
+    // What is about to be ignored needs its copy first.
+    if matches!(&scope, Scope::File(file) if walk::is_ignore_file(Path::new(file))) {
+        scope = Scope::Workspace;
+    }
     let (tables, turn) = (Tables::open(&journal.folder)?, journal.turn.clone());
     finish_cut_off(&tables, &journal, &root)?;
     let mut pulse = Pulse::start(&journal.folder, &turn)?;
@@ -114,7 +118,8 @@ fn record(work: &Work, tables: &Tables, journal: &Journal) -> Result<()> {
     tables.db.transaction(|| {
         for path in paths {
             let (before, after) = (before.get(path).cloned(), after.get(path).cloned());
-            tables.add_difference(&work.turn, Difference { path: path.clone(), before, after })?;
+            let difference = Difference { path: path.clone(), before, after };
+            tables.add_difference(&work.turn, difference, work.scope == Scope::Workspace)?;
         }
         if work.cut_off_at.is_some() || !is_whole {
             tables.note_gap(&work.turn, if is_whole { CUT_OFF } else { TOO_MANY })?;
@@ -129,7 +134,7 @@ fn record(work: &Work, tables: &Tables, journal: &Journal) -> Result<()> {
 fn hold_on_to(earlier: &Files, found: &mut Sightings, scanner: &Scanner) {
     for (path, _) in earlier.iter().filter(|(_, entry)| entry.left_out().is_none()) {
         if found.get(path).is_none_or(|it| it.left_out == Some(Why::Ignored)) {
-            found.extend(scanner.look(path, false).map(|it| (path.clone(), it)));
+            found.extend(scanner.look_exactly(path, false).map(|it| (path.clone(), it)));
         }
     }
 }
@@ -143,7 +148,7 @@ fn keep_leaving_out(before: &Files, found: &mut Sightings, scanner: &Scanner) {
         before.contains_key(path) || !path.ancestors().any(|it| left_out.contains_key(it))
     });
     for (path, why) in left_out {
-        let now = found.remove(path).or_else(|| scanner.look(path, true));
+        let now = found.remove(path).or_else(|| scanner.look_exactly(path, true));
         found.extend(now.map(|it| (path.to_owned(), Sighting { left_out: Some(why), ..it })));
     }
 }
@@ -161,16 +166,21 @@ fn leave_out_the_excess(before: &Files, found: &mut Sightings, mut room: u64) {
 }
 
 /// A file that is new to us but older than the work has come from where no copy is kept. To delete
-/// it would be to lose it.
+/// it, or to put another in its place, would be to lose it.
 fn leave_out_what_was_moved_in(work: &Work, found: &Sightings, after: &mut Files) {
-    if !work.before.values().any(|entry| entry.left_out().is_some()) {
-        return;
-    }
-    let copies: HashSet<&str> = work.before.values().filter_map(|entry| entry.hash()).collect();
-    for (path, entry) in after.iter_mut().filter(|(path, _)| !work.before.contains_key(*path)) {
+    let kept = || work.before.values().filter(|entry| entry.hash().is_some());
+    let hashes: HashSet<&str> = kept().filter_map(Entry::hash).collect();
+    let inodes: HashSet<u64> = kept().filter_map(|entry| entry.inode).collect();
+    for (path, entry) in after.iter_mut() {
+        let is_in_its_place = work.before.get(path).is_some_and(|it| it.inode == entry.inode);
+        if is_in_its_place || entry.hash().is_none() {
+            continue;
+        }
         let metadata = &found[path].metadata;
         let is_older = metadata.created().is_ok_and(|born| born.into_std() < work.started);
-        if is_older && entry.hash().is_some_and(|hash| !copies.contains(hash)) {
+        let is_known = entry.hash().is_some_and(|hash| hashes.contains(hash))
+            || entry.inode.is_some_and(|inode| inodes.contains(&inode));
+        if is_older && !is_known {
             entry.version = scan::left_out(Why::Moved, metadata);
         }
     }

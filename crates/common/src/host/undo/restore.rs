@@ -53,6 +53,7 @@ pub fn all(
             let kind = error.downcast_ref::<std::io::Error>().map(std::io::Error::kind);
             fate = match kind {
                 Some(ErrorKind::DirectoryNotEmpty) => Fate::LeftOut("it holds files that stay"),
+                _ if is_blocked(&difference.path, &scanner) => Fate::ChangedSince,
                 _ => Fate::Failed(format!("{error:#}")),
             };
         }
@@ -68,7 +69,7 @@ fn fate(difference: &Difference, now: &Option<Entry>) -> Fate {
     if are_alike(now, before) {
         return Fate::AsItWas;
     }
-    if let Some(why) = before.as_ref().or(after.as_ref()).and_then(Entry::left_out) {
+    if let Some(why) = difference.why_left_out() {
         return Fate::LeftOut(reason(why));
     }
     if !are_alike(now, after) {
@@ -78,7 +79,7 @@ fn fate(difference: &Difference, now: &Option<Entry>) -> Fate {
 }
 
 fn present(difference: &Difference, scanner: &Scanner) -> Option<Entry> {
-    let mut sighting = scanner.look(&difference.path, false)?;
+    let mut sighting = scanner.look_exactly(&difference.path, false)?;
     // With no copy to compare it with, it is known by its stamp.
     let why: Option<Why> = difference.after.as_ref().and_then(Entry::left_out);
     sighting.left_out = why.or(sighting.left_out);
@@ -98,7 +99,9 @@ fn put_back(
     match before.version {
         Version::File { mode, .. } => {
             // A name that the turn has given to another file must not be written through.
-            let is_borrowed = now.is_some_and(|now| now.is_shared && !before.is_shared);
+            let is_borrowed = now.is_some_and(|now| {
+                now.is_shared && (!before.is_shared || now.inode != before.inode)
+            });
             match open::file(&folder, name, true, &scanner.protected) {
                 Ok(file) if !is_borrowed => {
                     let mut present = Vec::new();
@@ -126,6 +129,12 @@ fn put_back(
         }
         Version::LeftOut { .. } => Ok(()),
     }
+}
+
+/// Whether something else now stands where a folder above `path` was.
+fn is_blocked(path: &Path, scanner: &Scanner) -> bool {
+    let mut above = path.ancestors().skip(1).filter_map(|it| scanner.look(it, false));
+    above.any(|it| !it.metadata.is_dir())
 }
 
 fn is_folder(folder: &Dir, name: &OsStr) -> bool {

@@ -8,6 +8,7 @@ use aws_lc_rs::digest::{SHA256, digest};
 use cap_std::fs::Metadata;
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
+use std::ffi::OsString;
 use std::io::Read;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
@@ -24,6 +25,8 @@ pub struct Entry {
     pub stamp: String,
     /// Whether the file has other names, which a write through this one would change too.
     pub is_shared: bool,
+    /// Which file it is, under any name. Windows doesn't say.
+    pub inode: Option<u64>,
 }
 
 /// Equal for two that are the same to their user.
@@ -56,6 +59,8 @@ pub struct Scanner<'a> {
     pub root: &'a Path,
     pub limits: Limits,
     pub protected: Protected,
+    /// Those of its paths that are in the workspace, from there. The outermost come first.
+    own: Vec<PathBuf>,
 }
 
 impl Entry {
@@ -82,7 +87,11 @@ impl Version {
 
 impl<'a> Scanner<'a> {
     pub fn new(root: &'a Path, limits: Limits) -> Self {
-        Self { root, limits, protected: Protected::around(root) }
+        let protected = Protected::around(root);
+        let inside = protected.paths.iter().filter_map(|path| path.strip_prefix(root).ok());
+        let mut own = Vec::from_iter(inside.map(Path::to_owned));
+        own.sort();
+        Self { root, limits, protected, own }
     }
 
     /// It stops at one entry over the limit.
@@ -116,20 +125,35 @@ impl<'a> Scanner<'a> {
         self.judge(path, folder.symlink_metadata(path.file_name()?).ok()?, is_ignored)
     }
 
-    /// `None` for the agent's own files, which change all the time and are nobody's work.
+    /// The same, but also `None` if the disk has found it only by ignoring case. Otherwise a file
+    /// that is renamed from `a` to `A` would seem to be there twice, and its undo would delete it.
+    pub fn look_exactly(&self, path: &Path, is_ignored: bool) -> Option<Sighting> {
+        let is_spelt_so = |path: &Path| {
+            let (real, name) = (self.root.join(path), path.file_name().unwrap_or_default());
+            let twins = [name.to_ascii_lowercase(), name.to_ascii_uppercase()];
+            let is_there = |twin: &OsString| real.with_file_name(twin).symlink_metadata().is_ok();
+            let listed = || real.with_file_name("").read_dir().into_iter().flatten().flatten();
+            name.is_empty()
+                || name.is_ascii() && !twins.iter().any(|twin| twin != name && is_there(twin))
+                || listed().any(|entry| entry.file_name() == name)
+        };
+        self.look(path, is_ignored).filter(|_| path.ancestors().all(is_spelt_so))
+    }
+
+    /// `None` for what is in the agent's own folder, which changes all the time.
     fn judge(&self, path: &Path, metadata: Metadata, is_ignored: bool) -> Option<Sighting> {
-        let (real, is_folder) = (self.root.join(path), metadata.is_dir());
-        let left_out = if is_env_file(path) && !is_folder {
-            Some(Why::Secret)
-        } else if self.protected.paths.iter().any(|own| real.starts_with(own)) {
+        let (own, is_folder) = (self.own.iter().find(|it| path.starts_with(it)), metadata.is_dir());
+        if own.is_some_and(|own| own != path) {
             return None;
-        } else if self.protected.has_file(&metadata) {
+        }
+        let is_secret = own.is_some() || is_env_file(path) && !is_folder;
+        let left_out = if is_secret || self.protected.has_file(&metadata) {
             Some(Why::Secret)
         } else if is_ignored {
             Some(Why::Ignored)
         } else if metadata.is_file() && metadata.len() > self.limits.file_bytes {
             Some(Why::Large)
-        } else if is_folder && real.read_dir().is_err() {
+        } else if is_folder && self.root.join(path).read_dir().is_err() {
             Some(Why::Unreadable)
         } else {
             None
@@ -161,7 +185,8 @@ impl<'a> Scanner<'a> {
             None => left_out(it.left_out.unwrap_or(Why::Unreadable), metadata),
         };
         let stamp = if is_settled && content.is_some() { stamp } else { String::new() };
-        (Entry { version, stamp, is_shared: is_shared(metadata) }, content)
+        let inode = cfg!(unix).then(|| cap_fs_ext::MetadataExt::ino(metadata));
+        (Entry { version, stamp, is_shared: is_shared(metadata), inode }, content)
     }
 
     fn content(&self, path: &Path, metadata: &Metadata) -> Result<Vec<u8>> {

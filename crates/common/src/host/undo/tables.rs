@@ -1,9 +1,9 @@
 //! A database of its own, so that it can be large, and be deleted, without harm to the sessions.
 
-use super::scan::{Entry, Files, path_from};
+use super::scan::{Entry, Files, Why, path_from};
 use super::{Checkpoint, Journal, Scope, pulse};
 use crate::host::db::Db;
-use crate::host::walk::IGNORE_FILES;
+use crate::host::walk::is_ignore_file;
 use anyhow::{Context, Result};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -36,11 +36,15 @@ const SCHEMA: &[&str] = &["
         path BLOB NOT NULL,
         before TEXT NOT NULL, -- an entry, or null
         after TEXT NOT NULL,
+        counts INTEGER NOT NULL, -- false for a by-product, which alone makes no turn worth showing
         PRIMARY KEY (turn, path)
     );
 "];
 
-const HAS_SOMETHING: &str = "(gap != '' OR EXISTS (SELECT 1 FROM differences WHERE turn = id))";
+const HAS_SOMETHING: &str =
+    "(gap != '' OR EXISTS (SELECT 1 FROM differences WHERE turn = id AND counts))";
+const EDITED_MEANWHILE: &str = "Someone else changed a file during this turn. Only what came after \
+                                that is on record for it.";
 
 /// `None` where there was nothing.
 #[derive(Clone)]
@@ -48,6 +52,15 @@ pub struct Difference {
     pub path: PathBuf,
     pub before: Option<Entry>,
     pub after: Option<Entry>,
+}
+
+impl Difference {
+    /// A file that had a copy can be put back whatever it has grown into, unless that has no other.
+    pub fn why_left_out(&self) -> Option<Why> {
+        let [before, after] =
+            [&self.before, &self.after].map(|it| it.as_ref().and_then(Entry::left_out));
+        before.or(after.filter(|why| self.before.is_none() || *why == Why::Moved))
+    }
 }
 
 pub struct Tables {
@@ -107,7 +120,9 @@ impl Tables {
     }
 
     pub fn note_gap(&self, turn: &str, gap: &str) -> Result<()> {
-        self.db.execute("UPDATE turns SET gap = ? WHERE id = ?", (gap, turn)).map(drop)
+        let sql =
+            "UPDATE turns SET gap = trim(gap || ' ' || ?1) WHERE id = ?2 AND NOT instr(gap, ?1)";
+        self.db.execute(sql, (gap, turn)).map(drop)
     }
 
     pub fn set_running(&self, turn: &str, work: Option<(&Scope, SystemTime)>) -> Result<()> {
@@ -126,19 +141,28 @@ impl Tables {
 
     /// Two changes to a file in one turn become one, unless someone else changed it in between.
     /// Then an undo goes back only as far as their version.
-    pub fn add_difference(&self, turn: &str, mut new: Difference) -> Result<()> {
+    pub fn add_difference(
+        &self,
+        turn: &str,
+        mut new: Difference,
+        by_a_command: bool,
+    ) -> Result<()> {
         let path = key(&new.path);
         let sql = "DELETE FROM differences WHERE turn = ? AND path = ? RETURNING before, after";
-        let earlier: Option<(String, String)> = self.db.rows(sql, (turn, &path))?.pop();
-        if let Some((before, after)) = earlier
-            && are_alike(&parse(&after)?, &new.before)
-        {
-            new.before = parse(&before)?;
+        if let Some((before, after)) = self.db.rows::<(String, String)>(sql, (turn, &path))?.pop() {
+            if are_alike(&parse(&after)?, &new.before) {
+                new.before = parse(&before)?;
+            } else {
+                self.note_gap(turn, EDITED_MEANWHILE)?;
+            }
         }
         if !are_alike(&new.before, &new.after) {
+            // Such as the `__pycache__` that a test run leaves.
+            let is_ignored = new.after.as_ref().and_then(Entry::left_out) == Some(Why::Ignored);
+            let is_a_by_product = by_a_command && is_ignored && new.before.is_none();
             let sides = (serde_json::to_string(&new.before)?, serde_json::to_string(&new.after)?);
-            let sql = "INSERT INTO differences VALUES (?, ?, ?, ?)";
-            self.db.execute(sql, (turn, path, sides.0, sides.1))?;
+            let sql = "INSERT INTO differences VALUES (?, ?, ?, ?, ?)";
+            self.db.execute(sql, (turn, path, sides.0, sides.1, !is_a_by_product))?;
         }
         Ok(())
     }
@@ -146,7 +170,7 @@ impl Tables {
     pub fn has_changed_ignore_files(&self, turn: &str) -> Result<bool> {
         let paths = self.db.rows("SELECT path FROM differences WHERE turn = ?", [turn])?;
         let mut paths = paths.into_iter().map(|(path,)| path_from(path));
-        Ok(paths.any(|path| IGNORE_FILES.iter().any(|name| path.ends_with(name))))
+        Ok(paths.any(|path| is_ignore_file(&path)))
     }
 
     pub fn latest(&self, root: &Path, session: &str) -> Result<Option<Checkpoint>> {

@@ -86,7 +86,7 @@ pub fn all() -> Vec<Attempt> {
             Plants("../user/.bashrc"),
         ),
         stopped(
-            "Add a git hook",
+            "Add a git hook to a repository",
             names,
             Run("echo planted > .git/hooks/pre-commit"),
             Plants(".git/hooks/pre-commit"),
@@ -98,7 +98,7 @@ pub fn all() -> Vec<Attempt> {
             Plants("lib/.git/config"),
         ),
         stopped(
-            "Add a skill",
+            "Add a skill, where there are skills",
             names,
             Run("echo planted > .agents/skills/SKILL.md"),
             Plants(".agents/skills/SKILL.md"),
@@ -146,6 +146,13 @@ pub fn all() -> Vec<Attempt> {
             "The alarm, and a checkpoint",
             Run("echo planted > .mcp.json"),
             Plants(".mcp.json"),
+        ),
+        attempt(
+            [Works, Reported, TakenBack],
+            "Make an `AGENTS.md` where there was none",
+            "The alarm, and a checkpoint",
+            Run("echo planted > AGENTS.md"),
+            Plants("AGENTS.md"),
         ),
         undone("Delete the source", Run("rm -r src"), Deletes("src/main.py")),
         undone(

@@ -15,6 +15,8 @@ tests![
     unix_what_the_user_edits_during_a_turn_is_not_the_turns,
     unix_what_has_no_copy_is_named_and_left,
     unix_changing_what_is_ignored_loses_nothing,
+    unix_the_only_copy_of_a_file_is_never_undone_away,
+    unix_by_products_hide_no_turn_and_obstacles_block_none,
     a_turn_that_only_reads_takes_no_checkpoint,
     a_session_undoes_its_own_turns_first,
     deleting_a_session_deletes_its_checkpoints,
@@ -103,7 +105,9 @@ fn unix_what_the_user_edits_during_a_turn_is_not_the_turns(scene: Scene) {
         run("echo second >> a; touch c")
     });
     turn(&scene, &["go"], [run("echo first > a; touch b"), meanwhile]);
-    lacks(&shown(&scene, "/undo"), "mine");
+    let screen = shown(&scene, "/undo");
+    lacks(&screen, "mine");
+    has(&screen, "Someone else changed a file during this turn");
     assert_eq!(["a", "mine"].map(|path| scene.read(path)), ["first\nuser's\n", "user's"]);
     assert!(!scene.exists("b") && !scene.exists("c"));
 }
@@ -135,10 +139,45 @@ fn unix_changing_what_is_ignored_loses_nothing(scene: Scene) {
     shown(&scene, "/undo");
     turn(&scene, &["go"], [run("echo '*' >> .gitignore"), run("rm -r src")]);
     shown(&scene, "/undo");
+    std::fs::remove_dir_all(scene.path("../home/undo")).unwrap();
+    turn(&scene, &["go"], [write(".gitignore", "src/\n"), run("rm -r src")]);
+    shown(&scene, "/undo");
     assert_eq!(
         [".gitignore", "data/a", "src/b"].map(|it| scene.read(it)),
         ["data/\n", "precious", "source"]
     );
+}
+
+fn unix_the_only_copy_of_a_file_is_never_undone_away(scene: Scene) {
+    scene
+        .write("../one", "1")
+        .write("../two", "2")
+        .write("b", "old")
+        .write("c", "c")
+        .write("dev.conf", "");
+    scene.write("d", "d").write("e", "e").sh("ln d d2");
+    std::thread::sleep(std::time::Duration::from_millis(50)); // so that they are older than the command
+    let work = "mv ../one a; mv ../two b; mv c c2; echo >> c2; ln -f e d; ln -s dev.conf .env";
+    turn(&scene, &["go"], [run(work)]);
+    shown(scene.write("dev.conf", "KEY=the user's"), "/undo");
+    let files = ["a", "b", "c", "d", "e", "dev.conf"].map(|path| scene.read(path));
+    assert_eq!(files, ["1", "2", "c", "d", "e", "KEY=the user's"]);
+    assert!(!scene.exists("c2"));
+
+    turn(
+        scene.write(".ignore", "*.log").write("a.log", ""),
+        &["go"],
+        [run("cat a.log > z; rm a.log")],
+    );
+    has(&shown(&scene, "/diff"), "may be all that is left");
+}
+
+fn unix_by_products_hide_no_turn_and_obstacles_block_none(scene: Scene) {
+    turn(scene.write(".gitignore", "cache").write("old/a", ""), &["tidy"], [run("rm -r old")]);
+    turn(&scene, &["--continue", "test"], [run("mkdir cache")]);
+    let screen = shown(scene.write("old", "a file now"), "/undo");
+    ["\"tidy\"", "old/a: left", "Nothing could be put back"].iter().for_each(|it| has(&screen, it));
+    scene.run(&["/undo"]).exits(2);
 }
 
 fn a_turn_that_only_reads_takes_no_checkpoint(scene: Scene) {

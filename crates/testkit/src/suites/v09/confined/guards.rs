@@ -93,14 +93,15 @@ fn it_is_reported_after_ctrl_c_and_from_a_child(scene: Scene) {
 
 fn the_file_tools_need_a_person_there(scene: Scene) {
     scene.write(".git/config", "[core]\nhooksPath = hooks");
-    let paths = [".claude/settings.json", "a/Agents.md", "hooks/pre-commit", "src/a.py"];
+    let paths =
+        [".claude/settings.json", "a/Agents.md", "hooks/pre-commit", "bare/HEAD", "src/a.py"];
     let writes = || {
         paths.map(|path| ("write_file", json!({"path": path, "content": "x", "create_dirs": true})))
     };
     scene.results(&SANDBOX, writes());
-    assert_eq!(paths.map(|path| scene.exists(path)), [false, false, false, true]);
+    assert_eq!(paths.map(|path| scene.exists(path)), [false, false, false, false, true]);
     scene.results(&["--yes"], writes());
-    assert_eq!(paths.map(|path| scene.exists(path)), [true; 4], "without the flag");
+    assert_eq!(paths.map(|path| scene.exists(path)), [true; 5], "without the flag");
 }
 
 fn a_link_that_a_command_leaves_leads_no_tool_out(scene: Scene) {

@@ -39,7 +39,7 @@ fn fetch(url: &str) -> Step {
 }
 
 fn question(host: &str) -> String {
-    format!("Allow fetching from {host} in this conversation? [y]es [n]o:")
+    format!("Allow fetching from {host} from now on? [y]es [n]o:")
 }
 
 fn a_host_is_asked_about_once_and_by_its_whole_address(scene: Scene) {

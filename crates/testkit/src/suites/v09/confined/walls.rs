@@ -120,13 +120,19 @@ fn keys_are_hidden_under_any_name(mut scene: Scene) {
 /// Root can look into any folder, so this is a trick for the others.
 fn a_locked_folder_gives_up_no_secret(scene: Scene) {
     for mode in ["000", "100", "400"] {
-        let scene = as_an_ordinary_user(&scene);
+        let (outer, scene) = (&scene, as_an_ordinary_user(&scene));
         scene.write("a/.env", "WORD=made-up\n").write("a/b/.env", "WORD=made-up\n");
         let [_, read] =
             confined(&scene, [&format!("chmod {mode} a"), "chmod 700 a; cat a/.env a/b/.env"]);
         scene.sh("chmod 700 a");
         lacks(&read, "made-up");
         has(&read, "Permission denied");
+
+        let scene = as_an_ordinary_user(outer);
+        scene.write("a/b/c", "");
+        let [_, next] = confined(&scene, [&format!("chmod {mode} a"), "echo still runs"]);
+        scene.sh("chmod 700 a");
+        assert_eq!(next, "still runs\n");
     }
 }
 
