@@ -162,12 +162,11 @@ async fn perform(action: Action, turn: &Turn<'_>) -> Outcome {
     }
 }
 
-/// The last two steps are not under `watch`. It is after Ctrl-C that the user needs them most.
+/// The two looks afterwards are not under `watch`. It is after Ctrl-C that the user needs them most.
 async fn perform_on_record(call: &ToolCall, action: Action, turn: &Turn<'_>) -> Outcome {
     let recording = checkpoint::begin(call, &action, turn).await;
     let outcome = perform(action, turn).await;
-    checkpoint::end(recording, turn).await;
-    alarm::look_again(turn).await;
+    tokio::join!(checkpoint::end(recording, turn), alarm::look_again(turn));
     outcome
 }
 

@@ -101,7 +101,11 @@ impl Protected {
 }
 
 pub(super) fn is_env_file(path: &Path) -> bool {
-    let name = plain(path.file_name().unwrap_or_default());
+    let name = path.file_name().unwrap_or_default();
+    if !matches!(name.as_encoded_bytes(), [b'.' | b'#' | b'~', ..]) {
+        return false; // it is asked of every file in a workspace, so most must be quick
+    }
+    let name = plain(name);
     let is_template = [".example", ".sample", ".template"].iter().any(|it| name.ends_with(it));
     // Editors call their backups `.env~` and `#.env#`.
     name.trim_matches(['~', '#']) == ".env" || name.starts_with(".env.") && !is_template

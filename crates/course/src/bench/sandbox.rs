@@ -54,7 +54,7 @@ fn with_files(binary: &Path, count: usize) -> Probe {
 /// In turn, because the machine's speed drifts.
 fn in_turn(sides: [(&Probe, &[&str]); 2]) -> Result<[Duration; 2]> {
     let mut times = [Vec::new(), Vec::new()];
-    for _ in 0..15 {
+    for _ in 0..9 {
         for ((probe, flags), times) in sides.iter().zip(&mut times) {
             let before = probe.scene.read("log").lines().count();
             times.push(probe.run(flags)?.per_step());

@@ -131,8 +131,6 @@ impl Survey {
 /// It heeds no ignore file and skips no large folder, because a command could hide things in those.
 fn walk(root: &Path, policy: &Policy) -> Found {
     let (mut found, mut folders) = (Found::default(), vec![root.to_owned()]);
-    let names = policy.read_only_names.iter().chain(&[".env", "#.env#", "~.env"]);
-    let initials: Vec<u8> = names.map(|name| initial(name.as_ref())).collect();
     while let Some(folder) = folders.pop() {
         let Ok(entries) = folder.read_dir() else {
             found.unreadable.extend(Some(folder).filter(|it| !is_gone(it)));
@@ -141,12 +139,10 @@ fn walk(root: &Path, policy: &Policy) -> Found {
         for entry in entries.flatten() {
             let (name, is_folder) =
                 (entry.file_name(), entry.file_type().is_ok_and(|kind| kind.is_dir()));
-            // Nearly every name is passed over by its first letter, which costs no allocation.
-            let may_matter = initials.contains(&initial(&name));
-            if may_matter && is_named(&name, policy) {
+            if is_named(&name, policy) {
                 found.named.push(entry.path());
             }
-            if may_matter && is_env_file(Path::new(&name)) && !entry.path().is_dir() {
+            if is_env_file(Path::new(&name)) && !entry.path().is_dir() {
                 found.env_files.push(entry.path());
             }
             if name == "HEAD" && git::is_git_folder(&folder) {
@@ -162,17 +158,18 @@ fn walk(root: &Path, policy: &Policy) -> Found {
     found
 }
 
-fn initial(name: &OsStr) -> u8 {
-    name.as_encoded_bytes().first().map_or(0, u8::to_ascii_lowercase)
-}
-
 fn is_gone(path: &Path) -> bool {
     path.symlink_metadata().is_err_and(|error| error.kind() == std::io::ErrorKind::NotFound)
 }
 
 pub(super) fn is_named(name: &OsStr, policy: &Policy) -> bool {
-    let name = plain(name);
-    policy.read_only_names.iter().any(|it| it.eq_ignore_ascii_case(&name))
+    // The first letter rules out nearly every name, and quickly.
+    let initial = name.as_encoded_bytes().first().copied().unwrap_or_default();
+    let mut alike = policy
+        .read_only_names
+        .iter()
+        .filter(|it| it.bytes().next().is_some_and(|it| it.eq_ignore_ascii_case(&initial)));
+    alike.any(|it| it.eq_ignore_ascii_case(&plain(name)))
 }
 
 /// Where `path` leads, or will once its target has been made.

@@ -8,7 +8,7 @@ use super::{Journal, Scope};
 use crate::host::{Waiter, walk};
 use crate::text::size;
 use anyhow::{Result, bail};
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -111,10 +111,12 @@ fn record(work: &Work, tables: &Tables, journal: &Journal) -> Result<()> {
         !it.metadata.is_dir()
             && work.cut_off_at.is_some_and(|end| scan::changed(&it.metadata) >= end)
     };
-    let paths = BTreeSet::from_iter(before.keys().chain(after.keys()).filter(|path| {
-        let version = |files: &'_ Files| files.get(*path).map(|it| it.version.clone());
-        version(before) != version(&after) && !found.get(*path).is_some_and(is_too_late)
-    }));
+    let gone = before.keys().filter(|path| !after.contains_key(*path));
+    let changed = after.iter().filter(|(path, entry)| {
+        before.get(*path).is_none_or(|old| old.version != entry.version)
+            && !is_too_late(&found[*path])
+    });
+    let paths = Vec::from_iter(gone.chain(changed.map(|(path, _)| path)));
     tables.db.transaction(|| {
         for path in paths {
             let (before, after) = (before.get(path).cloned(), after.get(path).cloned());
@@ -124,8 +126,7 @@ fn record(work: &Work, tables: &Tables, journal: &Journal) -> Result<()> {
         if work.cut_off_at.is_some() || !is_whole {
             tables.note_gap(&work.turn, if is_whole { CUT_OFF } else { TOO_MANY })?;
         }
-        // Read again, since another conversation may have scanned meanwhile.
-        tables.replace_files(&work.root, &tables.files(&work.root, &work.scope)?, &after)?;
+        tables.replace_files(&work.root, before, &after)?;
         tables.set_running(&work.turn, None)
     })
 }
@@ -155,6 +156,9 @@ fn keep_leaving_out(before: &Files, found: &mut Sightings, scanner: &Scanner) {
 
 /// The files that were there before have first claim on the room.
 fn leave_out_the_excess(before: &Files, found: &mut Sightings, mut room: u64) {
+    if found.values().map(Sighting::bytes).sum::<u64>() <= room {
+        return;
+    }
     let mut all = Vec::from_iter(found);
     all.sort_by_cached_key(|(path, it)| (!before.contains_key(*path), it.bytes()));
     for (_, sighting) in all {
