@@ -1,7 +1,6 @@
 //! A command that the sandbox has stopped only sees a broken disk or a dead network. A model that
 //! is not told why will try `sudo`, `chmod` and another mirror until its steps run out.
 
-use super::tool::NAME;
 use crate::state::State;
 
 /// How programs report what the sandbox does to them. We can only guess from these, so all that
@@ -38,7 +37,7 @@ pub fn explain(output: String, state: &State) -> String {
         return output;
     }
     let writing = if state.is_read_only() { READ_ONLY } else { WORKSPACE };
-    let may_ask = state.permissions.allows(NAME) && !state.is_read_only();
+    let may_ask = state.permissions.allows("run_command") && !state.is_read_only();
     let advice = if may_ask { MAY_ASK } else { MAY_NOT_ASK };
     format!("{}\n[{RULES}{writing}{advice}]", output.trim_end())
 }

@@ -12,7 +12,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use std::time::Duration;
 
-pub const NAME: &str = "run_command";
+const NAME: &str = "run_command";
 const NO_WAY_OUT: &str = "not run. Call it again with unconfined: false. Only the user can allow \
                           more, with --allow run_command.";
 const ONLY_READING: &str = "not run. You may only read for now. Call it with unconfined: false.";
