@@ -1,6 +1,7 @@
 //! Chat platforms as plain clients. They know nothing of agents: messages come in, and text goes out.
 //!
 //! * `message`: what comes in and goes out, in no platform's own terms.
+//! * `quotation`: the words in a message that are someone else's.
 //! * `settings`: `channels.toml`, and the secrets that it names.
 //! * `switchboard`: [`Channels`], which joins all of the following.
 //! * `platform`: what a platform has to do. `telegram` is the shortest, so read that one first;
@@ -17,6 +18,7 @@ mod matrix;
 mod message;
 mod outbox;
 mod platform;
+mod quotation;
 mod settings;
 mod split;
 mod switchboard;
@@ -26,6 +28,7 @@ mod tests;
 mod webhook;
 
 pub use message::{Activity, Chat, Incoming, Question};
+pub use quotation::{Author, Quotation};
 pub use settings::Settings;
 pub use switchboard::Channels;
 pub use webhook::Webhook;

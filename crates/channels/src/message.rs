@@ -1,5 +1,6 @@
 //! What comes in and goes out, in no platform's own terms.
 
+use crate::Quotation;
 use aws_lc_rs::digest::{SHA256, digest};
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -64,8 +65,11 @@ pub struct Incoming {
     pub sender: String,
     /// What they call themselves, which proves nothing.
     pub name: String,
-    /// Without the mention of the bot. `None` for a picture, a file and the like.
+    /// The sender's own words, without the mention of the bot. `None` for a picture and the like.
     pub text: Option<String>,
+    /// What they have forwarded, quoted or replied to. It is never a command or an answer.
+    #[serde(default)]
+    pub quoted: Vec<Quotation>,
     /// Whether it is in a direct chat, mentions the bot, or replies to it.
     pub is_addressed: bool,
 }
@@ -74,7 +78,15 @@ impl Incoming {
     /// A message that no platform has delivered, as if `sender` had sent it in `chat`.
     pub fn made(id: String, chat: Chat, sender: &str, text: &str) -> Self {
         let (sender, name) = (sender.to_owned(), sender.to_owned());
-        Self { id, chat, sender, name, text: Some(text.into()), is_addressed: true }
+        Self {
+            id,
+            chat,
+            sender,
+            name,
+            text: Some(text.into()),
+            quoted: Vec::new(),
+            is_addressed: true,
+        }
     }
 }
 

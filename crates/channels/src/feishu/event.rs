@@ -29,7 +29,15 @@ pub fn read_message(event: &Value, bot: &str) -> Option<Incoming> {
     let is_addressed = is_direct || mentions.iter().any(|it| it["id"]["open_id"] == bot);
     let text = text_of(message).map(|text| with_names(&text, mentions, bot));
     // An event has no name for its sender, and asking for one would need a further scope.
-    Some(Incoming { id, chat, name: sender.clone(), sender, text, is_addressed })
+    Some(Incoming {
+        id,
+        chat,
+        name: sender.clone(),
+        sender,
+        text,
+        quoted: Vec::new(),
+        is_addressed,
+    })
 }
 
 fn text_of(message: &Value) -> Option<String> {

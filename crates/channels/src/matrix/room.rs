@@ -88,6 +88,7 @@ impl Room<'_> {
                 sender: message.sender.into(),
                 name: members.name_of(message.sender).unwrap_or(message.sender).into(),
                 text: message.is_text.then_some(words.text),
+                quoted: Vec::new(),
                 is_addressed,
             })?;
         }

@@ -156,7 +156,7 @@ fn read_message(update: i64, chat: i64, message: &Value, bot: &Bot) -> Option<In
     };
     let name = from["first_name"].as_str().unwrap_or(&sender).to_owned();
     let id = format!("{update}:{}", message["message_id"]);
-    Some(Incoming { id, chat, sender, name, text, is_addressed })
+    Some(Incoming { id, chat, sender, name, text, quoted: Vec::new(), is_addressed })
 }
 
 /// `None` if `text` does not mention the bot. `@bot_two` and `me@bot` do not, and `/help@bot` does.

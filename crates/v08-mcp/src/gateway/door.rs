@@ -105,7 +105,7 @@ impl Door {
         let Some(text) = text else { return Ok(Triage::Reply("I can read text only.".into())) };
         let reply = if text.len() > MAX_KIB * 1024 {
             format!("That is over the limit of {MAX_KIB} KiB. Send less at once.")
-        } else if text.is_empty() {
+        } else if text.is_empty() && letter.message.quoted.is_empty() {
             "Tell me what to do. /help lists the commands.".into()
         } else if is_stop(text) {
             self.stop(chat)?
