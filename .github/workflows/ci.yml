@@ -10,8 +10,6 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v6
-        with:
-          fetch-depth: 0 # scripts/check-released reads the released commits
       - run: rustup toolchain install
       - uses: actions/setup-node@v6
         with:

@@ -121,7 +121,6 @@ impl fmt::Display for Question<'_> {
 
 /// Signs of work under way. The browser shows them all, and other platforms at most "typing".
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub enum Activity<'a> {
     /// Work has begun or goes on, and any `Piece`s so far are void.
     Working,

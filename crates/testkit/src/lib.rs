@@ -16,6 +16,7 @@ pub mod network;
 mod provider;
 mod scene;
 mod server;
+mod signals;
 mod step;
 mod strict;
 pub mod suites;

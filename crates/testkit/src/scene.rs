@@ -41,6 +41,7 @@ impl Scene {
     }
 
     fn under(folder: &Path, stage: &Stage) -> Self {
+        crate::signals::stop_passing_on_ignored_signals();
         let (scratch, provider) = (tempfile::tempdir_in(folder).unwrap(), Provider::start());
         let root = dunce::canonicalize(scratch.path()).unwrap();
         fs::create_dir(root.join("work")).unwrap();

@@ -47,12 +47,8 @@ impl Workspace {
     }
 
     /// Prepares to replace the one place where the file, as `read_file` shows it, says `old`.
-    pub fn prepare_edit(&self, path: &str, old: &str, new: &str) -> Result<Change> {
-        self.prepare_replace(path, old, new, false)
-    }
-
-    /// The same, or with `all` every such place.
-    pub fn prepare_replace(&self, path: &str, old: &str, new: &str, all: bool) -> Result<Change> {
+    /// With `all`, it replaces every such place.
+    pub fn prepare_edit(&self, path: &str, old: &str, new: &str, all: bool) -> Result<Change> {
         let place = self.place_to_write(path)?;
         let before = self.current_bytes(&place, path)?;
         let before =

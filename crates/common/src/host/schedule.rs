@@ -8,7 +8,6 @@ const FORMS: &str = "Give a delay such as 90s or 2h, a local time such as 2030-0
                      five cron fields, such as 0 17 * * 5 for Fridays at 17:00.";
 
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct NextRun {
     pub at: ZonedDateTime,
     /// How it repeats, in words. `None` if it runs once.

@@ -52,13 +52,9 @@ impl Workspace {
         .await
     }
 
-    /// `path:line: text` for each line that matches.
-    pub async fn grep(&self, pattern: &str, path: &str, glob: Option<&str>) -> Result<String> {
-        self.grep_around(pattern, path, glob, 0).await
-    }
-
-    /// The same, with `context` lines on each side of a match, as `path-line- text`.
-    pub async fn grep_around(
+    /// `path:line: text` for each line that matches. The `context` lines on each side of it are
+    /// given as `path-line- text`.
+    pub async fn grep(
         &self,
         pattern: &str,
         path: &str,

@@ -13,7 +13,6 @@ use url::Url;
 /// The flags that choose a model.
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Model")]
-#[non_exhaustive]
 pub struct ProviderArgs {
     /// deepseek, openai, kimi, kimi-cn, qwen, qwen-cn, glm, siliconflow, doubao, modelscope,
     /// openrouter, gemini, anthropic, ollama, llama.cpp, vllm or lmstudio

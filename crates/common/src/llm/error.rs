@@ -7,7 +7,6 @@ use serde_json::Value;
 /// Each message names the cause and, where there is one, the cure.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", content = "message", rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Error {
     /// The same request may work in a moment.
     Transient(String),

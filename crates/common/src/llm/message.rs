@@ -175,7 +175,6 @@ pub struct Request<'a> {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Reply {
     pub message: Message,
     pub usage: Usage,
@@ -209,7 +208,6 @@ impl Reply {
 
 /// Tokens, as the server counted them or else as we estimated them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Usage {
     pub input: usize,
     pub output: usize,

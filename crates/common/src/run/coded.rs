@@ -11,7 +11,6 @@ const DIGITS: &str = "2345679";
 const SHAPE: [&str; 4] = [LETTERS, DIGITS, LETTERS, DIGITS];
 
 #[derive(Debug, PartialEq)]
-#[non_exhaustive]
 pub struct CodedAnswer {
     /// `yes`, `always`, `no`, `retry`, `skip`, `replan` or `stop`.
     pub choice: &'static str,

@@ -6,7 +6,6 @@ use clap::builder::RangedU64ValueParser;
 
 /// Which tools the user has asked for, and what the model is shown unasked.
 #[derive(clap::Args, Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Permissions {
     /// Offer the model only these tools
     #[arg(long = "tools", value_name = "A,B", value_delimiter = ',')]
@@ -48,7 +47,6 @@ impl Permissions {
 /// The most that one turn may use.
 #[derive(clap::Args, Clone, Copy, Debug)]
 #[command(next_help_heading = "Limits per turn")]
-#[non_exhaustive]
 pub struct Limits {
     /// Requests to the model
     #[arg(long, value_name = "N", default_value = "30", value_parser = positive())]

@@ -49,7 +49,6 @@ const NO_TASK_IN_A_SCRIPT: &str = "--demo and --replay bring their own messages,
                                    see `cargo course model` in the course";
 
 #[derive(clap::Args, Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct RunArgs {
     /// Do this and exit; without it, chat
     pub task: Option<String>,
@@ -84,7 +83,6 @@ pub struct RunArgs {
     pub provider: ProviderArgs,
 }
 
-#[non_exhaustive]
 pub struct Run {
     pub client: Client,
     pub workspace: Workspace,

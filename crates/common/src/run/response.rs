@@ -2,7 +2,6 @@
 
 /// A table, then diffs, then a text. Any of them may be empty.
 #[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub struct Response {
     /// Names, and what to say of each.
     pub rows: Vec<(String, String)>,

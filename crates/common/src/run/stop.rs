@@ -2,7 +2,6 @@
 //! and exit statuses are here because scripts rely on them being the same at every stage.
 
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Stop {
     #[error("Stopped at the limit on steps (--max-steps).")]
     Steps,

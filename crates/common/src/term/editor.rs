@@ -17,7 +17,6 @@ const MENU: &str = "completions";
 
 /// How the next line is asked for.
 #[derive(Default)]
-#[non_exhaustive]
 pub struct Prompt {
     /// Stands before the `>`.
     pub label: &'static str,

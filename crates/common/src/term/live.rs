@@ -23,7 +23,6 @@ const WRAP_ON: &str = "\x1b[?7h";
 type Row = Vec<(Style, String)>;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum Mark {
     Pending,
     InProgress,
@@ -71,22 +70,6 @@ struct Child {
     name: String,
     doing: String,
     since: Instant,
-}
-
-/// A [`checklist`] that stays until it is dropped.
-pub struct Checklist(());
-
-impl Checklist {
-    pub fn show(items: impl IntoIterator<Item = (Mark, String)>) -> Self {
-        checklist(items);
-        Self(())
-    }
-}
-
-impl Drop for Checklist {
-    fn drop(&mut self) {
-        checklist([]);
-    }
 }
 
 #[derive(Default)]

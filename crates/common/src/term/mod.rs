@@ -24,13 +24,15 @@ pub(crate) use draft::{Listener, let_enter_send, take_draft, take_entered};
 pub(crate) use editor::Editor;
 pub use editor::Prompt;
 pub use interrupt::Interrupt;
-pub use live::{Checklist, Mark, checklist};
+pub use live::{Mark, checklist};
 pub(crate) use live::{child_line, clear_child_lines, show_progress};
-pub use markdown::Markdown;
+pub(crate) use markdown::Markdown;
 pub(crate) use modes::restore;
 pub(crate) use question::{Keyboard, can_ask};
-pub(crate) use screen::{can_animate, fit_to_screen, indented_line, preview, unbroken_line};
-pub use screen::{diff, end_line, error, line, spans, spinner, table, write};
+pub(crate) use screen::{
+    can_animate, end_line, fit_to_screen, indented_line, preview, unbroken_line,
+};
+pub use screen::{diff, error, line, spans, spinner, table, write};
 pub use stdout::answer;
 pub(crate) use stdout::{deliver, has_lost_output, report_lost_output, reserve_stdout};
 pub use style::Style;

@@ -34,8 +34,7 @@ impl Keyboard {
     pub async fn lend<T: Send + 'static>(
         ask: impl FnOnce(&Keyboard) -> Option<T> + Send + 'static,
     ) -> Option<T> {
-        // Not tokio's channel, which can stall under the `block_on` of a deprecated method.
-        let (sender, receiver) = futures_channel::oneshot::channel();
+        let (sender, receiver) = tokio::sync::oneshot::channel();
         let withdrawn = CancellationToken::new();
         let theirs = withdrawn.clone();
         let thread = std::thread::Builder::new().spawn(move || {

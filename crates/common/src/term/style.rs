@@ -3,7 +3,6 @@
 use unicode_width::UnicodeWidthChar;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub enum Style {
     #[default]
     Plain,

@@ -12,6 +12,12 @@ const FILES: [&str; 6] = [
     ".gitignore",
     ".gitattributes",
 ];
+/// An export has no other stage to run the earlier suites on.
+const RUN_ALL_SUITES: &str = "
+# Run the tests of every stage that this agent was built from.
+[env]
+ALL_SUITES = \"1\"
+";
 /// Cargo keeps these for itself.
 const RESERVED: [&str; 5] = ["build", "deps", "examples", "incremental", "test"];
 
@@ -70,9 +76,9 @@ pub fn run(repo: &Repo, Args { stage, folder, name }: &Args) -> Result<()> {
 }
 
 fn copy_plumbing(repo: &Repo, stage: &Stage, folder: &Path) -> Result<()> {
-    for file in [".cargo/config.toml", ".env.example"] {
-        repo::write(&folder.join(file), repo::read(&repo.root.join(file))?)?;
-    }
+    let config = repo::read(&repo.root.join(".cargo/config.toml"))? + RUN_ALL_SUITES;
+    repo::write(&folder.join(".cargo/config.toml"), config)?;
+    repo::write(&folder.join(".env.example"), repo::read(&repo.root.join(".env.example"))?)?;
     for shared in ["crates/common", "crates/course/src/page"] {
         repo::copy(&repo.root.join(shared), &folder.join(shared))?;
     }

@@ -57,7 +57,7 @@ pub struct GrepSearch {
 
 pub async fn grep_search(args: GrepSearch, turn: &Turn<'_>) -> Result<String> {
     let (path, context) = (args.path.unwrap_or_default(), args.context.unwrap_or(0));
-    turn.state.workspace.grep_around(&args.pattern, &path, args.glob.as_deref(), context).await
+    turn.state.workspace.grep(&args.pattern, &path, args.glob.as_deref(), context).await
 }
 
 /// Write a whole file. Use it to create a file or replace all of it.
@@ -90,7 +90,7 @@ pub struct EditFile {
 
 pub fn edit_file(args: EditFile, turn: &Turn) -> Result<Action> {
     let all = args.all.unwrap_or(false);
-    let change = turn.state.workspace.prepare_replace(&args.path, &args.old, &args.new, all)?;
+    let change = turn.state.workspace.prepare_edit(&args.path, &args.old, &args.new, all)?;
     Ok(action_for(change))
 }
 

@@ -72,7 +72,6 @@ pub struct Journal {
 pub struct Recording(record::Begun);
 
 /// What one turn changed.
-#[non_exhaustive]
 pub struct Checkpoint {
     /// No other turn has this id.
     pub turn: String,

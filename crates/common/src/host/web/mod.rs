@@ -22,7 +22,6 @@ const USER_AGENT: &str =
 /// The web, and the flags that say how to reach it.
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Web")]
-#[non_exhaustive]
 pub struct Web {
     /// Let fetch_url reach this host even if it is on this machine or a private network
     #[arg(long, value_name = "HOST", value_delimiter = ',', value_parser = parse_host)]

@@ -17,7 +17,6 @@ const BLOCKED: &str = "the search engine has blocked this address for now, so th
                        about what exists. Do not retry. The user can set --search-url.";
 
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Hit {
     pub title: String,
     pub url: String,

@@ -14,7 +14,6 @@ const MAX_FILE_BYTES: u64 = 1 << 30;
 type Conversation = (String, Vec<Line>);
 
 #[derive(serde::Deserialize, serde::Serialize)]
-#[non_exhaustive]
 pub struct Line {
     #[serde(default, skip_serializing)]
     conversation: String,

@@ -34,7 +34,6 @@ const VERSION: u32 = 1;
 const FIRST_BYTES: &[u8] = br#"{"type":"start""#;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Header {
     pub version: u32,
     pub agent: String,
@@ -49,7 +48,6 @@ pub struct Header {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Record {
     Start(Header),
     /// A message or a slash command from the user.
@@ -93,6 +91,9 @@ pub enum Record {
         ok: bool,
         result: String,
         latency_ms: u64,
+        /// Whether the call never started.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        refused: bool,
     },
     Stop {
         reason: String,
@@ -158,8 +159,14 @@ impl Trace {
 
     pub fn tool(&self, call: &ToolCall, outcome: &Outcome, latency: Duration) {
         if self.writer.borrow().is_on() {
-            let record = tool_record(call, outcome.is_done(), outcome.text(), latency);
-            self.record_with(record, matches!(outcome, Outcome::NotRun(_)).then_some("refused"));
+            self.record(Record::Tool {
+                name: call.name.clone(),
+                arguments: call.arguments.clone(),
+                ok: outcome.is_done(),
+                result: outcome.text(),
+                latency_ms: latency.as_millis() as u64,
+                refused: matches!(outcome, Outcome::NotRun(_)),
+            });
         }
         if let Some(Child { name, script: Some(script), .. }) = &self.child {
             let what = format!("{name}'s {}", call.name);
@@ -178,10 +185,6 @@ impl Trace {
     /// The end of a turn, for a reason that [`Stop`] doesn't have.
     pub fn stop(&self, reason: &str, message: &str) {
         self.record(Record::Stop { reason: reason.into(), message: message.into() });
-    }
-
-    pub(crate) fn tool_text(&self, call: &ToolCall, ok: bool, result: String, latency: Duration) {
-        self.record(tool_record(call, ok, result, latency));
     }
 
     pub(crate) fn off() -> Self {
@@ -226,16 +229,11 @@ impl Trace {
     }
 
     fn record(&self, record: Record) {
-        self.record_with(record, None);
-    }
-
-    /// `flag` is a further field, set to true. [`Record`]'s variants are released, so can't gain one.
-    fn record_with(&self, record: Record, flag: Option<&str>) {
         let mut writer = self.writer.borrow_mut();
         if let Some(header) = writer.header.take() {
-            writer.write(&Record::Start(header), None, (None, None));
+            writer.write(&Record::Start(header), (None, None));
         }
-        writer.write(&record, flag, self.lane());
+        writer.write(&record, self.lane());
     }
 
     /// There is no `url` when the reply will come from a script.
@@ -269,11 +267,6 @@ impl Trace {
             Err(error) => Record::Error { latency_ms, error: error.clone() },
         });
     }
-}
-
-fn tool_record(call: &ToolCall, ok: bool, result: String, latency: Duration) -> Record {
-    let (name, arguments) = (call.name.clone(), call.arguments.clone());
-    Record::Tool { name, arguments, ok, result, latency_ms: latency.as_millis() as u64 }
 }
 
 /// Replaces an earlier trace, but never a file of any other kind.
@@ -326,12 +319,11 @@ impl Writer {
         Some(Record::Request { messages, new, settings })
     }
 
-    fn write(&mut self, record: &Record, flag: Option<&str>, (conversation, child): Lane) {
+    fn write(&mut self, record: &Record, (conversation, child): Lane) {
         if !self.is_on() {
             return;
         }
         let Ok(mut fields) = serde_json::to_value(record) else { return };
-        flag.into_iter().for_each(|flag| fields[flag] = true.into());
         conversation.into_iter().for_each(|name| fields["conversation"] = name.into());
         child.into_iter().for_each(|number| fields["child"] = number.into());
         fields["time"] = format!("{:.3}", jiff::Timestamp::now()).into();

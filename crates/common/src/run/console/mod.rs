@@ -8,7 +8,6 @@
 //! * `scripted`: what a demo or a replay adds to all that.
 
 mod children;
-mod deprecated;
 mod questions;
 mod scripted;
 mod show;

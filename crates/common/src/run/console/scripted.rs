@@ -35,7 +35,7 @@ impl Console {
     }
 
     /// Call before each request: the demo comments here, and waits for the learner.
-    pub fn before_step(&self) {
+    pub(super) fn before_step(&self) {
         self.narrate();
         if !self.just_answered.take() {
             self.wait_for_enter();
