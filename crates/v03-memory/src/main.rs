@@ -82,7 +82,8 @@ async fn start(args: Args) -> Result<u8> {
         run.client.set_window(tokens as usize);
     }
     let console = Rc::new(run.console);
-    let store = store::Store::new(Db::open(&run.home)?, &run.workspace)?;
+    let mut store = store::Store::new(Db::open(&run.home)?, &run.workspace)?;
+    store.is_one_off = console.has_task();
     let state = state::State {
         history: conversation::new_session(store, &run.workspace)?,
         workspace: run.workspace,
@@ -104,7 +105,11 @@ async fn start(args: Args) -> Result<u8> {
 
     let mut conversation = conversation::Conversation { agent, state };
     if args.continue_latest || args.resume.is_some() {
-        console.show_response(&Response::text(conversation.resume(args.resume.as_deref())?));
+        let mut id = args.resume;
+        if id.is_none() && console.is_chat() {
+            id = conversation.state.history.store.last_chat()?;
+        }
+        console.show_response(&Response::text(conversation.resume(id.as_deref())?));
     }
     Ok(terminal::run(&console, conversation).await)
 }

@@ -26,6 +26,7 @@ impl Conversation {
             Some(notes) => format!("{text}{ATTACHED}{notes}"),
             None => text.to_owned(),
         };
+        let text = session.dated(&text);
         let notify = |notice: &str| self.state.frontend.show(Event::Notice(notice));
         let mut text = attach_files(&text, &self.state.workspace, notify).await;
         if self.state.permissions.hints {

@@ -103,7 +103,8 @@ async fn start(args: Args) -> Result<u8> {
         run.client.set_window(tokens as usize);
     }
     let console = Rc::new(run.console);
-    let store = store::Store::new(Db::open(&run.home)?, &run.workspace)?;
+    let mut store = store::Store::new(Db::open(&run.home)?, &run.workspace)?;
+    store.is_one_off = console.has_task();
 
     let (window, user_home) = (run.client.window(), run.user_home.as_deref());
     let mut skills =
@@ -145,7 +146,11 @@ async fn start(args: Args) -> Result<u8> {
 
     let mut conversation = conversation::Conversation { agent, skills, own_rules, state };
     if args.continue_latest || args.resume.is_some() {
-        console.show_response(&Response::text(conversation.resume(args.resume.as_deref())?));
+        let mut id = args.resume;
+        if id.is_none() && console.is_chat() {
+            id = conversation.state.history.store.last_chat()?;
+        }
+        console.show_response(&Response::text(conversation.resume(id.as_deref())?));
         conversation.load_plan()?;
     }
     if args.plan {

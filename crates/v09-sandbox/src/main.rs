@@ -147,7 +147,8 @@ async fn start(mut args: Args) -> Result<u8> {
     // A replay has a home of its own, but its tools are real, and must not get the real tokens.
     let home = if args.run.replay.is_some() { agent_home()? } else { run.home.clone() };
     let settings = channels::Settings::load(args.channels.as_deref(), &home)?;
-    let store = store::Store::new(Db::open(&run.home)?, &run.workspace)?;
+    let mut store = store::Store::new(Db::open(&run.home)?, &run.workspace)?;
+    store.is_one_off = console.has_task();
 
     let (window, user_home) = (run.client.window(), run.user_home.as_deref());
     let mut skills =
@@ -223,7 +224,11 @@ async fn start(mut args: Args) -> Result<u8> {
         return tokio::task::LocalSet::new().run_until(serving).await.map(|()| 0);
     }
     if args.continue_latest || args.resume.is_some() {
-        console.show_response(&Response::text(conversation.resume(args.resume.as_deref())?));
+        let mut id = args.resume;
+        if id.is_none() && console.is_chat() {
+            id = conversation.state.history.store.last_chat()?;
+        }
+        console.show_response(&Response::text(conversation.resume(id.as_deref())?));
         conversation.load_plan()?;
     }
     if args.plan {

@@ -43,7 +43,7 @@ impl Conversation {
             Some(("/delete", id)) => self.delete(id).await,
             Some(("/compact", _)) => Ok(self.compact().await),
             Some(("/memory", _)) => self.list_notes(),
-            Some(("/forget", number)) => self.forget(number),
+            Some(("/forget", number)) => self.forget(number).await,
             Some(("/stream", argument)) => self.switch_streaming(argument),
             Some(("/think", argument)) => self.switch_thinking(argument),
             Some(("/exit" | "/quit", _)) => Ok(Response::leave()),

@@ -18,11 +18,13 @@ use common::host::{Workspace, db::Db};
 pub struct Store {
     pub db: Db,
     pub workspace: String,
+    /// Whether the sessions that it starts are for a single task, and not chats.
+    pub is_one_off: bool,
 }
 
 impl Store {
     pub fn new(db: Db, workspace: &Workspace) -> Result<Self> {
         schema::migrate(&db)?;
-        Ok(Self { db, workspace: workspace.root().to_string_lossy().into() })
+        Ok(Self { db, workspace: workspace.root().to_string_lossy().into(), is_one_off: false })
     }
 }

@@ -58,7 +58,7 @@ impl Conversation {
             Some(("/delete", id)) => self.delete(id).await,
             Some(("/compact", _)) => Ok(self.compact().await),
             Some(("/memory", _)) => self.list_notes(),
-            Some(("/forget", number)) => self.forget(number),
+            Some(("/forget", number)) => self.forget(number).await,
             Some(("/skills", _)) => Ok(self.list_skills()),
             Some(("/skill", argument)) => self.use_skill(argument).await,
             Some(("/unskill", name)) => self.end_skill(name),

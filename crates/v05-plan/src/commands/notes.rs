@@ -2,6 +2,7 @@
 
 use crate::conversation::Conversation;
 use anyhow::{Context, Result};
+use common::host::db::STILL_ON_DISK;
 use common::run::Response;
 
 impl Conversation {
@@ -14,10 +15,14 @@ impl Conversation {
         Ok(Response::table(rows))
     }
 
-    pub fn forget(&self, number: &str) -> Result<Response> {
+    pub async fn forget(&self, number: &str) -> Result<Response> {
         let id = number.parse().ok().context("give a note's number; /memory lists them")?;
         let text = self.state.history.store.forget_note(id)?;
         let caveat = "Sessions that have seen it still hold it; /new starts without.";
-        Ok(Response::text(format!("Forgot: {text}\n{caveat}")))
+        let mut report = format!("Forgot: {text}\n{caveat}");
+        if !self.state.history.store.db.scrub("note_index").await? {
+            report += &format!("\n{STILL_ON_DISK}");
+        }
+        Ok(Response::text(report))
     }
 }

@@ -5,7 +5,7 @@ use super::archive::DAMAGED;
 use super::search::searchable;
 use anyhow::{Context, Result, ensure};
 use common::host::db::{Lock, search};
-use common::llm::{Message, Outcome, Role};
+use common::llm::{ATTACHED, Message, Outcome, Role};
 use common::text::one_line;
 
 const NO_RESULT: &str =
@@ -51,6 +51,19 @@ impl Session {
         self.lock.is_some()
     }
 
+    /// `text`, followed by today's date if the model was last told another. The system prompt has
+    /// the day on which the session began, and changing it would throw away the provider's cache.
+    pub fn dated(&self, text: &str) -> String {
+        let today = jiff::ZonedDateTime::now().date();
+        let opening = format!("{ATTACHED}Today is ");
+        let mut from_user = self.view.iter().rev().filter(|it| it.role == Role::User);
+        let is_known = match from_user.find_map(|it| it.content.rsplit_once(&opening)) {
+            Some((_, date)) => date.starts_with(&today.to_string()),
+            None => self.view[0].content.contains(&format!("Date: {today}.")),
+        };
+        if is_known { text.to_owned() } else { format!("{text}{opening}{today}.") }
+    }
+
     /// Stores first, so the model never sees what a crash could lose.
     pub fn push(&mut self, message: Message) -> Result<()> {
         self.create()?;
@@ -79,6 +92,9 @@ impl Session {
             self.store.db.transaction(|| {
                 let sql = "INSERT INTO sessions VALUES (?, ?, '', unixepoch('subsec'))";
                 self.store.db.execute(sql, (&self.id, &self.store.workspace))?;
+                if self.store.is_one_off {
+                    self.store.db.execute("INSERT INTO one_offs VALUES (?)", [&self.id])?;
+                }
                 self.insert(&self.view[0])
             })?;
             self.lock = Some(lock);

@@ -79,7 +79,6 @@ impl Store {
     pub fn forget_note(&self, id: i64) -> Result<String> {
         let text = self.note(id)?;
         self.db.execute("DELETE FROM notes WHERE id = ?", [id])?;
-        self.db.scrub("note_index")?;
         Ok(text)
     }
 

@@ -166,7 +166,8 @@ async fn work(
     turn.state.phase = phase;
     turn.state.client.require_calls(phase == Phase::Step); // only finish_step ends a step
     turn.progress.borrow_mut().may_claim_change = true; // earlier steps have made theirs
-    let ending = agent.run(prompt, turn).await;
+    let prompt = turn.state.history.dated(prompt); // a plan may be taken up days later
+    let ending = agent.run(&prompt, turn).await;
     turn.state.client.require_calls(false);
     turn.state.phase = Phase::Chat;
     turn.finish_part(&ending);

@@ -6,6 +6,7 @@ use common::host::db::Db;
 
 pub fn migrate(db: &Db) -> Result<()> {
     db.migrate("sessions", SESSIONS)?;
+    db.migrate("one_offs", ONE_OFFS)?;
     db.migrate("notes", NOTES)?;
     db.migrate("plans", PLANS)?;
     db.migrate("inbox", INBOX)?;
@@ -43,6 +44,13 @@ const SESSIONS: &[&str] = &[r#"
     CREATE TRIGGER unindex_message AFTER DELETE ON messages
         BEGIN DELETE FROM message_index WHERE rowid = old.id; END;
 "#];
+
+const ONE_OFFS: &[&str] = &["
+    -- The sessions that were started for a single task, and in which nobody has chatted since.
+    CREATE TABLE one_offs (
+        session TEXT PRIMARY KEY REFERENCES sessions ON DELETE CASCADE
+    ) WITHOUT ROWID;
+"];
 
 const NOTES: &[&str] = &[r#"
     CREATE TABLE notes (

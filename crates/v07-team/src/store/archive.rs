@@ -18,6 +18,18 @@ impl Store {
         )
     }
 
+    /// The latest session that was not for a single task.
+    pub fn last_chat(&self) -> Result<Option<String>> {
+        let sql = "SELECT id FROM sessions WHERE workspace = ? AND id NOT IN one_offs
+            ORDER BY updated DESC LIMIT 1";
+        Ok(self.db.rows(sql, [&self.workspace])?.pop().map(|(id,)| id))
+    }
+
+    pub fn count_as_chat(&self, id: &str) -> Result<()> {
+        self.db.execute("DELETE FROM one_offs WHERE session = ?", [id])?;
+        Ok(())
+    }
+
     /// The id of the one session in this workspace that starts with `prefix`.
     pub fn find_session(&self, prefix: &str) -> Result<String> {
         let found: Vec<(String, String)> = self.db.rows(
@@ -46,19 +58,30 @@ impl Store {
         rows.iter().map(|(json,)| serde_json::from_str(json).context(DAMAGED)).collect()
     }
 
-    pub fn delete_session(&self, id: &str) -> Result<()> {
-        let said = self.messages(id, 0).unwrap_or_default(); // a damaged one can be deleted too
+    /// Its words stay on the disk until `scrub_messages` is called.
+    pub async fn delete_session(&self, id: &str) -> Result<()> {
         if self.profile.is_empty() {
+            let said = self.messages(id, 0).unwrap_or_default(); // a damaged one can be deleted too
             self.db.forget_prompts(said.iter().map(Message::as_typed))?;
         }
+        // The index is the slow part, so other conversations get a turn after each message.
+        for row in self.db.rows::<(i64,)>("SELECT id FROM messages WHERE session = ?", [id])? {
+            self.db.execute("DELETE FROM message_index WHERE rowid = ?", row)?;
+            tokio::task::yield_now().await;
+        }
         self.db.execute("DELETE FROM sessions WHERE id = ?", [id])?;
-        self.db.scrub("message_index")
+        Ok(())
+    }
+
+    /// Returns false if the deleted words have to stay on the disk for now.
+    pub async fn scrub_messages(&self) -> Result<bool> {
+        self.db.scrub("message_index").await
     }
 
     pub fn lock(&self, id: &str) -> Result<Lock> {
         let lock = self.db.lock(id)?;
         lock.with_context(|| {
-            format!("session {id} is open in another process; leave it there first")
+            format!("session {id} is open in another process or chat; leave it there first")
         })
     }
 }

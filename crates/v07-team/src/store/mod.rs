@@ -28,6 +28,8 @@ use common::host::{Workspace, db::Db};
 pub struct Store {
     pub db: Db,
     pub workspace: String,
+    /// Whether the sessions that it starts are for a single task, and not chats.
+    pub is_one_off: bool,
     /// Whose profile notes and jobs it sees. The owner's is empty, and the same in every workspace.
     pub profile: String,
 }
@@ -38,6 +40,7 @@ impl Store {
         Ok(Self {
             db,
             workspace: workspace.root().to_string_lossy().into(),
+            is_one_off: false,
             profile: String::new(),
         })
     }

@@ -5,6 +5,7 @@ use crate::state::State;
 use crate::store::session::Session;
 use crate::{prompt, rules};
 use anyhow::{Context, Result, ensure};
+use common::host::db::STILL_ON_DISK;
 use common::llm::Role;
 use common::run::{Response, recall_files};
 use common::text::one_line;
@@ -48,6 +49,9 @@ impl Conversation {
         };
         let mut said = store.messages(&id, 0)?; // first, so that a failure changes nothing
         if id != self.state.history.id {
+            if !store.is_one_off {
+                store.count_as_chat(&id)?;
+            }
             self.state.history = Session::resume(store, &id)?;
             recall_files(&said, &self.state.workspace);
             self.state.gauge.take();
@@ -74,8 +78,11 @@ impl Conversation {
             lines.push(self.start_anew()?);
         }
         let _lock = store.lock(&id)?;
-        store.delete_session(&id)?;
+        store.delete_session(&id).await?;
         lines.push(format!("Deleted session {id}."));
+        if !store.scrub_messages().await? {
+            lines.push(STILL_ON_DISK.into());
+        }
         Ok(Response::text(lines.join("\n")))
     }
 

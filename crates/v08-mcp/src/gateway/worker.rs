@@ -8,7 +8,7 @@ use crate::conversation::Conversation;
 use crate::store::inbox::Letter;
 use anyhow::Result;
 use channels::Activity;
-use common::llm::{ATTACHED, Message};
+use common::llm::Message;
 use common::run::Response;
 use common::text::one_line;
 use std::rc::Rc;
@@ -71,7 +71,7 @@ async fn answer(
         return conversation.message(&letter.text()).await; // a model wrote it, so it is no command
     }
     remember_session(conversation, lane)?; // now, in case we never get to the end
-    let response = conversation.handle(&dated(letter, conversation)).await;
+    let response = conversation.handle(&letter.text()).await;
     remember_session(conversation, lane)?; // a command may have moved to another
     response
 }
@@ -87,16 +87,6 @@ fn give_up(letter: &Letter, conversation: &mut Conversation) -> Result<Response>
         "I was interrupted by a restart while working on \"{request}\". Part of it may have been \
          done. I won't run it again unless you ask."
     )))
-}
-
-/// A chat's session can last for months, and its system prompt has the date on which it began.
-fn dated(letter: &Letter, conversation: &Conversation) -> String {
-    let today = jiff::ZonedDateTime::now().date().to_string();
-    let is_known = conversation.state.history.view().iter().any(|it| it.content.contains(&today));
-    if is_known || letter.is_command() {
-        return letter.text();
-    }
-    format!("{}{ATTACHED}Today is {today}.", letter.text())
 }
 
 fn remember_session(conversation: &mut Conversation, lane: &Lane) -> Result<()> {

@@ -85,6 +85,9 @@ impl Session {
         if self.is_stored() {
             let row = (&self.id, is_planning, serde_json::to_string(&plan)?);
             self.store.db.execute("REPLACE INTO plans VALUES (?, ?, ?)", row)?;
+            if plan.is_some() {
+                self.store.count_as_chat(&self.id)?; // `--continue` must find a plan that waits
+            }
         }
         Ok(())
     }

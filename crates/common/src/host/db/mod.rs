@@ -1,16 +1,19 @@
 //! One SQLite file that several programs, of several releases, can share.
 
 mod lock;
+mod scrub;
 pub mod search;
 #[cfg(test)]
 mod tests;
 
 pub use lock::Lock;
+pub use scrub::STILL_ON_DISK;
 
 use super::protected::{STORE, protect_home};
 use super::{Fault, open, prompt_history};
 use anyhow::{Context, Result, ensure};
 use rusqlite::{Connection, ErrorCode, Params, Row};
+use std::cell::Cell;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
@@ -23,6 +26,8 @@ const PATIENCE: Duration = Duration::from_secs(5);
 pub struct Db {
     connection: Rc<Connection>,
     path: PathBuf,
+    /// Whether the write-ahead log may still hold text that has been deleted.
+    must_empty_log: Rc<Cell<bool>>,
 }
 
 impl Db {
@@ -33,9 +38,8 @@ impl Db {
             || format!("cannot open {}; set AGENT_HOME to a folder of yours", path.display());
         open::create_private(&path).with_context(advice)?; // SQLite gives its side files the same mode
         protect_home(home);
-        let connection = Connection::open(&path).with_context(advice)?;
-        connection.busy_timeout(PATIENCE)?;
-        let db = Self { connection: connection.into(), path };
+        lock::remove_stale(home);
+        let db = Self::connect(path.clone()).with_context(advice)?;
         // NORMAL loses nothing when a process dies; a power cut may lose the last commits.
         let setup = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
             PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;
@@ -105,14 +109,17 @@ impl Db {
         if outcome.is_err() {
             _ = self.batch("ROLLBACK"); // fails if SQLite has rolled back by itself
         }
+        _ = self.retry_emptying_log(); // if it fails, the next transaction tries again
         outcome
     }
 
-    /// Call after deleting text that must be gone from the disk. Until then its words stay in the
-    /// FTS5 table `index`, only marked as deleted, and its pages stay in the log.
-    pub fn scrub(&self, index: &'static str) -> Result<()> {
-        self.batch(&format!("INSERT INTO {index} ({index}) VALUES ('optimize')"))?;
-        self.batch("PRAGMA wal_checkpoint(TRUNCATE)")
+    /// Runs `query` on a thread and a connection of its own, for a read that may take long.
+    pub async fn read_in_background<T: Send + 'static>(
+        &self,
+        query: impl FnOnce(Db) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let path = self.path.clone();
+        super::in_background(move |_| query(Self::connect(path)?)).await
     }
 
     /// Takes these messages out of the prompt's history, which is kept beside the database.
@@ -127,6 +134,12 @@ impl Db {
         let path = self.path.with_file_name(format!("{name}.lock"));
         Lock::take(&path)
             .map_err(|error| Fault(format!("cannot lock {}: {error}", path.display())).into())
+    }
+
+    fn connect(path: PathBuf) -> Result<Self> {
+        let connection = Connection::open(&path)?;
+        connection.busy_timeout(PATIENCE)?;
+        Ok(Self { connection: connection.into(), path, must_empty_log: Rc::default() })
     }
 
     fn batch(&self, sql: &str) -> Result<()> {

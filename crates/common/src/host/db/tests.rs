@@ -83,3 +83,31 @@ fn a_full_disk_is_named_and_stores_nothing() {
     testkit::has(&stored.unwrap_err().to_string(), "free some space");
     assert_eq!((find(&db, "zebra").len(), find(&db, "茶").len()), (0, 1));
 }
+
+#[tokio::test]
+async fn scrubbing_a_large_index_lets_other_work_run_and_leaves_no_deleted_word() {
+    let (db, home) = index();
+    db.execute("INSERT INTO t VALUES ('zebrafish')", ()).unwrap();
+    for row in 0..200 {
+        let words: String = (0..500).map(|word| format!("w{row}x{word} ")).collect();
+        db.execute("INSERT INTO t VALUES (?)", [words]).unwrap();
+    }
+    db.execute("DELETE FROM t WHERE text = 'zebrafish'", ()).unwrap();
+    let mut writes = 0;
+    let another_chat = async {
+        loop {
+            db.execute("INSERT INTO t VALUES ('meanwhile')", ()).unwrap();
+            writes += 1;
+            tokio::time::sleep(std::time::Duration::from_millis(1)).await;
+        }
+    };
+    tokio::select! {
+        is_gone = db.scrub("t") => assert!(is_gone.unwrap()),
+        () = another_chat => {}
+    }
+    assert!(writes > 1);
+    for file in home.path().read_dir().unwrap() {
+        let bytes = std::fs::read(file.unwrap().path()).unwrap();
+        assert!(!String::from_utf8_lossy(&bytes).contains("ebrafish"));
+    }
+}

@@ -5,6 +5,9 @@ tests![
     a_resumed_session_sends_what_it_would_have_sent,
     sessions_are_listed_resumed_and_deleted,
     sessions_belong_to_their_workspace,
+    a_session_that_goes_on_another_day_is_told_the_date_once,
+    unix_continue_at_a_terminal_passes_over_single_tasks,
+    the_lock_files_of_killed_agents_are_removed,
     a_session_is_open_in_one_process_at_a_time,
     unix_a_kill_after_three_writes_loses_none,
     a_kill_at_any_point_leaves_a_session_that_resumes,
@@ -62,6 +65,61 @@ fn sessions_belong_to_their_workspace(scene: Scene) {
     lacks(&scene.pipe(&[], "/sessions\n").stderr, "elsewhere");
     scene.run(&["--resume", &session_ids(&scene)[0]]).exits(2).says("another workspace");
     has(&scene.result("session_search", json!({"query": "elsewhere"})), "Nothing found");
+}
+
+fn a_session_that_goes_on_another_day_is_told_the_date_once(mut scene: Scene) {
+    scene.provider.then_always(say("ok"));
+    // These two zones are never on the same date.
+    let earlier = "<-12>12";
+    let later = "<+14>-14";
+    scene.set("TZ", later).run(&["another session"]).exits(0);
+    let system = scene.provider.last().texts("system").remove(0);
+    let today = &system.rsplit_once("Date: ").unwrap().1[..10];
+
+    scene.set("TZ", earlier).run(&[&format!("It is due on {today}.")]).exits(0);
+    let first = scene.provider.last();
+    scene.set("TZ", later).pipe(&["--continue"], "two\nthree\n").exits(0);
+    let last = scene.provider.last();
+    assert!(last.messages().starts_with(first.messages()), "the prefix has changed");
+    let dated = format!("two\n\n[Added by the agent]\nToday is {today}.");
+    assert_eq!(last.texts("user")[1..], [dated.as_str(), "three"]);
+
+    scene.set("TZ", earlier).run(&["--continue", "four"]).exits(0);
+    has(scene.provider.last().last(), "Today is");
+}
+
+fn unix_continue_at_a_terminal_passes_over_single_tasks(scene: Scene) {
+    scene.provider.then_always(say("ok"));
+    let continued = || {
+        let mut terminal = scene.terminal(&["--continue"]);
+        let screen = terminal.wait_for("Resumed session").wait_for_prompt(">").screen();
+        terminal.enter("/exit");
+        assert_eq!(terminal.exit_status(), 0);
+        screen
+    };
+    scene.run(&["about apples"]).exits(0);
+    has(&continued(), "about apples"); // there is no chat yet, and this makes it one
+    scene.pipe(&["--stdin", "review this"], "a diff").exits(0);
+    scene.run(&["--continue", "and the rest"]).says("review this");
+    scene.run(&["a single task"]).exits(0);
+    has(&continued(), "about apples");
+}
+
+fn the_lock_files_of_killed_agents_are_removed(scene: Scene) {
+    scene.provider.then_always(Step::hang());
+    let start = |number| {
+        let agent = scene.spawn(&["go"], "");
+        wait_until(|| "a request".into(), || scene.provider.count() == number);
+        agent
+    };
+    let _living = start(1);
+    drop([start(2), start(3)]);
+    scene.write("../home/Cargo.lock", "").pipe(&[], "").exits(0);
+    let files = scene.path("../home").read_dir().unwrap().flatten();
+    let mut locks: Vec<String> = files.map(|it| it.file_name().to_string_lossy().into()).collect();
+    locks.retain(|name| name.ends_with(".lock") && name != "Cargo.lock");
+    assert_eq!(locks, [format!("{}.lock", session_ids(&scene)[0])]);
+    assert!(scene.exists("../home/Cargo.lock"));
 }
 
 fn a_session_is_open_in_one_process_at_a_time(scene: Scene) {
