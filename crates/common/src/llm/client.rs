@@ -91,7 +91,10 @@ impl Client {
             return Ok(format!("The model is {}. To switch: /model NAME", self.model()));
         }
         let is_a_name = name.len() <= 256 && !name.contains(char::is_whitespace);
-        anyhow::ensure!(is_a_name, "give one model's name, as the server calls it");
+        anyhow::ensure!(
+            is_a_name && !name.starts_with('-'),
+            "give one model's name, as the server calls it"
+        );
         Rc::make_mut(&mut self.config).model = name.to_owned();
         self.has_switched = true;
         self.switches.replace_with(|old| old.for_another_model());

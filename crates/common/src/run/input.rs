@@ -20,6 +20,20 @@ pub fn parse_command(line: &str) -> Option<(&str, &str)> {
     (is_word && !is_path && !is_pasted).then(|| (name, argument.trim()))
 }
 
+/// The error for a command that nothing has matched. Either it is not among `commands`, the table
+/// that `/help` shows, or it was given arguments and takes none.
+pub fn refuse_command(name: &str, commands: &[(&str, &str)]) -> anyhow::Error {
+    for (listed, about) in commands {
+        // A second name, such as `/quit`, stands only in the description of the first.
+        if *listed == name || about.split(' ').any(|word| word == name) {
+            return anyhow!(
+                "{name} takes no arguments, so it was not run; /help says what it does"
+            );
+        }
+    }
+    anyhow!("there is no command {name}; /help lists them")
+}
+
 /// Lines of piped input, in whatever encoding the shell gave them. One that is too long is an error.
 pub fn piped_lines() -> impl Iterator<Item = Result<String>> {
     let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();

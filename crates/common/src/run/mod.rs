@@ -21,7 +21,7 @@ pub use clock::Clock;
 pub use coded::CodedAnswer;
 pub use console::{Approval, Console};
 pub use flags::{Limits, Permissions};
-pub use input::parse_command;
+pub use input::{parse_command, refuse_command};
 pub use recall::recall_files;
 pub use response::Response;
 pub use show_files::{attach_mentioned, list_files};

@@ -1,8 +1,8 @@
 //! Each line is a slash command or a message. A command never prints: it returns what to show.
 
 use crate::conversation::Conversation;
-use anyhow::{Result, bail};
-use common::run::{Response, parse_command};
+use anyhow::Result;
+use common::run::{Response, parse_command, refuse_command};
 
 pub const COMMANDS: &[(&str, &str)] = &[
     ("/help", "list these commands"),
@@ -19,16 +19,16 @@ impl Conversation {
         self.state.client.trace().input(line);
         match parse_command(line) {
             None => self.message(line).await,
-            Some(("/help", _)) => Ok(Response::table(COMMANDS.iter().copied())),
-            Some(("/tools", _)) => Ok(self.list_tools()),
-            Some(("/status", _)) => Ok(self.status()),
+            Some(("/help", "")) => Ok(Response::table(COMMANDS.iter().copied())),
+            Some(("/tools", "")) => Ok(self.list_tools()),
+            Some(("/status", "")) => Ok(self.status()),
             Some(("/model", name)) => self.state.client.switch_model(name).map(Response::text),
-            Some(("/clear", _)) => {
+            Some(("/clear", "")) => {
                 self.state.history.truncate(1); // the system prompt stays
                 Ok(Response::text("Started a new conversation."))
             }
-            Some(("/exit" | "/quit", _)) => Ok(Response::leave()),
-            Some((name, _)) => bail!("there is no command {name}; /help lists them"),
+            Some(("/exit" | "/quit", "")) => Ok(Response::leave()),
+            Some((name, _)) => Err(refuse_command(name, COMMANDS)),
         }
     }
 

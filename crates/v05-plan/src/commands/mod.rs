@@ -9,8 +9,8 @@ mod switches;
 
 use crate::conversation::Conversation;
 use crate::frontend::Event;
-use anyhow::{Result, bail};
-use common::run::{Response, parse_command};
+use anyhow::Result;
+use common::run::{Response, parse_command, refuse_command};
 
 pub const COMMANDS: &[(&str, &str)] = &[
     ("/help", "list these commands"),
@@ -40,11 +40,11 @@ impl Conversation {
         self.state.client.trace().input(line);
         match parse_command(line) {
             None => self.message(line).await,
-            Some(("/help", _)) => Ok(Response::table(COMMANDS.iter().copied())),
-            Some(("/tools", _)) => Ok(self.list_tools()),
-            Some(("/status", _)) => Ok(self.status()),
+            Some(("/help", "")) => Ok(Response::table(COMMANDS.iter().copied())),
+            Some(("/tools", "")) => Ok(self.list_tools()),
+            Some(("/status", "")) => Ok(self.status()),
             Some(("/model", name)) => self.state.client.switch_model(name).map(Response::text),
-            Some(("/clear" | "/new", _)) => self.start_anew().map(Response::text),
+            Some(("/clear" | "/new", "")) => self.start_anew().map(Response::text),
             Some(("/sessions", argument)) => self.list_sessions(argument),
             Some(("/resume", id)) => {
                 let recap = self.resume(Some(id))?;
@@ -56,17 +56,17 @@ impl Conversation {
                 self.offer_plan().await.map(Response::status)
             }
             Some(("/delete", id)) => self.delete(id).await,
-            Some(("/compact", _)) => Ok(self.compact().await),
-            Some(("/memory", _)) => self.list_notes(),
+            Some(("/compact", "")) => Ok(self.compact().await),
+            Some(("/memory", "")) => self.list_notes(),
             Some(("/forget", number)) => self.forget(number).await,
-            Some(("/skills", _)) => Ok(self.list_skills()),
+            Some(("/skills", "")) => Ok(self.list_skills()),
             Some(("/skill", argument)) => self.use_skill(argument).await,
             Some(("/unskill", name)) => self.end_skill(name),
             Some(("/plan", argument)) => self.plan_command(argument).await,
             Some(("/stream", argument)) => self.switch_streaming(argument),
             Some(("/think", argument)) => self.switch_thinking(argument),
-            Some(("/exit" | "/quit", _)) => Ok(Response::leave()),
-            Some((name, _)) => bail!("there is no command {name}; /help lists them"),
+            Some(("/exit" | "/quit", "")) => Ok(Response::leave()),
+            Some((name, _)) => Err(refuse_command(name, COMMANDS)),
         }
     }
 

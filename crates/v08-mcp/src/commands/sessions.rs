@@ -26,6 +26,7 @@ impl Conversation {
     }
 
     pub fn list_sessions(&self, argument: &str) -> Result<Response> {
+        ensure!(["", "all"].contains(&argument), "say /sessions or /sessions all");
         let limit = if argument == "all" { u32::MAX } else { LISTED };
         let sessions = self.state.history.store.sessions(limit)?;
         let remark = match sessions.len() {

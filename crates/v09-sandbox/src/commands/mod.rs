@@ -13,9 +13,9 @@ mod undo;
 
 use crate::conversation::Conversation;
 use crate::frontend::Event;
-use anyhow::{Result, bail};
+use anyhow::Result;
 use common::llm::typed;
-use common::run::{Response, parse_command};
+use common::run::{Response, parse_command, refuse_command};
 
 pub const COMMANDS: &[(&str, &str)] = &[
     ("/help", "list these commands"),
@@ -55,13 +55,13 @@ impl Conversation {
         self.state.journal.start_turn(&self.state.history.id, typed(line));
         match parse_command(line) {
             None => self.message(line).await,
-            Some(("/help", _)) => Ok(Response::table(COMMANDS.iter().copied())),
-            Some(("/tools", _)) => Ok(self.list_tools()),
-            Some(("/status", _)) => Ok(self.status()),
+            Some(("/help", "")) => Ok(Response::table(COMMANDS.iter().copied())),
+            Some(("/tools", "")) => Ok(self.list_tools()),
+            Some(("/status", "")) => Ok(self.status()),
             Some(("/model", name)) => self.state.client.switch_model(name).map(Response::text),
-            Some(("/diff", _)) => self.show_diff().await,
-            Some(("/undo", _)) => self.undo().await,
-            Some(("/clear" | "/new", _)) => self.start_anew().map(Response::text),
+            Some(("/diff", "")) => self.show_diff().await,
+            Some(("/undo", "")) => self.undo().await,
+            Some(("/clear" | "/new", "")) => self.start_anew().map(Response::text),
             Some(("/sessions", argument)) => self.list_sessions(argument),
             Some(("/resume", id)) => {
                 let recap = self.resume(Some(id))?;
@@ -73,24 +73,24 @@ impl Conversation {
                 self.offer_plan().await.map(Response::status)
             }
             Some(("/delete", id)) => self.delete(id).await,
-            Some(("/compact", _)) => Ok(self.compact().await),
-            Some(("/memory", _)) => self.list_notes(),
+            Some(("/compact", "")) => Ok(self.compact().await),
+            Some(("/memory", "")) => self.list_notes(),
             Some(("/forget", number)) => self.forget(number).await,
-            Some(("/skills", _)) => Ok(self.list_skills()),
+            Some(("/skills", "")) => Ok(self.list_skills()),
             Some(("/skill", argument)) => self.use_skill(argument).await,
             Some(("/unskill", name)) => self.end_skill(name),
             Some(("/plan", argument)) => self.plan_command(argument).await,
             Some(("/agents", number)) => self.list_agents(number),
             Some(("/agent", argument)) => self.use_agent(argument).await,
-            Some(("/mcp", _)) => Ok(self.list_servers()),
-            Some(("/jobs", _)) => self.list_jobs(),
+            Some(("/mcp", "")) => Ok(self.list_servers()),
+            Some(("/jobs", "")) => self.list_jobs(),
             Some(("/cancel", id)) => self.cancel_job(id),
             // During a turn, the frontend acts on it without asking us.
-            Some(("/stop", _)) => Ok(Response::text("Nothing is running.")),
+            Some(("/stop", "")) => Ok(Response::text("Nothing is running.")),
             Some(("/stream", argument)) => self.switch_streaming(argument),
             Some(("/think", argument)) => self.switch_thinking(argument),
-            Some(("/exit" | "/quit", _)) => Ok(Response::leave()),
-            Some((name, _)) => bail!("there is no command {name}; /help lists them"),
+            Some(("/exit" | "/quit", "")) => Ok(Response::leave()),
+            Some((name, _)) => Err(refuse_command(name, COMMANDS)),
         }
     }
 

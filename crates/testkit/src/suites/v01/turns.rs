@@ -12,6 +12,7 @@ tests![
     tools_that_are_off_are_neither_offered_nor_run,
     piped_lines_are_turns_of_one_chat,
     a_path_is_a_message_and_a_typo_is_not,
+    no_command_ignores_its_arguments,
     calc_is_exact_and_gives_up_on_the_absurd,
     calc_knows_small_numbers_and_the_usual_functions,
     the_model_is_told_where_it_is
@@ -112,6 +113,23 @@ fn a_path_is_a_message_and_a_typo_is_not(scene: Scene) {
     let outcome = scene.script([say("ok")]).pipe(&[], "/hlep\n/usr/bin has what?\n");
     outcome.answers("ok").says("no command /hlep");
     assert_eq!(scene.provider.last().texts("user"), ["/usr/bin has what?"]);
+}
+
+/// The names come from `/help`, so a later stage's commands are tried too.
+fn no_command_ignores_its_arguments(scene: Scene) {
+    let help = scene.run(&["/help"]).exits(0).stderr;
+    let first_words = help.lines().filter_map(|line| line.split_whitespace().next());
+    let names: Vec<&str> = first_words.filter(|word| word.starts_with('/')).collect();
+    assert!(names.contains(&"/clear"), "{help}");
+    // Whatever follows `/plan` is a task for the model.
+    for name in names.into_iter().filter(|name| *name != "/plan").chain(["/quit"]) {
+        let outcome = scene.run(&[&format!("{name} --help")]).exits(2);
+        assert!(!outcome.stderr.contains("there is no command"), "{}", outcome.stderr);
+    }
+
+    let outcome = scene.script(["1", "2"].map(say)).pipe(&[], "one\n/clear 2\n/exit now\ntwo\n");
+    outcome.says("/clear takes no arguments, so it was not run");
+    assert_eq!(scene.provider.last().texts("user"), ["one", "two"]);
 }
 
 fn calc_is_exact_and_gives_up_on_the_absurd(scene: Scene) {
