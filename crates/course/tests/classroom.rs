@@ -42,6 +42,19 @@ fn a_trace_opens_from_any_folder() {
 }
 
 #[test]
+fn a_released_trace_with_subagents_opens_whole() {
+    let folder = tempfile::tempdir().unwrap();
+    let trace = format!("{ROOT}/crates/testkit/fixtures/0ed3951/team.jsonl");
+    std::fs::copy(trace, folder.path().join("run.jsonl")).unwrap();
+    let (has_run, log) = course(folder.path(), "trace run.jsonl");
+    assert!(has_run, "{log}");
+    let page = std::fs::read_to_string(folder.path().join("run.html")).unwrap();
+    for part in ["explorer 1", "worker 2", "#7 Login is slow", "Closed: Typo", "完成。"] {
+        has(&page, part);
+    }
+}
+
+#[test]
 #[cfg(unix)]
 fn a_learners_work_is_never_overwritten() {
     let root = checkout();

@@ -5,6 +5,7 @@ mod http;
 mod listing;
 mod official;
 mod reach;
+mod released;
 mod settings;
 mod signals;
 mod terminal;
@@ -23,6 +24,7 @@ pub const SUITE: &[&[super::Test]] = &[
     http::TESTS,
     signals::TESTS,
     terminal::TESTS,
+    released::TESTS,
     official::TESTS,
 ];
 
