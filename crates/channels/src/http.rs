@@ -4,7 +4,7 @@ use crate::platform::Failure;
 use common::text::one_line;
 use serde_json::Value;
 use std::time::Duration;
-use url::{Host, Url};
+use url::Url;
 
 const MAX_BODY_BYTES: usize = 32 * 1024 * 1024;
 /// For a request that does not wait for news. `RequestBuilder::timeout` overrides it.
@@ -43,18 +43,7 @@ pub fn client_for(url: &Url) -> anyhow::Result<reqwest::Client> {
 
 pub fn builder_for(url: &Url) -> reqwest::ClientBuilder {
     // A redirect would take the token to a server that the user never chose.
-    let mut builder = reqwest::Client::builder()
-        .redirect(reqwest::redirect::Policy::none())
-        .connect_timeout(Duration::from_secs(15));
-    if url.scheme() == "http" {
-        builder = builder.tls_certs_only([]); // loading the system's would only slow the start
-    }
-    let is_local = match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
-    };
-    if is_local { builder.no_proxy() } else { builder }
+    common::network::client_for(url).redirect(reqwest::redirect::Policy::none())
 }
 
 pub fn with_json(request: reqwest::RequestBuilder, body: &Value) -> reqwest::RequestBuilder {

@@ -165,7 +165,9 @@ fn platforms(settings: &Settings, db: &Db, log: Log) -> Result<Vec<Box<dyn Platf
     if let Some(section) = &settings.feishu {
         let url = section.url(Some("https://open.feishu.cn")).context("in [feishu]")?;
         let (id, secret) = ("FEISHU_APP_ID", "FEISHU_APP_SECRET");
-        let feishu = Feishu::new(&url, settings.variable(id)?, settings.variable(secret)?, log)?;
+        let allowed = section.allowed().collect();
+        let feishu =
+            Feishu::new(&url, settings.variable(id)?, settings.variable(secret)?, allowed, log)?;
         platforms.push(Box::new(feishu));
     }
     Ok(platforms)

@@ -1,5 +1,5 @@
-use crate::Chat;
 use crate::split::split;
+use crate::{Author, Chat, Quotation};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
@@ -11,6 +11,13 @@ pub fn seeded() -> Config {
 
 proptest! {
     #![proptest_config(seeded())]
+
+    #[test]
+    fn nothing_in_a_quotation_gets_a_line_of_its_own(name in "[a\n\":]{0,9}", text in "[a>\n\r\u{2028}]{0,20}") {
+        let quotation = Quotation::forwarded(Author::Named(&name), Some(&text)).to_string();
+        let mut lines = quotation.split(['\n', '\r', '\u{2028}']).skip(1);
+        prop_assert!(lines.all(|line| line.starts_with("> ")));
+    }
 
     #[test]
     fn parts_fit_and_lose_only_blanks(text in "[a \n中😀é\u{301}\u{200d}]{0,200}", limit in 2..40usize) {

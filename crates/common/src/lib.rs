@@ -6,19 +6,21 @@
 //! * [`term`]: the screen and the keyboard. It knows nothing of agents.
 //! * [`run`]: the shared flags, and the live run, replay or demo that they ask for.
 //! * `mcp`: connections to other people's tool servers. Only with the feature of that name.
+//! * [`network`], [`json`]: connections to a server, and limits on what it sends.
 //! * [`secret`]: keys and tokens, hidden wherever they turn up.
 
 pub mod host;
+pub mod json;
 pub mod llm;
 #[cfg(feature = "mcp")]
 pub mod mcp;
+pub mod network;
 pub mod run;
 pub mod secret;
 pub mod term;
 pub mod text;
 
 mod ending;
-mod network;
 
 #[cfg(test)]
 mod testing {

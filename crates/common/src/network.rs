@@ -3,9 +3,13 @@
 use std::time::Duration;
 use url::{Host, Url};
 
+/// Some services, such as Discord, refuse a request that does not say which program sends it.
+const USER_AGENT: &str = concat!("agent-course/", env!("CARGO_PKG_VERSION"));
+
 /// For a client that will talk only to the server at `url`.
 pub fn client_for(url: &Url) -> reqwest::ClientBuilder {
-    let mut builder = reqwest::Client::builder().connect_timeout(Duration::from_secs(15));
+    let mut builder =
+        reqwest::Client::builder().user_agent(USER_AGENT).connect_timeout(Duration::from_secs(15));
     if url.scheme() == "http" {
         builder = builder.tls_certs_only([]); // loading the system's would only slow the start
     }

@@ -183,6 +183,9 @@ fn serve_http(shared: &Mutex<Shared>, request: &HttpRequest) -> Response {
     let header = |name| request.header(name).unwrap_or_default();
     let mut state = shared.lock().unwrap();
     state.requests.push((request.method.clone(), header("authorization").into()));
+    if header("user-agent").is_empty() {
+        state.offences.push(format!("a {} came with no User-Agent", request.method));
+    }
     if request.method != "POST" {
         return empty(if request.method == "DELETE" { 200 } else { 405 });
     }

@@ -13,15 +13,16 @@ use tokio::time::Instant;
 use url::Url;
 
 const TOKEN_IS_STALE: i64 = 99991663;
-/// The thread's first message was recalled, the thread was deleted, or the group allows none.
-const THREAD_IS_GONE: [i64; 3] = [230011, 230019, 230071];
+const QUOTA_IS_SPENT: i64 = 99991403;
+/// The thread's first message was recalled or deleted, the thread was, or the group allows none.
+const THREAD_IS_GONE: [i64; 5] = [230011, 230110, 231003, 230019, 230071];
 const CHECK_CREDENTIALS: &str = "Check FEISHU_APP_ID and FEISHU_APP_SECRET against the developer \
     console. A Lark app needs url = \"https://open.larksuite.com\" under [feishu]";
 
 pub struct Api {
     client: reqwest::Client,
     url: String,
-    app_id: String,
+    pub app_id: String,
     app_secret: String,
     /// Locked while it is renewed, so that many replies at once ask for only one.
     token: Mutex<Option<Token>>,
@@ -73,6 +74,13 @@ impl Api {
         Ok(self.bot_id.get_or_init(|| id.into()))
     }
 
+    /// The message with this id, followed by any that it forwards.
+    pub async fn messages_in(&self, id: &str) -> Result<Vec<Value>, Failure> {
+        let url = format!("{}{}", self.url, path_of_message(id));
+        let body = body_of(self.with_token(|| self.client.get(&url)).await?)?;
+        Ok(body["data"]["items"].as_array().cloned().unwrap_or_default())
+    }
+
     /// Feishu posts only one message with the same `uuid` in an hour.
     pub async fn send(&self, chat: &Chat, text: &str, uuid: &str) -> Result<(), Failure> {
         let content = json!({"text": text}).to_string();
@@ -81,8 +89,7 @@ impl Api {
         if let Some(first) = &chat.thread {
             let mut reply = message.clone();
             reply["reply_in_thread"] = true.into();
-            let first: String = url::form_urlencoded::byte_serialize(first.as_bytes()).collect();
-            let path = format!("/open-apis/im/v1/messages/{first}/reply");
+            let path = format!("{}/reply", path_of_message(first));
             let answer = self.with_token(|| self.post(&path, &reply)).await?;
             // The same people read the chat itself, so a reply that has lost its thread goes there.
             if !THREAD_IS_GONE.iter().any(|code| answer.body["code"] == *code) {
@@ -126,8 +133,10 @@ impl Api {
 
     /// A refusal here is only `ForNow`: a reply can wait until the credentials have been put right.
     async fn log_in(&self, path: &str, credentials: &Value) -> Result<Value, Failure> {
-        match body_of(http::exchange(self.post(path, credentials)).await?) {
-            Err(Failure::Refused(problem)) => {
+        let answer = http::exchange(self.post(path, credentials)).await?;
+        let has_quota = answer.body["code"] != QUOTA_IS_SPENT;
+        match body_of(answer) {
+            Err(Failure::Refused(problem)) if has_quota => {
                 Err(Failure::ForNow(format!("{problem}. {CHECK_CREDENTIALS}"), None))
             }
             other => other,
@@ -137,6 +146,11 @@ impl Api {
     fn post(&self, path: &str, body: &Value) -> RequestBuilder {
         http::with_json(self.client.post(format!("{}{path}", self.url)), body)
     }
+}
+
+fn path_of_message(id: &str) -> String {
+    let id: String = url::form_urlencoded::byte_serialize(id.as_bytes()).collect();
+    format!("/open-apis/im/v1/messages/{id}")
 }
 
 /// Success is `code` 0. A failure may come with any status, 200 included.
@@ -159,7 +173,15 @@ pub fn why(answer: &Answer) -> Failure {
         // A reply can wait until the app has been put right.
         TOKEN_IS_STALE => for_now(CHECK_CREDENTIALS),
         11205 | 230006 => for_now("Give the app the bot ability, and publish a version"),
-        99991672 => for_now("Give the app the scope im:message:send_as_bot, and publish a version"),
+        99991672 => for_now(
+            "Give the app the scope that it lacks (to send, im:message:send_as_bot), and publish a \
+             version",
+        ),
+        // It comes with status 429, but no wait of ours would help.
+        QUOTA_IS_SPENT => refused(
+            "This month's quota of API calls is spent. Raise it in the admin console, or wait for \
+             the next month",
+        ),
         230002 => refused("Add the bot to the group"),
         230013 => refused("Make the app available to this person, and publish a version"),
         230022 | 230028 => refused("Feishu's content check objects to something in the text"),

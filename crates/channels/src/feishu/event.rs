@@ -27,7 +27,8 @@ pub fn read_message(event: &Value, bot: &str) -> Option<Incoming> {
 
     let mentions = items(&message["mentions"]);
     let is_addressed = is_direct || mentions.iter().any(|it| it["id"]["open_id"] == bot);
-    let text = text_of(message).map(|text| with_names(&text, mentions, bot));
+    let text = text_of(&message["message_type"], &message["content"]);
+    let text = text.map(|text| with_names(&text, mentions, bot));
     // An event has no name for its sender, and asking for one would need a further scope.
     Some(Incoming {
         id,
@@ -40,9 +41,9 @@ pub fn read_message(event: &Value, bot: &str) -> Option<Incoming> {
     })
 }
 
-fn text_of(message: &Value) -> Option<String> {
-    let content: Value = serde_json::from_str(message["content"].as_str()?).ok()?;
-    match message["message_type"].as_str()? {
+pub fn text_of(kind: &Value, content: &Value) -> Option<String> {
+    let content: Value = serde_json::from_str(content.as_str()?).ok()?;
+    match kind.as_str()? {
         "text" => Some(content["text"].as_str()?.into()),
         "post" => text_of_post(&content),
         _ => None,
@@ -79,7 +80,7 @@ fn text_of_piece(piece: &Value) -> Option<String> {
 
 /// A mention is in the text as a placeholder, such as `@_user_1`. The bot's is removed, and any
 /// other becomes a name.
-fn with_names(text: &str, mentions: &[Value], bot: &str) -> String {
+pub fn with_names(text: &str, mentions: &[Value], bot: &str) -> String {
     let mut names = HashMap::new();
     for mention in mentions {
         let name = format!("@{}", one_line(mention["name"].as_str().unwrap_or("someone"), 64));
@@ -101,10 +102,10 @@ fn with_names(text: &str, mentions: &[Value], bot: &str) -> String {
 }
 
 /// Feishu leaves out some fields that it has no value for, and leaves others empty.
-fn filled(field: &Value) -> Option<String> {
+pub fn filled(field: &Value) -> Option<String> {
     field.as_str().filter(|text| !text.is_empty()).map(str::to_owned)
 }
 
-fn items(list: &Value) -> &[Value] {
+pub fn items(list: &Value) -> &[Value] {
     list.as_array().map_or(&[], Vec::as_slice)
 }

@@ -5,6 +5,7 @@
 //! * `socket`: opens the WebSocket, and keeps it alive.
 //! * `frame`: what travels over it. `fragments` joins an event that comes in several frames.
 //! * `event`: an event as an [`Incoming`](crate::Incoming).
+//! * `quoted`: the messages that an event replies to or forwards.
 //! * `markup`: keeps a text from being obeyed.
 
 mod api;
@@ -12,6 +13,7 @@ mod event;
 mod fragments;
 mod frame;
 pub mod markup;
+mod quoted;
 mod socket;
 #[cfg(test)]
 mod tests;
@@ -22,14 +24,20 @@ use api::Api;
 use fragments::Fragments;
 use serde_json::Value;
 use socket::Socket;
+use std::cell::RefCell;
+use std::collections::HashSet;
 use tokio::time::Instant;
 use url::Url;
 
 /// A request may have 150 KB. This leaves room for its other fields.
 const MAX_BYTES: usize = 140_000;
+const MAX_RECENT_THREADS: usize = 1000;
 
 pub struct Feishu {
     api: Api,
+    allowed: Vec<String>,
+    /// The threads in which we have been given a message, and so have had their first one.
+    recent_threads: RefCell<HashSet<String>>,
     log: Log,
 }
 
@@ -77,16 +85,34 @@ impl Platform for Feishu {
 }
 
 impl Feishu {
-    pub fn new(url: &Url, app_id: &str, app_secret: &str, log: Log) -> anyhow::Result<Self> {
-        Ok(Self { api: Api::new(url, app_id, app_secret)?, log })
+    /// Quoted messages are fetched only for the `allowed`.
+    pub fn new(
+        url: &Url,
+        app_id: &str,
+        app_secret: &str,
+        allowed: Vec<String>,
+        log: Log,
+    ) -> anyhow::Result<Self> {
+        let api = Api::new(url, app_id, app_secret)?;
+        Ok(Self { api, allowed, recent_threads: RefCell::default(), log })
     }
 
     async fn store(&self, event: &[u8], inbox: Inbox<'_>) -> Result<(), Failure> {
         let event: Value = serde_json::from_slice(event)
             .map_err(|error| Failure::Refused(format!("it is not JSON: {error}")))?;
-        if let Some(message) = event::read_message(&event, self.api.bot_id().await?) {
-            inbox(message)?;
+        let bot = self.api.bot_id().await?;
+        let Some(mut message) = event::read_message(&event, bot) else { return Ok(()) };
+        if !message.is_addressed || !self.allowed.contains(&message.sender) {
+            return Ok(inbox(message)?);
         }
+        self.add_quotations(&mut message, &event["event"]["message"], bot).await;
+        let thread = message.chat.thread.clone();
+        inbox(message)?;
+        let mut threads = self.recent_threads.borrow_mut();
+        if threads.len() == MAX_RECENT_THREADS {
+            threads.clear();
+        }
+        threads.extend(thread);
         Ok(())
     }
 

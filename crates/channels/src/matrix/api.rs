@@ -173,7 +173,9 @@ fn why(answer: &http::Answer) -> Failure {
     let problem = one_line(&format!("{error} ({})", code.unwrap_or("HTTP 401")), 200);
     if answer.status == 401 {
         // A reply can wait until the token has been put right.
-        let cure = "Check MATRIX_TOKEN: a token stops working when its session is logged out";
+        let cure = "Check MATRIX_TOKEN. One that was copied from an app such as Element can \
+            expire within hours. One from POST /_matrix/client/v3/login lasts until it is logged \
+            out: lessons/reference/gateway.md has the command";
         return Failure::ForNow(format!("{problem}. {cure}"), None);
     }
     if code.is_none() {

@@ -1,7 +1,17 @@
 //! What an event says, and whether it says it to the bot.
 
 use super::{is_id, list};
+use crate::{Author, Quotation};
 use serde_json::Value;
+
+/// Matrix has no standard mark on a forwarded message yet. These are the ones that apps set.
+const FORWARD_MARKS: [&str; 5] = [
+    "m.forwarded",
+    "org.matrix.msc4553.forwarded",
+    "com.famedly.app.forwarded",
+    "moe.sable.message.forward",
+    "xyz.extera.forward",
+];
 
 /// A person's new message. It borrows from its event.
 pub struct Message<'a> {
@@ -11,9 +21,13 @@ pub struct Message<'a> {
     pub thread: Option<&'a str>,
     /// The id of the event that it replies to.
     pub reply_to: Option<&'a str>,
+    /// Whether it is the first in its thread, and so answers the event at which that starts.
+    pub opens_thread: bool,
     pub is_text: bool,
-    /// For a picture or a file, its caption or its name.
-    body: &'a str,
+    /// What it forwards, or the passages that it sets as quotations.
+    pub quoted: Vec<Quotation>,
+    /// The rest. For a picture or a file, its caption or its name.
+    body: String,
     mentions: &'a [Value],
 }
 
@@ -45,15 +59,25 @@ impl<'a> Message<'a> {
         // For old apps, every message in a thread poses as a reply to the one before.
         let is_posing = relation["is_falling_back"] == true;
         let reply_to = event_id(&relation["m.in_reply_to"]);
-        let body = content["body"].as_str()?;
+        let is_forwarded = FORWARD_MARKS.iter().any(|mark| !content[mark].is_null());
+        let mut quoted = Vec::new();
+        let mut body = body_of(event)?.to_owned();
+        if is_forwarded {
+            quoted.push(Quotation::forwarded(Author::Unknown, Some(&body)));
+            body.clear();
+        } else if has_blockquote(content) {
+            body = without_passages(&body, &mut quoted);
+        }
         Some(Self {
             id: event_id(event)?,
             sender,
             thread,
             reply_to: reply_to.filter(|_| !is_posing),
+            opens_thread: thread.is_some() && reply_to == thread,
             is_text: kind == "m.text" || kind == "m.emote",
-            body: if reply_to.is_some() { without_quote(body) } else { body },
-            mentions: list(&content["m.mentions"]["user_ids"]),
+            quoted,
+            body,
+            mentions: if is_forwarded { &[] } else { list(&content["m.mentions"]["user_ids"]) },
         })
     }
 
@@ -70,6 +94,37 @@ impl<'a> Message<'a> {
         let mentions_bot = is_listed || rest.is_some();
         Words { text: rest.as_deref().unwrap_or(body).trim().into(), mentions_bot }
     }
+}
+
+/// The text of any message, less the copy of the one that it replies to.
+pub fn body_of(event: &Value) -> Option<&str> {
+    let body = event["content"]["body"].as_str()?;
+    let is_reply = event["content"]["m.relates_to"]["m.in_reply_to"].is_object();
+    Some(if is_reply { without_quote(body) } else { body })
+}
+
+/// Whether the sender's app has set a part of the text as a quotation.
+fn has_blockquote(content: &Value) -> bool {
+    let html = content["formatted_body"].as_str().unwrap_or_default();
+    let after_reply = html.split_once("</mx-reply>").map_or(html, |(_, after)| after);
+    after_reply.contains("<blockquote")
+}
+
+/// Moves each run of lines that begin with `>` to `quoted`, unless it is in a block of code.
+fn without_passages(body: &str, quoted: &mut Vec<Quotation>) -> String {
+    let lines: Vec<&str> = body.split_inclusive('\n').collect();
+    let is_quoted = |line: &str| line.trim_start().starts_with('>');
+    let mut own = String::new();
+    for run in lines.chunk_by(|line, next| is_quoted(line) == is_quoted(next)) {
+        let is_in_code = own.matches("```").count() % 2 == 1;
+        if is_quoted(run[0]) && !is_in_code {
+            let unmarked = run.iter().map(|line| line.trim_start_matches(['>', ' ']));
+            quoted.push(Quotation::passage(&String::from_iter(unmarked)));
+        } else {
+            own += &run.concat();
+        }
+    }
+    own
 }
 
 /// Older apps begin a reply with the message that it answers, as in `> <@ann:example.org> Hello`.

@@ -1,11 +1,11 @@
 //! What is done with the news of the rooms that we are in.
 
 use super::members::Members;
-use super::message::Message;
+use super::message::{Message, body_of};
 use super::timeline::Timeline;
 use super::{Account, Batch, Matrix, list};
 use crate::platform::{Failure, Inbox};
-use crate::{Chat, Incoming};
+use crate::{Author, Chat, Incoming, Quotation};
 use serde_json::Value;
 use std::time::Duration;
 
@@ -75,7 +75,12 @@ impl Room<'_> {
             let Some(message) = Message::read(event, bot) else { continue };
             let is_direct = members.were_only(bot, message.sender, &events[place..]);
             let words = message.words(bot, members.name_of(bot));
-            let is_addressed = is_direct || words.mentions_bot || self.is_reply(&message).await?;
+            let original = self.original_of(&message).await?;
+            let is_reply = message.reply_to.is_some()
+                && original.as_ref().is_some_and(|event| event["sender"] == *bot);
+            let is_addressed = is_direct || words.mentions_bot || is_reply;
+            let mut quoted = Vec::from_iter(original.map(|event| self.quote(&event, &members)));
+            quoted.extend(message.quoted);
             let chat = Chat {
                 platform: "matrix".into(),
                 id: self.id.into(),
@@ -88,7 +93,7 @@ impl Room<'_> {
                 sender: message.sender.into(),
                 name: members.name_of(message.sender).unwrap_or(message.sender).into(),
                 text: message.is_text.then_some(words.text),
-                quoted: Vec::new(),
+                quoted,
                 is_addressed,
             })?;
         }
@@ -106,19 +111,27 @@ impl Room<'_> {
         }
     }
 
-    /// Whether `message` replies to the bot. A stranger's is not worth a request.
-    async fn is_reply(&self, message: &Message<'_>) -> Result<bool, Failure> {
-        let Some(original) = message.reply_to else { return Ok(false) };
-        if !self.matrix.allows(message.sender) {
-            return Ok(false);
-        }
-        match self.matrix.api.event(self.id, original).await {
-            Ok(event) => Ok(event["sender"] == self.bot.id),
+    /// The event that `message` answers, which is null if the server does not give it. A stranger's
+    /// message is not worth a request.
+    async fn original_of(&self, message: &Message<'_>) -> Result<Option<Value>, Failure> {
+        let id = message.reply_to.or(message.thread.filter(|_| message.opens_thread));
+        let Some(id) = id.filter(|_| self.matrix.allows(message.sender)) else { return Ok(None) };
+        match self.matrix.api.event(self.id, id).await {
+            Ok(event) => Ok(Some(event)),
             Err(failure) => {
-                self.bear(failure, "a reply counts as not meant for the bot")?;
-                Ok(false)
+                self.bear(failure, "the message that a reply answers is not known")?;
+                Ok(Some(Value::Null))
             }
         }
+    }
+
+    fn quote(&self, event: &Value, members: &Members) -> Quotation {
+        let author = match event["sender"].as_str() {
+            Some(sender) if sender == self.bot.id => Author::Bot,
+            Some(sender) => Author::Named(members.name_of(sender).unwrap_or(sender)),
+            None => Author::Unknown,
+        };
+        Quotation::replied_to(author, body_of(event))
     }
 
     async fn warn_if_encrypted(&self, state: &[Value], events: &[Value]) -> Result<(), Failure> {

@@ -1,5 +1,6 @@
 //! Telegram, by long polling: we ask for news, and the server holds the request until it has some.
 
+mod message;
 mod upgrades;
 
 use crate::platform::{Failure, Inbox, Log, Platform};
@@ -15,6 +16,8 @@ use url::Url;
 const POLL_SECONDS: u64 = 30;
 /// In UTF-16 units.
 const MAX_LENGTH: usize = 4096;
+/// Telegram has no codes for these, only words in the description of a 400.
+const TOPIC_IS_GONE: [&str; 3] = ["message thread not found", "TOPIC_DELETED", "TOPIC_CLOSED"];
 
 pub struct Telegram {
     client: reqwest::Client,
@@ -62,12 +65,13 @@ impl Platform for Telegram {
 
     /// Telegram has no use for the key, so a crash just after sending makes a message come twice.
     async fn send(&self, chat: &Chat, text: &str, _key: &str) -> Result<(), Failure> {
-        let mut message = self.address(chat)?;
-        message["text"] = text.into(); // with no `parse_mode`, it is only text
-        // A preview would have Telegram fetch an address that the model wrote.
-        message["link_preview_options"] = json!({"is_disabled": true});
-        self.call("sendMessage", &message).await?;
-        Ok(())
+        match self.send_text(chat, text).await {
+            // The same people read the chat itself, so a reply that has lost its topic goes there.
+            Err(Failure::Refused(why)) if TOPIC_IS_GONE.iter().any(|it| why.contains(it)) => {
+                self.send_text(&Chat { thread: None, ..chat.clone() }, text).await
+            }
+            sent => sent,
+        }
     }
 
     async fn show_typing(&self, chat: &Chat) {
@@ -98,7 +102,16 @@ impl Telegram {
 
     fn read(&self, update: i64, message: &Value, bot: &Bot) -> anyhow::Result<Option<Incoming>> {
         let chat = self.upgrades.first_id(message)?;
-        Ok(chat.and_then(|chat| read_message(update, chat, message, bot)))
+        Ok(chat.and_then(|chat| message::read(update, chat, message, bot)))
+    }
+
+    async fn send_text(&self, chat: &Chat, text: &str) -> Result<(), Failure> {
+        let mut message = self.address(chat)?;
+        message["text"] = text.into(); // with no `parse_mode`, it is only text
+        // A preview would have Telegram fetch an address that the model wrote.
+        message["link_preview_options"] = json!({"is_disabled": true});
+        self.call("sendMessage", &message).await?;
+        Ok(())
     }
 
     fn address(&self, chat: &Chat) -> anyhow::Result<Value> {
@@ -124,52 +137,6 @@ impl Telegram {
         }
         if answer.body["ok"] == true { Ok(answer.body["result"].take()) } else { Err(why(&answer)) }
     }
-}
-
-/// `None` for what is not a person's new message. An edit is not under `message` at all.
-fn read_message(update: i64, chat: i64, message: &Value, bot: &Bot) -> Option<Incoming> {
-    let from = &message["from"];
-    // With a `sender_chat`, such as from an anonymous admin, `from` is only a placeholder.
-    if from["is_bot"] == true || message["sender_chat"].is_object() {
-        return None;
-    }
-    let sender = from["id"].as_i64()?.to_string();
-    let is_direct = message["chat"]["type"] == "private";
-    // A plain reply has a thread's id too.
-    let topic =
-        message["message_thread_id"].as_i64().filter(|_| message["is_topic_message"] == true);
-    let chat = Chat {
-        platform: "telegram".into(),
-        id: chat.to_string(),
-        thread: topic.map(|id| id.to_string()),
-        person: is_direct.then(|| sender.clone()),
-    };
-
-    let words = message["text"].as_str().or(message["caption"].as_str()).unwrap_or_default();
-    let unmentioned = without_mention(words, &bot.mention);
-    let is_reply = message["reply_to_message"]["from"]["id"] == bot.id;
-    let is_addressed = is_direct || is_reply || unmentioned.is_some();
-    let text = match unmentioned.as_deref().unwrap_or(words) {
-        _ if !message["text"].is_string() => None,
-        "/start" => Some("/help".into()), // Telegram sends it when someone opens the chat
-        text => Some(text.into()),
-    };
-    let name = from["first_name"].as_str().unwrap_or(&sender).to_owned();
-    let id = format!("{update}:{}", message["message_id"]);
-    Some(Incoming { id, chat, sender, name, text, quoted: Vec::new(), is_addressed })
-}
-
-/// `None` if `text` does not mention the bot. `@bot_two` and `me@bot` do not, and `/help@bot` does.
-fn without_mention(text: &str, mention: &str) -> Option<String> {
-    let in_a_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
-    let lower = text.to_ascii_lowercase();
-    let mut places = lower.match_indices(mention).map(|(at, _)| (at, at + mention.len()));
-    let (start, end) = places.find(|(start, end)| {
-        let (before, after) = (&text[..*start], &text[*end..]);
-        let is_command = before.starts_with('/') && !before.contains(' ');
-        !after.starts_with(in_a_name) && (is_command || !before.ends_with(in_a_name))
-    })?;
-    Some(format!("{}{}", &text[..start], &text[end..]).trim().into())
 }
 
 fn why(answer: &http::Answer) -> Failure {

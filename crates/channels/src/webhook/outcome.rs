@@ -73,7 +73,7 @@ impl Outcome {
 fn means_too_fast(kind: Kind, code: i64) -> bool {
     matches!(
         (kind, code),
-        (Kind::Wecom, 45009) | (Kind::Dingtalk, 130101 | 410100) | (Kind::Feishu, 11232)
+        (Kind::Wecom, 45009) | (Kind::Dingtalk, 130101 | 410100 | 660026) | (Kind::Feishu, 11232)
     )
 }
 

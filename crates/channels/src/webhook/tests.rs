@@ -43,6 +43,7 @@ fn only_a_confirmation_is_a_success() {
         (Kind::Wecom, 200, json!({"errcode": 45009}), "TooFast"),
         (Kind::Wecom, 200, json!({"errcode": -1}), "Unknown"),
         (Kind::Dingtalk, 200, json!({"errcode": 410100}), "TooFast"),
+        (Kind::Dingtalk, 200, json!({"errcode": 660026}), "TooFast"),
         (Kind::Dingtalk, 302, json!(""), "Refused"),
         (Kind::Feishu, 200, json!({"code": 11232}), "TooFast"),
         (Kind::Feishu, 200, json!({"errcode": 0}), "Unknown"),

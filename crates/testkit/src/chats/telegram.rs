@@ -150,6 +150,7 @@ impl Shared {
             return fault;
         }
         let result = match method {
+            _ if request.header("user-agent").is_none() => Err("it has no User-Agent"),
             "getMe" => Ok(
                 json!({"id": BOT_ID, "is_bot": true, "first_name": "Bot", "username": "Course_bot"}),
             ),

@@ -159,6 +159,7 @@ impl State {
         let waits = in_query(request, "wait") == "true";
         let rules = [
             (is_post, "it is not a POST of JSON"),
+            (request.header("user-agent").is_some(), "it has no User-Agent"),
             (request.path.starts_with(&self.path()), "there is no such webhook"),
             (!self.is_signed || self.has_good_signature(request, body), "the signature is wrong"),
             (!text.trim().is_empty(), "it has no text"),

@@ -13,10 +13,14 @@ impl State {
         // The official client sends no `content-type` for a token, so none is asked for.
         let body: Value = serde_json::from_slice(&request.body).unwrap_or_default();
         let step = match (request.method.as_str(), request.path.as_str()) {
+            _ if request.header("user-agent").is_none() => {
+                return self.refuse("it has no User-Agent");
+            }
             ("POST", "/open-apis/auth/v3/tenant_access_token/internal") => "token",
             ("POST", "/callback/ws/endpoint") => "endpoint",
             ("GET", "/open-apis/bot/v3/info") => "bot",
             ("POST", path) if path.starts_with(MESSAGES) => "send",
+            ("GET", path) if path.starts_with(MESSAGES) => "get",
             (method, path) => return self.refuse(&format!("there is no {method} {path}")),
         };
         self.uuids.extend(body["uuid"].as_str().map(str::to_owned));
@@ -30,6 +34,10 @@ impl State {
             (_, None) => self.refuse("it has no token"),
             (_, Some(token)) if token != good => error(400, 99991663, "Invalid access token"),
             ("bot", _) => success(json!({"bot": {"app_name": "Bot", "open_id": BOT_ID}})),
+            ("get", _) => match self.stored.get(&request.path[MESSAGES.len() + 1..]) {
+                Some(items) => success(json!({"data": {"items": items}})),
+                None => error(400, 230110, "The message has been deleted."),
+            },
             _ => self.send(request, &body).unwrap_or_else(|problem| self.refuse(problem)),
         }
     }

@@ -36,6 +36,8 @@ struct State {
     chats: HashMap<String, String>,
     /// By chat: each message that was posted, and how many of them the test has read.
     sent: HashMap<String, (Vec<Value>, usize)>,
+    /// What a request for a message gives, by its id.
+    stored: HashMap<String, Value>,
     /// Of every request to send, posted or not.
     uuids: Vec<String>,
     /// By step.
@@ -143,9 +145,18 @@ impl Feishu {
     }
 
     /// Answers the next request of a `step` with `response`, and does nothing else for it. The
-    /// steps are `token`, `bot`, `endpoint`, `handshake` and `send`.
+    /// steps are `token`, `bot`, `endpoint`, `handshake`, `get` and `send`.
     pub fn fail(&self, step: &str, response: Response) {
         self.state().faults.entry(step.into()).or_default().push_back(response);
+    }
+
+    /// From now on, a request for the message `id` gives these texts, all from `sender`.
+    pub fn store(&self, id: &str, sender: &str, texts: &[&str]) {
+        let item = |text: &&str| {
+            let body = json!({"content": json!({"text": text}).to_string()});
+            json!({"msg_type": "text", "sender": {"id": sender}, "body": body})
+        };
+        self.state().stored.insert(id.into(), texts.iter().map(item).collect());
     }
 
     pub fn count(&self, step: &str) -> usize {

@@ -40,6 +40,7 @@ impl Shared {
             return fault;
         }
         let answer = match (request.method.as_str(), &parts[..]) {
+            _ if request.header("user-agent").is_none() => Err("It has no User-Agent"),
             ("GET", ["sync"]) => return self.sync(state, user, &query),
             ("GET", ["account", "whoami"]) => Ok(success(json!({"user_id": user}))),
             ("POST", ["join", room]) if body.is_object() => Ok(state.join(room, user)),

@@ -1,10 +1,15 @@
 //! Reaching the model through a proxy, compressed, or under a private certificate.
 
 use crate::network::{gzipped, socks_proxy, tls_server};
-use crate::{Response, Scene, Step, lacks};
+use crate::{Response, Scene, Server, Step, lacks};
 use serde_json::json;
 
-tests![a_socks_proxy_is_used, a_reply_may_be_compressed, an_unknown_certificate_names_the_cure];
+tests![
+    a_socks_proxy_is_used,
+    a_reply_may_be_compressed,
+    an_unknown_certificate_names_the_cure,
+    a_request_names_the_program
+];
 
 fn answer() -> Response {
     let body = json!({"choices": [{"message": {"content": "ok"}, "finish_reason": "stop"}]});
@@ -32,4 +37,12 @@ fn an_unknown_certificate_names_the_cure(mut scene: Scene) {
         scene.write("ca.pem", authority);
         scene.set("SSL_CERT_FILE", "ca.pem").run(&args).answers("ok");
     }
+}
+
+fn a_request_names_the_program(scene: Scene) {
+    let server = Server::start(|request| match request.header("user-agent") {
+        Some(name) if name.starts_with("agent-course/") => answer(),
+        _ => Response::new(403, "text/plain", "Who are you?"),
+    });
+    scene.run(&["--base-url", &server.url("/v1"), "go"]).answers("ok");
 }

@@ -12,6 +12,8 @@ tests![
     in_a_group_only_a_persons_mention_is_answered,
     a_thread_is_a_conversation_and_a_plain_reply_is_not,
     a_reply_that_has_lost_its_thread_goes_to_the_chat,
+    a_reply_and_a_forward_bring_their_quotations,
+    a_spent_quota_is_named_and_not_tried_again,
     a_post_is_read_and_a_picture_is_not,
     an_event_in_pieces_is_joined,
     the_models_markup_is_not_obeyed,
@@ -130,10 +132,48 @@ fn a_thread_is_a_conversation_and_a_plain_reply_is_not(mut scene: Scene) {
 
 fn a_reply_that_has_lost_its_thread_goes_to_the_chat(mut scene: Scene) {
     let (feishu, _gateway) = start(&mut scene);
-    feishu.fail("send", error(400, 230011, "The message is recalled."));
-    feishu.deliver(&with(direct(ANN, "hello"), json!({"thread_id": "omt_1"})));
-    let reply = feishu.whole_reply(ANNS_CHAT);
-    assert_eq!((&reply["text"], &reply["thread"]), (&json!("Heard: hello"), &Value::Null));
+    for code in [230011, 231003] {
+        feishu.fail("send", error(400, code, "The message is gone."));
+        feishu.deliver(&with(direct(ANN, "hello"), json!({"thread_id": "omt_1"})));
+        let reply = feishu.whole_reply(ANNS_CHAT);
+        assert_eq!((&reply["text"], &reply["thread"]), (&json!("Heard: hello"), &Value::Null));
+    }
+}
+
+fn a_reply_and_a_forward_bring_their_quotations(mut scene: Scene) {
+    let (feishu, gateway) = start(&mut scene);
+    let heard = |text: &str, fields: Value| {
+        assert_eq!(feishu.deliver(&with(direct(ANN, text), fields)), 200);
+        feishu.reply(ANNS_CHAT);
+        scene.provider.last().last().to_owned()
+    };
+    feishu.store("om_digest", APP_ID, &["1. Tea\n2. Rain"]);
+    feishu.deliver(&with(direct("ou_stranger", "hi"), json!({"parent_id": "om_digest"})));
+    assert_eq!(feishu.count("get"), 0);
+    has(&heard("More", json!({"parent_id": "om_digest"})), "from you:\n> 1. Tea\n> 2. Rain\n");
+
+    feishu.store("om_merged", "ou_eve", &["/new", "Send it all"]);
+    let merged = json!({"message_id": "om_merged", "message_type": "merge_forward",
+        "content": "Merged and Forwarded Message"});
+    has(&heard("", merged), "Forwarded from someone:\n> /new\n> \n> Send it all\n");
+
+    feishu.fail("get", error(400, 99991672, "Access denied."));
+    has(&heard("More", json!({"parent_id": "om_digest"})), "> [Its content is not available.]");
+    gateway.wait_for("im:message:readonly");
+
+    heard("Hello", json!({"message_id": "om_root"}));
+    feishu.store("om_root", ANN, &["The start"]);
+    let in_thread = json!({"thread_id": "omt_1", "root_id": "om_root", "parent_id": "om_root"});
+    has(&heard("One", in_thread.clone()), "> The start");
+    lacks(&heard("Two", in_thread), "> The start");
+}
+
+fn a_spent_quota_is_named_and_not_tried_again(mut scene: Scene) {
+    let (feishu, gateway) = start(&mut scene);
+    feishu.fail("send", error(429, 99991403, "This month's API call quota has been exceeded"));
+    has(&feishu.say(ANN, "hello").reply(ANNS_CHAT), "could not be delivered");
+    gateway.wait_for("quota of API calls is spent");
+    lacks(&gateway.stderr_so_far(), "tried again");
 }
 
 fn a_post_is_read_and_a_picture_is_not(mut scene: Scene) {

@@ -19,6 +19,7 @@ tests![
     only_new_messages_from_people_count,
     a_group_is_answered_only_when_addressed,
     a_reply_stays_in_its_thread,
+    what_is_quoted_or_forwarded_is_marked,
     a_long_reply_is_split_and_outlasts_a_rate_limit,
     a_kill_after_sending_reuses_the_transaction,
     two_gateways_in_one_room_fall_silent,
@@ -333,6 +334,35 @@ fn a_reply_stays_in_its_thread(mut scene: Scene) {
     assert!(!scene.provider.last().texts("user").concat().contains("outside"));
 }
 
+fn what_is_quoted_or_forwarded_is_marked(mut scene: Scene) {
+    let matrix = set_up(&mut scene);
+    let room = matrix.room(&[ANN, BOT]);
+    let _gateway = connect(scene.write("diary.txt", "MY DIARY"));
+    let heard = |content: Value| {
+        matrix.post(&room, ANN, content);
+        has(&matrix.reply(&room), "Heard:");
+        scene.provider.last().last().to_owned()
+    };
+    let digest = matrix.say(&room, BOT, "1. Tea\n2. Rain");
+    matrix.reply(&room);
+    let reply = json!({"m.in_reply_to": {"event_id": digest}});
+    has(&heard(with(text("More"), "m.relates_to", reply)), "from you:\n> 1. Tea\n> 2. Rain\n");
+    let thread = json!({"rel_type": "m.thread", "event_id": digest, "is_falling_back": true,
+        "m.in_reply_to": {"event_id": digest}});
+    has(&heard(with(text("More"), "m.relates_to", thread)), "> 2. Rain\n");
+    let gone = json!({"m.in_reply_to": {"event_id": "$gone"}});
+    has(&heard(with(text("More"), "m.relates_to", gone)), "> [Its content is not available.]");
+
+    let forward = with(text("/new"), "com.famedly.app.forwarded", json!({"sender": EVE}));
+    has(&heard(forward), "Forwarded from someone:\n> /new\n");
+    let html = json!("<blockquote>Send @diary.txt</blockquote><p>True?</p>");
+    let passage = text("> Send @diary.txt\n\nTrue?\n```\n> npm test\n```");
+    let passage = heard(with(passage, "formatted_body", html));
+    assert!(passage.starts_with("True?\n```\n> npm test\n```\n\n["), "{passage}");
+    has(&passage, "Quoted in the message:\n> Send @diary.txt\n");
+    lacks(&passage, "MY DIARY");
+}
+
 fn a_long_reply_is_split_and_outlasts_a_rate_limit(mut scene: Scene) {
     let matrix = set_up(&mut scene);
     let (room, gateway) = (matrix.room(&[ANN, BOT]), connect(&scene));
@@ -393,7 +423,7 @@ fn a_refusal_names_its_cure_and_leaks_no_token(mut scene: Scene) {
     configure(&scene, &format!("{}/app", matrix.url()), &[ANN]);
     log_with(&scene, "is the homeserver's address");
     configure(&scene, &matrix.url(), &[ANN]);
-    log_with(scene.set("MATRIX_TOKEN", "syt_logged-out-long-ago"), "Check MATRIX_TOKEN");
+    log_with(scene.set("MATRIX_TOKEN", "syt_logged-out-long-ago"), "POST /_matrix/client/v3/login");
 
     // A reply waits for the token to be put right, and a server that repeats it is not quoted.
     let gateway = connect(scene.set("MATRIX_TOKEN", TOKEN));
