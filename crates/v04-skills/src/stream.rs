@@ -2,6 +2,7 @@
 //! together into exactly what the server would have sent in one piece. Nothing else needs to know.
 
 use crate::frontend::Event;
+use common::json::weight;
 use common::llm::{Body, Error, MAX_CALLS, MAX_REPLY_BYTES, ThinkTags, with_plain_content};
 use eventsource_stream::{EventStreamError, Eventsource};
 use futures_util::StreamExt;
@@ -87,7 +88,7 @@ impl Draft {
                 }
                 _ => append(self.message.entry(field).or_insert(Value::Null), piece),
             }
-            self.bytes += piece.as_str().map_or_else(|| piece.to_string().len(), str::len);
+            self.bytes += field.len() + weight(piece);
         }
         if self.bytes > MAX_REPLY_BYTES {
             return Err(Error::too_large());

@@ -2,6 +2,7 @@
 
 use super::Error;
 use super::trace::Events;
+use crate::json::{ValueCounter, weight};
 use futures_util::stream::{self, LocalBoxStream, Stream, StreamExt};
 use serde_json::Value;
 use std::time::Duration;
@@ -20,22 +21,52 @@ pub struct Body {
     started: bool,
     /// A local model can take minutes to start, so silence counts only once it has.
     patience: Duration,
+    event_size: EventSize,
     pub(super) events: Option<Events>,
+}
+
+/// Of the lines since the last blank one, which are parsed together.
+#[derive(Default)]
+struct EventSize {
+    bytes: usize,
+    values: ValueCounter,
+}
+
+impl EventSize {
+    fn add(&mut self, line: &str) -> Result<(), Error> {
+        self.bytes += line.len();
+        self.values.add(line.as_bytes());
+        if self.bytes > MAX_REPLY_BYTES || self.values.is_over_the_limit() {
+            return Err(Error::too_large());
+        }
+        Ok(())
+    }
 }
 
 impl Body {
     pub fn new(chunks: impl Stream<Item = Result<Vec<u8>, Error>> + 'static) -> Self {
         let seconds = std::env::var("AGENT_IDLE_SECONDS").ok().and_then(|it| it.parse().ok());
         let patience = Duration::from_secs(seconds.unwrap_or(180));
-        let chunks = chunks.fuse().boxed_local();
-        let (buffer, taken, after_return, started, events) = Default::default();
-        Self { chunks, buffer, taken, after_return, started, patience, events }
+        Self {
+            chunks: chunks.fuse().boxed_local(),
+            buffer: Vec::new(),
+            taken: 0,
+            after_return: false,
+            started: false,
+            patience,
+            event_size: EventSize::default(),
+            events: None,
+        }
     }
 
     /// The whole body as one JSON value.
     pub async fn json(self) -> Result<Value, Error> {
         let text = self.text().await?;
-        serde_json::from_str(&text).map_err(|error| Error::unreadable(&error, &text))
+        let json = serde_json::from_str(&text).map_err(|error| Error::unreadable(&error, &text))?;
+        if weight(&json) > MAX_REPLY_BYTES {
+            return Err(Error::too_large());
+        }
+        Ok(json)
     }
 
     /// Looks at the first bytes, because servers that ignore `stream` also mislabel what they send.
@@ -60,22 +91,25 @@ impl Body {
     /// on an invalid byte, drops a last event with no blank line after it, and takes quadratic
     /// time both on a chunk of many lines and on a line of many chunks.
     pub fn lines(self) -> impl Stream<Item = Result<String, Error>> + Unpin {
-        let lines = stream::try_unfold((self, 0), |(mut body, event_bytes)| async move {
+        let lines = stream::try_unfold(self, |mut body| async move {
             let Some(line) = body.next_line().await? else { return Ok(None) };
-            let event_bytes = if line == "\n" { 0 } else { event_bytes + line.len() };
-            if event_bytes > MAX_REPLY_BYTES {
-                return Err(Error::too_large());
+            if line == "\n" {
+                body.event_size = EventSize::default();
             }
+            body.event_size.add(&line)?;
             if let Some(events) = &mut body.events {
                 events.show(&line);
             }
-            Ok(Some((line, (body, event_bytes))))
+            Ok(Some((line, body)))
         });
         lines.chain(stream::iter([Ok("\n".to_owned())])).boxed_local()
     }
 
     pub(super) async fn text(mut self) -> Result<String, Error> {
         while self.fill().await? {}
+        if ValueCounter::of(&self.buffer).is_over_the_limit() {
+            return Err(Error::too_large());
+        }
         Ok(String::from_utf8_lossy(self.buffer.strip_prefix(BOM).unwrap_or(&self.buffer)).into())
     }
 

@@ -1,10 +1,13 @@
 //! `--verbose` for a stream: a line for each event, as it comes.
 
 use super::layout::flat;
-use crate::secret::{HIDDEN, Redactor};
+use crate::secret::{HIDDEN, Redactor, redact};
 use crate::term::{self, Style};
 use crate::text::clip;
 use serde_json::Value;
+
+/// A stream could go on for ever after what looks like the start of a key.
+const MAX_HELD_LINES: usize = 1000;
 
 #[derive(Default)]
 pub struct Events {
@@ -27,13 +30,16 @@ impl Events {
         if is_last {
             text += &self.redactor.finish();
         }
-        self.held.push(essence(&chunk).unwrap_or(data.trim().into()));
+        let line = essence(&chunk).unwrap_or(data.trim().into());
+        if self.held.len() < MAX_HELD_LINES {
+            self.held.push(clip(&redact(&line), 2000).into());
+        }
         if text.contains(HIDDEN) {
             self.held = vec![HIDDEN.into()];
         }
         if !self.redactor.is_holding() {
             for line in self.held.drain(..) {
-                term::indented_line(Style::Dim, &format!("  {}", clip(&line, 2000)));
+                term::indented_line(Style::Dim, &format!("  {line}"));
             }
         }
     }

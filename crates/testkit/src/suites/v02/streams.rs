@@ -11,6 +11,7 @@ tests![
     the_end_of_a_stream_may_be_untidy,
     errors_inside_a_stream_are_errors,
     the_size_limit_is_on_the_reply_not_its_wrapping,
+    the_limit_holds_wherever_the_bytes_are,
     thinking_is_shown_and_is_not_the_answer,
     each_provider_gets_its_own_switch,
     streaming_can_be_switched_off,
@@ -175,6 +176,25 @@ fn the_size_limit_is_on_the_reply_not_its_wrapping(scene: Scene) {
         .run(&["go"])
         .exits(1)
         .says("16 MiB");
+}
+
+fn the_limit_holds_wherever_the_bytes_are(scene: Scene) {
+    let name = |number: usize| format!("{number}{}", "x".repeat(1 << 20));
+    let zeros = |count| Value::from(vec![0; count]);
+    let call = |arguments: String| json!([{"index": 0, "function": {"arguments": arguments}}]);
+    let bodies = [
+        String::from_iter((0..17).map(|number| delta(json!({name(number): ""})))),
+        String::from_iter((0..17).map(|number| delta(json!({"extra": [{name(number): 0}]})))),
+        // These are far smaller as text than they would be in memory.
+        delta(json!({"extra": zeros(200_000)})).repeat(6),
+        delta(json!({"tool_calls": call("0,".repeat(1 << 20))})),
+        format!("data: {}\n\n", json!({"unknown": zeros(300_000)})),
+    ];
+    for body in bodies {
+        scene.script([Step::events(body + FINISH)]).run(&["go"]).exits(1).says("16 MiB");
+    }
+    let whole = say("ok").with("unknown", zeros(300_000));
+    scene.script([whole]).run(&["--no-stream", "go"]).exits(1).says("16 MiB");
 }
 
 fn thinking_is_shown_and_is_not_the_answer(scene: Scene) {
