@@ -59,6 +59,7 @@ impl<'a> Turn<'a> {
         self.progress.borrow().check()?;
         if let Some(parent) = self.parent {
             parent.budget.borrow().check_calls_and_tokens(&parent.limits)?;
+            parent.budget.borrow().check_reserve(&parent.limits, &parent.clock)?;
         }
         self.budget.borrow_mut().spend_step(&self.limits)
     }
@@ -78,6 +79,7 @@ impl<'a> Turn<'a> {
     pub fn start_call(&self) -> Result<(), Stop> {
         self.check_running()?;
         if let Some(parent) = self.parent {
+            self.budget.borrow_mut().spare_reserve(&parent.budget.borrow(), &parent.limits)?;
             parent.start_call()?;
         }
         self.budget.borrow_mut().spend_call(&self.limits)

@@ -1,7 +1,7 @@
 //! When a turn stops, and why. A model can go on for ever, so the loop can't rely on it to stop.
 
 use common::llm::{Outcome, Reply, ToolCall, Usage};
-use common::run::{Limits, Stop};
+use common::run::{Clock, Limits, Stop};
 use std::collections::HashSet;
 
 const NOTHING_CHANGED: &str = "Nothing has been changed or saved for this message. If something \
@@ -43,6 +43,27 @@ impl Budget {
             return Err(Stop::ToolCalls);
         }
         self.calls += 1;
+        Ok(())
+    }
+
+    /// Whether a child may take another step. The last fifth of each limit is a reserve for the
+    /// parent, which would otherwise get the reports and be unable to answer.
+    pub fn check_reserve(&self, limits: &Limits, clock: &Clock) -> Result<(), Stop> {
+        if limits.token_budget.is_some_and(|max| self.usage.total() >= max - max / 5) {
+            return Err(Stop::Tokens);
+        }
+        if clock.left() < clock.elapsed() / 4 {
+            return Err(Stop::Seconds);
+        }
+        Ok(())
+    }
+
+    /// Refuses a child's call that would come out of that reserve. This ends only the child's turn.
+    pub fn spare_reserve(&mut self, parents: &Budget, limits: &Limits) -> Result<(), Stop> {
+        if parents.calls >= limits.max_tool_calls - limits.max_tool_calls / 5 {
+            self.refused_a_call = true;
+            return Err(Stop::ToolCalls);
+        }
         Ok(())
     }
 }
