@@ -32,6 +32,7 @@ mod walk;
 #[cfg(feature = "web")]
 mod web;
 mod workspace;
+mod zone;
 
 pub use calc::calculate;
 pub use change::Change;
@@ -43,6 +44,7 @@ pub use schedule::{NextRun, next_run};
 #[cfg(feature = "web")]
 pub use web::{Hit, Web};
 pub use workspace::Workspace;
+pub use zone::local_zone;
 
 use anyhow::{Result, bail};
 use futures_util::FutureExt;

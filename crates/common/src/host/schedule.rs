@@ -1,6 +1,7 @@
 //! When a job runs: after a delay, at a local date and time, or by five cron fields.
 
 use anyhow::{Context, Result, bail, ensure};
+use croner::parser::CronParser;
 use jiff::{Span, Timestamp, ZonedDateTime, civil};
 
 const MAX_BYTES: usize = 200;
@@ -17,11 +18,17 @@ pub struct NextRun {
 /// The first time after `now` that `when` names, in `now`'s time zone.
 pub fn next_run(when: &str, now: &ZonedDateTime) -> Result<NextRun> {
     ensure!(when.len() <= MAX_BYTES, "`when` is too long. {FORMS}");
+    if now.time_zone().is_unknown() {
+        super::local_zone()?; // this says what is wrong with `TZ`, if it is set
+    }
     let when: String = when.trim().chars().map(crate::text::narrow).collect();
-    let (at, repeats) = if let Some(at) = single_time(&when, now) {
+    let (at, repeats) = if when.contains('[') {
+        (time_in_named_zone(&when)?.with_time_zone(now.time_zone().clone()), None)
+    } else if let Some(at) = single_time(&when, now) {
         (at, None)
     } else if when.split_whitespace().count() == 5 {
-        let cron = when.parse::<croner::Cron>();
+        // The strict parser refuses `0/10`, which most crons read as `0-59/10`.
+        let cron = CronParser::builder().sloppy_ranges(true).build().parse(&when);
         let cron = cron.or_else(|error| bail!("`{when}` is not valid cron ({error}). {FORMS}"))?;
         let at = cron.find_next_occurrence(&now.with().subsec_nanosecond(0).build()?, false).ok();
         (at.with_context(|| format!("`{when}` never comes. {FORMS}"))?, Some(cron.describe()))
@@ -30,6 +37,13 @@ pub fn next_run(when: &str, now: &ZonedDateTime) -> Result<NextRun> {
     };
     ensure!(at > *now, "`{when}` has passed: it is now {}.", now.strftime("%A %F %T"));
     Ok(NextRun { at, repeats })
+}
+
+/// Such as `2030-01-31T17:00[Asia/Shanghai]`. The other parsers take this too, but drop the zone.
+fn time_in_named_zone(when: &str) -> Result<ZonedDateTime> {
+    let has_time = when.split('[').next().is_some_and(|before| before.contains(':'));
+    ensure!(has_time, "`{when}` is not a time. {FORMS}");
+    when.parse().or_else(|error| bail!("`{when}` is not a time in a known zone ({error})."))
 }
 
 fn single_time(when: &str, now: &ZonedDateTime) -> Option<ZonedDateTime> {
@@ -66,6 +80,10 @@ mod tests {
             ("2027-03-15 09:00", "03-15 09:00:00 -04", false),
             ("2027-03-14T02:30", "03-14 03:30:00 -04", false), // that hour is skipped
             ("2027-03-12T00:00:00Z", "03-11 19:00:00 -05", false),
+            ("2027-03-15T09:00[Asia/Shanghai]", "03-14 21:00:00 -04", false),
+            ("2027-03-15 09:00+08:00[Asia/Shanghai]", "03-14 21:00:00 -04", false),
+            ("0/10 * * * *", "03-11 12:10:00 -05", true),
+            ("5/20 1/6 * * *", "03-11 13:05:00 -05", true),
             ("0 17 * * 5", "03-12 17:00:00 -05", true),
             ("0 9 * * MON", "03-15 09:00:00 -04", true),
             ("* * * * *", "03-11 12:01:00 -05", true),
@@ -84,6 +102,9 @@ mod tests {
             ("0s", "has passed"),
             ("17:00:00", "not a time"),
             ("2027-04-01", "not a time"),
+            ("2027-04-01[Asia/Shanghai]", "not a time"),
+            ("2027-03-15T09:00[Asia/Shangai]", "known zone"),
+            ("2027-03-15T09:00-04:00[Asia/Shanghai]", "known zone"),
             ("every Friday", "five cron fields"),
             ("* * * * * *", "not a time"),
             ("61 * * * *", "not valid cron"),

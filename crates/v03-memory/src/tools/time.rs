@@ -1,6 +1,7 @@
 //! The clock. It is a tool because a time in the system prompt would be wrong a minute later.
 
 use anyhow::{Context, Result};
+use common::host::local_zone;
 use jiff::{Timestamp, tz::TimeZone};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -14,7 +15,7 @@ pub struct CurrentTime {
 
 pub fn current_time(args: CurrentTime) -> Result<String> {
     let zone = match args.timezone.as_deref().map(str::trim) {
-        None | Some("") => TimeZone::system(),
+        None | Some("") => local_zone()?,
         Some(name) => TimeZone::get(name)
             .ok()
             .context("unknown time zone. Use a name like Asia/Shanghai or UTC.")?,

@@ -35,6 +35,7 @@ const GRACE: Duration = Duration::from_secs(3);
 
 /// Runs until it is told to end. `yes` is `--yes`.
 pub async fn serve(opener: Opener, settings: Settings, port: Option<u16>, yes: bool) -> Result<()> {
+    common::host::local_zone()?; // or every job would run at the wrong hour
     let told_to_end = told_to_end();
     let store = opener.first.state.history.store.clone();
     let busy = "another gateway is using this AGENT_HOME: stop it, or give this one its own";

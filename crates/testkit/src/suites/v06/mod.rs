@@ -13,6 +13,7 @@ mod synapse;
 mod telegram;
 mod terminal;
 mod webhooks;
+mod zones;
 
 use crate::chats::telegram::{TOKEN, Telegram};
 use crate::{Scene, Step, call, say, wait_until};
@@ -35,6 +36,7 @@ pub const SUITE: &[&[super::Test]] = &[
     matrix::TESTS,
     synapse::TESTS,
     webhooks::TESTS,
+    zones::TESTS,
 ];
 
 /// Telegram's ids. A direct chat has its person's.
