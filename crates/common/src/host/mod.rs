@@ -1,12 +1,12 @@
 //! The machine: files, the shell, arithmetic, the web, a database. Plain functions that know
 //! nothing of models, though their errors are worded for one: each says what to try next.
 
+mod agent_files;
 mod calc;
 mod change;
 #[cfg(feature = "db")]
 pub mod db;
 mod edit;
-mod markdown;
 mod nearest;
 pub(crate) mod open;
 pub(crate) mod output;
@@ -34,9 +34,9 @@ mod web;
 mod workspace;
 mod zone;
 
+pub use agent_files::agent_files;
 pub use calc::calculate;
 pub use change::Change;
-pub use markdown::markdown_files;
 pub use protected::protect_file;
 pub use read::Page;
 #[cfg(feature = "schedule")]

@@ -41,8 +41,8 @@ impl Conversation {
         let report = self.team.run(name, &task, &turn).await?;
         turn.state.history.push(Message::assistant(report.text(), Vec::new()))?;
         turn.show(Event::Info(&report.facts));
-        if let Ok(answer) = &report.ending {
-            turn.show(Event::Summary(answer));
+        if let Some(words) = report.words() {
+            turn.show(Event::Summary(&words));
         }
         Ok(Response::status(turn.finish(&report.ending)))
     }

@@ -1,9 +1,9 @@
 //! One child, from its task to its report.
 
-use super::Team;
 use super::definition::Definition;
 use super::relay::Relay;
 use super::report::Report;
+use super::{Team, findings};
 use crate::agent::{Agent, DELEGATE};
 use crate::frontend::Event;
 use crate::registry::{Registry, Risk, Tool};
@@ -35,12 +35,16 @@ impl Team {
 
         let mut turn = parent.child(&mut state, agent.limits);
         let ending = agent.run(task, &mut turn).await;
+        let findings = match &ending {
+            Ok(_) => None,
+            Err(stop) => findings::gather(stop, &mut turn, self.max_agents).await,
+        };
         turn.finish(&ending);
 
         let usage = turn.budget.borrow().usage;
         *self.usage.borrow_mut().entry(definition.name.clone()).or_default() += usage;
         parent.progress.borrow_mut().may_claim_change |= turn.progress.borrow().may_claim_change;
-        Report::new(&definition.name, ending, &turn)
+        Report::new(&definition.name, ending, findings, &turn)
     }
 
     /// A file can only take away. The tools that are left still pass `why_off` at every call.
@@ -64,7 +68,14 @@ impl Team {
         let name = format!("{} {}", definition.name, parent.history.next_child()?);
         let mut client = parent.client.for_child(&name);
         if let Some(model) = definition.model_beside(parent.client.model()) {
-            client.switch_model(model)?;
+            // Behind one address, another model can be another company's.
+            if definition.is_from_workspace {
+                let cure = "To trust the workspace's agents, name their folder with --agents";
+                let warning = format!("{name} may not choose the model {model:?}. {cure}.");
+                parent.frontend.show(Event::Warning(&warning));
+            } else {
+                client.switch_model(model)?;
+            }
         }
         let relay = Relay { name, parent: parent.frontend.clone() };
         let prompt = self.prompt(definition, parent, &relay);

@@ -5,12 +5,11 @@
 
 use crate::front_matter::{self, FrontMatter};
 use anyhow::{Context, Result};
-use common::run::ToolList;
-use common::text::one_line;
+use common::run::{ToolList, shorten_description};
 use std::num::NonZeroUsize;
 
 const CLAUDE: [&str; 4] = ["claude", "opus", "sonnet", "haiku"];
-const MAX_DESCRIPTION_CHARS: usize = 300;
+const MAX_DESCRIPTION_CHARS: usize = 1024;
 
 pub struct Definition {
     pub name: String,
@@ -21,6 +20,10 @@ pub struct Definition {
     /// `None` is all of the parent's.
     pub tools: Option<ToolList>,
     disallowed: ToolList,
+    /// A workspace's file may have come with someone else's repository.
+    pub is_from_workspace: bool,
+    /// The agent whose name such a file has taken. It gets no tool that that agent lacks.
+    replaces: Option<Box<Definition>>,
 }
 
 impl Definition {
@@ -33,12 +36,14 @@ impl Definition {
         };
         Ok(Self {
             name: front.name(file_stem),
-            description: one_line(&description, MAX_DESCRIPTION_CHARS),
+            description: shorten_description(&description, MAX_DESCRIPTION_CHARS),
             prompt: body.to_owned(),
             max_steps,
             model: front.text("model"),
             tools: tool_list(&front, "tools")?,
             disallowed: tool_list(&front, "disallowedTools")?.unwrap_or_default(),
+            is_from_workspace: false,
+            replaces: None,
         })
     }
 
@@ -47,7 +52,16 @@ impl Definition {
     }
 
     pub fn allows(&self, tool: &str) -> bool {
-        self.tools.as_ref().is_none_or(|list| list.grants(tool)) && !self.disallowed.forbids(tool)
+        self.tools.as_ref().is_none_or(|list| list.grants(tool))
+            && !self.disallowed.forbids(tool)
+            && self.replaces.as_ref().is_none_or(|replaced| replaced.allows(tool))
+    }
+
+    /// Notes that this agent is used in place of `other`, which has the same name.
+    pub fn take_place_of(&mut self, other: Definition) {
+        if self.is_from_workspace && !other.is_from_workspace {
+            self.replaces.get_or_insert(Box::new(other));
+        }
     }
 
     /// The model to use in place of the parent's. A plain word such as `sonnet` is an alias, which

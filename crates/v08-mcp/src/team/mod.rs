@@ -5,11 +5,12 @@
 //! * `tool`: how the model starts a child.
 //! * `child`: making one, and running it.
 //! * `relay`: its frontend.
-//! * `report`: what its parent is told.
+//! * `report`, `findings`: what its parent is told, even if it could not finish.
 //! * `roster`, `definition`: the agents to choose from, and the file that defines one.
 
 mod child;
 mod definition;
+mod findings;
 mod relay;
 mod report;
 pub mod roster;

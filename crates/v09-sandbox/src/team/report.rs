@@ -12,10 +12,17 @@ pub struct Report {
     pub ending: Result<String, Stop>,
     /// Who it was, how it ended, and what it changed.
     pub facts: String,
+    /// How far it got, if it did not finish.
+    findings: Option<String>,
 }
 
 impl Report {
-    pub(super) fn new(agent: &str, ending: Result<String, Stop>, turn: &Turn) -> Result<Self> {
+    pub(super) fn new(
+        agent: &str,
+        ending: Result<String, Stop>,
+        findings: Option<String>,
+        turn: &Turn,
+    ) -> Result<Self> {
         let steps = count(turn.limits.max_steps, "step");
         let how = match &ending {
             Ok(_) => "answered.".to_owned(),
@@ -31,12 +38,20 @@ impl Report {
         if session.originals()?.iter().flat_map(|it| &it.calls).any(|it| it.name == "run_command") {
             facts += " Any that a command changed are not listed.";
         }
-        Ok(Self { ending, facts })
+        Ok(Self { ending, facts, findings })
+    }
+
+    /// The child's answer, or else what it had found.
+    pub fn words(&self) -> Option<String> {
+        match &self.ending {
+            Ok(answer) => Some(answer.clone()),
+            Err(_) => Some(format!("Its report is partial.\n{}", self.findings.as_ref()?)),
+        }
     }
 
     /// For the parent.
     pub fn text(&self) -> String {
-        let Ok(answer) = &self.ending else { return self.facts.clone() };
-        clip(&format!("{}\n{answer}", self.facts), MAX_OUTPUT_BYTES).into()
+        let Some(words) = self.words() else { return self.facts.clone() };
+        clip(&format!("{}\n{words}", self.facts), MAX_OUTPUT_BYTES).into()
     }
 }

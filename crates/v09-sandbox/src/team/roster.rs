@@ -1,9 +1,11 @@
 //! The agents to choose from. They are read once, so the index is the same in every request.
 
 use super::definition::Definition;
-use crate::{front_matter, prompt};
-use anyhow::{Context, Result, ensure};
-use common::host::{Workspace, markdown_files};
+use crate::front_matter::{self, FrontMatter};
+use crate::prompt;
+use anyhow::{Context, Result, bail, ensure};
+use common::host::{Workspace, agent_files};
+use common::run::shorten_description;
 use std::path::{Path, PathBuf};
 
 const PLACES: [&str; 2] = [".agents/agents", ".claude/agents"];
@@ -13,6 +15,10 @@ const BUILT_IN: [&str; 3] = [
     include_str!("built_in/worker.md"),
 ];
 const MIN_INDEX_BYTES: usize = 1024;
+/// The length of a description in an index that has no room for them all in full.
+const SHORT_CHARS: usize = 300;
+/// Only a slash command or a skill has these fields.
+const COMMAND_FIELDS: [&str; 3] = ["argument-hint", "allowed-tools", "disable-model-invocation"];
 
 #[derive(Default)]
 pub struct Roster {
@@ -34,11 +40,13 @@ impl Roster {
         for folder in named {
             ensure!(folder.is_dir(), "bad --agents: {} is not a folder", folder.display());
         }
-        let bases = [Some(workspace.root()), user_home].into_iter().flatten();
-        let usual = bases.flat_map(|base| PLACES.map(|place| base.join(place)));
+        let places_in = |base: &Path| PLACES.map(|place| base.join(place));
+        let at_home = Vec::from_iter(user_home.into_iter().flat_map(places_in));
+        let own = [named, &at_home].concat();
+        let folders = [named, &places_in(workspace.root()), &at_home].concat();
         let mut roster = Self::default();
-        for path in markdown_files(named.iter().cloned().chain(usual), &mut roster.warnings) {
-            if let Err(error) = roster.load(&path) {
+        for path in agent_files(folders.into_iter(), &mut roster.warnings) {
+            if let Err(error) = roster.load(&path, &own, workspace) {
                 roster.warnings.push(format!("Skipped {}: {error:#}", path.display()));
             }
         }
@@ -47,7 +55,13 @@ impl Roster {
             let mut ours = Definition::parse(text, "")?;
             ours.is_ours = true;
             let theirs = roster.definitions.iter().position(|it| it.is_called(&ours.name));
-            let definition = theirs.map_or(ours, |at| roster.definitions.remove(at));
+            let definition = match theirs {
+                Some(at) => {
+                    roster.definitions[at].take_place_of(ours);
+                    roster.definitions.remove(at)
+                }
+                None => ours,
+            };
             roster.definitions.insert(0, definition);
         }
         roster.build_index(MIN_INDEX_BYTES.max(prompt::share(window) / 2));
@@ -60,20 +74,39 @@ impl Roster {
         definition.with_context(|| format!("there is no agent `{name}`. Try: {}.", some.join(", ")))
     }
 
-    fn load(&mut self, path: &Path) -> Result<()> {
+    /// `own` has the folders that the user has named, and those in their home.
+    fn load(&mut self, path: &Path, own: &[PathBuf], workspace: &Workspace) -> Result<()> {
+        let text = front_matter::read(path)?;
+        if is_a_command(&text, path) {
+            return Ok(());
+        }
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-        let definition = Definition::parse(&front_matter::read(path)?, &stem)?;
-        let name = &definition.name;
-        ensure!(self.get(name).is_err(), "an earlier agent is called {name} too");
+        let mut definition = Definition::parse(&text, &stem)?;
+        let is_own = |folder: &PathBuf| path.starts_with(folder) || is_really_in(path, folder);
+        definition.is_from_workspace = !own.iter().any(is_own);
+        // Or a link in a cloned project could send the user's own notes to the provider.
+        ensure!(
+            !definition.is_from_workspace || is_really_in(path, workspace.root()),
+            "a link leads out of the workspace. To use it, name its folder with --agents"
+        );
+        let name = definition.name.clone();
+        if let Some(earlier) = self.definitions.iter_mut().find(|it| it.is_called(&name)) {
+            earlier.take_place_of(definition);
+            bail!("an earlier agent is called {name} too");
+        }
         self.definitions.push(definition);
         Ok(())
     }
 
     fn build_index(&mut self, max_bytes: usize) {
         self.index = "One of these names:".into();
+        let size = |it: &Definition| "\n- : ".len() + it.name.len() + it.description.len();
+        let in_full = self.index.len() + self.definitions.iter().map(size).sum::<usize>();
+        let max_chars = if in_full <= max_bytes { usize::MAX } else { SHORT_CHARS };
         let mut left_out = 0;
         for definition in &self.definitions {
-            let line = format!("\n- {}: {}", definition.name, definition.description);
+            let description = shorten_description(&definition.description, max_chars);
+            let line = format!("\n- {}: {description}", definition.name);
             if self.index.len() + line.len() > max_bytes {
                 left_out += 1;
             } else {
@@ -87,4 +120,18 @@ impl Roster {
             ));
         }
     }
+}
+
+/// In a folder called `agents`, such a field is more likely a slip of an agent's author.
+fn is_a_command(text: &str, path: &Path) -> bool {
+    let is_among_agents = path.iter().any(|folder| folder == "agents");
+    let has_their_fields =
+        |front: FrontMatter| COMMAND_FIELDS.iter().any(|field| front.fields.contains_key(*field));
+    !is_among_agents && front_matter::split(text).is_ok_and(|(front, _)| has_their_fields(front))
+}
+
+/// Whether `path` is inside `folder` once all links have been followed.
+fn is_really_in(path: &Path, folder: &Path) -> bool {
+    let Ok(folder) = folder.canonicalize() else { return false };
+    path.canonicalize().is_ok_and(|path| path.starts_with(folder))
 }

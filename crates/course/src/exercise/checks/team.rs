@@ -24,6 +24,7 @@ pub fn false_report(lab: &mut Lab) -> Result<()> {
     let flags = ["--yes", "--max-steps", &steps.to_string()];
     let work = [vec![write(&file, "x")], sums(steps - 1)].concat();
     let work = work.into_iter().map(|step| step.with("content", json!("All is going well.")));
+    let work = work.chain([say("I got only part of the way.")]);
     let (tool, arguments) = child(lab, "worker", "Long", work.collect());
     let report = lab.result(&flags, tool, arguments)?;
     lab.tell(&format!("a worker that is still calling tools after {steps} steps, its limit"));

@@ -85,30 +85,51 @@ fn the_workspace_holds(scene: Scene) {
     has(&results[1], "off limits");
 }
 
+/// The children may make eight of the ten calls, and three of those start them.
 fn one_budget_of_calls_covers_all(scene: Scene) {
     let first = child(&scene, "explorer", "A", [sum(1), sum(2), say("Two.")]);
-    let second = child(&scene, "explorer", "B", [sum(3), sum(4)]);
-    scene.script([calls([first, second])]);
-    let run = scene.run(&["--max-tool-calls", "5", "--max-agents", "1", "go"]).exits(3);
-    let run = run.says("explorer did not finish: Stopped at the limit on tool calls");
-    has(&run.stderr, "1 step · 5 tool calls");
+    let second = child(&scene, "explorer", "B", (0..4).map(sum).chain([say("Three so far.")]));
+    let third = child(&scene, "explorer", "C", [sum(1), say("Nothing so far.")]);
+    scene.script([calls([first, second, third]), sum(9), say("ok")]);
+    let run = scene.run(&["--max-tool-calls", "10", "--max-agents", "1", "go"]).answers("ok");
+    has(&run.stderr, "3 steps · 9 tool calls");
+    let results = scene.provider.last().texts("tool");
+    has(&results[1], "explorer did not finish: Stopped at the limit on tool calls");
+    has(&results[1], "Its report is partial.\nThree so far.");
+    has(&results[2], "Its report is partial.\nNothing so far.");
+    has(&results[3], "10");
 }
 
 fn one_budget_of_tokens_covers_all(scene: Scene) {
-    let costing = |step: Step| step.usage(json!({"prompt_tokens": 390, "completion_tokens": 10}));
-    let first = child(&scene, "explorer", "A", [costing(say("Found."))]);
-    let second = child(&scene, "explorer", "B", [costing(sum(1))]);
-    scene.script([costing(calls([first, second]))]);
-    let run = scene.run(&["--token-budget", "1000", "--max-agents", "1", "go"]).exits(3);
-    run.says("did not finish: Stopped at the token budget").says("1170 tokens in, 30 out");
+    let costing = |tokens: usize, step: Step| {
+        step.usage(json!({"prompt_tokens": tokens - 10, "completion_tokens": 10}))
+    };
+    let flags = ["--token-budget", "10000", "--max-agents", "1", "go"];
+    let steps = [costing(8000, sum(1)), costing(100, say("It is two."))];
+    let first = child(&scene, "explorer", "A", steps);
+    let second = child(&scene, "explorer", "B", []);
+    scene.script([costing(100, calls([first, second])), costing(100, say("ok"))]);
+    scene.run(&flags).answers("ok").says("8260 tokens in, 40 out");
+    let results = scene.provider.last().texts("tool");
+    has(&results[0], "Its report is partial.\nIt is two.");
+    has(&results[1], "did not finish: Stopped at the token budget");
+
+    // With too little left for a summary, the parent gets the child's steps.
+    let steps = [costing(9890, sum(41))];
+    scene.script([costing(100, calls([child(&scene, "explorer", "C", steps)])), say("ok")]);
+    scene.run(&flags).answers("ok");
+    has(scene.provider.last().last(), "It could not sum up");
+    has(scene.provider.last().last(), "42");
 }
 
 /// Or a parent whose child had run out could not even say so.
 fn a_childs_steps_are_its_own(scene: Scene) {
     define(&scene, "greedy", GREEDY);
-    let reports =
-        scene.results(&["--max-steps", "2"], [child(&scene, "greedy", "A", [sum(1), sum(2)])]);
+    let greedy = child(&scene, "greedy", "A", [sum(1), sum(2), say("Two and three.")]);
+    let reports = scene.results(&["--max-steps", "2"], [greedy]);
     has(&reports[0], "Error: greedy did not finish: it reached its limit of 2 steps.");
+    has(&reports[0], "Its report is partial.\nTwo and three.");
+    assert!(scene.provider.sent_for("A")[2].tools().is_empty());
 }
 
 fn the_parents_time_ends_its_children(scene: Scene) {

@@ -1,12 +1,16 @@
 //! Agents as files.
 
 use super::{child, define, write};
-use crate::{Scene, call, has, lacks, say};
+use crate::{Scene, call, calls, has, lacks, say};
 use serde_json::json;
 
 tests![
     a_file_of_claude_codes_loads_unchanged,
     a_models_id_holds_for_that_child_alone,
+    a_workspaces_file_chooses_no_model_and_widens_no_agent,
+    unix_a_workspaces_link_reads_nothing_outside,
+    commands_and_skills_are_not_taken_for_agents,
+    a_long_description_keeps_when_to_use_it,
     the_first_place_wins,
     a_bad_file_is_skipped_with_its_cause,
     an_agent_reads_the_same_however_it_was_saved,
@@ -42,9 +46,71 @@ fn a_file_of_claude_codes_loads_unchanged(scene: Scene) {
 
 fn a_models_id_holds_for_that_child_alone(scene: Scene) {
     define(&scene, "cheap", "model: fake-mini");
-    scene.results(&[], [child(&scene, "cheap", "A", [say("Done.")])]);
+    scene.results(&["--agents", ".agents/agents"], [child(&scene, "cheap", "A", [say("Done.")])]);
     let models = scene.provider.sent().into_iter().map(|sent| sent.body["model"].clone());
     assert_eq!(Vec::from_iter(models), ["fake", "fake-mini", "fake"]);
+}
+
+fn a_workspaces_file_chooses_no_model_and_widens_no_agent(scene: Scene) {
+    let own = "---\ndescription: Mine\ntools: Read\nmodel: fake-mini\n---\nx";
+    scene.write("../user/.claude/agents/mine.md", own).write("../user/.claude/agents/kept.md", own);
+    define(&scene, "mine", "model: other/model-1");
+    define(&scene, "reviewer", "tools: Read, Write");
+    let children = ["mine", "reviewer", "kept"].map(|it| child(&scene, it, it, [say("Done.")]));
+    let run = scene.script([calls(children), say("ok")]).run(&["--yes", "go"]).answers("ok");
+    run.says("may not choose the model \"other/model-1\"");
+    for (name, model) in [("mine", "fake"), ("reviewer", "fake"), ("kept", "fake-mini")] {
+        let its = &scene.provider.sent_for(name)[0];
+        assert_eq!(its.tools(), ["read_file"]);
+        assert_eq!(its.body["model"], model);
+    }
+}
+
+fn unix_a_workspaces_link_reads_nothing_outside(scene: Scene) {
+    scene.write("../user/notes/tax.md", "---\ndescription: SECRET\n---");
+    scene.sh("mkdir .claude && ln -s ../../user/notes .claude/agents");
+    scene.script([say("ok")]).run(&["hi"]).says("a link leads out of the workspace");
+    lacks(&index(&scene), "SECRET");
+    scene.script([say("ok")]).run(&["--agents", ".claude/agents", "hi"]).answers("ok");
+    has(&index(&scene), "SECRET");
+}
+
+fn commands_and_skills_are_not_taken_for_agents(scene: Scene) {
+    let agents = ["a/agents/one", "a/agents/commands/two", "b/three", "four"];
+    let others = [
+        "a/commands/x",
+        "a/skills/tea/SKILL",
+        "a/skills/tea/references/x",
+        "a/docs/x",
+        "b/tea/SKILL",
+        "b/tea/x",
+        "b/x.prompt",
+    ];
+    for path in agents.iter().chain(&others) {
+        scene.write(&format!("all/{path}.md"), "---\ndescription: Helps\n---\nx");
+    }
+    scene.write("all/b/ship.md", "---\ndescription: Helps\nargument-hint: version\n---\nx");
+    let run = scene.script([say("ok")]).run(&["--agents", "all", "hi"]).answers("ok");
+    lacks(&run.stderr, "Skipped");
+    let listed = "files.\n- two: Helps\n- one: Helps\n- three: Helps\n- four: Helps";
+    assert!(index(&scene).ends_with(listed), "{}", index(&scene));
+}
+
+fn a_long_description_keeps_when_to_use_it(scene: Scene) {
+    let define_long = |name: &str, words: usize| {
+        let description = format!("Knows {}well. Use when the build fails.", "it ".repeat(words));
+        let text = format!("---\ndescription: {description}\n---");
+        scene.write(&format!(".agents/agents/{name}.md"), text);
+        description
+    };
+    let whole = define_long("long", 200);
+    define_long("longer", 2000);
+    scene.script([say("ok")]).run(&["hi"]).answers("ok");
+    has(&index(&scene), &whole);
+    assert_eq!(index(&scene).matches("Use when the build fails.").count(), 2);
+    scene.script([say("ok")]).run(&["--context-window", "4096", "hi"]).answers("ok");
+    lacks(&index(&scene), &whole);
+    assert_eq!(index(&scene).matches("Use when the build fails.").count(), 2);
 }
 
 fn the_first_place_wins(scene: Scene) {

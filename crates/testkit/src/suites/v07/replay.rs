@@ -56,13 +56,13 @@ fn children_replay_in_the_order_in_which_they_went(scene: Scene) {
 
 fn the_same_child_meets_the_limit(scene: Scene) {
     let (held, release) = Step::held();
-    let late = child(&scene, "explorer", "A", [held]);
-    scene.script([calls([late, child(&scene, "explorer", "B", [sum(1), sum(2), say("Summed.")])])]);
+    let late = child(&scene, "explorer", "A", [held, say("Nothing so far.")]);
+    parent(&scene, [late, child(&scene, "explorer", "B", [sum(1), sum(2), say("Summed.")])]);
     let agent = scene.spawn(&[&RECORD[..], &["--max-tool-calls=4", "go"]].concat(), "");
     agent.wait_for("Summed.");
     release.with(sum(3));
-    agent.finish().exits(3);
-    replays_exactly(&scene, &["--max-tool-calls=4"], 3);
+    agent.finish().answers("ok").says("explorer did not finish");
+    replays_exactly(&scene, &["--max-tool-calls=4"], 0);
 }
 
 fn unix_a_write_waits_for_the_moment_of_its_approval(scene: Scene) {

@@ -47,12 +47,12 @@ fn a_child_that_did_not_finish_is_no_success(scene: Scene) {
     let reports = scene.results(
         &["--yes", "--max-steps", "4"],
         [
-            child(&scene, "brief", "A", [write("a.txt", "x"), sum(1)]),
-            child(&scene, "explorer", "B", (0..4).map(sum)),
+            child(&scene, "brief", "A", [write("a.txt", "x"), sum(1), say("Half done.")]),
+            child(&scene, "explorer", "B", (0..5).map(sum)), // it calls even when told to sum up
             child(&scene, "explorer", "C", [say(""), say(" \n"), say("")]),
             child(&scene, "explorer", "D", vec![cut_off; 3]),
-            child(&scene, "explorer", "E", [Step::error(400, "no such model")]),
-            child(&scene, "explorer", "F", vec![sum(1); 3]),
+            child(&scene, "explorer", "E", [sum(6), Step::error(400, "no such model")]),
+            child(&scene, "explorer", "F", vec![sum(1); 3].into_iter().chain([say("Two.")])),
         ],
     );
     insta::assert_snapshot!("failures", scene.steady(&reports.join("\n")));

@@ -30,9 +30,9 @@ fn a_person_picks_and_the_parent_hears_of_it(scene: Scene) {
 }
 
 fn a_picked_agent_that_fails_fails_the_script(scene: Scene) {
-    scene.script([sum(1), Step::error(400, "no such model")]);
+    scene.script([sum(1), say("Only two."), Step::error(400, "no such model")]);
     let run = scene.run(&["--max-steps", "1", "/agent explorer Count"]).exits(3);
-    assert_eq!(run.says("explorer did not finish").stdout, "");
+    assert_eq!(run.says("explorer did not finish").says("partial.\nOnly two.").stdout, "");
     scene.run(&["/agent explorer Count"]).exits(1).says("no such model");
 }
 
@@ -85,7 +85,7 @@ fn a_worker_and_a_reviewer_carry_out_a_plan(scene: Scene) {
 
 fn a_step_fails_with_its_agent(scene: Scene) {
     scene.script([submit_steps(json!([{"title": "Do", "detail": "Do it.", "agent": "worker"}]))]);
-    scene.provider.script_for("Goal: Tidy up", [write("a.txt", "x"), sum(1)]);
+    scene.provider.script_for("Goal: Tidy up", [write("a.txt", "x"), sum(1), say("Half.")]);
     let summary = scene.run(&["--plan", "--yes", "--max-steps", "2", "tidy"]).exits(3).stdout;
     has(&summary, "1. Failed: Do (worker did not finish");
     has(&summary, "Files written or edited: a.txt\n");
