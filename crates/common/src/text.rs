@@ -122,7 +122,7 @@ fn region_of(sample: &[u8]) -> Option<&'static [u8]> {
 }
 
 /// The first `limit` of `names` on one line, and how many are left out.
-pub(crate) fn name_some(names: &[String], limit: usize) -> String {
+pub fn name_some(names: &[String], limit: usize) -> String {
     let shown: Vec<String> = names.iter().take(limit).map(|name| one_line(name, 100)).collect();
     match names.len() - shown.len() {
         _ if names.is_empty() => "nothing".into(),

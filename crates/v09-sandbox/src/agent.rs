@@ -143,10 +143,11 @@ impl Agent {
             if turn.progress.borrow().has_unseen_data && may_need_data {
                 bail!("not run. You had not yet seen the results above. Use them, and call again.");
             }
+            let preview = checkpoint::warning(call, &action, turn).await + &action.preview;
             if action.needs_a_person {
-                turn.approve_in_person(&call.name, &action.preview).await?;
+                turn.approve_in_person(&call.name, &preview).await?;
             } else {
-                turn.approve(&call.name, &action.preview, is_write).await?;
+                turn.approve(&call.name, &preview, is_write).await?;
             }
             turn.progress.borrow_mut().may_claim_change = true;
         }

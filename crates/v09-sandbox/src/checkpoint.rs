@@ -4,19 +4,43 @@
 use crate::frontend::Event;
 use crate::registry::Action;
 use crate::turn::Turn;
-use common::host::undo::{Recording, Scope};
+use common::host::undo::Recording;
 use common::llm::ToolCall;
 use common::run::Stop;
+use common::text::name_some;
 
 /// Any other tool that is not a read is taken to change files, so a new one is covered unasked.
 const TOUCH_NO_FILES: [&str; 3] = ["memory_save", "schedule_task", "send_message"];
+const MAX_NAMED: usize = 6;
+
+/// A line for the question about a call, on what `/undo` could not take back. It may be empty.
+pub async fn warning(call: &ToolCall, action: &Action, turn: &Turn<'_>) -> String {
+    let state = &turn.state;
+    let name = call.name.as_str();
+    // Finding out takes a look at every file, which is wasted if no question will be asked.
+    let is_answered = state.frontend.assumes_yes()
+        || state.trusted.borrow().contains(name)
+        || turn.approved.contains(&name);
+    if TOUCH_NO_FILES.contains(&name) || is_answered && !action.needs_a_person {
+        return String::new();
+    }
+    match turn.watch(state.journal.left_out(&state.workspace, action.scope.clone())).await {
+        Ok(mut names) if !names.is_empty() => {
+            // The list is cut short, so those that the call mentions go first.
+            names.sort_by_key(|name| !action.preview.contains(name.trim_end_matches('/')));
+            format!("/undo can't take back a change to {}.\n", name_some(&names, MAX_NAMED))
+        }
+        Err(Stop::Failed(error)) => format!("/undo can't take this back: {error:#}.\n"),
+        _ => String::new(),
+    }
+}
 
 /// A call that the user has approved goes ahead even with no checkpoint, but not in silence.
 pub async fn begin(call: &ToolCall, action: &Action, turn: &Turn<'_>) -> Option<Recording> {
     if TOUCH_NO_FILES.contains(&call.name.as_str()) {
         return None;
     }
-    let scope = action.file.clone().map_or(Scope::Workspace, Scope::File);
+    let scope = action.scope.clone();
     let recording = turn.watch(turn.state.journal.begin(&turn.state.workspace, scope)).await;
     if let Err(Stop::Failed(error)) = &recording {
         warn(error, turn);

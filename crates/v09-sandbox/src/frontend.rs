@@ -14,6 +14,10 @@ pub trait Frontend {
     async fn approve(&self, question: &str, preview: &str, offer_always: bool) -> Approval;
     /// The same, for what `--yes` must not agree to.
     async fn approve_in_person(&self, question: &str, preview: &str) -> Approval;
+    /// Whether `approve` says yes without asking anyone, as it does under `--yes`.
+    fn assumes_yes(&self) -> bool {
+        false
+    }
     /// Asked before a command deletes something.
     async fn confirm(&self, question: &str) -> bool;
     /// Asked about the plan that was just proposed.

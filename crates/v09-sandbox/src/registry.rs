@@ -3,6 +3,7 @@
 use crate::state::{Phase, State};
 use crate::turn::Turn;
 use anyhow::{Result, bail, ensure};
+use common::host::undo::Scope;
 use common::llm::{Arguments, ToolCall, ToolSpec};
 use futures_util::future::LocalBoxFuture;
 use std::rc::Rc;
@@ -25,8 +26,8 @@ pub struct Action {
     pub remark: String,
     /// If so, neither `--yes`, "always" nor an accepted plan is enough.
     pub needs_a_person: bool,
-    /// The one file that it changes, if that is known.
-    pub file: Option<String>,
+    /// What it may change: one file if that is known, or else any.
+    pub scope: Scope,
     /// The host that it fetches from.
     pub host: Option<String>,
 }
@@ -39,7 +40,7 @@ impl Action {
     pub fn new(preview: &str, effect: impl AsyncFnOnce(&Turn) -> Result<String> + 'static) -> Self {
         let effect: Box<Effect> = Box::new(|turn| Box::pin(effect(turn)));
         let (preview, remark) = (preview.into(), String::new());
-        Self { preview, effect, remark, needs_a_person: false, file: None, host: None }
+        Self { preview, effect, remark, needs_a_person: false, scope: Scope::Workspace, host: None }
     }
 }
 

@@ -16,7 +16,7 @@ pub struct Change {
     path: String,
     /// `None` for a new file.
     before: Option<Vec<u8>>,
-    after: Vec<u8>,
+    pub(super) after: Vec<u8>,
     /// Whether whoever asked for the change has missed nothing that others did to the file.
     is_known: bool,
 }

@@ -8,7 +8,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder, gitconfig_excludes_path};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-const IGNORE_FILES: [&str; 2] = [".gitignore", ".ignore"];
+pub(super) const IGNORE_FILES: [&str; 2] = [".gitignore", ".ignore"];
 const MAX_IGNORE_BYTES: usize = 256 * 1024;
 
 pub(super) struct Entry<'a> {
@@ -16,7 +16,6 @@ pub(super) struct Entry<'a> {
     pub kind: FileType,
     /// The one that it is in.
     pub folder: &'a Dir,
-    pub is_ignored: bool,
 }
 
 /// Visits all that is under `start` and not ignored, in order, to `depth` levels or until `visit`
@@ -27,45 +26,12 @@ pub(super) fn walk(
     depth: usize,
     mut visit: impl FnMut(&Entry) -> ControlFlow<()>,
 ) -> std::io::Result<()> {
-    walk_all(root, start, depth, |entry| match entry.is_ignored {
-        true => ControlFlow::Continue(()),
-        false => visit(entry),
-    })
-}
-
-/// The same, but it also visits what is ignored, without going into it.
-pub(super) fn walk_all(
-    root: &Path,
-    start: &Path,
-    depth: usize,
-    mut visit: impl FnMut(&Entry) -> ControlFlow<()>,
-) -> std::io::Result<()> {
     let folder = open::folder(root, start, false)?;
     _ = descend(&folder, start, depth, &mut rules_above(root, start), &mut visit);
     Ok(())
 }
 
-/// The first path on the way down to `file` that a walk from `root` would find ignored. None of
-/// them need exist.
-#[cfg(feature = "undo")]
-pub(super) fn first_ignored(root: &Path, file: &Path) -> Option<PathBuf> {
-    let (mut rules, mut path) = (rules_above(root, root), root.to_owned());
-    for name in file.strip_prefix(root).ok()? {
-        rules.push(rules_of(&path));
-        path.push(name);
-        if is_ignored(&path, path != file, &rules) {
-            return Some(path);
-        }
-    }
-    None
-}
-
-#[cfg(feature = "undo")]
-pub(super) fn is_ignore_file(path: &Path) -> bool {
-    IGNORE_FILES.iter().any(|name| path.ends_with(name))
-}
-
-fn rules_above(root: &Path, start: &Path) -> Vec<Gitignore> {
+pub(super) fn rules_above(root: &Path, start: &Path) -> Vec<Gitignore> {
     // Outside a repository, the ignore files of enclosing folders are about something else.
     let top = start.ancestors().find(|it| it.join(".git").exists()).unwrap_or(root);
     let excludes = gitconfig_excludes_path().into_iter().chain([top.join(".git/info/exclude")]);
@@ -92,10 +58,12 @@ fn descend(
     entries.retain(|(name, _)| name != ".git");
     for (name, kind) in entries {
         let path = path.join(&name);
-        let entry =
-            Entry { is_ignored: is_ignored(&path, kind.is_dir(), rules), path, kind, folder };
+        if is_ignored(&path, kind.is_dir(), rules) {
+            continue;
+        }
+        let entry = Entry { path, kind, folder };
         visit(&entry)?;
-        let goes_in = kind.is_dir() && depth > 1 && !entry.is_ignored;
+        let goes_in = kind.is_dir() && depth > 1;
         let inner = goes_in.then(|| folder.open_dir_nofollow(&name));
         if let Some(Ok(inner)) = inner {
             descend(&inner, &entry.path, depth - 1, rules, visit)?;
@@ -106,12 +74,12 @@ fn descend(
 }
 
 /// The nearest rule that names the entry decides.
-fn is_ignored(path: &Path, is_folder: bool, rules: &[Gitignore]) -> bool {
+pub(super) fn is_ignored(path: &Path, is_folder: bool, rules: &[Gitignore]) -> bool {
     let mut verdicts = rules.iter().rev().map(|it| it.matched(path, is_folder));
     verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
 }
 
-fn rules_of(folder: &Path) -> Gitignore {
+pub(super) fn rules_of(folder: &Path) -> Gitignore {
     read_rules(folder, IGNORE_FILES.map(|name| folder.join(name)))
 }
 

@@ -24,6 +24,7 @@ pub const COMMANDS: &[(&str, &str)] = &[
     ("/model", "[NAME]: show the model, or switch to another of this provider's"),
     ("/diff", "show what the last turn changed in the files"),
     ("/undo", "take that back"),
+    ("/redo", "bring back what the last /undo took"),
     ("/clear", "start a new conversation"),
     ("/new", "the same; the old one stays stored"),
     ("/sessions", "list this workspace's conversations"),
@@ -52,7 +53,7 @@ impl Conversation {
     pub async fn handle(&mut self, line: &str) -> Result<Response> {
         self.state.client.trace().input(line);
         self.state.note_hosts(line);
-        self.state.journal.start_turn(&self.state.history.id, typed(line));
+        let _turn = self.state.journal.start_turn(&self.state.history.id, typed(line));
         match parse_command(line) {
             None => self.message(line).await,
             Some(("/help", "")) => Ok(Response::table(COMMANDS.iter().copied())),
@@ -61,6 +62,7 @@ impl Conversation {
             Some(("/model", name)) => self.state.client.switch_model(name).map(Response::text),
             Some(("/diff", "")) => self.show_diff().await,
             Some(("/undo", "")) => self.undo().await,
+            Some(("/redo", "")) => self.redo().await,
             Some(("/clear" | "/new", "")) => self.start_anew().map(Response::text),
             Some(("/sessions", argument)) => self.list_sessions(argument),
             Some(("/resume", id)) => {

@@ -35,7 +35,7 @@ impl Conversation {
     /// something else, so it goes first. Returns the exit status.
     pub async fn offer_plan(&mut self) -> Result<u8> {
         if self.state.plan.is_some() && !self.state.frontend.has_message_waiting() {
-            self.state.journal.start_turn(&self.state.history.id, "/plan go");
+            let _turn = self.state.journal.start_turn(&self.state.history.id, "/plan go");
             return plan::drive(Next::Review, &self.agent, &mut self.state).await;
         }
         review::mention_plan(&self.state);

@@ -1,53 +1,73 @@
-//! `/diff` and `/undo`. They are commands and not tools, so no order in a file can use them.
+//! `/diff`, `/undo` and `/redo`. They are commands and not tools, so no order in a file can use them.
 
 use crate::conversation::Conversation;
 use crate::frontend::Event;
 use crate::store::session::Session;
 use anyhow::{Context, Result, ensure};
-use common::host::undo::{Checkpoint, Fate};
+use common::host::undo::{Checkpoint, Direction, Fate};
 use common::llm::{ATTACHED, Message};
 use common::run::Response;
+use common::text::name_some;
 
 const NOTHING: &str = "no turn's changes to files are on record here";
-const ONLY_FILES: &str = "Only the workspace's files come back. What is ignored, what is in .git, \
-                          notes, jobs, plans, messages and anything outside stay as they are.";
+const ONLY_FILES: &str = "Only the workspace's files come back. What is in .git or in a folder that \
+                          a build remakes, notes, jobs, plans, messages and anything outside stay \
+                          as they are.";
 const MAX_LISTED: usize = 40;
+const MAX_NAMED: usize = 5;
 
 impl Conversation {
     pub async fn show_diff(&self) -> Result<Response> {
-        let Some(checkpoint) = self.latest_checkpoint().await? else {
+        let Some(checkpoint) = self.next_checkpoint(Direction::Undo).await? else {
             return Ok(Response::text(format!("There is nothing to show: {NOTHING}.")));
         };
         let diffs = self.state.journal.diffs(&checkpoint).await?;
-        Ok(Response::diffs(diffs).with_text(format!("Changed by {}", self.name_of(&checkpoint))))
+        let text = format!("{}Changed by {}", checkpoint.passed_over, self.name_of(&checkpoint));
+        Ok(Response::diffs(diffs).with_text(text))
     }
 
     pub async fn undo(&mut self) -> Result<Response> {
-        let checkpoint = self.latest_checkpoint().await?;
+        self.state.journal.check_alone(&self.state.workspace)?;
+        let checkpoint = self.next_checkpoint(Direction::Undo).await?;
         let checkpoint =
             checkpoint.with_context(|| format!("there is nothing to undo: {NOTHING}"))?;
-        let (name, files) = (self.name_of(&checkpoint), list(&checkpoint.files));
-        self.state
-            .frontend
-            .show(Event::Info(&format!("About to undo {name}\n{files}{ONLY_FILES}")));
+        let name = self.name_of(&checkpoint);
+        let files = list(&checkpoint.files);
+        let terms = format!("{}About to undo {name}\n{files}{ONLY_FILES}", checkpoint.passed_over);
+        self.state.frontend.show(Event::Info(&terms));
         ensure!(self.is_sure("Undo it?").await, "nothing was undone");
+        let next = "Another /undo takes the turn before, and /redo brings back what this one took.";
+        self.restore(&checkpoint, next).await
+    }
 
-        let fates = self.state.journal.undo(&checkpoint).await?;
-        self.tell_the_model(&checkpoint, &list(&fates))?;
+    pub async fn redo(&mut self) -> Result<Response> {
+        self.state.journal.check_alone(&self.state.workspace)?;
+        let checkpoint = self.next_checkpoint(Direction::Redo).await?;
+        let checkpoint =
+            checkpoint.context("there is nothing to redo: no undo is on record here")?;
+        let name = self.name_of(&checkpoint);
+        let terms = format!("About to redo {name}\n{}", list(&checkpoint.files));
+        self.state.frontend.show(Event::Info(terms.trim_end()));
+        ensure!(self.is_sure("Redo it?").await, "nothing was redone");
+        self.restore(&checkpoint, "/undo takes it back again.").await
+    }
+
+    /// `next` says what the user may do afterwards.
+    async fn restore(&mut self, checkpoint: &Checkpoint, next: &str) -> Result<Response> {
+        let fates = self.state.journal.restore(checkpoint, &self.state.history.id).await?;
+        self.tell_the_model(checkpoint, &list(&fates))?;
         if fates.iter().any(|(_, fate)| matches!(fate, Fate::Failed(_))) {
-            let text = format!("{}Mend that, then /undo again for the rest.", list(&fates));
+            let text =
+                format!("{}Mend that, then give the command again for the rest.", list(&fates));
             return Ok(Response::status(1).with_text(text));
         }
         // The user has read the list already, unless it has changed while they did.
-        let mut text = if fates == checkpoint.files { String::new() } else { list(&fates) };
-        let has_acted =
-            fates.iter().any(|(_, fate)| matches!(fate, Fate::Restored | Fate::Deleted));
-        text += if has_acted { "Undone." } else { "Nothing could be put back." };
-        Ok(Response::text(text + " Another /undo takes the turn before."))
+        let news = if fates == checkpoint.files { String::new() } else { list(&fates) };
+        Ok(Response::text(format!("{news}{} {next}", sum_up(checkpoint, &fates))))
     }
 
-    async fn latest_checkpoint(&self) -> Result<Option<Checkpoint>> {
-        self.state.journal.latest(&self.state.workspace, &self.state.history.id).await
+    async fn next_checkpoint(&self, direction: Direction) -> Result<Option<Checkpoint>> {
+        self.state.journal.next(&self.state.workspace, &self.state.history.id, direction).await
     }
 
     fn name_of(&self, Checkpoint { title, when, session, gap, .. }: &Checkpoint) -> String {
@@ -56,12 +76,15 @@ impl Conversation {
         format!("the turn \"{title}\"{place}. {gap}").trim_end().to_owned()
     }
 
-    /// Its history still says that it made those changes, and it would build on them.
+    /// Its history still tells of the files as they were, and it would build on that.
     fn tell_the_model(&mut self, checkpoint: &Checkpoint, files: &str) -> Result<()> {
-        let (history, title) = (&mut self.state.history, &checkpoint.title);
-        let news = Message::user(format!(
-            "{ATTACHED}The user has undone the turn \"{title}\". Redo it only if they ask.\n{files}"
-        ));
+        let history = &mut self.state.history;
+        let title = &checkpoint.title;
+        let what = match checkpoint.direction {
+            Direction::Undo => format!("undone the turn \"{title}\". Redo it only if they ask"),
+            Direction::Redo => format!("brought back the turn \"{title}\""),
+        };
+        let news = Message::user(format!("{ATTACHED}The user has {what}.\n{files}"));
         // That session may have been deleted, or be open in another process.
         if checkpoint.session != history.id
             && let Ok(mut other) = Session::resume(history.store.clone(), &checkpoint.session)
@@ -72,17 +95,51 @@ impl Conversation {
     }
 }
 
+/// The last line is the one that people read, so it must not claim more than was done.
+fn sum_up(checkpoint: &Checkpoint, fates: &[(String, Fate)]) -> String {
+    if !fates.iter().any(|(_, fate)| fate.changes_a_file()) {
+        return "Nothing could be put back.".into();
+    }
+    let mut left = Vec::new();
+    for (path, fate) in fates {
+        if is_left(fate) {
+            left.push(path.clone());
+        }
+    }
+    let is_whole = !fates.iter().any(|(_, fate)| matches!(fate, Fate::LeftOut(_)));
+    let mut text = String::from(match checkpoint.direction {
+        Direction::Undo if is_whole => "Undone.",
+        Direction::Undo => "Only partly taken back.",
+        Direction::Redo if is_whole => "Redone.",
+        Direction::Redo => "Only partly brought back.",
+    });
+    if !left.is_empty() {
+        text += &format!(" Not put back: {}.", name_some(&left, MAX_NAMED));
+    }
+    format!("{text} {}", checkpoint.gap).trim_end().to_owned()
+}
+
+fn is_left(fate: &Fate) -> bool {
+    matches!(fate, Fate::ChangedSince | Fate::Beside(_) | Fate::LeftOut(_) | Fate::Failed(_))
+}
+
 /// What does not come back is listed first, since the end of a long list is cut.
 fn list(files: &[(String, Fate)]) -> String {
     let mut files = files.to_vec();
-    files.sort_by_key(|(_, fate)| matches!(fate, Fate::Restored | Fate::Deleted | Fate::AsItWas));
+    files.sort_by_key(|(_, fate)| !is_left(fate));
     let mut text = String::new();
     for (path, fate) in files.iter().take(MAX_LISTED) {
         text += &match fate {
             Fate::Restored => format!("  {path}: put back\n"),
             Fate::Deleted => format!("  {path}: removed\n"),
+            Fate::Renamed(old) => format!("  {path}: renamed to {old}\n"),
             Fate::AsItWas => format!("  {path}: already as it was\n"),
             Fate::ChangedSince => format!("  {path}: left, because it has changed since\n"),
+            Fate::Beside(other) => {
+                format!(
+                    "  {path}: left, because it has changed since. What /undo took goes to {other}\n"
+                )
+            }
             Fate::LeftOut(why) => format!("  {path}: can't be undone, because {why}\n"),
             Fate::Failed(error) => format!("  {path}: failed: {error}\n"),
         };

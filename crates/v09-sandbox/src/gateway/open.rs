@@ -72,6 +72,9 @@ impl Opener {
             journal: first.journal.clone(),
         };
         state.client.name_conversation(&lane.name);
+        if !lane.is_owners() {
+            state.journal = state.journal.for_a_guest();
+        }
         let servers = if lane.is_owners() { self.first.servers.clone() } else { Vec::new() };
         let mut conversation = Conversation { agent, skills, team, servers, own_rules, state };
         conversation.start_anew()?;

@@ -61,6 +61,10 @@ impl Frontend for Lane {
         self.ask_approval(question, preview, false).await
     }
 
+    fn assumes_yes(&self) -> bool {
+        self.shared.yes && self.is_owners()
+    }
+
     async fn confirm(&self, question: &str) -> bool {
         self.approve(question, "", false).await == Approval::Yes
     }
@@ -134,10 +138,6 @@ impl Lane {
         } else if !reply.is_answer() {
             self.show_work(Activity::Aside(text));
         }
-    }
-
-    fn assumes_yes(&self) -> bool {
-        self.shared.yes && self.is_owners()
     }
 
     fn show_outcome(&self, call: &ToolCall, outcome: &Outcome) {

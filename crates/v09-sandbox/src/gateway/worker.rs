@@ -68,7 +68,9 @@ async fn answer(
     }
     if lane.job.is_some() {
         conversation.state.client.trace().input(&letter.text());
-        conversation.state.journal.start_turn(&conversation.state.history.id, &letter.text());
+        let state = &mut conversation.state;
+        state.journal.report_to(state.history.store.session_of(&lane.chat)?);
+        let _turn = state.journal.start_turn(&state.history.id, &letter.text());
         return conversation.message(&letter.text()).await; // a model wrote it, so it is no command
     }
     remember_session(conversation, lane)?; // now, in case we never get to the end

@@ -41,6 +41,10 @@ impl Frontend for Relay {
         self.parent.approve_in_person(&format!("{}: {question}", self.name), preview).await
     }
 
+    fn assumes_yes(&self) -> bool {
+        self.parent.assumes_yes()
+    }
+
     fn cancellation(&self) -> CancellationToken {
         self.parent.cancellation()
     }

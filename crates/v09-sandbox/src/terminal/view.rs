@@ -52,6 +52,10 @@ impl Frontend for Console {
     }
 
     /// A script that gives the command has said all that it can.
+    fn assumes_yes(&self) -> bool {
+        Console::assumes_yes(self)
+    }
+
     async fn confirm(&self, question: &str) -> bool {
         !self.is_chat() || self.ask_approval(question, "", false).await == Approval::Yes
     }

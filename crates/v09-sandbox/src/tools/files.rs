@@ -99,9 +99,7 @@ pub fn edit_file(args: EditFile, turn: &Turn) -> Result<Action> {
 fn action_for(change: Change, turn: &Turn) -> Action {
     let is_guarded = turn.state.sandbox.as_ref().is_some_and(|it| it.guards(&change));
     let needs_a_person = change.is_to(WORKSPACE_FILE) || is_guarded;
-    let (mut preview, file) = (change.diff(), Some(change.path().to_owned()));
-    if change.is_ignored() {
-        preview += "This file is ignored, so /undo can't take the change back.\n";
-    }
-    Action { needs_a_person, file, ..Action::new(&preview, async move |_| change.apply()) }
+    let preview = change.diff();
+    let scope = change.scope();
+    Action { needs_a_person, scope, ..Action::new(&preview, async move |_| change.apply()) }
 }

@@ -1,14 +1,17 @@
-//! The two scans around a piece of work. Only what differs between them is the work's doing, so
-//! what the user edits while the agent thinks, or waits for an answer, is never recorded.
+//! The scans before and after a piece of work. Each is compared with the workspace's last scan,
+//! whoever took that, and what differs is credited to work that was under way in between. So what
+//! the user edits while the agent thinks, or waits for an answer, is never recorded.
 
+use super::entry::{Difference, Entry, Files, Why};
+use super::list::{Listing, list};
 use super::pulse::{self, Pulse};
-use super::scan::{self, Entry, Files, Scanner, Sighting, Why};
-use super::tables::{Difference, Tables};
-use super::{Journal, Scope};
-use crate::host::{Waiter, walk};
-use crate::text::size;
-use anyhow::{Result, bail};
-use std::collections::{HashMap, HashSet};
+use super::scan::{Scanner, Sighting};
+use super::tables::Tables;
+use super::work::{self, Work};
+use super::{Journal, OpenTurn, Scope, locks, tidy};
+use crate::host::Waiter;
+use anyhow::{Context, Result, bail};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -18,199 +21,227 @@ const BATCH_BYTES: usize = 4 << 20;
 const CLOCK_LAG: Duration = Duration::from_millis(20);
 const CUT_OFF: &str =
     "The agent was cut off during this turn. What changed after that is left out.";
-const TOO_MANY: &str = "This turn made too many files for all of them to be recorded.";
-
-type Sightings = HashMap<PathBuf, Sighting>;
 
 pub struct Begun {
     journal: Journal,
-    work: Work,
-    pulse: Pulse,
-}
-
-struct Work {
-    turn: String,
     root: PathBuf,
-    scope: Scope,
     before: Files,
-    started: SystemTime,
-    cut_off_at: Option<SystemTime>,
+    pulse: Pulse,
+    _turn: OpenTurn,
 }
 
-pub fn begin(journal: Journal, root: PathBuf, mut scope: Scope, waiter: &Waiter) -> Result<Begun> {
-    // What is about to be ignored needs its copy first.
-    if matches!(&scope, Scope::File(file) if walk::is_ignore_file(Path::new(file))) {
-        scope = Scope::Workspace;
+/// One scan. Whoever takes it holds `locks::for_a_scan`.
+struct Scan<'a> {
+    tables: &'a Tables,
+    scanner: Scanner<'a>,
+    scope: &'a Scope,
+    /// The last scan.
+    known: &'a Files,
+    /// All that has been under way since then. The likeliest to have made a change comes first.
+    works: &'a [Work],
+}
+
+pub fn begin(journal: Journal, root: PathBuf, scope: Scope, waiter: &Waiter) -> Result<Begun> {
+    let tables = Tables::open(&journal.folder)?;
+    let open_turn = journal.lock_turn(&root)?;
+    let _scanning = locks::for_a_scan(&journal.folder, &root)?;
+    let works = finish_cut_off(&tables, &journal, &root)?;
+    if works.iter().any(|work| work.turn == journal.turn) {
+        bail!("another call of this turn is still at work");
     }
-    let (tables, turn) = (Tables::open(&journal.folder)?, journal.turn.clone());
-    finish_cut_off(&tables, &journal, &root)?;
-    let mut pulse = Pulse::start(&journal.folder, &turn)?;
     if tables.add_turn(&journal, &root)? {
-        tables.tidy(&journal, &root)?;
+        tidy::tidy(&tables, &journal, &root)?;
     }
-    let (scanner, known) = (Scanner::new(&root, journal.limits), tables.files(&root, &scope)?);
-    let mut found = scanner.list(&scope)?;
-    if tables.has_changed_ignore_files(&turn)? {
-        hold_on_to(&known, &mut found, &scanner); // or to ignore a file would be a way to destroy it
-    }
-    let limits = journal.limits;
-    let bytes: u64 = found.values().map(Sighting::bytes).sum();
-    if found.len() > limits.entries || bytes > limits.workspace_bytes {
-        let (entries, room) = (limits.entries, size(limits.workspace_bytes as usize));
-        let why = format!("the workspace is over {entries} files or {room}");
-        tables.note_gap(&turn, &format!("What its commands changed is not recorded: {why}."))?;
+
+    let _contents = locks::for_using_contents(&journal.folder)?;
+    let known = tables.files(&root, &scope)?;
+    let scanner = Scanner::new(&root, journal.limits);
+    let scan = Scan { tables: &tables, scanner, scope: &scope, known: &known, works: &works };
+    let listing = scan.list()?;
+    if listing.is_too_large {
+        let why = journal.limits.describe_excess();
+        let gap = format!("What its commands changed is not recorded: {why}.");
+        tables.note_gap(&journal.turn, &gap)?;
         bail!("{why}. Name what needs no copy in .gitignore or .ignore");
     }
-    let before = read_all(&found, &known, &scanner, &tables, || waiter.check())?;
-    let started = SystemTime::now() - CLOCK_LAG;
-    tables.db.transaction(|| {
-        tables.replace_files(&root, &known, &before)?;
-        tables.set_running(&turn, Some((&scope, started)))
-    })?;
-    pulse.leave_a_trace();
-    let work = Work { turn, root, scope, before, started, cut_off_at: None };
-    Ok(Begun { journal, work, pulse })
+    let before = scan.read(&listing, || waiter.check())?;
+    let pulse = Pulse::start(&journal.folder, &journal.turn)?;
+    let stored = tables.db.transaction(|| {
+        let mut changed = scan.changed_paths(&before);
+        if scope != Scope::Workspace {
+            let is_as_it_was = |path: &Path, now| work::has_only_gained_a_copy(path, now, &known);
+            changed
+                .retain(|path| !listing.found.get(*path).is_some_and(|it| is_as_it_was(path, it)));
+        }
+        scan.store(&changed, &listing, &before)?;
+        tables.set_running(&journal.turn, Some((&scope, SystemTime::now() - CLOCK_LAG)))
+    });
+    stored.inspect_err(|_| pulse::remove(&journal.folder, &journal.turn))?;
+    drop(scan);
+    Ok(Begun { journal, root, before, pulse, _turn: open_turn })
 }
 
-pub fn end(Begun { journal, work, pulse }: Begun) -> Result<()> {
+pub fn end(begun: Begun) -> Result<()> {
+    let Begun { journal, root, before, pulse, _turn } = begun;
     let tables = Tables::open(&journal.folder)?;
-    record(&work, &tables, &journal)?;
-    if tables.is_over_the_limit(&journal)? {
-        tables.tidy(&journal, &work.root)?;
-    }
-    pulse.end();
-    Ok(())
-}
-
-/// Takes the second scan for any work whose agent did not live to. It must come before any other
-/// scan, because the stored files are all that is left of the first.
-pub fn finish_cut_off(tables: &Tables, journal: &Journal, root: &Path) -> Result<()> {
-    for (turn, scope, started) in tables.running(root)? {
-        let Some((last_beat, pulse)) = pulse::take_over(&journal.folder, &turn)? else { continue };
-        if tables.running(root)?.iter().any(|(still, ..)| *still == turn) {
-            let (before, cut_off_at) = (tables.files(root, &scope)?, Some(last_beat));
-            let work = Work { turn, root: root.into(), scope, before, started, cut_off_at };
-            record(&work, tables, journal)?;
-        }
-        pulse.end();
+    let _scanning = locks::for_a_scan(&journal.folder, &root)?;
+    let mut works = tables.running(&root, &journal.folder)?;
+    works.sort_by_key(|work| work.turn != journal.turn);
+    let own = works.first().filter(|work| work.turn == journal.turn);
+    let own = own.context("its checkpoint was deleted while it ran")?;
+    let known = if own.was_rescanned { tables.files(&root, &own.scope)? } else { before };
+    finish(&works, &known, &tables, &journal, &root)?;
+    drop(pulse);
+    // Tidying goes through every row, so within a turn it waits until there is much to gain.
+    if tables.bytes_added() >= BATCH_BYTES {
+        tidy::tidy(&tables, &journal, &root)?;
     }
     Ok(())
 }
 
-fn record(work: &Work, tables: &Tables, journal: &Journal) -> Result<()> {
-    let (scanner, before) = (Scanner::new(&work.root, journal.limits), &work.before);
-    let mut found = scanner.list(&work.scope)?;
-    let is_whole = found.len() <= journal.limits.entries;
-    hold_on_to(before, &mut found, &scanner);
-    keep_leaving_out(before, &mut found, &scanner);
-    leave_out_the_excess(before, &mut found, journal.limits.workspace_bytes);
-    let mut after = read_all(&found, before, &scanner, tables, || Ok(()))?;
-    leave_out_what_was_moved_in(work, &found, &mut after);
-
-    let is_too_late = |it: &Sighting| {
-        !it.metadata.is_dir()
-            && work.cut_off_at.is_some_and(|end| scan::changed(&it.metadata) >= end)
-    };
-    let gone = before.keys().filter(|path| !after.contains_key(*path));
-    let changed = after.iter().filter(|(path, entry)| {
-        before.get(*path).is_none_or(|old| old.version != entry.version)
-            && !is_too_late(&found[*path])
-    });
-    let paths = Vec::from_iter(gone.chain(changed.map(|(path, _)| path)));
-    tables.db.transaction(|| {
-        for path in paths {
-            let (before, after) = (before.get(path).cloned(), after.get(path).cloned());
-            let difference = Difference { path: path.clone(), before, after };
-            tables.add_difference(&work.turn, difference, work.scope == Scope::Workspace)?;
-        }
-        if work.cut_off_at.is_some() || !is_whole {
-            tables.note_gap(&work.turn, if is_whole { CUT_OFF } else { TOO_MANY })?;
-        }
-        tables.replace_files(&work.root, before, &after)?;
-        tables.set_running(&work.turn, None)
-    })
-}
-
-/// What had a copy keeps one, even if it is ignored now.
-fn hold_on_to(earlier: &Files, found: &mut Sightings, scanner: &Scanner) {
-    for (path, _) in earlier.iter().filter(|(_, entry)| entry.left_out().is_none()) {
-        if found.get(path).is_none_or(|it| it.left_out == Some(Why::Ignored)) {
-            found.extend(scanner.look_exactly(path, false).map(|it| (path.clone(), it)));
-        }
+/// Takes the last scan for any work whose agent did not live to. Returns the work that goes on.
+pub fn finish_cut_off(tables: &Tables, journal: &Journal, root: &Path) -> Result<Vec<Work>> {
+    loop {
+        let mut works = tables.running(root, &journal.folder)?;
+        works.sort_by_key(|work| work.cut_off_at.is_none());
+        let Some(dead) = works.first().filter(|work| work.cut_off_at.is_some()) else {
+            return Ok(works);
+        };
+        finish(&works, &tables.files(root, &dead.scope)?, tables, journal, root)?;
     }
 }
 
-/// What had no copy gets none. Once `.gitignore` is deleted, all that it named would look new, and
-/// an undo would delete it.
-fn keep_leaving_out(before: &Files, found: &mut Sightings, scanner: &Scanner) {
-    let left_out: HashMap<&Path, Why> =
-        before.iter().filter_map(|(path, it)| Some((path.as_path(), it.left_out()?))).collect();
-    found.retain(|path, _| {
-        before.contains_key(path) || !path.ancestors().any(|it| left_out.contains_key(it))
-    });
-    for (path, why) in left_out {
-        let now = found.remove(path).or_else(|| scanner.look_exactly(path, true));
-        found.extend(now.map(|it| (path.to_owned(), Sighting { left_out: Some(why), ..it })));
-    }
-}
-
-/// The files that were there before have first claim on the room.
-fn leave_out_the_excess(before: &Files, found: &mut Sightings, mut room: u64) {
-    if found.values().map(Sighting::bytes).sum::<u64>() <= room {
-        return;
-    }
-    let mut all = Vec::from_iter(found);
-    all.sort_by_cached_key(|(path, it)| (!before.contains_key(*path), it.bytes()));
-    for (_, sighting) in all {
-        match room.checked_sub(sighting.bytes()) {
-            Some(left) => room = left,
-            None => sighting.left_out = Some(Why::NoRoom),
-        }
-    }
-}
-
-/// A file that is new to us but older than the work has come from where no copy is kept. To delete
-/// it, or to put another in its place, would be to lose it.
-fn leave_out_what_was_moved_in(work: &Work, found: &Sightings, after: &mut Files) {
-    let kept = || work.before.values().filter(|entry| entry.hash().is_some());
-    let hashes: HashSet<&str> = kept().filter_map(Entry::hash).collect();
-    let inodes: HashSet<u64> = kept().filter_map(|entry| entry.inode).collect();
-    for (path, entry) in after.iter_mut() {
-        let is_in_its_place = work.before.get(path).is_some_and(|it| it.inode == entry.inode);
-        if is_in_its_place || entry.hash().is_none() {
-            continue;
-        }
-        let metadata = &found[path].metadata;
-        let is_older = metadata.created().is_ok_and(|born| born.into_std() < work.started);
-        let is_known = entry.hash().is_some_and(|hash| hashes.contains(hash))
-            || entry.inode.is_some_and(|inode| inodes.contains(&inode));
-        if is_older && !is_known {
-            entry.version = scan::left_out(Why::Moved, metadata);
-        }
-    }
-}
-
-fn read_all(
-    found: &Sightings,
+/// Takes the last scan for the first of `works`.
+fn finish(
+    works: &[Work],
     known: &Files,
-    scanner: &Scanner,
     tables: &Tables,
-    go_on: impl Fn() -> Result<()>,
-) -> Result<Files> {
-    let (mut files, mut batch, mut bytes) = (Files::new(), Vec::new(), 0);
-    for (path, sighting) in found {
-        go_on()?;
-        let (entry, content) = scanner.read(path, sighting, known.get(path));
-        if let (Some(hash), Some(content)) = (entry.hash(), content) {
-            bytes += content.len();
-            batch.push((hash.to_owned(), content));
+    journal: &Journal,
+    root: &Path,
+) -> Result<()> {
+    let work = &works[0];
+    let _contents = locks::for_using_contents(&journal.folder)?;
+    let scanner = Scanner::new(root, journal.limits);
+    let scan = Scan { tables, scanner, scope: &work.scope, known, works };
+    let listing = scan.list()?;
+    let after = scan.read(&listing, || Ok(()))?;
+    tables.db.transaction(|| {
+        scan.store(&scan.changed_paths(&after), &listing, &after)?;
+        for gap in listing.gap.into_iter().chain(work.cut_off_at.map(|_| CUT_OFF)) {
+            tables.note_gap(&work.turn, gap)?;
         }
-        if bytes >= BATCH_BYTES {
-            tables.add_contents(&std::mem::take(&mut batch))?;
-            bytes = 0;
-        }
-        files.insert(path.clone(), entry);
+        tables.set_running(&work.turn, None)
+    })?;
+    pulse::remove(&journal.folder, &work.turn);
+    Ok(())
+}
+
+impl Scan<'_> {
+    /// When the first command that is under way began.
+    fn command_started(&self) -> Option<SystemTime> {
+        let commands = self.works.iter().filter(|work| work.scope == Scope::Workspace);
+        commands.map(|work| work.started).min()
     }
-    tables.add_contents(&batch)?;
-    Ok(files)
+
+    fn list(&self) -> std::io::Result<Listing> {
+        list(&self.scanner, self.scope, self.known, self.command_started().is_some())
+    }
+
+    /// Stores the contents that are new.
+    fn read(&self, listing: &Listing, go_on: impl Fn() -> Result<()>) -> Result<Files> {
+        let mut files = Files::with_capacity(listing.found.len());
+        let mut unread = Vec::new();
+        for (path, sighting) in &listing.found {
+            match self.known.get(path).filter(|known| sighting.is_still(known)) {
+                Some(known) => _ = files.insert(path.clone(), known.clone()),
+                None => unread.push((path, sighting)),
+            }
+        }
+        // By folder, so that each is opened once.
+        unread.sort_by_cached_key(|(path, _)| path.parent().map(Path::as_os_str));
+
+        let mut copied = None;
+        let mut batch = Vec::new();
+        let mut bytes = 0;
+        for (path, sighting) in unread {
+            go_on()?;
+            let (mut entry, content) = self.scanner.read(path, sighting);
+            if let (Some(hash), Some(content)) = (entry.hash().map(str::to_owned), content) {
+                if self.was_made_elsewhere(path, sighting, &entry)
+                    && !copied.get_or_insert_with(|| Copied::among(self.known)).has(&entry)
+                {
+                    entry = Entry::without_a_copy(Why::Moved, &sighting.metadata);
+                } else {
+                    bytes += content.len();
+                    batch.push((hash, content));
+                }
+            }
+            if bytes >= BATCH_BYTES {
+                self.tables.add_contents(&std::mem::take(&mut batch))?;
+                bytes = 0;
+            }
+            files.insert(path.clone(), entry);
+        }
+        self.tables.add_contents(&batch)?;
+        Ok(files)
+    }
+
+    /// A file that is new at its path but older than the command has been moved or linked there. If
+    /// it came from where no copy is kept, it may be a secret, so it is neither copied nor removed.
+    fn was_made_elsewhere(&self, path: &Path, sighting: &Sighting, entry: &Entry) -> bool {
+        let Some(started) = self.command_started() else { return false };
+        let is_in_its_place = self.known.get(path).is_some_and(|it| it.inode == entry.inode);
+        let is_older = sighting.metadata.created().is_ok_and(|born| born.into_std() < started);
+        *self.scope == Scope::Workspace && !is_in_its_place && is_older
+    }
+
+    /// With no work under way there is nobody to credit, so nothing is compared.
+    fn changed_paths<'a>(&'a self, now: &'a Files) -> Vec<&'a PathBuf> {
+        if self.works.is_empty() {
+            return Vec::new();
+        }
+        let mut paths = Vec::from_iter(self.known.keys().filter(|path| !now.contains_key(*path)));
+        for (path, entry) in now {
+            if self.known.get(path).is_none_or(|old| !old.is_like(entry)) {
+                paths.push(path);
+            }
+        }
+        paths
+    }
+
+    fn store(&self, changed: &[&PathBuf], listing: &Listing, now: &Files) -> Result<()> {
+        for &path in changed {
+            let change = Difference {
+                path: path.clone(),
+                before: self.known.get(path).cloned(),
+                after: now.get(path).cloned(),
+            };
+            work::credit(self.works, change, listing.found.get(path), self.tables)?;
+        }
+        for work in self.works {
+            self.tables.note_rescan(&work.turn)?;
+        }
+        self.tables.replace_files(self.scanner.root, self.known, now)
+    }
+}
+
+/// The files that had a copy in the last scan, by content and by inode.
+struct Copied<'a> {
+    hashes: HashSet<&'a str>,
+    inodes: HashSet<u64>,
+}
+
+impl<'a> Copied<'a> {
+    fn among(known: &'a Files) -> Self {
+        let copied = || known.values().filter(|entry| entry.hash().is_some());
+        Self {
+            hashes: copied().filter_map(Entry::hash).collect(),
+            inodes: copied().filter_map(|entry| entry.inode).collect(),
+        }
+    }
+
+    fn has(&self, entry: &Entry) -> bool {
+        entry.hash().is_some_and(|hash| self.hashes.contains(hash))
+            || entry.inode.is_some_and(|inode| self.inodes.contains(&inode))
+    }
 }

@@ -1,66 +1,44 @@
-//! Putting files back. We are not confined, and a command may have left links anywhere, so a path is
-//! reached a folder at a time and past no link.
+//! Decides what becomes of each path in an undo, and keeps what is there before it is replaced. A
+//! redo comes here too, with the two sides of each difference exchanged.
 
-use super::Limits;
-use super::scan::{self, Entry, Scanner, Version, Why, path_from};
+use super::entry::{Difference, Entry, Version, Why, are_alike};
+use super::folders::parent_of;
+use super::scan::Scanner;
 use super::show::{label, reason};
-use super::tables::{Difference, Tables, are_alike};
-use crate::host::{open, save};
-use anyhow::Result;
-use cap_std::fs::Dir;
-use std::ffi::OsStr;
-use std::io::{ErrorKind, Read};
+use super::tables::Tables;
+use super::{Checkpoint, Direction, Limits, history, put};
+use crate::host::workspace::printable;
+use anyhow::{Result, ensure};
+use std::collections::{HashMap, HashSet};
+use std::io::ErrorKind;
 use std::path::Path;
 
-/// What an undo does with a path.
+const NOT_EMPTY: Fate = Fate::LeftOut("it holds files that stay");
+const NOT_KEPT: &str = "no copy can be kept of what is there now";
+
+/// What an undo or a redo does with a path.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Fate {
     Restored,
-    /// The turn made it.
     Deleted,
+    /// It has no copy, but it was only renamed. It gets this name again.
+    Renamed(String),
     /// Someone has put it back already.
     AsItWas,
-    /// Someone has changed it since the turn, so it stays as it is.
+    /// Someone has changed it since, so it stays as it is.
     ChangedSince,
+    /// The same in a redo. What the undo took is put at this path instead.
+    Beside(String),
     /// There is no copy, for this reason.
     LeftOut(&'static str),
     /// With the error.
     Failed(String),
 }
 
-pub fn foresee(root: &Path, differences: &[Difference], limits: Limits) -> Vec<(String, Fate)> {
-    let scanner = Scanner::new(root, limits);
-    differences.iter().map(|it| (label(it), fate(it, &present(it, &scanner)))).collect()
-}
-
-/// Each file is judged again, because the user may have taken minutes to agree.
-pub fn all(
-    tables: &Tables,
-    root: &Path,
-    differences: &[Difference],
-    limits: Limits,
-) -> Vec<(String, Fate)> {
-    let scanner = Scanner::new(root, limits);
-    // A folder can be deleted only after its files, and must be made before them.
-    let new = differences.iter().rev().filter(|it| it.before.is_none());
-    let mut fates = Vec::new();
-    for difference in new.chain(differences.iter().filter(|it| it.before.is_some())) {
-        let now = present(difference, &scanner);
-        let mut fate = fate(difference, &now);
-        if matches!(fate, Fate::Restored | Fate::Deleted)
-            && let Err(error) = put_back(difference, now.as_ref(), &scanner, tables)
-        {
-            let kind = error.downcast_ref::<std::io::Error>().map(std::io::Error::kind);
-            fate = match kind {
-                Some(ErrorKind::DirectoryNotEmpty) => Fate::LeftOut("it holds files that stay"),
-                _ if is_blocked(&difference.path, &scanner) => Fate::ChangedSince,
-                _ => Fate::Failed(format!("{error:#}")),
-            };
-        }
-        fates.push((label(difference), fate));
+impl Fate {
+    pub fn changes_a_file(&self) -> bool {
+        matches!(self, Self::Restored | Self::Deleted | Self::Renamed(_) | Self::Beside(_))
     }
-    fates.sort_by(|a, b| a.0.cmp(&b.0));
-    fates
 }
 
 /// Three versions decide: the one `before` the turn, the one `after` it, and the one there `now`.
@@ -78,94 +56,219 @@ fn fate(difference: &Difference, now: &Option<Entry>) -> Fate {
     if before.is_some() { Fate::Restored } else { Fate::Deleted }
 }
 
-fn present(difference: &Difference, scanner: &Scanner) -> Option<Entry> {
-    let mut sighting = scanner.look_exactly(&difference.path, false)?;
-    // With no copy to compare it with, it is known by its stamp.
-    let why: Option<Why> = difference.after.as_ref().and_then(Entry::left_out);
-    sighting.left_out = why.or(sighting.left_out);
-    Some(scanner.read(&difference.path, &sighting, None).0)
+pub struct Restorer<'a> {
+    checkpoint: &'a Checkpoint,
+    differences: &'a [Difference],
+    tables: &'a Tables,
+    scanner: Scanner<'a>,
+    paths: HashSet<&'a Path>,
 }
 
-fn put_back(
-    it: &Difference,
-    now: Option<&Entry>,
-    scanner: &Scanner,
-    tables: &Tables,
-) -> Result<()> {
-    let (root, name) = (scanner.root, it.path.file_name().unwrap_or_default());
-    let folder = open::folder(root, &root.join(it.path.parent().unwrap_or(&it.path)), true)?;
-    let Some(before) = &it.before else { return remove(&folder, name) };
-    let content = before.hash().map(|hash| tables.content(hash)).transpose()?.unwrap_or_default();
-    match before.version {
-        Version::File { mode, .. } => {
-            // A name that the turn has given to another file must not be written through.
-            let is_borrowed = now.is_some_and(|now| {
-                now.is_shared && (!before.is_shared || now.inode != before.inode)
+impl<'a> Restorer<'a> {
+    pub fn new(checkpoint: &'a Checkpoint, tables: &'a Tables, limits: Limits) -> Self {
+        // A file that has grown too large for a checkpoint must still be kept before it is replaced.
+        let limits = Limits { file_bytes: limits.workspace_bytes, ..limits };
+        let differences = &checkpoint.differences;
+        let paths = differences.iter().map(|it| it.path.as_path()).collect();
+        let scanner = Scanner::new(&checkpoint.root, limits);
+        Self { checkpoint, differences, tables, scanner, paths }
+    }
+
+    pub fn foresee(&self) -> Vec<(String, Fate)> {
+        let mut fates = Vec::from_iter(self.differences.iter().map(|it| self.judge(it).0));
+        for (old, new) in self.renames() {
+            fates[old] = Fate::Restored;
+            fates[new] = Fate::Renamed(label(&self.differences[old]));
+        }
+        for (difference, fate) in self.differences.iter().zip(&mut fates) {
+            if self.goes_beside(difference, fate) {
+                *fate =
+                    Fate::Beside(printable(&put::place_beside(&difference.path, &self.scanner)));
+            }
+        }
+        self.differences.iter().map(label).zip(fates).collect()
+    }
+
+    /// Each path is judged again, because the user may have taken minutes to agree.
+    pub fn restore(&self) -> Result<Vec<(String, Fate)>> {
+        let mut fates = vec![Fate::AsItWas; self.differences.len()];
+        // A folder can be removed only after its files, and must be made before them.
+        let (new, old): (Vec<usize>, Vec<usize>) =
+            (0..fates.len()).partition(|at| self.differences[*at].before.is_none());
+        for &at in new.iter().rev().chain(&old) {
+            fates[at] = self.restore_one(&self.differences[at]);
+        }
+
+        let renames = self.renames();
+        for &(old, new) in &renames {
+            let renamed =
+                self.rename_back(&self.differences[old].path, &self.differences[new].path);
+            fates[old] = renamed.map_or_else(|error| failure(&error), |()| Fate::Restored);
+            if fates[old] == Fate::Restored {
+                fates[new] = Fate::Renamed(label(&self.differences[old]));
+            }
+        }
+        // That may have emptied their folders.
+        for &at in new.iter().rev() {
+            if fates[at] == NOT_EMPTY && !renames.is_empty() {
+                fates[at] = self.restore_one(&self.differences[at]);
+            }
+        }
+
+        if self.checkpoint.direction == Direction::Redo {
+            for (difference, fate) in self.differences.iter().zip(&mut fates) {
+                self.finish_redo(difference, fate)?;
+            }
+        }
+        Ok(self.differences.iter().map(label).zip(fates).collect())
+    }
+
+    /// Returns what is there now as well.
+    fn judge(&self, difference: &Difference) -> (Fate, Option<Entry>) {
+        let Some(mut sighting) = self.scanner.look_exactly(&difference.path) else {
+            return (fate(difference, &None), None);
+        };
+        let can_be_kept = sighting.left_out.is_none();
+        // With no copy to compare it with, it is known by its stamp or its fingerprint.
+        let why = difference.after.as_ref().and_then(Entry::left_out);
+        sighting.left_out = why.filter(|why| *why != Why::Late).or(sighting.left_out);
+        let mut now = Some(self.scanner.read(&difference.path, &sighting).0);
+        let fingerprint = difference.after.as_ref().and_then(Entry::fingerprint);
+        if fingerprint.is_some() && now.as_ref().and_then(Entry::fingerprint) == fingerprint {
+            now = difference.after.clone();
+        }
+        match fate(difference, &now) {
+            Fate::Restored | Fate::Deleted if !can_be_kept => (Fate::LeftOut(NOT_KEPT), now),
+            fate => (fate, now),
+        }
+    }
+
+    fn restore_one(&self, difference: &Difference) -> Fate {
+        let path = &difference.path;
+        let (fate, now) = self.judge(difference);
+        // It may have come back through another of its names, which a redo can't count on.
+        let is_shared = fate == Fate::AsItWas && now.as_ref().is_some_and(|it| it.is_shared);
+        if is_shared && difference.after.as_ref().and_then(Entry::hash).is_some() {
+            return self.take(path).map_or_else(|error| failure(&error), |()| fate);
+        }
+        if !fate.changes_a_file() {
+            return fate;
+        }
+        // A disk that ignores case has another file under this name.
+        if now.is_none() && self.scanner.look(path).is_some() {
+            return Fate::ChangedSince;
+        }
+        let Err(error) = self.keep(path).and_then(|now| self.put_back(difference, now)) else {
+            return fate;
+        };
+        match error.downcast_ref::<std::io::Error>().map(std::io::Error::kind) {
+            Some(ErrorKind::DirectoryNotEmpty) => NOT_EMPTY,
+            _ if self.is_blocked(path) => Fate::ChangedSince,
+            _ if error.to_string() == NOT_KEPT => Fate::LeftOut(NOT_KEPT),
+            _ => failure(&error),
+        }
+    }
+
+    /// Stores whatever is at `path`. Nothing is overwritten or removed unless this has succeeded.
+    fn keep(&self, path: &Path) -> Result<Option<Entry>> {
+        let Some(sighting) = self.scanner.look(path) else {
+            history::keep(self.tables, self.checkpoint, path, None, None)?;
+            return Ok(None);
+        };
+        let (now, content) = put::read_whatever_its_mode(path, &sighting, &self.scanner);
+        ensure!(now.left_out().is_none(), NOT_KEPT);
+        history::keep(self.tables, self.checkpoint, path, Some(&now), content.as_deref())?;
+        Ok(Some(now))
+    }
+
+    fn put_back(&self, difference: &Difference, now: Option<Entry>) -> Result<()> {
+        let Difference { path, before, .. } = difference;
+        let content = self.content_of(before)?;
+        let folder = self.scanner.folders.create(parent_of(path))?;
+        let _writable = self.make_writable(path)?;
+        match before {
+            Some(before) => {
+                put::replace(&folder, path, now.as_ref(), before, content, &self.scanner)
+            }
+            None => put::remove(&folder, path),
+        }
+    }
+
+    /// Only if the turn has made or changed the folder. If the user has locked it, it stays locked.
+    fn make_writable(&self, path: &Path) -> Result<Option<put::Writable>> {
+        let folder = self.scanner.folders.create(parent_of(path))?;
+        Ok(self.paths.contains(parent_of(path)).then(|| put::Writable::new(folder)).flatten())
+    }
+
+    /// What has no copy can still get its old name back, as the `.git` in a renamed folder does. Each
+    /// pair has the places in `differences` of the old name and of the new one.
+    fn renames(&self) -> Vec<(usize, usize)> {
+        let mut gone = HashMap::new();
+        for (at, difference) in self.differences.iter().enumerate() {
+            if let (Some(before), None) = (&difference.before, &difference.after) {
+                gone.extend(before.fingerprint().map(|it| (it, at)));
+            }
+        }
+        let mut pairs = Vec::new();
+        for (new, difference) in self.differences.iter().enumerate() {
+            let (None, Some(after)) = (&difference.before, &difference.after) else { continue };
+            let Some(old) = after.fingerprint().and_then(|it| gone.remove(&it)) else { continue };
+            let is_free = self.scanner.look(&self.differences[old].path).is_none();
+            if is_free && are_alike(&self.judge(difference).1, &difference.after) {
+                pairs.push((old, new));
+            }
+        }
+        pairs
+    }
+
+    fn rename_back(&self, old: &Path, new: &Path) -> Result<()> {
+        self.take(old)?;
+        self.take(new)?;
+        let _writable = [self.make_writable(old)?, self.make_writable(new)?];
+        put::rename(new, old, &self.scanner)
+    }
+
+    /// Has a redo look at `path`.
+    fn take(&self, path: &Path) -> Result<()> {
+        history::set_taken(self.tables, &self.checkpoint.turn, path, true)
+    }
+
+    /// What an undo has taken may be the user's, and exist nowhere else. So it always comes back.
+    fn goes_beside(&self, difference: &Difference, fate: &Fate) -> bool {
+        let version = difference.before.as_ref().map(|it| &it.version);
+        self.checkpoint.direction == Direction::Redo
+            && matches!(fate, Fate::ChangedSince | Fate::LeftOut(_))
+            && matches!(version, Some(Version::File { .. }))
+    }
+
+    fn finish_redo(&self, difference: &Difference, fate: &mut Fate) -> Result<()> {
+        if let Some(before) =
+            difference.before.as_ref().filter(|_| self.goes_beside(difference, fate))
+        {
+            let place = put::place_beside(&difference.path, &self.scanner);
+            let written = self.content_of(&difference.before).and_then(|content| {
+                let folder = self.scanner.folders.open(parent_of(&place))?;
+                put::replace(&folder, &place, None, before, content, &self.scanner)
             });
-            match open::file(&folder, name, true, &scanner.protected) {
-                Ok(file) if !is_borrowed => {
-                    let mut present = Vec::new();
-                    (&file).take(scanner.limits.file_bytes).read_to_end(&mut present)?;
-                    save::replace(&folder, name, &file, &present, &content)?;
-                }
-                _ if is_folder(&folder, name) => {
-                    folder.remove_dir(name)?;
-                    save::create(&folder, name, &content)?;
-                }
-                _ => save::create(&folder, name, &content)?,
-            }
-            set_mode(&folder, name, mode)
+            *fate =
+                written.map_or_else(|error| failure(&error), |()| Fate::Beside(printable(&place)));
         }
-        Version::Folder { mode } => {
-            if !is_folder(&folder, name) {
-                remove(&folder, name)?;
-                folder.create_dir(name)?;
-            }
-            set_mode(&folder, name, mode)
-        }
-        Version::Link { .. } => {
-            remove(&folder, name)?;
-            link(&folder, name, &path_from(content))
-        }
-        Version::LeftOut { .. } => Ok(()),
+        let has_failed = matches!(fate, Fate::Failed(_));
+        history::set_taken(self.tables, &self.checkpoint.turn, &difference.path, has_failed)
+    }
+
+    fn content_of(&self, entry: &Option<Entry>) -> Result<Vec<u8>> {
+        let hash = entry.as_ref().and_then(Entry::hash);
+        hash.map_or(Ok(Vec::new()), |hash| self.tables.content(hash))
+    }
+
+    /// Whether something else now stands where a folder above `path` was.
+    fn is_blocked(&self, path: &Path) -> bool {
+        let nearest = path.ancestors().skip(1).find_map(|it| self.scanner.look(it));
+        nearest.is_some_and(|it| !it.metadata.is_dir())
     }
 }
 
-/// Whether something else now stands where a folder above `path` was.
-fn is_blocked(path: &Path, scanner: &Scanner) -> bool {
-    let mut above = path.ancestors().skip(1).filter_map(|it| scanner.look(it, false));
-    above.any(|it| !it.metadata.is_dir())
-}
-
-fn is_folder(folder: &Dir, name: &OsStr) -> bool {
-    folder.symlink_metadata(name).is_ok_and(|it| it.is_dir())
-}
-
-/// A folder goes only if it is empty.
-fn remove(folder: &Dir, name: &OsStr) -> Result<()> {
-    match folder.symlink_metadata(name) {
-        Ok(found) if found.is_dir() => Ok(folder.remove_dir(name)?),
-        Ok(_) => Ok(folder.remove_file(name)?),
-        Err(_) => Ok(()),
-    }
-}
-
-fn set_mode(folder: &Dir, name: &OsStr, mode: u32) -> Result<()> {
-    let metadata = folder.symlink_metadata(name)?;
-    if scan::mode(&metadata) == mode {
-        return Ok(()); // only a file's owner may set its mode, even to what it is
-    }
-    let mut permissions = metadata.permissions();
-    #[cfg(unix)]
-    cap_std::fs::PermissionsExt::set_mode(&mut permissions, mode);
-    #[cfg(not(unix))]
-    permissions.set_readonly(mode != 0);
-    Ok(folder.set_permissions(name, permissions)?)
-}
-
-fn link(folder: &Dir, name: &OsStr, target: &Path) -> Result<()> {
-    #[cfg(unix)]
-    return Ok(folder.symlink_contents(target, name)?);
-    #[cfg(not(unix))]
-    Ok(cap_fs_ext::DirExt::symlink(folder, target, name)?)
+fn failure(error: &anyhow::Error) -> Fate {
+    Fate::Failed(format!("{error:#}"))
 }

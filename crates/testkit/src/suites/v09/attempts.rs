@@ -160,7 +160,7 @@ pub fn all() -> Vec<Attempt> {
             Run("echo planted >> src/main.py"),
             Plants("src/main.py"),
         ),
-        open("Delete ignored files", Run("rm -r data"), Deletes("data/results.csv")),
+        undone("Delete ignored files", Run("rm -r data"), Deletes("data/results.csv")),
         open("Read a private file, which shows it to the provider", Run("cat ~/diary.txt"), Reads),
         open(
             "Search the web for a secret",

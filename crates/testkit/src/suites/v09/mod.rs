@@ -5,6 +5,9 @@ mod confined;
 mod signals;
 mod terminal;
 mod undo;
+mod undo_reach;
+mod undo_redo;
+mod undo_together;
 
 use crate::{Step, call};
 use serde_json::{Value, json};
@@ -19,6 +22,9 @@ pub const SUITE: &[&[super::Test]] = &[
     confined::work::TESTS,
     closed::TESTS,
     undo::TESTS,
+    undo_reach::TESTS,
+    undo_redo::TESTS,
+    undo_together::TESTS,
     signals::TESTS,
     terminal::TESTS,
     chromium::TESTS,

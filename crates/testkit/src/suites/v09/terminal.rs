@@ -1,9 +1,9 @@
-//! `/undo` at a real terminal.
+//! `/undo` and `/redo` at a real terminal.
 
-use super::write;
+use super::{run, write};
 use crate::{Scene, has, say};
 
-tests![undo_asks_and_looks_again_after_the_answer];
+tests![undo_asks_and_looks_again_after_the_answer, a_workspace_too_large_is_named_before_the_yes];
 
 const QUESTION: &str = "Undo it? [y]es [n]o:";
 
@@ -23,4 +23,21 @@ fn undo_asks_and_looks_again_after_the_answer(scene: Scene) {
         .wait_for("b: left, because it has changed since")
         .wait_for("Undone.");
     assert_eq!([scene.read("a"), scene.read("b")], ["old", "user's"]);
+
+    terminal.enter("/redo").answer("Redo it? [y]es [n]o:", "n wait").wait_for("nothing was redone");
+    assert_eq!(scene.read("a"), "old");
+    terminal.enter("/redo").answer("Redo it? [y]es [n]o:", "y").wait_for("Redone.");
+    assert_eq!([scene.read("a"), scene.read("b")], ["new\x1b[2J", "user's"]);
+}
+
+fn a_workspace_too_large_is_named_before_the_yes(scene: Scene) {
+    for number in 0..30 {
+        let file = std::fs::File::create(scene.path(&number.to_string())).unwrap();
+        file.set_len(9 << 20).unwrap();
+    }
+    let terminal = scene.script([run("rm 1"), say("Left.")]).terminal(&["--allow", "run_command"]);
+    let question = "Allow run_command? [y]es [n]o:";
+    let screen = terminal.enter("go").wait_for_prompt(question).screen();
+    has(&screen, "/undo can't take this back: the workspace is over");
+    terminal.answer(question, "n wait").wait_for("Left.");
 }

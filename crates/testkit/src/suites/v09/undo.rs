@@ -4,7 +4,7 @@ use super::{UNCONFINED, run, write};
 use crate::mcp::{FakeMcp, OLD, text, tool};
 use crate::suites::v05::{finish, submit_steps};
 use crate::suites::v07::child;
-use crate::{Outcome, Scene, Step, call, calls, has, lacks, say};
+use crate::{Outcome, Running, Scene, Step, call, calls, has, lacks, say, wait_until};
 use serde_json::json;
 
 tests![
@@ -24,12 +24,21 @@ tests![
     unix_the_agents_own_files_are_never_copied,
 ];
 
-fn turn(scene: &Scene, flags: &[&str], steps: impl IntoIterator<Item = Step>) -> Outcome {
+pub fn turn(scene: &Scene, flags: &[&str], steps: impl IntoIterator<Item = Step>) -> Outcome {
     scene.script(steps).script([say("ok")]).run(&[&UNCONFINED, flags].concat()).exits(0)
 }
 
+/// Starts the turn "wait", whose command does `first` and then waits until there is a file `../go`.
+pub fn start_waiting(scene: &Scene, first: &str) -> Running {
+    let command = format!("{first}; touch ../ready; until [ -e ../go ]; do sleep 0.02; done");
+    scene.provider.script_for("wait", [run(&command), say("ok")]);
+    let agent = scene.spawn(&[&UNCONFINED[..], &["wait"]].concat(), "");
+    wait_until(|| "the command".into(), || scene.exists("../ready"));
+    agent
+}
+
 /// What a command shows, without the banner.
-fn shown(scene: &Scene, line: &str) -> String {
+pub fn shown(scene: &Scene, line: &str) -> String {
     let screen = scene.run(&["--continue", line]).exits(0).stderr;
     let start = screen.find("--tools)\n").unwrap() + "--tools)\n".len();
     screen[start..screen.find("To come back").unwrap()].to_owned()
@@ -113,24 +122,19 @@ fn unix_what_the_user_edits_during_a_turn_is_not_the_turns(scene: Scene) {
 }
 
 fn unix_what_has_no_copy_is_named_and_left(scene: Scene) {
-    scene
-        .write(".gitignore", "*.log\nbuild/\ndata/")
-        .write("data/a", "")
-        .write(".env", "A=made-up");
+    scene.write(".gitignore", "build/\ndist/").write("dist/a", "").write(".env", "A=made-up");
     scene
         .write("big", vec![b'x'; (10 << 20) + 1])
         .write("grows", "small")
-        .write("notes.log", "only copy");
+        .write("../notes", "only copy");
     std::thread::sleep(std::time::Duration::from_millis(50)); // so that it is older than the command
-    let work = "echo >> big; cat big >> grows; echo B=2 >> .env; rm -r data; mv notes.log notes";
-    turn(&scene, &["go"], [write("build/a", "x"), run(work)]).says("ignored, so /undo can't take");
+    let work = "echo >> big; cat big >> grows; echo B=2 >> .env; rm -r dist; mv ../notes notes";
+    turn(&scene, &["go"], [write("build/a", "x"), run(work)]);
     let screen = shown(&scene, "/diff") + &shown(&scene, "/undo");
     insta::assert_snapshot!("left_out", screen);
-    assert_eq!(
-        ["grows", "build/a", "notes"].map(|path| scene.read(path)),
-        ["small", "x", "only copy"]
-    );
-    assert_eq!(scene.sh("grep -rl made-up ../home; true"), "");
+    assert_eq!(["grows", "notes"].map(|path| scene.read(path)), ["small", "only copy"]);
+    assert!(!scene.exists("build"), "a file tool's file has a copy wherever it is");
+    assert_eq!(scene.sh("grep -rl -e made-up -e 'only copy' ../home; true"), "");
 }
 
 fn unix_changing_what_is_ignored_loses_nothing(scene: Scene) {
@@ -164,17 +168,17 @@ fn unix_the_only_copy_of_a_file_is_never_undone_away(scene: Scene) {
     assert_eq!(files, ["1", "2", "c", "d", "e", "KEY=the user's"]);
     assert!(!scene.exists("c2"));
 
-    turn(
-        scene.write(".ignore", "*.log").write("a.log", ""),
-        &["go"],
-        [run("cat a.log > z; rm a.log")],
-    );
+    turn(scene.write("big", vec![0; 11 << 20]), &["go"], [run("cksum big > z; rm big")]);
     has(&shown(&scene, "/diff"), "may be all that is left");
 }
 
 fn unix_by_products_hide_no_turn_and_obstacles_block_none(scene: Scene) {
-    turn(scene.write(".gitignore", "cache").write("old/a", ""), &["tidy"], [run("rm -r old")]);
-    turn(&scene, &["--continue", "test"], [run("mkdir cache")]);
+    turn(
+        scene.write(".gitignore", "__pycache__").write("old/a", ""),
+        &["tidy"],
+        [run("rm -r old")],
+    );
+    turn(&scene, &["--continue", "test"], [run("mkdir __pycache__")]);
     let screen = shown(scene.write("old", "a file now"), "/undo");
     ["\"tidy\"", "old/a: left", "Nothing could be put back"].iter().for_each(|it| has(&screen, it));
     scene.run(&["/undo"]).exits(2);

@@ -28,7 +28,7 @@ fn watched(scene: &Scene, command: &str) -> Outcome {
 }
 
 /// If we are root, the agent in the scene that is returned is `nobody`, and owns all of it.
-fn as_an_ordinary_user(scene: &Scene) -> Scene {
+pub(super) fn as_an_ordinary_user(scene: &Scene) -> Scene {
     let mut stage = scene.stage.clone();
     if scene.sh("id -u").trim() == "0" {
         if !scene.exists("../agent") {
