@@ -37,7 +37,7 @@ fn discord_keeps_its_thread_and_its_links() {
 
 #[test]
 fn only_a_confirmation_is_a_success() {
-    let cases: [(Kind, u16, Value, &str); 12] = [
+    let cases: [(Kind, u16, Value, &str); 13] = [
         (Kind::Wecom, 200, json!({"errcode": 0}), "Posted"),
         (Kind::Wecom, 200, json!({"errcode": 93000}), "Refused"),
         (Kind::Wecom, 200, json!({"errcode": 45009}), "TooFast"),
