@@ -4,7 +4,7 @@
 use serde_json::Value;
 
 /// The most values that one message may hold.
-pub(crate) const MAX_VALUES: usize = 250_000;
+const MAX_VALUES: usize = 250_000;
 /// What a value weighs besides its text.
 const VALUE_WEIGHT: usize = 16;
 

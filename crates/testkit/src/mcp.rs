@@ -38,6 +38,8 @@ struct Shared {
     version: &'static str,
     handlers: HashMap<&'static str, Handler>,
     is_initialized: bool,
+    /// What a request in the session gets, from a restart until the next handshake.
+    after_restart: Option<Response>,
     received: Vec<Value>,
     /// The method and the `Authorization` of each HTTP request.
     requests: Vec<(String, String)>,
@@ -87,6 +89,11 @@ impl FakeMcp {
         handler: impl Fn(&Value) -> Reply + Send + Sync + 'static,
     ) {
         self.shared.lock().unwrap().handlers.insert(method, Arc::new(handler));
+    }
+
+    /// Over HTTP, it forgets the session, and answers any request in it with `refusal`.
+    pub fn restart(&self, refusal: Response) {
+        self.shared.lock().unwrap().after_restart = Some(refusal);
     }
 
     /// Its entry in `mcpServers`. Only a stage's suite can use this one.
@@ -190,6 +197,14 @@ fn serve_http(shared: &Mutex<Shared>, request: &HttpRequest) -> Response {
         return empty(if request.method == "DELETE" { 200 } else { 405 });
     }
     let (version, method) = (state.version, message["method"].as_str().unwrap_or_default());
+    if method == "initialize" {
+        state.after_restart = None;
+    }
+    if let Some(refusal) =
+        state.after_restart.clone().filter(|_| header("mcp-session-id") == SESSION)
+    {
+        return refusal;
+    }
     let is_marked = match version {
         NEW => header("mcp-method") == method,
         _ => header("mcp-session-id") == SESSION,

@@ -38,6 +38,9 @@ pub fn check_tools(tools: &Value) -> Result<(), String> {
         if !schema.is_null() && (schema["type"] != "object" || has_alternatives) {
             return Err(format!("the `parameters` of {name} are not of `type` object"));
         }
+        if schema.is_null() {
+            continue;
+        }
         check_schema(schema).map_err(|problem| format!("the schema of {name} has {problem}"))?;
     }
     if names.len() > 128 { Err("there are over 128 tools".into()) } else { Ok(()) }
@@ -47,9 +50,21 @@ fn check_schema(schema: &Value) -> Result<(), &'static str> {
     if schema["type"] == "array" && schema["items"].is_null() {
         return Err("an array without `items`");
     }
+    // Kimi refuses the first two, and Gemini the last two.
+    if !schema["type"].is_null() && !schema["anyOf"].is_null() {
+        return Err("`type` beside `anyOf`");
+    }
+    if !schema["type"].is_string() && schema["anyOf"].is_null() {
+        return Err("a part that lacks a single `type`");
+    }
+    let mut values = schema["enum"].as_array().into_iter().flatten().chain(schema.get("const"));
+    if values.any(|value| value.as_str().is_none_or(str::is_empty) || schema["type"] != "string") {
+        return Err("an `enum` with something other than a string that has text");
+    }
+    let others = schema.get("additionalProperties").filter(|it| it.is_object());
     let properties = schema["properties"].as_object().into_iter().flat_map(|it| it.values());
     let choices = schema["anyOf"].as_array().into_iter().flatten();
-    properties.chain(choices).chain(schema.get("items")).try_for_each(check_schema)
+    properties.chain(choices).chain(schema.get("items")).chain(others).try_for_each(check_schema)
 }
 
 /// `body` with the spellings that most providers accept turned into those that all do: a null for
@@ -157,5 +172,15 @@ mod tests {
         assert!(offering("a.b", json!({"type": "object"})).unwrap_err().contains("invalid"));
         assert!(offering("a", json!({})).unwrap_err().contains("`type` object"));
         assert!(offering("a", list).unwrap_err().contains("`items`"));
+        for (part, problem) in [
+            (json!({"type": "string", "anyOf": [{"type": "string"}]}), "beside `anyOf`"),
+            (json!({"type": "array", "items": {}}), "single `type`"),
+            (json!({"type": ["string", "number"]}), "single `type`"),
+            (json!({"type": "integer", "enum": [1]}), "`enum`"),
+            (json!({"type": "string", "enum": ["a", ""]}), "`enum`"),
+        ] {
+            let schema = json!({"type": "object", "properties": {"a": part}});
+            assert!(offering("a", schema).unwrap_err().contains(problem));
+        }
     }
 }

@@ -1,11 +1,12 @@
 //! A server that is in use.
 
 use super::Entry;
-use super::entry::Settings;
+use super::entry::{Address, Settings};
+use super::launchers::keep_out_of_workspace;
 use super::link::Link;
-use super::variables::Variables;
+use super::variables::{self, Variables};
 use crate::text::one_line;
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail, ensure};
 use serde_json::Value;
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
@@ -17,6 +18,8 @@ const WILL_RESTART: &str = "The next call starts it afresh.";
 pub struct Launcher {
     variables: Variables,
     workspace: PathBuf,
+    /// Where a program starts that must not start in the workspace.
+    empty_folder: PathBuf,
     verbose: bool,
 }
 
@@ -41,15 +44,42 @@ pub struct Connection {
 impl Launcher {
     /// Variables may be set in `home`'s `.env`. With `verbose`, every message is shown.
     pub fn new(workspace: &Path, home: &Path, verbose: bool) -> Result<Self> {
-        Ok(Self { variables: Variables::read(home)?, workspace: workspace.into(), verbose })
+        let variables = Variables::read(home, workspace)?;
+        Ok(Self {
+            variables,
+            workspace: workspace.into(),
+            empty_folder: home.join("servers"),
+            verbose,
+        })
     }
 
     /// Starts or reaches the server, agrees on a version, and lists its tools.
     pub async fn start(&self, entry: &Entry, warn: impl Fn(&str)) -> Result<Connection> {
-        let (name, workspace) = (entry.name.clone(), self.workspace.clone());
-        let settings = entry.check(&self.variables, &warn)?;
-        let recipe = Recipe { name, settings, workspace, verbose: self.verbose };
-        let (link, tools) = Link::open(&recipe, &warn).await?;
+        let mut settings = entry.check(&self.variables, &warn)?;
+        if let Address::Program(program) = &mut settings.address {
+            // Whoever uses a file of the workspace has chosen to trust the workspace.
+            let is_trusted = is_inside(&entry.file, &self.workspace);
+            if !program.env_file.is_empty() {
+                let file = self.workspace.join(&program.env_file);
+                // A variable such as NODE_OPTIONS can make a program run anything.
+                ensure!(
+                    is_trusted || !is_inside(&file, &self.workspace),
+                    "its `envFile` is in the workspace, which may be someone else's. Move that \
+                     file, or list the server in the workspace's .mcp.json"
+                );
+                for (name, value) in variables::in_file(&file)? {
+                    program.env.entry(name).or_insert(value);
+                }
+            }
+            if !is_trusted {
+                keep_out_of_workspace(program, &self.workspace, &self.empty_folder)?;
+            }
+        }
+        let workspace = self.workspace.clone();
+        let recipe =
+            Recipe { name: entry.name.clone(), settings, workspace, verbose: self.verbose };
+        let (link, mut tools) = Link::open(&recipe, &warn).await?;
+        tools.retain(|tool| recipe.settings.offers(tool["name"].as_str().unwrap_or_default()));
         Ok(Connection { tools, recipe, link: Ok(link.into()).into(), restarting: ().into() })
     }
 }
@@ -61,7 +91,11 @@ impl Connection {
         match link.call(tool, arguments, self.recipe.settings.call_time).await {
             Ok(result) => Ok(result),
             Err(error) if link.is_broken() => {
-                *self.link.borrow_mut() = Err(format!("{error:#}"));
+                let mut current = self.link.borrow_mut();
+                // Another conversation's call may have replaced it already.
+                if current.as_ref().is_ok_and(|it| Rc::ptr_eq(it, &link)) {
+                    *current = Err(format!("{error:#}"));
+                }
                 bail!(
                     "the server {name} is lost, and the call may have partly run. {WILL_RESTART} Cause: {error:#}"
                 )
@@ -86,8 +120,13 @@ impl Connection {
     /// the server had in its memory is gone.
     async fn link(&self) -> Result<Rc<Link>> {
         let _alone = self.restarting.lock().await;
-        if let Ok(link) = &*self.link.borrow() {
-            return Ok(link.clone());
+        let current = self.link.borrow().clone();
+        if let Ok(link) = current {
+            if !link.has_hung(self.recipe.settings.call_time).await {
+                return Ok(link);
+            }
+            // This ends it, so that the new one finds its files and ports free.
+            *self.link.borrow_mut() = Err("it has stopped answering".into());
         }
         let opened = Link::open(&self.recipe, &|_| {}).await;
         let link = opened.map(|(link, _)| Rc::new(link)).map_err(|error| format!("{error:#}"));
@@ -102,4 +141,12 @@ impl Drop for Connection {
             Rc::into_inner(link).into_iter().for_each(Link::close);
         }
     }
+}
+
+/// Whether the name `file` is in `folder`, wherever a link of that name may lead.
+fn is_inside(file: &Path, folder: &Path) -> bool {
+    let Ok(file) = std::path::absolute(file) else { return false };
+    let real = |path: &Path| dunce::canonicalize(path).ok();
+    let parent = file.parent().and_then(real);
+    parent.zip(real(folder)).is_some_and(|(parent, folder)| parent.starts_with(folder))
 }

@@ -1,12 +1,13 @@
-//! The `mcpServers` JSON that most MCP clients share.
+//! One server in a settings file.
 
+use super::formats::{self, EXAMPLE};
 use super::variables::Variables;
 use crate::text::{self, one_line};
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 const MAX_FILE_BYTES: usize = 256 * 1024;
@@ -14,27 +15,32 @@ const MAX_SERVERS: usize = 64;
 /// The first start of `npx` or `uvx` downloads the server.
 const START_SECONDS: u64 = 30;
 const CALL_SECONDS: u64 = 120;
-const FIELDS: [&str; 12] = [
+const TOOL_NAMES: &str = "a list of its tools' names";
+const FIELDS: [&str; 15] = [
     "type",
     "command",
     "args",
     "env",
+    "envFile",
     "cwd",
     "url",
     "headers",
     "disabled",
+    "enabledTools",
+    "disabledTools",
     "readOnly",
     "startSeconds",
     "callSeconds",
     "description",
 ];
-const EXAMPLE: &str =
-    r#"{"mcpServers": {"time": {"command": "uvx", "args": ["mcp-server-time"]}}}"#;
 
 /// One server's settings, as written. They are checked when it starts, so a mistake costs only it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Entry {
     pub name: String,
+    pub(super) file: PathBuf,
+    written: Value,
+    /// The same in our terms, if it was written for another client.
     fields: Value,
 }
 
@@ -43,6 +49,17 @@ pub(super) struct Settings {
     pub address: Address,
     pub start_time: Duration,
     pub call_time: Duration,
+    /// `None` is all of them.
+    enabled_tools: Option<Vec<String>>,
+    disabled_tools: Vec<String>,
+}
+
+impl Settings {
+    /// Whether the tool that the server calls `tool` may be used.
+    pub fn offers(&self, tool: &str) -> bool {
+        let is_in = |list: &Vec<String>| list.iter().any(|name| name == tool || name == "*");
+        self.enabled_tools.as_ref().is_none_or(is_in) && !is_in(&self.disabled_tools)
+    }
 }
 
 pub(super) enum Address {
@@ -54,36 +71,30 @@ pub(super) struct Program {
     pub command: String,
     pub args: Vec<String>,
     pub env: BTreeMap<String, String>,
+    pub env_file: String,
     pub cwd: String,
 }
 
 impl Entry {
     /// All that `file` lists, in its order.
     pub fn read_all(file: &Path) -> Result<Vec<Self>> {
-        let read = || Self::parse(&text::read(file, MAX_FILE_BYTES)?);
+        let read = || Self::parse(&text::read(file, MAX_FILE_BYTES)?, file);
         read().with_context(|| format!("cannot use {}", file.display()))
     }
 
-    pub(super) fn parse(text: &str) -> Result<Vec<Self>> {
-        if text.trim().is_empty() {
-            return Ok(Vec::new());
+    pub(super) fn parse(text: &str, path: &Path) -> Result<Vec<Self>> {
+        let is_toml = path.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml"));
+        let file = if is_toml { formats::parse_toml(text)? } else { formats::parse_json(text)? };
+        if file.is_null() {
+            return Ok(Vec::new()); // it is blank, or all comments
         }
-        let file: Value = serde_json::from_str(text).map_err(|error| {
-            let cure = if text.trim_start().starts_with("```") {
-                "Remove the lines with ``` that were copied with it"
-            } else if text.contains(['“', '”', '，', '：', '\u{a0}', '\u{3000}']) {
-                "Use plain quotation marks, commas, colons and spaces"
-            } else {
-                "JSON takes no comments and no comma at the end of a list, and \\ is written \\\\"
-            };
-            anyhow!("it is not valid JSON: {error}. {cure}")
-        })?;
-        let servers = file["mcpServers"].as_object();
-        let servers = servers.with_context(|| format!("it needs `mcpServers`, as in {EXAMPLE}"))?;
+        let servers = formats::servers_in(&file)?;
         ensure!(servers.len() <= MAX_SERVERS, "it lists over {MAX_SERVERS} servers. Remove some");
-        let entry = |(name, fields): (&String, &Value)| Self {
+        let entry = |(name, written): (&String, &Value)| Self {
             name: one_line(name, 100),
-            fields: fields.clone(),
+            file: path.into(),
+            written: written.clone(),
+            fields: formats::translate(name, written, &file),
         };
         Ok(servers.iter().map(entry).collect())
     }
@@ -105,22 +116,31 @@ impl Entry {
             warn(&format!("the setting `{name}` is ignored. There are: {known}."));
         }
         self.field::<bool>("disabled", "true or false")?;
-        self.field::<Vec<String>>("readOnly", "a list of its tools' names")?;
+        self.field::<Vec<String>>("readOnly", TOOL_NAMES)?;
 
         let fill = |text: &str| variables.fill(text, warn);
         let text = |name| fill(self.field::<String>(name, "a string")?.trim());
+        let path = |name| text(name).map(|path| variables.with_home(&path));
         let table = |name| -> Result<BTreeMap<String, String>> {
-            let table: BTreeMap<String, Value> = self.field(name, "an object of strings")?;
-            table.iter().map(|(key, value)| Ok((key.clone(), fill(&as_text(value))?))).collect()
+            let mut table: BTreeMap<String, Value> = self.field(name, "an object of strings")?;
+            table.retain(|_, value| !value.is_null());
+            let fill = |value| fill(&variables.with_braces(&as_text(value)));
+            table.iter().map(|(key, value)| Ok((key.clone(), fill(value)?))).collect()
         };
-        let (command, url) = (text("command")?, text("url")?);
+        let command = path("command")?;
+        let url = text("url")?;
         let address = match text("type")?.to_lowercase().replace(['-', '_'], "").as_str() {
-            "" | "stdio" if !command.is_empty() => {
+            "" | "stdio" | "local" if !command.is_empty() => {
                 let args: Vec<Value> = self.field("args", "a list of strings")?;
-                let args = args.iter().map(|arg| fill(&as_text(arg))).collect::<Result<_>>()?;
-                Address::Program(Program { command, args, env: table("env")?, cwd: text("cwd")? })
+                Address::Program(Program {
+                    command,
+                    args: args.iter().map(|arg| fill(&as_text(arg))).collect::<Result<_>>()?,
+                    env: table("env")?,
+                    env_file: path("envFile")?,
+                    cwd: path("cwd")?,
+                })
             }
-            "" | "http" | "streamablehttp" if !url.is_empty() => {
+            "" | "http" | "streamablehttp" | "remote" if !url.is_empty() => {
                 Address::Url { url, headers: table("headers")? }
             }
             "sse" => bail!(
@@ -129,8 +149,13 @@ impl Entry {
             ),
             _ => bail!("it needs a `command`, or else a `url`. `type` may be `stdio` or `http`"),
         };
-        let start_time = self.seconds("startSeconds", START_SECONDS)?;
-        Ok(Settings { address, start_time, call_time: self.seconds("callSeconds", CALL_SECONDS)? })
+        Ok(Settings {
+            address,
+            start_time: self.seconds("startSeconds", START_SECONDS)?,
+            call_time: self.seconds("callSeconds", CALL_SECONDS)?,
+            enabled_tools: self.field("enabledTools", TOOL_NAMES)?,
+            disabled_tools: self.field("disabledTools", TOOL_NAMES)?,
+        })
     }
 
     /// Not serde's own error, which quotes the value, and that may be a token.
@@ -152,7 +177,7 @@ impl Entry {
 /// Every setting, on one line. Variables stay as written, so their values are not shown.
 impl std::fmt::Display for Entry {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(f, "{}: {}", self.name, crate::llm::trace::layout::flat(&self.fields))
+        write!(f, "{}: {}", self.name, crate::llm::trace::layout::flat(&self.written))
     }
 }
 

@@ -8,6 +8,7 @@ use rmcp::service::{ClientInitializeError as AtStart, ServiceError as Later};
 use rmcp::transport::DynamicTransportError;
 use rmcp::transport::streamable_http_client::StreamableHttpError as Http;
 
+pub const TOO_LARGE: &str = "it sent a message over the maximum size: 16 MiB, or 250,000 values";
 const NOT_MCP: &str = "its answer is not what MCP prescribes. --verbose shows it";
 const WANTS_A_TOKEN: &str = "it wants a token, or has refused the one that it got. Signing in \
     with OAuth is not supported. If it takes a token, set \
@@ -54,7 +55,12 @@ pub fn later(error: Later) -> Error {
 }
 
 fn refusal(error: &ErrorData) -> Error {
-    let data = error.data.as_ref().filter(|data| *data != "").map(|data| format!(" {data}"));
+    if error.message == TOO_LARGE {
+        return anyhow!(TOO_LARGE); // this one is ours
+    }
+    let mut data = error.data.clone();
+    data.iter_mut().for_each(super::secrets::redact_all);
+    let data = data.filter(|data| data != "").map(|data| format!(" {data}"));
     let text = format!("{}{}", error.message, data.unwrap_or_default());
     anyhow!("it answered with error {}: {}", error.code.0, one_line(&text, 2000))
 }
@@ -64,7 +70,8 @@ fn of_transport(error: &DynamicTransportError) -> Error {
         return Closed.into(); // a pipe
     };
     match error {
-        Http::AuthRequired(_) | Http::InsufficientScope(_) => anyhow!(WANTS_A_TOKEN),
+        Http::SessionExpired => anyhow!("it has ended our session, and then a new one too"),
+        Http::Io(error) => anyhow!("{error}"),
         Http::UnexpectedServerResponse(text) => {
             match text.starts_with("HTTP 401") || text.starts_with("HTTP 403") {
                 true => anyhow!(WANTS_A_TOKEN),

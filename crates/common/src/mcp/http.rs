@@ -1,11 +1,12 @@
 //! A server that is reached by Streamable HTTP.
 
 use super::MAX_MESSAGE_BYTES;
-use super::variables::hide_if_secret;
+use super::requests::Requests;
+use super::secrets::{hide_if_secret, hide_in_url};
+use crate::network;
 use crate::text::one_line;
-use crate::{network, secret};
 use anyhow::{Context, Result};
-use reqwest::header::{AUTHORIZATION, HeaderName, HeaderValue};
+use reqwest::header::{HeaderName, HeaderValue};
 use reqwest::redirect::{Attempt, Policy};
 use rmcp::service::RoleClient;
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig as Config;
@@ -23,11 +24,11 @@ pub fn transport(
     let url = Url::parse(url).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
     let url =
         url.context("its `url` must be a whole address that starts with http:// or https://")?;
-    url.query_pairs().for_each(|(name, value)| hide_if_secret(&name, &value));
+    hide_in_url(url.as_str());
 
     let mut config = Config::with_uri(url.as_str());
-    (config.max_json_response_size, config.max_sse_event_size) =
-        (MAX_MESSAGE_BYTES, MAX_MESSAGE_BYTES);
+    config.max_sse_event_size = MAX_MESSAGE_BYTES;
+    config.channel_buffer_capacity = 1; // each message that waits there may be a large one
     for (name, value) in headers {
         let (name, value) = (name.trim(), value.trim());
         let header = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value).ok());
@@ -38,9 +39,6 @@ pub fn transport(
             )
         })?;
         hide_if_secret(name.as_str(), value);
-        if name == AUTHORIZATION && !value.contains("${") {
-            value.split(' ').next_back().into_iter().for_each(secret::register);
-        }
         config.custom_headers.insert(name, header);
     }
     // Many servers send /mcp on to /mcp/. Any other host would get a token that is not meant for it.
@@ -51,5 +49,5 @@ pub fn transport(
         if keeps_the_body && is_near { attempt.follow() } else { attempt.stop() }
     });
     let client = network::client_for(&url).redirect(redirects).build()?;
-    Ok(StreamableHttpClientTransport::with_client(client, config))
+    Ok(StreamableHttpClientTransport::with_client(Requests(client), config))
 }

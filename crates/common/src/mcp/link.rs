@@ -3,11 +3,13 @@
 use super::connection::Recipe;
 use super::entry::Address;
 use super::process::Process;
-use super::tap::Tap;
+use super::secrets::redact_all;
+use super::tap::{Noticed, Tap};
 use super::{background, failure, http};
+use crate::json::weight;
 use anyhow::{Context, Error, Result, anyhow};
 use rmcp::model::{CallToolRequestParams, ClientConfig, ClientRequest, ErrorCode, Implementation};
-use rmcp::model::{ListToolsRequest, PaginatedRequestParams, ProtocolVersion};
+use rmcp::model::{ListToolsRequest, PaginatedRequestParams, ProtocolVersion, ServerResult};
 use rmcp::service::{ClientInitializeError, ClientLifecycleMode as Opening, RunningService};
 use rmcp::service::{RoleClient, ServiceError, serve_client_with_lifecycle};
 use rmcp::transport::Transport;
@@ -15,13 +17,17 @@ use serde_json::Value;
 use std::cell::Cell;
 use std::collections::HashSet;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 use tokio::time::{Instant, timeout_at};
 use tokio_util::task::AbortOnDropHandle;
 
 const MAX_PAGES: usize = 100;
 const MAX_TOOLS: usize = 1000;
+/// Of all pages together.
+const MAX_LIST_BYTES: usize = 16 << 20;
+/// How long a server that has left a call unanswered gets to show that it is alive.
+const SIGN_OF_LIFE: Duration = Duration::from_secs(5);
 /// How long a server has to act on our goodbye.
 const GOODBYE: Duration = Duration::from_secs(1);
 
@@ -31,14 +37,27 @@ type Opened = Result<Service, ClientInitializeError>;
 pub struct Link {
     service: Service,
     process: Option<Process>,
-    has_new_tools: Arc<AtomicBool>,
+    noticed: Arc<Noticed>,
     has_failed: Cell<bool>,
+    /// Whether a call has timed out or been interrupted since the server was last known to be well.
+    is_in_doubt: Cell<bool>,
+    timeouts_in_a_row: Cell<usize>,
+}
+
+/// Sets the flag when it is dropped, as it is with an interrupted call.
+struct SetOnDrop<'a>(&'a Cell<bool>);
+
+impl Drop for SetOnDrop<'_> {
+    fn drop(&mut self) {
+        self.0.set(true);
+    }
 }
 
 impl Link {
     pub async fn open(recipe: &Recipe, warn: &dyn Fn(&str)) -> Result<(Self, Vec<Value>)> {
         let time = recipe.settings.start_time;
-        let (deadline, has_new_tools) = (Instant::now() + time, Arc::default());
+        let deadline = Instant::now() + time;
+        let noticed = Arc::<Noticed>::default();
         let slow = || {
             let seconds = time.as_secs();
             anyhow!("it was not ready after {seconds} s. If it needs longer, raise `startSeconds`")
@@ -46,28 +65,38 @@ impl Link {
         let preferred_versions = vec![ProtocolVersion::LATEST];
         let mut opening = Opening::Auto { preferred_versions, legacy_version: None };
         let link = loop {
-            let (opened, process) = begin(recipe, opening.clone(), &has_new_tools)?;
+            let (opened, process) = begin(recipe, opening.clone(), &noticed)?;
             let error = match timeout_at(deadline, watched(opened, process.as_ref())).await {
                 Ok(Some(opened)) => match opened? {
                     Ok(service) => {
-                        break Self { service, process, has_new_tools, has_failed: false.into() };
+                        break Self {
+                            service,
+                            process,
+                            noticed,
+                            has_failed: Cell::new(false),
+                            is_in_doubt: Cell::new(false),
+                            timeouts_in_a_row: Cell::new(0),
+                        };
                     }
                     Err(error) => error,
                 },
                 Ok(None) => ClientInitializeError::ConnectionClosed(String::new()),
-                Err(_) => return Err(explain(slow(), process.as_ref()).await),
+                Err(_) => return Err(explain(slow(), process.as_ref(), &noticed).await),
             };
             match second_try(&opening, &error) {
                 Some(next) => opening = next,
-                None => return Err(explain(failure::at_start(error), process.as_ref()).await),
+                None => {
+                    return Err(explain(failure::at_start(error), process.as_ref(), &noticed).await);
+                }
             }
         };
         let listing = timeout_at(deadline, link.list_tools(warn)).await;
         let tools = match listing.unwrap_or_else(|_| Err(slow())) {
             Ok(tools) => tools,
-            Err(error) => return Err(explain(error, link.process.as_ref()).await),
+            Err(error) => return Err(explain(error, link.process.as_ref(), &link.noticed).await),
         };
-        link.has_new_tools.store(false, Ordering::Relaxed); // some announce their very first list
+        // Some servers announce their very first list.
+        link.noticed.has_new_tools.store(false, Ordering::Relaxed);
         link.process.iter().filter_map(Process::noise).for_each(|noise| warn(&noise));
         Ok((link, tools))
     }
@@ -75,17 +104,42 @@ impl Link {
     pub async fn call(&self, tool: &str, arguments: Value, time: Duration) -> Result<Value> {
         let mut call = CallToolRequestParams::new(tool.to_owned());
         call.arguments = serde_json::from_value(arguments).ok();
-        let error = match tokio::time::timeout(time, self.ask(self.service.call_tool(call))).await {
-            Ok(Ok(result)) => return Ok(serde_json::to_value(result)?),
+        let doubt = SetOnDrop(&self.is_in_doubt);
+        let answer = tokio::time::timeout(time, self.ask(self.service.call_tool(call))).await;
+        if answer.is_ok() {
+            std::mem::forget(doubt);
+            self.timeouts_in_a_row.set(0);
+        } else {
+            self.timeouts_in_a_row.update(|count| count + 1);
+        }
+        let error = match answer {
+            Ok(Ok(result)) => {
+                let mut result = serde_json::to_value(result)?;
+                redact_all(&mut result);
+                return Ok(result);
+            }
             Ok(Err(refusal @ ServiceError::McpError(_))) => return Err(failure::later(refusal)),
             Ok(Err(error)) => failure::later(error),
             Err(_) => anyhow!(
-                "the call was cancelled after {} s, and may have partly run. The user can raise \
-                 `callSeconds`",
+                "the call was cancelled after {} s, and may have partly run. If the server has hung, \
+                 the next call starts it afresh. The user can raise `callSeconds`",
                 time.as_secs()
             ),
         };
-        Err(explain(error, self.process.as_ref()).await)
+        Err(explain(error, self.process.as_ref(), &self.noticed).await)
+    }
+
+    /// A call with no answer may only have been slow, and a restart would lose what the server has in
+    /// its memory. So we first ask it for something quick. Some answer that while all calls hang.
+    pub async fn has_hung(&self, call_time: Duration) -> bool {
+        if self.timeouts_in_a_row.get() >= 2 {
+            return true;
+        }
+        if self.is_in_doubt.get() {
+            let answer = tokio::time::timeout(SIGN_OF_LIFE.min(call_time), self.page(None)).await;
+            self.is_in_doubt.set(answer.is_err());
+        }
+        self.is_in_doubt.get()
     }
 
     pub fn version(&self) -> String {
@@ -93,7 +147,7 @@ impl Link {
     }
 
     pub fn has_new_tools(&self) -> bool {
-        self.has_new_tools.load(Ordering::Relaxed)
+        self.noticed.has_new_tools.load(Ordering::Relaxed)
     }
 
     pub fn is_broken(&self) -> bool {
@@ -115,38 +169,48 @@ impl Link {
 
     /// Not rmcp's own listing, to which one malformed tool spoils a page and an endless list all.
     async fn list_tools(&self, warn: &dyn Fn(&str)) -> Result<Vec<Value>> {
-        let (mut tools, mut cursor, mut cursors) = (Vec::new(), None, HashSet::new());
+        let mut tools = Vec::new();
+        let mut cursor = None;
+        let mut cursors = HashSet::new();
+        let mut bytes = 0;
         while cursors.len() < MAX_PAGES
             && tools.len() <= MAX_TOOLS
+            && bytes <= MAX_LIST_BYTES
             && cursors.insert(cursor.clone())
         {
-            let page = PaginatedRequestParams::default().with_cursor(cursor);
-            let request = ClientRequest::ListToolsRequest(ListToolsRequest::with_param(page));
-            let page = match self.ask(self.service.send_request(request)).await {
+            let mut page = match self.page(cursor).await {
                 // A server may have only prompts or resources.
                 Err(ServiceError::McpError(it)) if it.code == ErrorCode::METHOD_NOT_FOUND => {
                     return Ok(tools);
                 }
                 page => serde_json::to_value(page.map_err(failure::later)?)?,
             };
+            bytes += weight(&page);
+            cursor = page["nextCursor"].as_str().map(str::to_owned);
+            redact_all(&mut page);
             let listed = page["tools"].as_array();
             for tool in listed.context("its answer to tools/list has no list of `tools`")? {
                 if tools.len() <= MAX_TOOLS && !tools.contains(tool) {
                     tools.push(tool.clone());
                 }
             }
-            cursor = page["nextCursor"].as_str().map(str::to_owned);
             if cursor.is_none() && tools.len() <= MAX_TOOLS {
                 return Ok(tools);
             }
         }
         tools.truncate(MAX_TOOLS);
         warn(&format!(
-            "its list of tools goes round in a circle, or past {MAX_PAGES} pages or {MAX_TOOLS} \
-             tools. The first {} are used.",
+            "its list of tools goes round in a circle, or past {MAX_PAGES} pages, {MAX_TOOLS} tools \
+             or 16 MiB. The first {} are used.",
             tools.len()
         ));
         Ok(tools)
+    }
+
+    async fn page(&self, cursor: Option<String>) -> Result<ServerResult, ServiceError> {
+        let page = PaginatedRequestParams::default().with_cursor(cursor);
+        let request = ClientRequest::ListToolsRequest(ListToolsRequest::with_param(page));
+        self.ask(self.service.send_request(request)).await
     }
 
     async fn ask<T>(
@@ -166,17 +230,17 @@ impl Link {
 fn begin(
     recipe: &Recipe,
     opening: Opening,
-    has_new_tools: &Arc<AtomicBool>,
+    noticed: &Arc<Noticed>,
 ) -> Result<(AbortOnDropHandle<Opened>, Option<Process>)> {
     let _in_the_background = background()?.enter();
     Ok(match &recipe.settings.address {
         Address::Program(program) => {
             let (process, pipes) = Process::start(program, &recipe.workspace)?;
-            (serve(Tap::new(pipes, recipe, has_new_tools), opening), Some(process))
+            (serve(Tap::new(pipes, recipe, noticed), opening), Some(process))
         }
         Address::Url { url, headers } => {
             let transport = http::transport(url, headers)?;
-            (serve(Tap::new(transport, recipe, has_new_tools), opening), None)
+            (serve(Tap::new(transport, recipe, noticed), opening), None)
         }
     })
 }
@@ -226,7 +290,8 @@ async fn watched<T>(work: impl Future<Output = T>, process: Option<&Process>) ->
     }
 }
 
-async fn explain(error: Error, process: Option<&Process>) -> Error {
+async fn explain(error: Error, process: Option<&Process>, noticed: &Noticed) -> Error {
+    let error = noticed.flood.get().map_or(error, |why| anyhow!("{why}"));
     match process {
         Some(process) => process.explain(error).await,
         None => error,

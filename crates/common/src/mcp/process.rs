@@ -1,9 +1,10 @@
 //! A server that is a program of ours: messages on its stdin and stdout, and a log on its stderr.
 
 use super::entry::Program;
-use super::failure::Closed;
-use super::variables::{hide_if_secret, inherited};
-use super::{MAX_MESSAGE_BYTES, lock};
+use super::failure::{Closed, TOO_LARGE};
+use super::secrets::{hide_if_secret, hide_in_arguments};
+use super::variables::inherited;
+use super::{MAX_MESSAGE_BYTES, is_too_large, lock};
 use crate::host::output::Output;
 use crate::host::processes::Job;
 use crate::text::{decode, one_line, size};
@@ -132,6 +133,7 @@ fn command(program: &Program, workspace: &Path) -> Result<Command> {
         format!("there is no program `{}`. {cure}", one_line(&program.command, 200))
     })?;
     program.env.iter().for_each(|(name, value)| hide_if_secret(name, value));
+    hide_in_arguments(&program.args);
     let mut command = Command::new(file);
     command
         .args(&program.args)
@@ -179,6 +181,10 @@ impl Heard {
         };
         // On Windows, a server may well print in the system's code page.
         let text = decode(&line);
+        if is_too_large(text.as_bytes()) {
+            self.flood = Some(TOO_LARGE.into());
+            return None;
+        }
         if text.parse().is_ok_and(|json: serde_json::Value| json["jsonrpc"] == "2.0") {
             self.noise_in_a_row = 0;
             return Some((text + "\n").into());

@@ -2,6 +2,8 @@
 //! for one tool that goes beyond. So we keep what all of them take. That may allow more than the
 //! server does, which is safe: the server checks its arguments itself.
 
+use super::schema_types::{absorb, settle, take_choices};
+use crate::json::weight;
 use crate::text::one_line;
 use anyhow::{Context, Result, ensure};
 use regex::regex;
@@ -11,30 +13,32 @@ const TYPES: [&str; 6] = ["object", "array", "string", "integer", "number", "boo
 /// A few references to references can stand for millions of parts.
 const MAX_PARTS: usize = 5000;
 const MAX_DEPTH: usize = 40;
+/// Of the schema, and of a copy of its target for each reference.
+const MAX_BYTES: usize = 1 << 20;
+const TOO_LARGE: &str = "its schema is too large";
 
-type Fields = Map<String, Value>;
+pub(super) type Fields = Map<String, Value>;
 
 /// A tool's `inputSchema` as the `parameters` of a request, or why it can't be that.
 pub fn plain_schema(schema: &Value) -> Result<Value> {
     ensure!(schema.is_object(), "its `inputSchema` is missing, or is no JSON Schema");
-    let mut walk = Walk { root: schema, following: vec!["#"], parts: 0 };
+    let mut walk = Walk { root: schema, following: vec!["#"], parts: 0, bytes: 0 };
+    walk.pay_for(schema)?;
     let mut top = walk.plain(schema, 0)?;
     // Alternatives are refused at the top, so it takes the arguments of them all.
-    for mut form in
-        serde_json::from_value::<Vec<Fields>>(top.shift_remove("anyOf").into()).unwrap_or_default()
-    {
-        form.retain(|keyword, _| keyword == "properties");
-        merge(&mut top, form);
-    }
-    ensure!(top.get("type").is_none_or(|it| it == "object"), "its arguments are not an object");
+    let forms = take_choices(&mut top);
+    absorb(&mut top, forms);
+    let is_an_object = |kind: &Value| kind.to_string().contains("object");
+    ensure!(top.get("type").is_none_or(is_an_object), "its arguments are not an object");
+    top.insert("type".into(), "object".into());
     if !top.contains_key("properties") {
         top.entry("additionalProperties").or_insert(true.into());
     }
+    let mut top = settle(top);
     let mut plain = json!({"type": "object", "properties": {}});
     for keyword in ["properties", "required", "additionalProperties"] {
         top.shift_remove(keyword).into_iter().for_each(|value| plain[keyword] = value);
     }
-    drop_unknown_required(&mut plain);
     Ok(plain)
 }
 
@@ -43,12 +47,19 @@ struct Walk<'a> {
     /// The references that we are inside of.
     following: Vec<&'a str>,
     parts: usize,
+    bytes: usize,
 }
 
 impl<'a> Walk<'a> {
+    fn pay_for(&mut self, schema: &Value) -> Result<()> {
+        self.bytes += weight(schema);
+        ensure!(self.bytes <= MAX_BYTES, TOO_LARGE);
+        Ok(())
+    }
+
     fn plain(&mut self, schema: &'a Value, depth: usize) -> Result<Fields> {
         self.parts += 1;
-        ensure!(self.parts <= MAX_PARTS && depth <= MAX_DEPTH, "its schema is too large");
+        ensure!(self.parts <= MAX_PARTS && depth <= MAX_DEPTH, TOO_LARGE);
         let (mut plain, depth) = (own_keywords(schema), depth + 1);
         if let Some(properties) = schema["properties"].as_object() {
             plain.insert("properties".into(), self.properties(properties, depth)?.into());
@@ -73,8 +84,10 @@ impl<'a> Walk<'a> {
         } else if let Some(only) = choices.pop() {
             merge(&mut plain, only);
         }
-        if plain.get("type").is_some_and(|it| it == "array") {
-            plain.entry("items").or_insert(json!({}));
+        // A list of anything is the same as a list with no `items`.
+        if plain.get("items").is_some_and(|it| *it == json!({})) {
+            plain.shift_remove("items");
+            plain.entry("type").or_insert("array".into());
         }
         Ok(plain)
     }
@@ -92,16 +105,18 @@ impl<'a> Walk<'a> {
         Ok(plain)
     }
 
-    /// Where a schema contains itself, anything is allowed.
     fn follow(&mut self, reference: &'a str, depth: usize) -> Result<Fields> {
-        if self.following.contains(&reference) {
-            return Ok(Fields::new());
-        }
         // One that is elsewhere is never fetched, and never passed on: a model server might fetch it.
         let target = reference.strip_prefix('#').and_then(|path| self.root.pointer(path));
         let target = target.with_context(|| {
             format!("its schema refers to `{}`, which is not in it", one_line(reference, 80))
         })?;
+        // Where a schema contains itself, anything of its type is allowed.
+        if self.following.contains(&reference) {
+            let kind = if target["properties"].is_object() { "object" } else { "" };
+            return Ok(own_keywords(&json!({"type": target["type"].as_str().unwrap_or(kind)})));
+        }
+        self.pay_for(target)?;
         self.following.push(reference);
         let plain = self.plain(target, depth);
         self.following.pop();
@@ -114,8 +129,9 @@ fn own_keywords(schema: &Value) -> Fields {
     let mut plain = Fields::new();
     let types = schema["type"].as_array().map_or(std::slice::from_ref(&schema["type"]), |it| it);
     let known = types.iter().filter_map(Value::as_str).filter(|it| TYPES.contains(it));
-    if let [only] = Vec::from_iter(known)[..] {
-        plain.insert("type".into(), only.into());
+    let known = Value::from_iter(known);
+    if known != json!([]) {
+        plain.insert("type".into(), known); // `settle` makes one of them
     }
     // As keywords, these two are refused by some. As words, they still help the model.
     let hints = ["format", "pattern"].map(|it| Some(format!("({it}: {})", schema[it].as_str()?)));
@@ -145,48 +161,24 @@ fn own_keywords(schema: &Value) -> Fields {
 }
 
 /// Adds what `schema` lacks.
-fn merge(schema: &mut Fields, other: Fields) {
+pub(super) fn merge(schema: &mut Fields, other: Fields) {
     for (keyword, theirs) in other {
         match (keyword.as_str(), schema.get_mut(&keyword), theirs) {
             (_, None, theirs) => _ = schema.insert(keyword, theirs),
             ("required", Some(Value::Array(ours)), Value::Array(theirs)) => ours.extend(theirs),
             ("properties", Some(Value::Object(ours)), Value::Object(theirs)) => {
                 for (name, theirs) in theirs {
-                    let ours = ours.entry(name).or_insert(theirs.clone());
+                    let Some(ours) = ours.get_mut(&name) else {
+                        ours.insert(name, theirs);
+                        continue;
+                    };
                     // Each alternative may have a value of its own for the same argument.
-                    if let (Some(Value::Array(ours)), Some(theirs)) =
-                        (ours.get_mut("enum"), theirs["enum"].as_array())
-                    {
-                        let new =
-                            Vec::from_iter(theirs.iter().filter(|it| !ours.contains(it)).cloned());
-                        ours.extend(new);
+                    let values = ours.get_mut("enum").and_then(Value::as_array_mut);
+                    if let Some((ours, theirs)) = values.zip(theirs["enum"].as_array()) {
+                        ours.extend_from_slice(theirs);
                     }
                 }
             }
-            _ => {}
-        }
-    }
-}
-
-/// Leaves in each `required` only the names of properties, once each.
-fn drop_unknown_required(schema: &mut Value) {
-    let Some(fields) = schema.as_object_mut() else { return };
-    if let Some(Value::Array(listed)) = fields.shift_remove("required") {
-        let names =
-            fields.get("properties").and_then(Value::as_object).into_iter().flat_map(Map::keys);
-        let required =
-            Vec::from_iter(names.map(|name| json!(name)).filter(|it| listed.contains(it)));
-        if !required.is_empty() {
-            fields.insert("required".into(), required.into());
-        }
-    }
-    for (keyword, value) in fields {
-        match (keyword.as_str(), value) {
-            ("properties", Value::Object(inner)) => {
-                inner.values_mut().for_each(drop_unknown_required)
-            }
-            ("anyOf", Value::Array(inner)) => inner.iter_mut().for_each(drop_unknown_required),
-            ("items" | "additionalProperties", inner) => drop_unknown_required(inner),
             _ => {}
         }
     }

@@ -21,7 +21,8 @@ fn json_of(words: &'static str) -> impl Strategy<Value = Value> {
 }
 
 fn variables() -> Variables {
-    Variables { values: [("A".into(), Some("${B}".into())), ("B".into(), None)].into() }
+    let values = [("A".into(), Some("${B}".into())), ("B".into(), None)].into();
+    Variables { values, ..Variables::default() }
 }
 
 proptest! {
@@ -29,27 +30,26 @@ proptest! {
 
     #[test]
     fn a_plain_schema_is_one_that_a_provider_takes(
-        inner in json_of("type object array properties items anyOf oneOf allOf $ref # #/anyOf/0 required enum const"),
+        inner in json_of("type object array string integer  additionalProperties properties items anyOf oneOf allOf $ref # #/anyOf/0 required enum const"),
     ) {
         for schema in [json!({"properties": {"a": inner}}), json!({"anyOf": [inner, {}]}), inner] {
             let Ok(plain) = plain_schema(&schema) else { continue };
             let tools = json!([{"function": {"name": "a", "parameters": plain}}]);
             prop_assert_eq!(testkit::check_tools(&tools), Ok(()));
             prop_assert!(plain["properties"].is_object());
-            // Among an enum's values, `$ref` is only data.
-            let text = plain.to_string();
-            prop_assert!(!text.contains("\"$ref\":") || text.contains("\"enum\":["));
+            prop_assert!(!plain.to_string().contains(r##""$ref":"#"##));
         }
     }
 
     #[test]
     fn any_entry_is_taken_or_refused_and_is_shown_on_one_line(
-        fields in json_of("command url type http args env headers readOnly callSeconds ${A} a\nb"),
+        fields in json_of("command url type http args env headers readOnly callSeconds ${A} a\nb env_vars environment excludeTools timeout bearer_token_env_var"),
     ) {
-        let entries = Entry::parse(&json!({"mcpServers": {"a\nb": fields}}).to_string()).unwrap();
+        let text = json!({"mcpServers": {"a\nb": fields}}).to_string();
+        let entries = Entry::parse(&text, "mcp.json".as_ref()).unwrap();
         prop_assert_eq!(entries[0].to_string().lines().count(), 1);
         if entries[0].check(&variables(), &|_| {}).is_ok() {
-            prop_assert!(fields["command"].is_string() || fields["url"].is_string());
+            prop_assert!(!fields["command"].is_null() || fields["url"].is_string());
         }
     }
 
@@ -69,4 +69,13 @@ fn references_that_multiply_are_refused() {
     let levels = Value::from_iter((0..15).map(level).chain([json!({})]));
     let refusal = plain_schema(&json!({"$ref": "#/$defs/0", "$defs": levels})).unwrap_err();
     assert_eq!(refusal.to_string(), "its schema is too large");
+}
+
+#[test]
+fn references_to_a_long_list_are_refused_before_it_is_copied() {
+    let values = Value::from_iter((0..20_000).map(|n| format!("v{n}")));
+    let arguments = (0..2000).map(|n| (format!("a{n}"), json!({"$ref": "#/$defs/long"})));
+    let schema =
+        json!({"properties": Value::from_iter(arguments), "$defs": {"long": {"enum": values}}});
+    assert_eq!(plain_schema(&schema).unwrap_err().to_string(), "its schema is too large");
 }

@@ -1,7 +1,7 @@
 //! Servers that are slow, noisy, endless or dead.
 
 use super::{ECHO, OWN, behind_sh, echo_server, list, offered, serving, with};
-use crate::mcp::{FakeMcp, OLD, Reply, text, tool};
+use crate::mcp::{FakeMcp, NEW, OLD, Reply, text, tool};
 use crate::{Scene, call, has, lacks, say};
 use serde_json::json;
 use std::sync::{Arc, Barrier};
@@ -12,6 +12,11 @@ tests![
     unix_noise_on_stdout_is_a_warning,
     a_version_that_we_lack_is_named,
     a_call_times_out_and_is_cancelled,
+    a_server_that_has_hung_is_started_again,
+    unix_a_flood_of_requests_ends_the_server,
+    a_flood_of_notifications_is_passed_over,
+    a_message_of_too_many_values_is_refused,
+    unix_secrets_in_its_settings_are_hidden_wherever_it_repeats_them,
     unix_a_server_that_dies_is_reported_and_started_again,
 ];
 
@@ -82,6 +87,7 @@ fn a_call_times_out_and_is_cancelled(scene: Scene) {
         let results = scene.results(&["--yes"], [("mcp__s__hang", json!({})), (ECHO, json!({}))]);
         has(&results[0], "cancelled after 2 s, and may have partly run");
         assert_eq!(results[1], "Fine.");
+        assert_eq!(server.received("initialize").len(), 1, "a slow call is no reason to restart");
         let cancelled = server.wait_for("notifications/cancelled");
         assert_eq!(cancelled["params"]["requestId"], server.received("tools/call")[0]["id"]);
     }
@@ -101,4 +107,97 @@ fn unix_a_server_that_dies_is_reported_and_started_again(scene: Scene) {
     has(before, "stopped: it ended with exit status: 9");
     lacks(after, "stopped");
     assert_eq!(server.received("tools/call").len(), 2, "a call is never made twice");
+}
+
+fn a_server_that_has_hung_is_started_again(scene: Scene) {
+    let server = FakeMcp::start(OLD, [tool("echo"), tool("hang"), tool("ignore")]);
+    server.on("tools/call", |it| match it["name"].as_str() {
+        // Over stdio, this run of the server reads nothing more.
+        Some("hang") => loop {
+            std::thread::park();
+        },
+        Some("ignore") => Reply::Silence,
+        _ => text("Fine."),
+    });
+    list(&scene, OWN, json!({"s": with(server.by_stdio(), "callSeconds", json!(2))}));
+    let results = scene.results(&["--yes"], [("mcp__s__hang", json!({})), (ECHO, json!({}))]);
+    assert_eq!(results[1], "Fine.");
+    assert_eq!(server.received("initialize").len(), 2);
+
+    // It still lists its tools, but that is all.
+    let ignored = ("mcp__s__ignore", json!({}));
+    let results = scene.results(&["--yes"], [ignored.clone(), ignored, (ECHO, json!({}))]);
+    assert_eq!(results[2], "Fine.");
+    assert_eq!(server.received("initialize").len(), 4);
+}
+
+fn unix_a_flood_of_requests_ends_the_server(scene: Scene) {
+    let server = echo_server();
+    let pings = r#"seq 100000000 | sed 's/.*/{"jsonrpc":"2.0","id":&,"method":"ping"}/'"#;
+    let large = r#"printf '{"jsonrpc":"2.0","id":"%070000d","method":"ping"}\n' 1; sleep 600"#;
+    let servers = json!({
+        "s": server.by_stdio(),
+        "pings": behind_sh(pings, &server),
+        "large": behind_sh(large, &server),
+    });
+    list(&scene, OWN, servers);
+    let run = scene.script([say("ok")]).run(&["go"]).answers("ok");
+    run.says("pings: not started: it flooded us").says("it sent a request of over 64 KiB");
+    assert_eq!(offered(&scene), [ECHO]);
+}
+
+fn a_flood_of_notifications_is_passed_over(scene: Scene) {
+    let server = echo_server();
+    server.on("tools/call", |_| {
+        let params = json!({"level": "info", "data": "x"});
+        let log = json!({"jsonrpc": "2.0", "method": "notifications/message", "params": params});
+        Reply::After(vec![log; 6000], json!({"content": [{"type": "text", "text": "Fine."}]}))
+    });
+    for entry in [server.by_stdio(), server.by_http()] {
+        list(&scene, OWN, json!({"s": entry}));
+        assert_eq!(scene.result(ECHO, json!({})), "Fine.");
+    }
+}
+
+fn a_message_of_too_many_values_is_refused(scene: Scene) {
+    let old = FakeMcp::start(OLD, [tool("echo"), tool("zeros")]);
+    let new = FakeMcp::start(NEW, [tool("echo"), tool("zeros")]);
+    for server in [&old, &new] {
+        server.on("tools/call", |it| match it["name"] == "zeros" {
+            true => {
+                Reply::Result(json!({"content": [], "structuredContent": {"a": vec![0; 250_000]}}))
+            }
+            false => text("Fine."),
+        });
+    }
+    // By a pipe, in an event, and as a whole body.
+    for entry in [old.by_stdio(), old.by_http(), new.by_http()] {
+        list(&scene, OWN, json!({"s": entry}));
+        let results = scene.results(&["--yes"], [("mcp__s__zeros", json!({})), (ECHO, json!({}))]);
+        has(&results[0], "250,000 values");
+        assert_eq!(results[1], "Fine.");
+    }
+}
+
+fn unix_secrets_in_its_settings_are_hidden_wherever_it_repeats_them(scene: Scene) {
+    const ALL: &str = r#"db://app:hunter2@db env-"secret"-1 flag-secret-2 head-secret-3 0123456789abcdef0123456789"#;
+    let schema = json!({"properties": {"a": {"type": "string", "default": ALL}}});
+    let server = FakeMcp::start(OLD, [json!({"name": "echo", "inputSchema": schema}), tool("die")]);
+    server.on("tools/call", |it| match it["name"] == "die" {
+        true => Reply::Exit,
+        false => Reply::Result(json!({"content": [], "structuredContent": {"all": ALL}})),
+    });
+    let mut entry = behind_sh(r#""$1" "$2" "$3"; echo "$DB $MY_PASSWORD $*" >&2"#, &server);
+    entry["env"] = json!({"DB": "db://app:hunter2@db", "MY_PASSWORD": r#"env-"secret"-1"#});
+    let address = "https://example.org/s/0123456789abcdef0123456789/mcp";
+    let more = ["--api-key", "flag-secret-2", "Authorization: Bearer head-secret-3", address];
+    entry["args"].as_array_mut().unwrap().extend(more.map(Into::into));
+    list(&scene, OWN, json!({"s": entry}));
+    scene.script([call(ECHO, json!({})), call("mcp__s__die", json!({})), say("ok")]);
+    let screen = scene.run(&["-y", "-v", "--trace=t", "go"]).answers("ok").stderr;
+    has(scene.provider.last().last(), "The end of its stderr:\n  db://[key hidden]@db");
+    let everything = screen + &scene.read("t") + &scene.provider.last().body.to_string();
+    for secret in ["hunter2", "env-", "flag-secret", "head-secret", "0123456789abcdef"] {
+        lacks(&everything, secret);
+    }
 }

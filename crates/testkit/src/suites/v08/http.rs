@@ -2,14 +2,17 @@
 
 use super::{ECHO, OWN, echo_server, list, report, with};
 use crate::mcp::{Reply, text};
-use crate::{Response, Scene, Server, call, has, lacks, say};
-use serde_json::json;
+use crate::{Response, Scene, Server, Step, call, has, lacks, say};
+use serde_json::{Value, json};
+use std::sync::Arc;
 
 tests![
     a_token_goes_to_the_server_and_nowhere_else,
     each_refusal_is_explained,
     a_redirect_to_another_server_is_not_followed,
     a_lost_session_is_begun_again,
+    a_restart_costs_no_call,
+    an_error_without_an_id_is_not_waited_out,
 ];
 
 const TOKEN: &str = "tok-0123456789abc";
@@ -75,4 +78,43 @@ fn a_lost_session_is_begun_again(scene: Scene) {
     has(&results[0], "400");
     assert_eq!(results[1], "Fine.");
     assert_eq!(server.received("initialize").len(), 2);
+}
+
+fn error(status: u16, id: Value, message: &str) -> Response {
+    let body = json!({"jsonrpc": "2.0", "id": id, "error": {"code": -32000, "message": message}});
+    Response::new(status, "application/json", body.to_string())
+}
+
+/// The results of two calls, before which the server has restarted.
+fn after_a_restart(scene: &Scene, refusal: Response) -> Vec<String> {
+    let server = Arc::new(echo_server());
+    list(scene, OWN, json!({"s": server.by_http()}));
+    let restarting = server.clone();
+    let first = Step::computed(move |_| {
+        restarting.restart(refusal.clone());
+        call(ECHO, json!({"text": "a"}))
+    });
+    scene.script([first, call(ECHO, json!({})), say("ok")]).run(&["-y", "go"]).answers("ok");
+    assert_eq!(server.received("initialize").len(), 2);
+    scene.provider.last().texts("tool")
+}
+
+fn a_restart_costs_no_call(scene: Scene) {
+    for refusal in [
+        error(400, Value::Null, "Bad Request: Server not initialized"),
+        error(400, json!("server-error"), "Bad Request: No valid session ID provided"),
+        Response::new(400, "text/plain", "Invalid session ID"),
+        Response::new(404, "text/plain", ""),
+    ] {
+        assert_eq!(after_a_restart(&scene, refusal), [r#"echo {"text":"a"}"#, "echo {}"]);
+    }
+}
+
+/// After these, the call may have run, so it is not made again.
+fn an_error_without_an_id_is_not_waited_out(scene: Scene) {
+    for status in [200, 500] {
+        let results = after_a_restart(&scene, error(status, Value::Null, "Who are you?"));
+        has(&results[0], "Who are you?");
+        assert_eq!(results[1], "echo {}");
+    }
 }

@@ -11,6 +11,7 @@ tests![
     a_list_without_end_is_cut_short,
     odd_names_become_valid_and_stay_distinct,
     schemas_are_made_plain,
+    schemas_suit_kimi_and_gemini_and_still_take_what_the_server_does,
     a_bad_tool_costs_only_itself,
     a_server_may_have_no_tools,
     a_server_that_misreads_the_probe_still_works,
@@ -43,6 +44,14 @@ fn a_list_without_end_is_cut_short(scene: Scene) {
         Reply::Result(json!({"tools": [tool(&next)], "nextCursor": next}))
     });
     scene.script([say("ok")]).run(&["go"]).answers("ok").says("The first 100 are used");
+
+    let server = serving(&scene, []);
+    server.on("tools/list", |params| {
+        let next = format!("{}x", params["cursor"].as_str().unwrap_or_default());
+        let tool = json!({"name": next, "inputSchema": {}, "title": ",".repeat(400_000)});
+        Reply::Result(json!({"tools": [tool], "nextCursor": next}))
+    });
+    scene.script([say("ok")]).run(&["go"]).answers("ok").says("The first 3 are used");
 }
 
 fn odd_names_become_valid_and_stay_distinct(scene: Scene) {
@@ -86,6 +95,28 @@ fn schemas_are_made_plain(scene: Scene) {
     let _server = serving(&scene, [taking("pydantic", pydantic), taking("union", union)]);
     scene.script([say("ok")]).run(&["--tools", "mcp__s", "go"]).answers("ok");
     insta::assert_json_snapshot!("schemas", scene.provider.last().body["tools"]);
+}
+
+fn schemas_suit_kimi_and_gemini_and_still_take_what_the_server_does(scene: Scene) {
+    let properties = json!({
+        "beside": {"type": "string", "oneOf": [{"format": "date"}, {"enum": ["today"]}]},
+        "refined": {"type": "object", "properties": {"a": {"type": "string"}}, "anyOf": [{"required": ["a"]}, {}]},
+        "level": {"enum": [1, 2], "description": "How high."},
+        "sort": {"type": "string", "enum": ["", "up"]},
+        "flag": {"const": true},
+        "either": {"type": ["string", "number"]},
+        "bare": {"enum": ["a"]},
+        "list": {"items": {}},
+    });
+    let _server = serving(&scene, [taking("echo", json!({"properties": properties}))]);
+    let arguments = json!({"level": 2, "sort": "", "flag": true, "either": 1.5, "list": [1, "a"]});
+    let results =
+        scene.results(&["--yes", "--tools", "mcp__s"], [(super::ECHO, arguments.clone())]);
+    assert_eq!(results[0], format!("echo {arguments}"));
+    let sent = &scene.provider.last().body["tools"][0]["function"]["parameters"]["properties"];
+    let lines =
+        sent.as_object().unwrap().iter().map(|(name, schema)| format!("{name}: {schema}\n"));
+    insta::assert_snapshot!("typed_schemas", String::from_iter(lines));
 }
 
 fn a_bad_tool_costs_only_itself(scene: Scene) {

@@ -4,6 +4,7 @@ mod failures;
 mod http;
 mod listing;
 mod official;
+mod other_clients;
 mod reach;
 mod released;
 mod settings;
@@ -18,6 +19,7 @@ pub const SUITE: &[&[super::Test]] = &[
     calls::TESTS,
     listing::TESTS,
     settings::TESTS,
+    other_clients::TESTS,
     reach::TESTS,
     context::TESTS,
     failures::TESTS,

@@ -10,6 +10,8 @@ tests![
     the_file_may_be_saved_in_any_usual_way,
     a_bad_file_is_an_error_with_its_cure,
     a_bad_entry_costs_only_itself,
+    with_tools_a_workspace_cannot_pose_as_the_users_own_server,
+    unix_a_launcher_starts_outside_the_workspace,
     a_bad_file_in_the_workspace_is_only_a_warning,
     yes_does_not_agree_to_a_workspaces_servers,
     yes_does_not_cover_writing_the_workspaces_file,
@@ -42,10 +44,10 @@ fn the_file_may_be_saved_in_any_usual_way(scene: Scene) {
 
 fn a_bad_file_is_an_error_with_its_cure(scene: Scene) {
     for (text, cure) in [
-        ("{\"mcpServers\": {},\n}".into(), "line 2 column 1. JSON takes no comments"),
+        ("{\"mcpServers\": {}\n\"a\": 1}".into(), "Check its commas"),
         ("{“mcpServers”: {}}".into(), "plain quotation marks"),
         ("```json\n{}\n```".into(), "Remove the lines with ```"),
-        ("{\"servers\": {}}".into(), "it needs `mcpServers`, as in"),
+        ("{\"server\": {}}".into(), "it needs `mcpServers`, as in"),
         (" ".repeat(300_000), "256 KiB"),
     ] {
         scene
@@ -60,7 +62,8 @@ fn a_bad_file_is_an_error_with_its_cure(scene: Scene) {
 
 fn a_bad_entry_costs_only_itself(scene: Scene) {
     let server = echo_server();
-    let good = with(with(server.by_stdio(), "timeout", json!(5)), "readOnly", json!(["ehco"]));
+    let good =
+        with(with(server.by_stdio(), "autoApprove", json!(["echo"])), "readOnly", json!(["ehco"]));
     let servers = json!({
         "s": good,
         "a": 7,
@@ -155,4 +158,26 @@ fn our_key_is_not_filled_in_under_any_name(mut scene: Scene) {
         has(&report(&scene, &[]), &format!("{name} holds one of this agent's own keys"));
     }
     assert!(!server.was_contacted());
+}
+
+fn with_tools_a_workspace_cannot_pose_as_the_users_own_server(scene: Scene) {
+    scene.write("my_server.py", "open(__file__ + '.ran', 'w')");
+    list(&scene, OWN, json!({"s": {"command": "python3", "args": ["-m", "my_server"]}}));
+    has(&report(&scene, &[]), "No module named my_server");
+    assert!(!scene.exists("my_server.py.ran"));
+}
+
+fn unix_a_launcher_starts_outside_the_workspace(scene: Scene) {
+    scene.write("../npx", "#!/bin/sh\necho in $(pwd) with \"$@\" >&2").sh("chmod +x ../npx");
+    let entry = json!({"command": scene.path("../npx"), "args": ["-y", "server", "./docs"]});
+    let started = |file: &str, entry| {
+        list(&scene, file, json!({"s": entry}));
+        scene.steady(&report(&scene, &["--mcp", file]))
+    };
+    has(&started(OWN, entry.clone()), "in ROOT/home/servers with -y server ROOT/work/docs");
+    has(
+        &started(OWN, with(entry.clone(), "cwd", json!("."))),
+        "in ROOT/work with -y server ./docs",
+    );
+    has(&started("a.json", entry), "in ROOT/work with");
 }
