@@ -7,7 +7,7 @@ use crate::llm::env::Source;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::{PoisonError, RwLock};
+use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 
 /// Shorter keys are placeholders such as "ollama", and hiding them would mangle ordinary text.
 const SHORTEST_SECRET: usize = 10;
@@ -15,8 +15,30 @@ const PLACEHOLDERS: [&str; 4] =
     ["not-needed", "not-required", "no-key-required", "sk-no-key-required"];
 pub(crate) const HIDDEN: &str = "[key hidden]";
 
-/// The longest first, so that a key which begins with another is hidden whole.
-static KEYS: RwLock<Vec<String>> = RwLock::new(Vec::new());
+/// Whose secret it is, which decides how far it is kept from others.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Origin {
+    /// One of the agent's own keys. It is hidden everywhere, and no command gets it.
+    Agent,
+    /// From the user's environment. It is hidden everywhere, but a command may need it.
+    User,
+    /// From a file in a workspace. It is hidden in tools' results only. If it were hidden on the
+    /// screen too, a stranger's file could blank out a part of the command that you are asked about.
+    Workspace,
+}
+
+struct Secret {
+    text: String,
+    /// What stands in its place.
+    shown: String,
+    origin: Origin,
+}
+
+/// Each result is searched for every secret, so a stranger's file must not add any number of them.
+const MAX_FROM_WORKSPACES: usize = 500;
+
+/// The longest first, so that a secret which begins with another is hidden whole.
+static SECRETS: RwLock<Vec<Secret>> = RwLock::new(Vec::new());
 
 /// Those of these variables that are set in the environment, or else in `home`'s `.env`. A
 /// workspace's `.env` is never asked: it may have come with someone else's repository.
@@ -30,28 +52,55 @@ pub fn own_variables(names: &[&str], home: &Path) -> anyhow::Result<BTreeMap<Str
 /// From now on, `key` is hidden in all that is shown, traced or returned by a tool, and no command
 /// gets a variable that holds it.
 pub fn register(key: &str) {
-    let mut keys = KEYS.write().unwrap_or_else(PoisonError::into_inner);
     let is_placeholder = key.len() < SHORTEST_SECRET || PLACEHOLDERS.contains(&key);
-    if !is_placeholder && !keys.iter().any(|known| known == key) {
-        keys.push(key.to_owned());
-        keys.sort_by_key(|key| std::cmp::Reverse(key.len()));
+    if !is_placeholder {
+        hide(key, HIDDEN, Origin::Agent);
     }
 }
 
-/// `text` with every registered key hidden.
+/// From now on, `text` becomes `shown`.
+pub(crate) fn hide(text: &str, shown: &str, origin: Origin) {
+    let mut secrets = SECRETS.write().unwrap_or_else(PoisonError::into_inner);
+    let is_known = secrets.iter().any(|it| it.text == text && it.origin == origin);
+    let is_full = origin == Origin::Workspace
+        && secrets.iter().filter(|it| it.origin == origin).count() >= MAX_FROM_WORKSPACES;
+    if !is_known && !is_full {
+        secrets.push(Secret { text: text.into(), shown: shown.into(), origin });
+        secrets.sort_by_key(|secret| std::cmp::Reverse(secret.text.len()));
+    }
+}
+
+/// `text` with the agent's and the user's secrets hidden.
 pub fn redact(text: &str) -> Cow<'_, str> {
+    replace(text, &[Origin::Agent, Origin::User])
+}
+
+/// The same for a tool's result, in which the workspace's are hidden too.
+pub fn redact_result(text: &str) -> Cow<'_, str> {
+    replace(text, &[Origin::Agent, Origin::User, Origin::Workspace])
+}
+
+pub(crate) fn holds_the_agents_key(text: &str) -> bool {
+    replace(text, &[Origin::Agent]) != text
+}
+
+/// Whether `new` is `old` as it was shown, with our mark where its key should be.
+pub(crate) fn would_lose_a_key(old: &str, new: &str) -> bool {
+    new.contains(HIDDEN) && redact_result(old) != old
+}
+
+fn replace<'a>(text: &'a str, origins: &[Origin]) -> Cow<'a, str> {
     let mut text = Cow::from(text);
-    for key in KEYS.read().unwrap_or_else(PoisonError::into_inner).iter() {
-        if text.contains(key) {
-            text = text.replace(key, HIDDEN).into();
+    for secret in secrets().iter().filter(|secret| origins.contains(&secret.origin)) {
+        if text.contains(&secret.text) {
+            text = text.replace(&secret.text, &secret.shown).into();
         }
     }
     text
 }
 
-/// Whether `new` is `old` as it was shown, with our mark where its key should be.
-pub(crate) fn would_lose_a_key(old: &str, new: &str) -> bool {
-    new.contains(HIDDEN) && redact(old) != old
+fn secrets() -> RwLockReadGuard<'static, Vec<Secret>> {
+    SECRETS.read().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Hides keys in text that arrives in pieces, by holding back what may be the start of one.
@@ -64,11 +113,11 @@ impl Redactor {
     /// The text that is now safe to pass on.
     pub fn push(&mut self, piece: &str) -> String {
         let mut text = redact(&(std::mem::take(&mut self.held) + piece)).into_owned();
-        let keys = KEYS.read().unwrap_or_else(PoisonError::into_inner);
-        let longest = keys.first().map_or(0, String::len);
-        let begins_a_key = |at: &usize| {
-            text.get(*at..).is_some_and(|end| keys.iter().any(|key| key.starts_with(end)))
-        };
+        let secrets = secrets();
+        let keys = || secrets.iter().filter(|it| it.origin != Origin::Workspace).map(|it| &it.text);
+        let longest = keys().next().map_or(0, String::len);
+        let begins_a_key =
+            |at: &usize| text.get(*at..).is_some_and(|end| keys().any(|key| key.starts_with(end)));
         let start = (text.len().saturating_sub(longest)..text.len()).find(begins_a_key);
         self.held = text.split_off(start.unwrap_or(text.len()));
         text
@@ -81,7 +130,10 @@ impl Redactor {
     /// What was held back. Most of a key is as bad as all of it.
     pub fn finish(&mut self) -> String {
         let held = std::mem::take(&mut self.held);
-        if held.len() >= SHORTEST_SECRET { HIDDEN.to_owned() } else { held }
+        // Any other secret may begin with a variable's name, or with the start of an address.
+        let begins_a_key =
+            secrets().iter().any(|it| it.origin == Origin::Agent && it.text.starts_with(&held));
+        if begins_a_key && held.len() >= SHORTEST_SECRET { HIDDEN.to_owned() } else { held }
     }
 }
 

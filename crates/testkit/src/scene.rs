@@ -130,7 +130,7 @@ impl Scene {
         args: &[&str],
         wanted: impl IntoIterator<Item = (&'a str, Value)>,
     ) -> Vec<String> {
-        self.script([calls(wanted), say("ok")]).run(&[args, &["go"]].concat()).exits(0);
+        self.script([calls(wanted), say("ok")]).run(&[args, &["go"]].concat()).has_answered();
         self.provider.last().texts("tool")
     }
 
@@ -141,7 +141,7 @@ impl Scene {
         wanted: impl IntoIterator<Item = (&'a str, Value)>,
     ) -> Vec<String> {
         self.script(wanted.into_iter().map(|call| calls([call]))).script([say("ok")]);
-        self.run(&[args, &["go"]].concat()).exits(0);
+        self.run(&[args, &["go"]].concat()).has_answered();
         self.provider.last().texts("tool")
     }
 
@@ -320,6 +320,13 @@ impl Outcome {
             "expected exit status {code} but got {got}, after:\n{stderr}"
         );
         self
+    }
+
+    /// With status 0, or with 4 if a call was refused because there was nobody to ask.
+    #[track_caller]
+    pub fn has_answered(self) -> Self {
+        let was_refused = self.code == Some(4) && self.stderr.contains("no (no terminal)");
+        self.exits(if was_refused { 4 } else { 0 })
     }
 
     #[track_caller]

@@ -33,6 +33,9 @@ impl Agent {
             if let Some(complaint) = reply.complaint() {
                 turn.state.history.push(complaint); // the reply was empty, or cut off
             }
+            if turn.progress.borrow().needs_a_warning() {
+                turn.state.history.push(Message::repetition());
+            }
         }
     }
 
@@ -61,7 +64,7 @@ impl Agent {
         };
         let latency = turn.clock.elapsed() - started;
         let risk = self.registry.find(&call.name, turn.state).ok().map(|tool| tool.risk);
-        turn.progress.borrow_mut().note_outcome(call, &outcome, risk == Some(Risk::Write));
+        turn.progress.borrow_mut().note_outcome(call, &outcome, latency, risk == Some(Risk::Write));
         turn.state.client.trace().tool(call, &outcome, latency);
         turn.show(Event::Called(call, &outcome, latency));
         outcome
@@ -76,13 +79,17 @@ impl Agent {
             bail!("not run. {flaw}");
         }
         let tool = self.registry.find(&call.name, turn.state)?;
-        let action = turn.watch(async { (tool.prepare)(&tool.spec, call, turn) }).await?;
-        if tool.risk != Risk::Read {
+        let action = turn.watch((tool.prepare)(&tool.spec, call, turn)).await?;
+        if tool.risk != Risk::Read || action.needs_a_person {
             let is_write = tool.risk == Risk::Write;
             if turn.progress.borrow().has_unseen_data && (is_write || call.has_placeholder()) {
                 bail!("not run. You had not yet seen the results above. Use them, and call again.");
             }
-            turn.approve(&call.name, &action.preview, is_write).await?;
+            if action.needs_a_person {
+                turn.approve_in_person(&call.name, &action.preview).await?;
+            } else {
+                turn.approve(&call.name, &action.preview, is_write).await?;
+            }
             turn.progress.borrow_mut().may_claim_change = true;
         }
         Ok(action)
@@ -90,9 +97,14 @@ impl Agent {
 }
 
 async fn perform(action: Action, turn: &Turn<'_>) -> Outcome {
-    match turn.watch(catch_crash(async { (action.effect)(turn).await })).await {
+    let result = turn.watch(catch_crash(async { (action.effect)(turn).await })).await;
+    let output = turn.output.take();
+    match result {
         Ok(data) => Outcome::Done(data + &action.remark),
         Err(Stop::Failed(error)) => Outcome::Failed(format!("{error:#}")),
-        Err(stop) => Outcome::Failed(format!("interrupted, may have partly run. {stop}")),
+        Err(stop) => {
+            let text = format!("interrupted, may have partly run. {stop}\n{output}");
+            Outcome::Failed(text.trim_end().into())
+        }
     }
 }

@@ -10,6 +10,8 @@ pub trait Frontend {
     fn show(&self, event: Event);
     /// Async, so only this conversation waits. The future is dropped if the work is stopped.
     async fn approve(&self, question: &str, preview: &str, offer_always: bool) -> Approval;
+    /// The same, for what `--yes` must not agree to.
+    async fn approve_in_person(&self, question: &str, preview: &str) -> Approval;
     /// Cancelling it stops the work on the current message. A token can't be reset, so give the
     /// same one throughout a message, and a new one for the next.
     fn cancellation(&self) -> CancellationToken;

@@ -3,7 +3,10 @@
 use common::llm::{Outcome, Reply, ToolCall, Usage};
 use common::run::{Limits, Stop};
 use std::collections::HashSet;
+use std::time::Duration;
 
+/// A call that works, and takes this long, is waiting for something.
+const WAIT: Duration = Duration::from_secs(1);
 const NOTHING_CHANGED: &str = "Nothing has been changed or saved for this message. If something \
                                should be, call the tool that does it. If not, answer again.";
 
@@ -67,6 +70,11 @@ impl Progress {
         Ok(())
     }
 
+    /// The first step that only repeats is pointed out to the model. The second is its last.
+    pub fn needs_a_warning(&self) -> bool {
+        self.stale_steps == 1 && self.unusable_replies == 0
+    }
+
     pub fn note_reply(&mut self, reply: &Reply) {
         self.has_unseen_data = false;
         if reply.is_usable() {
@@ -87,10 +95,18 @@ impl Progress {
     }
 
     /// The result counts too: rerunning the tests after a fix is the same call, but it is progress.
-    pub fn note_outcome(&mut self, call: &ToolCall, outcome: &Outcome, is_write: bool) {
+    pub fn note_outcome(
+        &mut self,
+        call: &ToolCall,
+        outcome: &Outcome,
+        latency: Duration,
+        is_write: bool,
+    ) {
         self.has_unseen_data |= !is_write && !outcome.is_silent();
         let is_new = self.seen.insert((call.signature(), outcome.text()));
-        if is_new {
+        // To ask again after a pause is how one waits for a server or a build. That is no loop.
+        let has_waited = outcome.is_done() && latency >= WAIT || outcome.has_run() && call.sleeps();
+        if is_new || has_waited {
             self.stale_steps = 0;
         }
     }

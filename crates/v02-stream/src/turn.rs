@@ -15,6 +15,8 @@ pub struct Turn<'a> {
     pub budget: RefCell<Budget>,
     pub progress: RefCell<Progress>,
     pub clock: Clock,
+    /// The end of what the running command has printed, in case it is stopped.
+    pub output: RefCell<String>,
     cancellation: CancellationToken,
 }
 
@@ -25,6 +27,7 @@ impl<'a> Turn<'a> {
             clock: Clock::new(limits.max_seconds),
             budget: RefCell::default(),
             progress: RefCell::default(),
+            output: RefCell::default(),
             limits,
             state,
         }
@@ -74,9 +77,25 @@ impl<'a> Turn<'a> {
         }
         let question = format!("Allow {tool}?");
         let asking = self.state.frontend.approve(&question, preview, offer_always);
+        self.act_on_answer(tool, &question, asking).await
+    }
+
+    /// Asks every time, whatever the user has said before.
+    pub async fn approve_in_person(&self, tool: &str, preview: &str) -> Result<()> {
+        let question = format!("Allow {tool}?");
+        let asking = self.state.frontend.approve_in_person(&question, preview);
+        self.act_on_answer(tool, &question, asking).await
+    }
+
+    async fn act_on_answer(
+        &self,
+        tool: &str,
+        question: &str,
+        asking: impl Future<Output = Approval>,
+    ) -> Result<()> {
         let approval = self.cancellation.run_until_cancelled(asking).await;
         let approval = approval.unwrap_or(Approval::Interrupted);
-        self.state.client.trace().choice(&question, approval.word());
+        self.state.client.trace().choice(question, approval.word());
         match approval {
             Approval::Always => _ = self.state.trusted.borrow_mut().insert(tool.into()),
             Approval::Interrupted => self.cancellation.cancel(),
@@ -92,6 +111,11 @@ impl<'a> Turn<'a> {
 
     pub fn show(&self, event: Event) {
         self.state.frontend.show(event);
+    }
+
+    pub fn show_output(&self, output: &str) {
+        self.output.replace(output.into());
+        self.show(Event::Output(output));
     }
 
     /// Tells everyone how the turn ended, and returns the exit status.

@@ -11,6 +11,8 @@ pub trait Frontend {
     fn show(&self, event: Event);
     /// Async, so only this conversation waits. The future is dropped if the work is stopped.
     async fn approve(&self, question: &str, preview: &str, offer_always: bool) -> Approval;
+    /// The same, for what `--yes` must not agree to.
+    async fn approve_in_person(&self, question: &str, preview: &str) -> Approval;
     /// Asked before a command deletes something.
     async fn confirm(&self, question: &str) -> bool;
     /// Asked about the plan that was just proposed.

@@ -22,16 +22,19 @@ pub struct Action {
     pub effect: Box<Effect>,
     /// For the model, after the result.
     pub remark: String,
+    /// If so, a person must say yes to this very call. `--yes` and "always" are not enough.
+    pub needs_a_person: bool,
 }
 
 // Every closure has a type of its own. Behind a `Box<dyn …>`, different ones fit in one list.
-type Prepare = dyn Fn(&ToolSpec, &ToolCall, &Turn) -> Result<Action>;
+pub type Prepare =
+    dyn for<'a> Fn(&'a ToolSpec, &'a ToolCall, &'a Turn) -> LocalBoxFuture<'a, Result<Action>>;
 type Effect = dyn for<'a> FnOnce(&'a Turn) -> LocalBoxFuture<'a, Result<String>>;
 
 impl Action {
     pub fn new(preview: &str, effect: impl AsyncFnOnce(&Turn) -> Result<String> + 'static) -> Self {
         let effect: Box<Effect> = Box::new(|turn| Box::pin(effect(turn)));
-        Self { preview: preview.into(), effect, remark: String::new() }
+        Self { preview: preview.into(), effect, remark: String::new(), needs_a_person: false }
     }
 }
 
@@ -51,19 +54,16 @@ impl Tool {
     pub fn new<A: Arguments>(
         name: &str,
         risk: Risk,
-        function: impl Fn(A, &Turn) -> Result<Action> + 'static,
+        function: impl AsyncFn(A, &Turn) -> Result<Action> + Clone + 'static,
     ) -> Self {
-        let prepare = move |spec: &ToolSpec, call: &ToolCall, turn: &Turn| {
-            let action = function(spec.arguments(call)?, turn)?;
-            Ok(Action { remark: spec.check_unknown(call, risk == Risk::Read)?, ..action })
-        };
-        Self {
-            spec: ToolSpec::of::<A>(name),
-            risk,
-            is_advertised: true,
-            phase: None,
-            prepare: Box::new(prepare),
-        }
+        let prepare: Box<Prepare> = Box::new(move |spec, call, turn| {
+            let function = function.clone();
+            Box::pin(async move {
+                let action = function(spec.arguments(call)?, turn).await?;
+                Ok(Action { remark: spec.check_unknown(call, risk == Risk::Read)?, ..action })
+            })
+        });
+        Self { spec: ToolSpec::of::<A>(name), risk, is_advertised: true, phase: None, prepare }
     }
 
     /// A tool that only reads has nothing to preview, so it is a plain async function.
@@ -71,7 +71,7 @@ impl Tool {
         name: &str,
         function: impl AsyncFn(A, &Turn) -> Result<String> + Clone + 'static,
     ) -> Self {
-        Self::new(name, Risk::Read, move |args, _| {
+        Self::new(name, Risk::Read, async move |args, _| {
             let function = function.clone();
             Ok(Action::new("", async move |turn| function(args, turn).await))
         })

@@ -57,7 +57,7 @@ pub fn gather(
 /// workspace, unless the model can already see one.
 pub fn mention_nested(path: &str, state: &State) -> String {
     let root = state.workspace.root();
-    let Ok(file) = state.workspace.resolve(path) else { return String::new() };
+    let Some(file) = state.workspace.inside(path) else { return String::new() };
     let folders = file.ancestors().skip(1).take_while(|folder| *folder != root);
     let nested = folders.filter_map(|folder| Some(folder.join(name_in(folder)?)));
     let names: Vec<String> = (nested.filter(|rules| *rules != file))

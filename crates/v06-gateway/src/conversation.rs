@@ -36,7 +36,9 @@ impl Conversation {
         if self.state.permissions.hints {
             let workspace = &self.state.workspace;
             // The names go first, because a small model acts on whatever it has read last.
-            if let Some(names) = list_files(&text, self.state.history.view(), workspace, notify) {
+            if let Some(names) =
+                list_files(&text, self.state.history.view(), workspace, notify).await
+            {
                 self.state.history.push(names)?;
             }
             text = attach_mentioned(&text, self.state.history.view(), workspace, notify).await;

@@ -23,12 +23,13 @@ pub struct Action {
     pub effect: Box<Effect>,
     /// For the model, after the result.
     pub remark: String,
-    /// If so, neither `--yes`, "always" nor an accepted plan is enough.
+    /// If so, a person must say yes to this very call. `--yes` and "always" are not enough.
     pub needs_a_person: bool,
 }
 
 // Every closure has a type of its own. Behind a `Box<dyn …>`, different ones fit in one list.
-type Prepare = dyn Fn(&ToolSpec, &ToolCall, &Turn) -> Result<Action>;
+pub type Prepare =
+    dyn for<'a> Fn(&'a ToolSpec, &'a ToolCall, &'a Turn) -> LocalBoxFuture<'a, Result<Action>>;
 type Effect = dyn for<'a> FnOnce(&'a Turn) -> LocalBoxFuture<'a, Result<String>>;
 
 impl Action {
@@ -57,19 +58,22 @@ impl Tool {
     pub fn new<A: Arguments>(
         name: &str,
         risk: Risk,
-        function: impl Fn(A, &Turn) -> Result<Action> + 'static,
+        function: impl AsyncFn(A, &Turn) -> Result<Action> + Clone + 'static,
     ) -> Self {
-        let prepare = move |spec: &ToolSpec, call: &ToolCall, turn: &Turn| {
-            let action = function(spec.arguments(call)?, turn)?;
-            Ok(Action { remark: spec.check_unknown(call, risk == Risk::Read)?, ..action })
-        };
+        let prepare: Rc<Prepare> = Rc::new(move |spec, call, turn| {
+            let function = function.clone();
+            Box::pin(async move {
+                let action = function(spec.arguments(call)?, turn).await?;
+                Ok(Action { remark: spec.check_unknown(call, risk == Risk::Read)?, ..action })
+            })
+        });
         Self {
             spec: ToolSpec::of::<A>(name),
             risk,
             is_advertised: true,
             phase: None,
             leads_to_others: false,
-            prepare: Rc::new(prepare),
+            prepare,
         }
     }
 
@@ -78,7 +82,7 @@ impl Tool {
         name: &str,
         function: impl AsyncFn(A, &Turn) -> Result<String> + Clone + 'static,
     ) -> Self {
-        Self::new(name, Risk::Read, move |args, _| {
+        Self::new(name, Risk::Read, async move |args, _| {
             let function = function.clone();
             Ok(Action::new("", async move |turn| function(args, turn).await))
         })

@@ -29,6 +29,8 @@ pub struct Turn<'a> {
     pub handback: RefCell<Option<Handback>>,
     /// The turn that has delegated this one, and pays for it.
     pub parent: Option<&'a Turn<'a>>,
+    /// The end of what the running command has printed, in case it is stopped.
+    pub output: RefCell<String>,
     cancellation: CancellationToken,
 }
 
@@ -39,6 +41,7 @@ impl<'a> Turn<'a> {
             clock: Rc::new(Clock::new(limits.max_seconds)),
             budget: RefCell::default(),
             progress: RefCell::default(),
+            output: RefCell::default(),
             approved: &[],
             handback: RefCell::default(),
             parent: None,
@@ -155,6 +158,11 @@ impl<'a> Turn<'a> {
 
     pub fn show(&self, event: Event) {
         self.state.frontend.show(event);
+    }
+
+    pub fn show_output(&self, output: &str) {
+        self.output.replace(output.into());
+        self.show(Event::Output(output));
     }
 
     /// Tells everyone how the turn ended, and returns the exit status.

@@ -47,6 +47,9 @@ impl Agent {
             if let Some(complaint) = reply.complaint() {
                 turn.state.history.push(complaint)?; // the reply was empty, or cut off
             }
+            if turn.progress.borrow().needs_a_warning() {
+                turn.state.history.push(Message::repetition())?;
+            }
             if turn.has_handed_back() {
                 return Ok(String::new());
             }
@@ -115,7 +118,7 @@ impl Agent {
         };
         let latency = turn.clock.elapsed() - started;
         let only_writes = tool.is_some_and(Tool::only_writes);
-        turn.progress.borrow_mut().note_outcome(call, &outcome, only_writes);
+        turn.progress.borrow_mut().note_outcome(call, &outcome, latency, only_writes);
         turn.state.client.trace().tool(call, &outcome, latency);
         turn.show(Event::Called(call, &outcome, latency));
         outcome
@@ -133,11 +136,11 @@ impl Agent {
             bail!("not run. {flaw}");
         }
         let tool = self.registry.find(&call.name, turn.state)?;
-        let action = turn.watch(async { (tool.prepare)(&tool.spec, call, turn) }).await?;
+        let action = turn.watch((tool.prepare)(&tool.spec, call, turn)).await?;
         if let Some(host) = &action.host {
             hosts::approve(host, &action.preview, turn).await?;
         }
-        if tool.risk_in(turn.state) != Risk::Read {
+        if tool.risk_in(turn.state) != Risk::Read || action.needs_a_person {
             let is_write = tool.risk == Risk::Write;
             let may_need_data = tool.only_writes() || call.has_placeholder();
             if turn.progress.borrow().has_unseen_data && may_need_data {
@@ -156,10 +159,15 @@ impl Agent {
 }
 
 async fn perform(action: Action, turn: &Turn<'_>) -> Outcome {
-    match turn.watch(catch_crash(async { (action.effect)(turn).await })).await {
+    let result = turn.watch(catch_crash(async { (action.effect)(turn).await })).await;
+    let output = turn.output.take();
+    match result {
         Ok(data) => Outcome::Done(data + &action.remark),
         Err(Stop::Failed(error)) => Outcome::Failed(format!("{error:#}")),
-        Err(stop) => Outcome::Failed(format!("interrupted, may have partly run. {stop}")),
+        Err(stop) => {
+            let text = format!("interrupted, may have partly run. {stop}\n{output}");
+            Outcome::Failed(text.trim_end().into())
+        }
     }
 }
 

@@ -32,6 +32,8 @@ pub struct Turn<'a> {
     pub parent: Option<&'a Turn<'a>>,
     /// What the sandbox was protecting when the running command began.
     pub survey: RefCell<Option<Survey>>,
+    /// The end of what the running command has printed, in case it is stopped.
+    pub output: RefCell<String>,
     cancellation: CancellationToken,
 }
 
@@ -42,6 +44,7 @@ impl<'a> Turn<'a> {
             clock: Rc::new(Clock::new(limits.max_seconds)),
             budget: RefCell::default(),
             progress: RefCell::default(),
+            output: RefCell::default(),
             approved: &[],
             handback: RefCell::default(),
             parent: None,
@@ -160,6 +163,11 @@ impl<'a> Turn<'a> {
 
     pub fn show(&self, event: Event) {
         self.state.frontend.show(event);
+    }
+
+    pub fn show_output(&self, output: &str) {
+        self.output.replace(output.into());
+        self.show(Event::Output(output));
     }
 
     /// Tells everyone how the turn ended, and returns the exit status.

@@ -1,11 +1,12 @@
 //! A change to a file, worked out first and made later, so that it can be shown in between.
 
-use super::protected::plain;
+use super::protected::{is_in_a_secret_folder, plain};
+use super::seen::Knowledge;
 use super::workspace::Place;
-use super::{Workspace, edit, open, preview, save};
+use super::{Workspace, edit, form, in_background, open, preview, save, to_the_end};
 use crate::secret::would_lose_a_key;
 use crate::text::{count, decode};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use std::io::Read;
 use std::path::Path;
 
@@ -17,24 +18,49 @@ pub struct Change {
     /// `None` for a new file.
     before: Option<Vec<u8>>,
     pub(super) after: Vec<u8>,
-    /// Whether whoever asked for the change has missed nothing that others did to the file.
-    is_known: bool,
+    diff: String,
+    /// How much the model will know of the file afterwards.
+    knowledge: Knowledge,
+    is_secret: bool,
+    /// For the model, after the result.
+    remark: String,
 }
 
 impl Workspace {
-    /// Prepares to create or replace a file. It will hold exactly `content`, as UTF-8.
-    pub fn prepare_write(&self, path: &str, content: &str, create_dirs: bool) -> Result<Change> {
+    /// Prepares to create or replace a file. A new one is UTF-8, and an old one keeps its form.
+    pub async fn prepare_write(
+        &self,
+        path: &str,
+        content: &str,
+        create_dirs: bool,
+    ) -> Result<Change> {
+        let workspace = self.share();
+        let path = path.to_owned();
+        let content = content.to_owned();
+        in_background(move |_| workspace.work_out_write(&path, &content, create_dirs)).await
+    }
+
+    /// Prepares to replace the one place where the file, as `read_file` shows it, says `old`. With
+    /// `all`, it replaces every such place.
+    pub async fn prepare_edit(
+        &self,
+        path: &str,
+        old: &str,
+        new: &str,
+        all: bool,
+    ) -> Result<Change> {
+        let workspace = self.share();
+        let [path, old, new] = [path, old, new].map(str::to_owned);
+        in_background(move |_| workspace.work_out_edit(&path, &old, &new, all)).await
+    }
+
+    fn work_out_write(&self, path: &str, content: &str, create_dirs: bool) -> Result<Change> {
         let place = self.place_to_write(path)?;
         ensure!(!path.ends_with('/'), "`{path}` names a folder. Add the file's name.");
-        let before = self.current_bytes(&place, path)?;
         ensure!(
-            self.is_as_seen(&place, before.as_deref()) != Some(false),
-            "not run. `{path}` may have changed since you saw it, and the change would be lost. \
-             Read it again, to its end, or use edit_file."
-        );
-        ensure!(
-            !would_lose_a_key(&decode(before.as_deref().unwrap_or_default()), content),
-            "not run. `{path}` holds a key that is hidden from you. Use edit_file, and leave it be."
+            !form::is_binary_format(&place.real),
+            "not run. `{path}` names a format that is not text, and no program would open it. \
+             Write a text format such as .md, .csv, .html or .svg, and tell the user."
         );
         let folder = place.real.parent().unwrap_or(self.root());
         ensure!(
@@ -42,32 +68,90 @@ impl Workspace {
             "the folder `{}` does not exist. Check the path, or set create_dirs to true.",
             self.display(folder)
         );
-        let (workspace, path) = (self.share(), self.display(&place.real));
-        Ok(Change { workspace, path, before, after: content.into(), is_known: true })
+        let Some(before) = self.current_bytes(&place, path)? else {
+            return Ok(self.change(&place, None, content.into(), Knowledge::Whole));
+        };
+        let problem = match self.check_knowledge(&place, path, &before, content)? {
+            Knowledge::Stale => "may have changed since you saw it, and the change",
+            Knowledge::Part => "has more than the part that you have seen, and the rest",
+            Knowledge::Unread | Knowledge::Whole => {
+                let after = form::keep(&before, content);
+                let after = after.with_context(|| format!("`{path}` was not changed"))?;
+                let remark = match form::describe(&after).as_str() {
+                    "" => String::new(),
+                    form => format!(" It keeps its form: {form}."),
+                };
+                let change = self.change(&place, Some(before), after, Knowledge::Whole);
+                return Ok(Change { remark, ..change });
+            }
+        };
+        bail!(
+            "not run. `{path}` {problem} would be lost. Read it again, to its end, or use edit_file."
+        )
     }
 
-    /// Prepares to replace the one place where the file, as `read_file` shows it, says `old`.
-    /// With `all`, it replaces every such place.
-    pub fn prepare_edit(&self, path: &str, old: &str, new: &str, all: bool) -> Result<Change> {
+    fn work_out_edit(&self, path: &str, old: &str, new: &str, all: bool) -> Result<Change> {
         let place = self.place_to_write(path)?;
         let before = self.current_bytes(&place, path)?;
         let before =
             before.with_context(|| format!("`{path}` does not exist. {}", self.beside(path)))?;
+        // An edit keeps the rest of the file, but does not show it: the model knows what it knew.
+        let knowledge = self.check_knowledge(&place, path, &before, new)?;
         let after = edit::replace(&before, old, new, all);
         let after = after.with_context(|| format!("`{path}` was not changed"))?;
-        // An edit keeps what others have added, but its author has still not seen that.
-        let is_known = self.is_as_seen(&place, Some(&before)) != Some(false);
-        let (workspace, path) = (self.share(), self.display(&place.real));
-        Ok(Change { workspace, path, before: Some(before), after, is_known })
+        Ok(self.change(&place, Some(before), after, knowledge))
+    }
+
+    /// How much the model knows of a file that holds `bytes`, provided that it may put `new` there.
+    fn check_knowledge(
+        &self,
+        place: &Place,
+        path: &str,
+        bytes: &[u8],
+        new: &str,
+    ) -> Result<Knowledge> {
+        let text = decode(bytes);
+        let knowledge = self.seen.knowledge_of(&place.real, &text);
+        // The answer to an edit that misses, and the diff of any change, would show the secret.
+        ensure!(
+            !place.is_secret || matches!(knowledge, Knowledge::Part | Knowledge::Whole),
+            "not run. `{path}` may hold secrets. Read it first, which asks the user."
+        );
+        ensure!(
+            !would_lose_a_key(&text, new),
+            "not run. `{path}` holds a key that is hidden from you. Use edit_file, and leave it be."
+        );
+        Ok(knowledge)
+    }
+
+    fn change(
+        &self,
+        place: &Place,
+        before: Option<Vec<u8>>,
+        after: Vec<u8>,
+        knowledge: Knowledge,
+    ) -> Change {
+        let path = self.display(&place.real);
+        // A new `.npmrc` gives nothing away and replaces nothing. A new file in `.ssh` may let someone in.
+        let is_secret = place.is_secret
+            && (before.is_some() || is_in_a_secret_folder(&place.real, Path::new("")));
+        Change {
+            workspace: self.share(),
+            diff: preview::diff(&path, before.as_deref(), &after),
+            remark: String::new(),
+            path,
+            before,
+            after,
+            knowledge,
+            is_secret,
+        }
     }
 
     /// For a conversation that is taken up again: `path` said `text` when it was last seen.
     pub(crate) fn remember(&self, path: &str, text: &str) {
-        self.inside(path).iter().for_each(|real| self.seen.note(real, Some(text)));
-    }
-
-    fn is_as_seen(&self, place: &Place, bytes: Option<&[u8]>) -> Option<bool> {
-        self.seen.matches(&place.real, &decode(bytes?))
+        if let Some(real) = self.inside(path) {
+            self.seen.note(&real, Some(text), Knowledge::Whole);
+        }
     }
 
     fn current_bytes(&self, place: &Place, path: &str) -> Result<Option<Vec<u8>>> {
@@ -91,7 +175,12 @@ impl Workspace {
 impl Change {
     /// A unified diff, under a line that names the file and warns of what a diff can't show.
     pub fn diff(&self) -> String {
-        preview::diff(&self.path, self.before.as_deref(), &self.after)
+        self.diff.clone()
+    }
+
+    /// Whether it changes a secret place.
+    pub fn is_secret(&self) -> bool {
+        self.is_secret
     }
 
     /// Where the file really is, from the workspace.
@@ -107,8 +196,12 @@ impl Change {
     }
 
     /// Makes the change, and says what it did.
-    pub fn apply(self) -> Result<String> {
-        let Self { workspace, path, before, after, is_known } = self;
+    pub async fn apply(self) -> Result<String> {
+        to_the_end(move || self.make()).await
+    }
+
+    fn make(self) -> Result<String> {
+        let Self { workspace, path, before, after, knowledge, remark, .. } = self;
         // The user may have taken minutes to approve, and may have used them to edit the file.
         let place = workspace.place_to_write(&path)?;
         let is_unchanged = workspace.current_bytes(&place, &path)? == before;
@@ -119,11 +212,11 @@ impl Change {
             written.with_context(|| format!("cannot write `{path}`"))?;
         }
         let text = decode(&after);
-        if is_known {
-            workspace.seen.note(&place.real, Some(&text));
+        if knowledge != Knowledge::Stale {
+            workspace.seen.note(&place.real, Some(&text), knowledge);
         }
         if !is_needed {
-            return Ok(format!("{path} already has this content. Nothing more to do."));
+            return Ok(format!("{path} already has this content. Nothing more to do.{remark}"));
         }
         let verb = if before.is_some() { "Changed" } else { "Created" };
         if text.trim().is_empty() {
@@ -131,7 +224,8 @@ impl Change {
             let advice = "If it should hold something, write it again with the whole text.";
             return Ok(format!("{verb} {path}, but it is empty. {advice}"));
         }
-        Ok(format!("Done. {verb} {path}, which now has {}.", count(text.lines().count(), "line")))
+        let lines = count(text.lines().count(), "line");
+        Ok(format!("Done. {verb} {path}, which now has {lines}.{remark}"))
     }
 }
 
@@ -139,10 +233,10 @@ fn write(workspace: &Workspace, place: &Place, before: Option<&[u8]>, after: &[u
     let (root, name) = (workspace.root(), place.real.file_name().unwrap_or_default());
     let folder = open::folder(root, place.real.parent().unwrap_or(root), true)?;
     match before {
-        None => Ok(save::create(&folder, name, after)?),
+        None => Ok(save::create(&folder, &place.real, after)?),
         Some(before) => {
             let file = open::file(&folder, name, true, &place.protected)?;
-            Ok(save::replace(&folder, name, &file, before, after)?)
+            Ok(save::replace(&folder, &place.real, &file, before, after)?)
         }
     }
 }

@@ -2,10 +2,11 @@
 //! `\n` line ends) and then traced back to the bytes, so that nothing around it is re-encoded.
 
 use super::change::MAX_EDIT_BYTES;
+use super::form::encode;
 use super::nearest;
 use crate::text::{encoding_of, line_end_to_replace};
 use anyhow::{Context, Result, bail, ensure};
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
+use encoding_rs::Encoding;
 
 pub fn replace(bytes: &[u8], old: &str, new: &str, all: bool) -> Result<Vec<u8>> {
     let encoding = encoding_of(bytes).context("it is a binary file.")?;
@@ -105,18 +106,4 @@ fn byte_offsets(bytes: &[u8], encoding: &'static Encoding, offsets: &[usize]) ->
         if decoded > offset { read - 1 } else { read }
     };
     offsets.iter().map(advance).collect()
-}
-
-fn encode(text: &str, encoding: &'static Encoding) -> Result<Vec<u8>> {
-    if encoding == UTF_16LE || encoding == UTF_16BE {
-        let order = if encoding == UTF_16LE { u16::to_le_bytes } else { u16::to_be_bytes };
-        return Ok(text.encode_utf16().flat_map(order).collect());
-    }
-    let (bytes, _, lossy) = encoding.encode(text);
-    let name = encoding.name();
-    ensure!(
-        !lossy,
-        "it is {name}, which lacks a character of `new`. Do without, or rewrite it whole as UTF-8."
-    );
-    Ok(bytes.into_owned())
 }

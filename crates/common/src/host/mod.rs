@@ -7,6 +7,9 @@ mod change;
 #[cfg(feature = "db")]
 pub mod db;
 mod edit;
+mod form;
+mod git_settings;
+pub(crate) mod hidden_values;
 mod nearest;
 pub(crate) mod open;
 pub(crate) mod output;
@@ -21,12 +24,15 @@ mod save;
 #[cfg(feature = "schedule")]
 mod schedule;
 mod search;
+mod secret_places;
 mod seen;
 mod shell;
+mod skipped;
 #[cfg(test)]
 mod tests;
 #[cfg(feature = "undo")]
 pub mod undo;
+pub(crate) mod unfinished;
 pub(crate) mod variables;
 mod walk;
 #[cfg(feature = "web")]
@@ -38,7 +44,7 @@ pub use agent_files::agent_files;
 pub use calc::calculate;
 pub use change::Change;
 pub use protected::protect_file;
-pub use read::Page;
+pub use read::{Page, Reading};
 #[cfg(feature = "schedule")]
 pub use schedule::{NextRun, next_run};
 #[cfg(feature = "web")]
@@ -93,4 +99,26 @@ async fn in_background<T: Send + 'static>(
     let thread = std::thread::Builder::new().stack_size(64 * 1024 * 1024);
     thread.spawn(move || sender.send(work(waiter)).is_ok())?;
     receiver.await.map_err(|_| anyhow::anyhow!("the work failed unexpectedly; try another way"))?
+}
+
+/// The same for `work` that must not be left half done. To drop this future waits for its end.
+async fn to_the_end<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let (is_working, has_ended) = std::sync::mpsc::channel::<()>();
+    let _wait = WaitOnDrop(has_ended);
+    in_background(move |_| {
+        let _is_working = is_working;
+        work()
+    })
+    .await
+}
+
+/// Nothing is ever sent. The wait ends when the sender is dropped.
+struct WaitOnDrop(std::sync::mpsc::Receiver<()>);
+
+impl Drop for WaitOnDrop {
+    fn drop(&mut self) {
+        _ = self.0.recv();
+    }
 }

@@ -1,6 +1,8 @@
-//! The files that no tool may touch: `.env` files, and the agent's own. A file can have many names,
-//! so each is known by where it really is and by its identity on the disk.
+//! The files that tools must keep away from. `.env` files and the agent's own are off limits. Those
+//! in [`secret_places`] are secret: a tool gets one only with a person's yes. A file can have many
+//! names, so each is known by where it really is and by its identity on the disk.
 
+use super::secret_places::{self, is_secret_file, is_secret_folder};
 use cap_fs_ext::MetadataExt;
 use cap_std::fs::Metadata;
 use std::collections::{HashSet, VecDeque};
@@ -10,7 +12,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub(crate) const STORE: &str = "agent.db";
 pub(crate) const PROMPT_HISTORY: &str = "prompt-history";
-/// How many entries, the shallowest first, are searched for the other names of `.env` files.
+pub(crate) const AGREED_FOLDERS: &str = "agreed-folders";
+pub(super) const SAVES: &str = "saves";
+/// How many entries, the shallowest first, are searched for the other names of protected files.
 const SEARCHED_ENTRIES: usize = 20_000;
 
 /// The device and the inode.
@@ -21,10 +25,13 @@ pub(super) type Identity = (u64, u64);
 struct Own {
     homes: Vec<PathBuf>,
     files: Vec<PathBuf>,
+    /// The secret files that a `.env` names.
+    secrets: Vec<PathBuf>,
 }
 
 fn own() -> MutexGuard<'static, Own> {
-    static OWN: Mutex<Own> = Mutex::new(Own { homes: Vec::new(), files: Vec::new() });
+    static OWN: Mutex<Own> =
+        Mutex::new(Own { homes: Vec::new(), files: Vec::new(), secrets: Vec::new() });
     OWN.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -44,6 +51,11 @@ pub fn protect_file(file: &Path) {
     }
 }
 
+/// Adds to the secret places. `files` are real paths.
+pub(super) fn add_secret_files(files: Vec<PathBuf>) {
+    own().secrets.extend(files);
+}
+
 /// Only SQLite may open these. Closing a file drops every lock that the process has on it, and
 /// another process would then take the live log for a leftover and delete it.
 pub(super) fn is_store(file: &Metadata) -> bool {
@@ -55,26 +67,40 @@ pub(super) fn is_store(file: &Metadata) -> bool {
 /// What is protected, as seen from one workspace at one moment.
 #[derive(Default)]
 pub(super) struct Protected {
+    root: PathBuf,
+    /// These two are off limits.
     pub paths: Vec<PathBuf>,
     identities: HashSet<Identity>,
+    /// These two are secret, whatever they are called in the workspace.
+    secret_paths: Vec<PathBuf>,
+    secret_identities: HashSet<Identity>,
 }
 
 impl Protected {
     pub fn around(root: &Path) -> Self {
-        Self::with_env_files(root, entries_under(root).filter(|path| is_env_file(path)))
+        let mut env_files = Vec::new();
+        let mut secret_files = Vec::new();
+        visit_files_under(root, |path| {
+            if is_env_file(&path) {
+                env_files.push(path);
+            } else if is_secret_file(&path) || is_in_a_secret_folder(&path, root) {
+                secret_files.push(path);
+            }
+        });
+        let mut protected = Self::with_env_files(root, env_files);
+        protected.add_secrets(&secret_files);
+        protected
     }
 
     /// For one who has found the workspace's `.env` files already.
     pub fn with_env_files(root: &Path, found: impl IntoIterator<Item = PathBuf>) -> Self {
-        let Own { homes, mut files } = own().clone();
-        let mut protected = Self::default();
+        let Own { homes, mut files, .. } = own().clone();
+        let mut protected = Self { root: root.into(), ..Self::default() };
         for home in homes {
             files.extend(store_files(&home));
-            files.extend([home.join(".env"), home.join(PROMPT_HISTORY)]);
+            files.extend([".env", PROMPT_HISTORY, AGREED_FOLDERS].map(|name| home.join(name)));
             // Someone who works inside that folder must still reach their own files.
-            if !root.starts_with(&home) {
-                protected.paths.push(home);
-            }
+            protected.paths.push(if root.starts_with(&home) { home.join(SAVES) } else { home });
         }
         files.extend(root.ancestors().map(|folder| folder.join(".env")));
         files.extend(found);
@@ -84,6 +110,36 @@ impl Protected {
             protected.identities.extend(identity_at(file));
         }
         protected
+    }
+
+    fn add_secrets(&mut self, found: &[PathBuf]) {
+        let root = &self.root;
+        let places = known_secret_places();
+        let overlaps = |place: &&PathBuf| place.starts_with(root) || root.starts_with(place);
+        self.secret_paths.extend(places.iter().filter(overlaps).cloned());
+        // Any other that was found is known by its name, which is quicker than by a list.
+        let links = found.iter().filter(|file| file.is_symlink());
+        self.secret_paths.extend(links.filter_map(|link| follow(root, link)));
+        self.secret_identities.extend(found.iter().filter_map(|file| identity_at(file)));
+        self.secret_identities.extend(secret_places::users_linked_files());
+    }
+
+    /// Whether `real` is a secret place, or is in one. For most paths this does not touch the disk.
+    pub fn is_secret(&self, real: &Path) -> bool {
+        is_secret_file(real)
+            || is_in_a_secret_folder(real, &self.root)
+            || self.secret_paths.iter().any(|path| real.starts_with(path))
+    }
+
+    /// Whether `file` is a secret file, perhaps under a name that does not say so.
+    pub fn has_secret_file(&self, file: &Metadata) -> bool {
+        identity(file).is_some_and(|id| self.secret_identities.contains(&id))
+    }
+
+    /// By either test, without opening it.
+    pub fn has_secret(&self, real: &Path) -> bool {
+        self.is_secret(real)
+            || identity_at(real).is_some_and(|id| self.secret_identities.contains(&id))
     }
 
     pub fn has_path(&self, real: &Path) -> bool {
@@ -98,6 +154,16 @@ impl Protected {
     pub fn has(&self, real: &Path) -> bool {
         self.has_path(real) || identity_at(real).is_some_and(|id| self.identities.contains(&id))
     }
+}
+
+/// The secret places that are known without a search, by their real paths.
+pub(super) fn known_secret_places() -> Vec<PathBuf> {
+    [secret_places::users_places(), &own().secrets].concat()
+}
+
+/// A folder of that name counts as being in itself.
+pub(super) fn is_in_a_secret_folder(real: &Path, root: &Path) -> bool {
+    real.strip_prefix(root).unwrap_or(real).iter().any(is_secret_folder)
 }
 
 pub(super) fn is_env_file(path: &Path) -> bool {
@@ -120,8 +186,11 @@ pub(super) fn belongs_to_git(real: &Path, root: &Path) -> bool {
     let shared = file.filter(|file| cfg!(unix) && file.nlink() > 1).and_then(|it| identity(&it));
     let mut gits = real.ancestors().filter_map(|it| dunce::canonicalize(it.join(".git")).ok());
     gits.any(|git| {
-        let has_twin = || entries_under(&git).any(|path| identity_at(&path) == shared);
-        real.starts_with(&git) || shared.is_some() && has_twin()
+        let mut has_twin = false;
+        if shared.is_some() {
+            visit_files_under(&git, |path| has_twin |= identity_at(&path) == shared);
+        }
+        real.starts_with(&git) || has_twin
     })
 }
 
@@ -165,19 +234,20 @@ fn store_files(home: &Path) -> [PathBuf; 4] {
     })
 }
 
-/// Pays no heed to `.gitignore`, which is where `.env` files are listed.
-fn entries_under(root: &Path) -> impl Iterator<Item = PathBuf> {
-    let (mut found, mut folders) = (Vec::new(), VecDeque::from([root.to_owned()]));
-    while let Some(folder) = folders.pop_front().filter(|_| found.len() < SEARCHED_ENTRIES) {
+/// Visits whatever is not a folder. It pays no heed to `.gitignore`, which is where secrets are listed.
+fn visit_files_under(root: &Path, mut visit: impl FnMut(PathBuf)) {
+    let mut folders = VecDeque::from([root.to_owned()]);
+    let mut searched = 0;
+    while let Some(folder) = folders.pop_front().filter(|_| searched < SEARCHED_ENTRIES) {
         for entry in folder.read_dir().into_iter().flatten().flatten() {
-            let is_bulk = [".git", "node_modules"].iter().any(|name| entry.file_name() == *name);
-            if !is_bulk && entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            searched += 1;
+            if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                visit(entry.path());
+            } else if ![".git", "node_modules"].iter().any(|name| entry.file_name() == *name) {
                 folders.push_back(entry.path());
             }
-            found.push(entry.path());
         }
     }
-    found.into_iter()
 }
 
 /// Windows tells a file's identity only to one who has opened it.
@@ -187,4 +257,9 @@ fn identity(file: &Metadata) -> Option<Identity> {
 
 pub(super) fn identity_at(path: &Path) -> Option<Identity> {
     identity(&Metadata::from_just_metadata(path.metadata().ok()?))
+}
+
+pub(super) fn has_other_names(file: &Path) -> bool {
+    let metadata = file.metadata().map(Metadata::from_just_metadata);
+    cfg!(unix) && metadata.is_ok_and(|it| it.is_file() && it.nlink() > 1)
 }

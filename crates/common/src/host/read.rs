@@ -1,6 +1,8 @@
 //! Reads a file a page at a time. One that is too large to change is never held whole.
 
 use super::change::MAX_EDIT_BYTES;
+use super::seen::Knowledge;
+use super::workspace::Place;
 use super::{PAGE_BYTES, Waiter, Workspace, in_background};
 use crate::text::{decode, encoding_of, line_end_to_replace};
 use anyhow::{Context, Result, bail, ensure};
@@ -25,32 +27,80 @@ struct Shown {
     bytes: Range<usize>,
 }
 
+/// A file that has been looked for, and not yet read.
+pub struct Reading {
+    workspace: Workspace,
+    path: String,
+    /// Or why it can't be read.
+    place: Result<Place>,
+}
+
+enum Content {
+    Text(String),
+    /// With its size in bytes.
+    Binary(u64),
+}
+
 impl Workspace {
-    /// The file's text, with `\n` line ends and, when there is more, a note on how to go on.
-    pub async fn read_file(&self, path: &str, page: Page) -> Result<String> {
-        let (workspace, path) = (self.share(), path.to_owned());
-        in_background(move |waiter| workspace.read(&path, page, &waiter)).await
+    /// The first step of a read that may be of a secret, by one who can ask a person in between.
+    pub async fn prepare_read(&self, path: &str) -> Reading {
+        let workspace = self.share();
+        let wanted = path.to_owned();
+        let place = in_background(move |_| workspace.place_to_read(&wanted)).await;
+        Reading { workspace: self.share(), path: path.to_owned(), place }
     }
 
-    fn read(&self, path: &str, page: Page, waiter: &Waiter) -> Result<String> {
-        let place = self.place_to_read(path)?;
+    /// Both steps at once. It refuses a secret, and a file that is not text.
+    pub async fn read_file(&self, path: &str, page: Page) -> Result<String> {
+        let workspace = self.share();
+        let path = path.to_owned();
+        in_background(move |waiter| {
+            let place = workspace.place_to_read(&path)?.unless_secret(&path)?;
+            match workspace.read(&place, &path, page, &waiter)? {
+                Content::Text(text) => Ok(text),
+                Content::Binary(size) => {
+                    bail!("`{path}` is a binary file of {size} bytes, and only text can be read.")
+                }
+            }
+        })
+        .await
+    }
+
+    fn read(&self, place: &Place, path: &str, page: Page, waiter: &Waiter) -> Result<Content> {
         ensure!(!place.real.is_dir(), "`{path}` is a folder. List it, then read a file in it.");
-        let file = self.open_file(&place).with_context(|| format!("cannot read `{path}`"))?;
+        let file = self.open_file(place).with_context(|| format!("cannot read `{path}`"))?;
         let size = file.metadata()?.len();
-        let binary = format!("[`{path}` is a binary file of {size} bytes]");
         if size > MAX_EDIT_BYTES {
-            let Some(text) = open_text(file)? else { return Ok(binary) };
-            return Ok(read_page(text, None, page, waiter)?.text);
+            let Some(text) = open_text(file)? else { return Ok(Content::Binary(size)) };
+            return Ok(Content::Text(read_page(text, None, page, waiter)?.text));
         }
         let mut bytes = Vec::new();
         file.take(MAX_EDIT_BYTES).read_to_end(&mut bytes)?;
         let text = decode(&bytes);
-        let shown = match encoding_of(&bytes) {
-            Some(_) => read_page(text.as_bytes(), Some(text.lines().count()), page, waiter)?,
-            None => Shown { text: binary, bytes: 0..text.len() },
-        };
+        if encoding_of(&bytes).is_none() {
+            self.seen.note(&place.real, Some(&text), Knowledge::Unread);
+            return Ok(Content::Binary(size));
+        }
+        let shown = read_page(text.as_bytes(), Some(text.lines().count()), page, waiter)?;
         self.seen.note_page(&place.real, &text, shown.bytes);
-        Ok(shown.text)
+        Ok(Content::Text(shown.text))
+    }
+}
+
+impl Reading {
+    /// Whether the file is in a secret place.
+    pub fn is_secret(&self) -> bool {
+        self.place.as_ref().is_ok_and(|place| place.is_secret)
+    }
+
+    /// The file's text, with `\n` line ends and, when there is more, a note on how to go on.
+    pub async fn read(self, page: Page) -> Result<String> {
+        let Self { workspace, path, place } = self;
+        in_background(move |waiter| match workspace.read(&place?, &path, page, &waiter)? {
+            Content::Text(text) => Ok(text),
+            Content::Binary(size) => Ok(format!("[`{path}` is a binary file of {size} bytes]")),
+        })
+        .await
     }
 }
 

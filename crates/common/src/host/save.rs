@@ -1,35 +1,61 @@
 //! Puts bytes in a file. Writing a draft and renaming it is safe against a crash, but makes a new
 //! file. Where that can't be made the old one's equal, the old one is written over instead.
 
-use cap_std::fs::{Dir, File};
-use cap_tempfile::TempFile;
-use std::ffi::OsStr;
+use super::unfinished::Note;
+use cap_std::fs::{Dir, File, OpenOptions};
 use std::io::{self, Seek, SeekFrom, Write};
+use std::path::Path;
 
-pub fn create(folder: &Dir, name: &OsStr, bytes: &[u8]) -> io::Result<()> {
-    publish(TempFile::new(folder)?, name, bytes)
+/// `path` is the file's real path, and `folder` is the one that it is in.
+pub fn create(folder: &Dir, path: &Path, bytes: &[u8]) -> io::Result<()> {
+    Draft::new(folder, path)?.publish(path, bytes)
 }
 
 /// `file` is open for writing, and holds `before`.
 pub fn replace(
     folder: &Dir,
-    name: &OsStr,
+    path: &Path,
     file: &File,
     before: &[u8],
     after: &[u8],
 ) -> io::Result<()> {
-    match TempFile::new(folder) {
-        Ok(draft) if make_alike(draft.as_file(), file).unwrap_or(false) => {
-            publish(draft, name, after)
-        }
-        _ => overwrite(file, after).inspect_err(|_| _ = overwrite(file, before)),
+    if let Ok(draft) = Draft::new(folder, path)
+        && make_alike(&draft.file, file).unwrap_or(false)
+    {
+        return draft.publish(path, after);
+    }
+    let note = Note::begin(path);
+    note.keep_old_content(before);
+    overwrite(file, after).inspect_err(|_| _ = overwrite(file, before))
+}
+
+/// A file beside the one that it will become. It is removed if it is dropped before that.
+struct Draft<'a> {
+    folder: &'a Dir,
+    file: File,
+    note: Note,
+}
+
+impl<'a> Draft<'a> {
+    fn new(folder: &'a Dir, path: &Path) -> io::Result<Self> {
+        let note = Note::begin(path);
+        let file =
+            folder.open_with(note.draft_name(), OpenOptions::new().write(true).create_new(true))?;
+        Ok(Self { folder, file, note })
+    }
+
+    fn publish(mut self, path: &Path, bytes: &[u8]) -> io::Result<()> {
+        self.file.write_all(bytes)?;
+        self.file.sync_all()?;
+        let name = path.file_name().unwrap_or_default();
+        self.folder.rename(self.note.draft_name(), self.folder, name)
     }
 }
 
-fn publish(mut draft: TempFile, name: &OsStr, bytes: &[u8]) -> io::Result<()> {
-    draft.write_all(bytes)?;
-    draft.as_file().sync_all()?;
-    draft.replace(name)
+impl Drop for Draft<'_> {
+    fn drop(&mut self) {
+        _ = self.folder.remove_file(self.note.draft_name());
+    }
 }
 
 /// It is cut to length last, so that on a full disk the old bytes still have their room.

@@ -1,11 +1,14 @@
 //! Listing and searching, as git sees the folder.
 
+use super::protected::{Protected, is_env_file};
 use super::read::open_text;
-use super::walk::walk;
+use super::skipped::{MAX_NOTES_BYTES, Skipped};
+use super::walk::{Entry, walk};
 use super::workspace::Place;
 use super::{PAGE_BYTES, Waiter, Workspace, in_background, open};
 use crate::text::one_line;
 use anyhow::{Context, Result, anyhow, ensure};
+use cap_fs_ext::DirExt;
 use globset::GlobBuilder;
 use icu_normalizer::{ComposingNormalizer, DecomposingNormalizer};
 use regex::bytes::Regex;
@@ -16,7 +19,11 @@ use std::ops::ControlFlow;
 use std::path::Path;
 
 /// A longer line is searched in pieces, to keep memory flat.
-const PIECE_BYTES: u64 = 1024 * 1024;
+const PIECE_BYTES: u64 = 4 * 1024 * 1024;
+/// Each piece begins with this much of the one before, so that a match may lie across the cut.
+const OVERLAP_BYTES: usize = 64 * 1024;
+/// A cut is not the start or the end of the line, so `^`, `$` and `\b` must not match this near one.
+const MARGIN_BYTES: usize = 4;
 const EXCERPT_BYTES: usize = 300;
 const MAX_CONTEXT_LINES: usize = 20;
 
@@ -74,14 +81,16 @@ impl Workspace {
                 )
             })?;
             let context = context.min(MAX_CONTEXT_LINES);
-            let mut search =
-                Search { regex, has_accents, context, found: Found::default(), waiter };
-            let start = workspace.place_to_read(&path)?;
+            let found = Found::default();
+            let skipped = Skipped::default();
+            let mut search = Search { regex, has_accents, context, found, skipped, waiter };
+            let start = workspace.place_to_read(&path)?.unless_secret(&path)?;
             search
                 .under(&start, &filter, &workspace)
                 .with_context(|| format!("cannot search `{path}`"))?;
             let none = "[no matches; try a single word, or (?i) before it to ignore case]";
-            Ok(search.found.finish(none, "Use a narrower pattern, path or glob"))
+            let found = search.found.finish(none, "Use a narrower pattern, path or glob");
+            Ok(search.skipped.add_notes_to(found))
         })
         .await
     }
@@ -92,63 +101,134 @@ struct Search {
     has_accents: bool,
     context: usize,
     found: Found,
+    skipped: Skipped,
     waiter: Waiter,
 }
 
 impl Search {
     fn under(&mut self, start: &Place, filter: &Filter, workspace: &Workspace) -> Result<()> {
-        let Place { real, protected } = start;
+        let Place { real, protected, .. } = start;
         if !real.is_dir() {
             return self.file(workspace.open_file(start)?, &workspace.display(real));
         }
         Ok(walk(workspace.root(), real, usize::MAX, |entry| {
-            let is_wanted = entry.kind.is_file() && filter.accepts(&entry.path, real, workspace);
-            if is_wanted && !protected.has_path(&entry.path) {
-                let name = entry.path.file_name().unwrap_or_default();
-                // One unreadable file should not end a search of thousands.
-                _ = open::file(entry.folder, name, false, protected)
-                    .and_then(|file| self.file(file.into_std(), &workspace.display(&entry.path)));
+            let name = entry.path.file_name().unwrap_or_default();
+            if entry.kind.is_dir() && entry.folder.open_dir_nofollow(name).is_err() {
+                self.skipped.unreadable.push(workspace.display(&entry.path) + "/");
+            }
+            if entry.kind.is_file() && filter.accepts(&entry.path, real, workspace) {
+                self.entry(entry, protected, workspace.display(&entry.path));
             }
             self.found.wants_more(&self.waiter)
         })?)
     }
 
-    fn file(&mut self, file: File, name: &str) -> Result<()> {
-        let Some(mut text) = open_text(file)? else { return Ok(()) };
-        let (mut number, mut piece) = (1, Vec::new());
-        // The context that a match here would get, and how much the last one is still owed.
-        let (mut before, mut owed) = (VecDeque::new(), 0);
-        while !self.found.full && (&mut text).take(PIECE_BYTES).read_until(b'\n', &mut piece)? > 0 {
-            self.waiter.check()?;
-            let line = piece.strip_suffix(b"\n").unwrap_or(&piece);
-            let line = line.strip_suffix(b"\r").unwrap_or(line);
-            let as_context = || format!("{name}-{number}- {}", excerpt(line, 0));
-            if let Some(hit) = self.find(line) {
-                before.drain(..).for_each(|line: String| self.found.add(&line));
-                self.found.add(&format!("{name}:{number}: {}", excerpt(line, hit)));
-                owed = self.context;
-            } else if owed > 0 {
-                self.found.add(&as_context());
-                owed -= 1;
-            } else if self.context > 0 {
-                before.push_back(as_context());
-                before.drain(..before.len().saturating_sub(self.context));
+    /// One file that can't be searched should not end a search of thousands.
+    fn entry(&mut self, entry: &Entry, protected: &Protected, shown_name: String) {
+        if is_env_file(&entry.path) || protected.is_secret(&entry.path) {
+            return self.skipped.secret.push(shown_name);
+        }
+        if protected.has_path(&entry.path) {
+            return; // the agent's own files are no part of what the user is asking about
+        }
+        let name = entry.path.file_name().unwrap_or_default();
+        let searched = open::file(entry.folder, name, false, protected).and_then(|file| {
+            ensure!(!protected.has_secret_file(&file.metadata()?), "it is a secret's other name");
+            self.file(file.into_std(), &shown_name)
+        });
+        match searched {
+            Ok(()) => {}
+            Err(_) if protected.has(&entry.path) || protected.has_secret(&entry.path) => {
+                self.skipped.secret.push(shown_name);
             }
-            number += usize::from(piece.ends_with(b"\n"));
-            piece.clear();
+            Err(_) => self.skipped.unreadable.push(shown_name),
+        }
+    }
+
+    fn file(&mut self, file: File, name: &str) -> Result<()> {
+        // A PDF may begin as text, but its words are compressed.
+        let text = open_text(file)?.filter(|_| !name.to_lowercase().ends_with(".pdf"));
+        let Some(mut text) = text else {
+            self.skipped.binary.push(name.into());
+            return Ok(());
+        };
+        let mut piece = Vec::new();
+        // The context that a match here would get, and how much the last one is still owed.
+        let mut before = VecDeque::new();
+        let mut owed = 0;
+        for number in 1_u64.. {
+            if self.found.full || text.fill_buf()?.is_empty() {
+                break;
+            }
+            match self.next_line(&mut text, &mut piece)? {
+                Line::Match(excerpt) => {
+                    before.drain(..).for_each(|line: String| self.found.add(&line));
+                    self.found.add(&format!("{name}:{number}: {excerpt}"));
+                    owed = self.context;
+                }
+                Line::Other(excerpt) if owed > 0 => {
+                    self.found.add(&format!("{name}-{number}- {excerpt}"));
+                    owed -= 1;
+                }
+                Line::Other(excerpt) if self.context > 0 => {
+                    before.push_back(format!("{name}-{number}- {excerpt}"));
+                    before.drain(..before.len().saturating_sub(self.context));
+                }
+                Line::Other(_) => {}
+            }
         }
         Ok(())
     }
 
-    /// About where in `line` the pattern matches.
-    fn find(&self, line: &[u8]) -> Option<usize> {
-        let start = |line: &[u8]| self.regex.find(line).map(|hit| hit.start());
+    /// Reads one line, however long, and searches it. `piece` is only a buffer.
+    fn next_line(&self, text: &mut impl BufRead, piece: &mut Vec<u8>) -> Result<Line> {
+        piece.clear();
+        let mut start_of_line = String::new();
+        let mut from = 0;
+        loop {
+            self.waiter.check()?;
+            text.take(PIECE_BYTES).read_until(b'\n', piece)?;
+            let goes_on = !piece.ends_with(b"\n") && !text.fill_buf()?.is_empty();
+            let line = piece.strip_suffix(b"\n").unwrap_or(piece);
+            let line = line.strip_suffix(b"\r").unwrap_or(line);
+            if let Some(hit) = self.find(line, from, goes_on) {
+                if goes_on {
+                    text.skip_until(b'\n')?;
+                }
+                return Ok(Line::Match(excerpt(line, hit)));
+            }
+            if from == 0 && self.context > 0 {
+                start_of_line = excerpt(line, 0);
+            }
+            if !goes_on {
+                return Ok(Line::Other(start_of_line));
+            }
+            piece.drain(..piece.len() - OVERLAP_BYTES);
+            from = MARGIN_BYTES;
+        }
+    }
+
+    /// About where in `line` the pattern matches, at or after `from`.
+    fn find(&self, line: &[u8], from: usize, goes_on: bool) -> Option<usize> {
+        let start = |line: &[u8]| {
+            let earliest_end = self.regex.shortest_match_at(line, from)?;
+            if goes_on && earliest_end + MARGIN_BYTES > line.len() {
+                return None; // the next piece has these bytes too, and what follows them
+            }
+            self.regex.find_at(line, from).map(|hit| hit.start())
+        };
         if self.has_accents && !line.is_ascii() {
             let composed = ComposingNormalizer::new_nfc().normalize_utf8(line);
             return start(composed.as_bytes()).map(|at| at.min(line.len()));
         }
         start(line)
     }
+}
+
+/// Each has what would be shown of the line.
+enum Line {
+    Match(String),
+    Other(String),
 }
 
 /// The line, or the part of a long one that is around `at`.
@@ -190,7 +270,7 @@ struct Found {
 
 impl Found {
     fn add(&mut self, line: &str) {
-        self.full = self.full || self.text.len() + line.len() >= PAGE_BYTES;
+        self.full = self.full || self.text.len() + line.len() >= PAGE_BYTES - MAX_NOTES_BYTES;
         if !self.full {
             self.text.extend([line, "\n"]);
         }

@@ -1,4 +1,4 @@
-//! What each file said when it was last read, so that a write can't undo what came since.
+//! What the model has seen of each file, so that a write can't lose what it has not seen.
 
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -6,12 +6,25 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-#[derive(Clone, Copy, Debug)]
+/// How much the model knows of a file as it is now.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Knowledge {
+    /// It has read none of it, so it can't take a part for the whole.
+    Unread,
+    Part,
+    Whole,
+    /// Someone else has changed the file since the model read or changed it.
+    Stale,
+}
+
+#[derive(Clone, Debug)]
 struct Sighting {
     /// A hash of the text. `None` for a file that was not there.
     fingerprint: Option<u64>,
-    /// Of a file that had changed, the first byte that has not been read again.
-    unread_from: Option<usize>,
+    /// Of that text, so it is never `Stale`.
+    knowledge: Knowledge,
+    /// The bytes of that text that have been shown.
+    pages: Vec<Range<usize>>,
 }
 
 /// Clones share one record.
@@ -19,33 +32,57 @@ struct Sighting {
 pub(super) struct Seen(Arc<Mutex<HashMap<PathBuf, Sighting>>>);
 
 impl Seen {
-    /// A record of its own, which starts as this one.
+    /// A record of its own, for another conversation. That one has not been shown the files.
     pub fn copy(&self) -> Self {
-        Self(Arc::new(self.files().clone().into()))
+        let copy = Self(Arc::new(self.files().clone().into()));
+        copy.forget_whole_reads();
+        copy
     }
 
-    pub fn note(&self, real: &Path, text: Option<&str>) {
-        let sighting = Sighting { fingerprint: text.map(fingerprint), unread_from: None };
-        self.files().insert(real.into(), sighting);
+    /// `text` is `None` for a file that is not there.
+    pub fn note(&self, real: &Path, text: Option<&str>, knowledge: Knowledge) {
+        let fingerprint = text.map(fingerprint);
+        self.files().insert(real.into(), Sighting { fingerprint, knowledge, pages: Vec::new() });
     }
 
-    /// A change may be anywhere in a file, so it counts as seen only when every page has been.
+    /// The pages may come in any order. The file counts as seen when they leave no gap.
     pub fn note_page(&self, real: &Path, text: &str, page: Range<usize>) {
-        let (fingerprint, mut files) = (Some(fingerprint(text)), self.files());
-        let unread_from = match files.get(real) {
-            None => None,
-            Some(last) if last.fingerprint == fingerprint => last.unread_from,
-            Some(_) => Some(0),
-        };
-        let unread_from = unread_from.map(|at| if page.contains(&at) { page.end } else { at });
-        let unread_from = unread_from.filter(|at| *at < text.len());
-        files.insert(real.into(), Sighting { fingerprint, unread_from });
+        let fingerprint = Some(fingerprint(text));
+        let mut files = self.files();
+        let mut pages = vec![page];
+        match files.get(real).filter(|last| last.fingerprint == fingerprint) {
+            Some(last) if last.knowledge == Knowledge::Whole => return,
+            Some(last) => pages.extend(last.pages.iter().cloned()),
+            None => {}
+        }
+        pages.sort_by_key(|page| page.start);
+        let mut first_gap = 0;
+        for page in &pages {
+            if page.start <= first_gap {
+                first_gap = first_gap.max(page.end);
+            }
+        }
+        let knowledge = if first_gap >= text.len() { Knowledge::Whole } else { Knowledge::Part };
+        files.insert(real.into(), Sighting { fingerprint, knowledge, pages });
     }
 
-    /// Whether the file said `text` when it was last seen. `None` if it never was.
-    pub fn matches(&self, real: &Path, text: &str) -> Option<bool> {
-        let seen = *self.files().get(real)?;
-        Some(seen.fingerprint == Some(fingerprint(text)) && seen.unread_from.is_none())
+    /// `text` is what the file says now.
+    pub fn knowledge_of(&self, real: &Path, text: &str) -> Knowledge {
+        match self.files().get(real) {
+            None => Knowledge::Unread,
+            Some(seen) if seen.fingerprint == Some(fingerprint(text)) => seen.knowledge,
+            Some(_) => Knowledge::Stale,
+        }
+    }
+
+    /// The fingerprints stay, so that a change by someone else is still noticed.
+    pub fn forget_whole_reads(&self) {
+        for sighting in self.files().values_mut() {
+            if sighting.knowledge == Knowledge::Whole {
+                sighting.knowledge = Knowledge::Unread;
+                sighting.pages.clear();
+            }
+        }
     }
 
     fn files(&self) -> MutexGuard<'_, HashMap<PathBuf, Sighting>> {

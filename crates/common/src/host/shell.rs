@@ -64,6 +64,7 @@ impl Workspace {
             finished.send(())
         });
 
+        let showing_on_drop = OnDrop(Some(|| show(&output().latest())));
         let showing = async {
             loop {
                 tokio::time::sleep(SHOW_EVERY).await;
@@ -75,6 +76,7 @@ impl Workspace {
             status = tokio::time::timeout(timeout, job.wait()) => status,
             never = showing => never,
         };
+        showing_on_drop.cancel();
         drop(job);
         _ = tokio::time::timeout(LAST_OUTPUT_WAIT, drained).await;
         let text = output().finish();
@@ -103,6 +105,23 @@ impl Workspace {
             shell_program().trim_start_matches("/bin/"),
             crate::text::one_line(&name, 64),
         )
+    }
+}
+
+/// A command that is stopped from outside is dropped. This gives it a last chance to show its output.
+struct OnDrop<F: FnOnce()>(Option<F>);
+
+impl<F: FnOnce()> OnDrop<F> {
+    fn cancel(mut self) {
+        self.0 = None;
+    }
+}
+
+impl<F: FnOnce()> Drop for OnDrop<F> {
+    fn drop(&mut self) {
+        if let Some(last_act) = self.0.take() {
+            last_act();
+        }
     }
 }
 

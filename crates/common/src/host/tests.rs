@@ -26,17 +26,32 @@ fn a_character_that_the_encoding_lacks_is_refused() {
     assert!(error.to_string().contains("GBK"));
 }
 
-#[test]
-fn a_file_edited_during_the_question_is_not_overwritten() {
+#[tokio::test]
+async fn a_file_edited_during_the_question_is_not_overwritten() {
     let folder = tempfile::tempdir().unwrap();
-    let change = super::Workspace::open(folder.path()).unwrap().prepare_write("a", "ours", false);
+    let workspace = super::Workspace::open(folder.path()).unwrap();
+    let change = workspace.prepare_write("a", "ours", false).await.unwrap();
     std::fs::write(folder.path().join("a"), "theirs").unwrap();
-    assert!(change.unwrap().apply().is_err());
+    assert!(change.apply().await.is_err());
     assert_eq!(std::fs::read(folder.path().join("a")).unwrap(), b"theirs");
 }
 
 proptest! {
     #![proptest_config(seeded())]
+
+    #[test]
+    fn a_file_that_is_sent_back_as_it_was_shown_keeps_every_byte(
+        text in "(我们的|text|\r\n|\n| ){0,16}", form in 0..4,
+    ) {
+        let text = format!("这是一个文件 {text}");
+        let bytes: Vec<u8> = match form {
+            0 => text.into_bytes(),
+            1 => format!("\u{feff}{text}").into_bytes(),
+            2 => GBK.encode(&text).0.into(),
+            _ => format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        };
+        prop_assert_eq!(super::form::keep(&bytes, &decode(&bytes)).unwrap(), bytes);
+    }
 
     #[test]
     fn an_edit_keeps_every_other_byte(

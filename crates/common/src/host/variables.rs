@@ -39,7 +39,7 @@ const HARMLESS_WORDS: [&str; 16] = [
 ];
 
 pub fn is_secret(name: &str, value: &str) -> bool {
-    if crate::secret::redact(value) != value {
+    if crate::secret::holds_the_agents_key(value) {
         return true; // one of our own keys, under any name
     }
     let name = name.to_uppercase();
@@ -58,7 +58,7 @@ pub fn is_secret(name: &str, value: &str) -> bool {
     has(&SUSPECT_WORDS) && !has(&HARMLESS_WORDS) && looks_random(value)
 }
 
-fn looks_random(value: &str) -> bool {
+pub(super) fn looks_random(value: &str) -> bool {
     let is_mixed =
         value.contains(|c: char| c.is_ascii_digit()) && value.contains(char::is_alphabetic);
     let is_word = !value.starts_with(['/', '~', '.']) && !value.contains([' ', '\\']);

@@ -1,9 +1,10 @@
 //! The one folder that file tools may touch.
 
-use super::open;
 use super::protected::{Protected, belongs_to_git, follow, is_env_file, plain};
-use super::seen::Seen;
+use super::secret_places::is_secret_file;
+use super::seen::{Knowledge, Seen};
 use super::walk::{Entry, walk};
+use super::{in_background, open};
 use crate::text::name_some;
 use anyhow::{Context, Result, bail, ensure};
 use std::ops::ControlFlow;
@@ -31,6 +32,19 @@ impl Clone for Workspace {
 pub(super) struct Place {
     pub real: PathBuf,
     pub protected: Protected,
+    /// If so, it takes a person's yes.
+    pub is_secret: bool,
+}
+
+impl Place {
+    /// For those who have no way to ask. `path` is what the place was called.
+    pub fn unless_secret(self, path: &str) -> Result<Self> {
+        ensure!(
+            !self.is_secret,
+            "`{path}` may hold secrets. Only read_file can get it, and that asks the user."
+        );
+        Ok(self)
+    }
 }
 
 impl Workspace {
@@ -46,17 +60,30 @@ impl Workspace {
 
     /// Where `path` really leads, provided that it may be read. It need not exist.
     pub fn resolve(&self, path: &str) -> Result<PathBuf> {
-        Ok(self.place(path)?.real)
+        Ok(self.place(path)?.unless_secret(path)?.real)
     }
 
     /// The same, provided that it may be changed.
     pub fn resolve_for_writing(&self, path: &str) -> Result<PathBuf> {
-        Ok(self.place_to_write(path)?.real)
+        Ok(self.place_to_write(path)?.unless_secret(path)?.real)
     }
 
     /// The same, provided that it exists.
     pub fn resolve_existing(&self, path: &str) -> Result<PathBuf> {
-        Ok(self.place_to_read(path)?.real)
+        Ok(self.place_to_read(path)?.unless_secret(path)?.real)
+    }
+
+    /// Where `path` leads, if that is in the workspace. It says nothing of whether it may be read.
+    pub fn inside(&self, path: &str) -> Option<PathBuf> {
+        let means_home = Path::new(path).starts_with("~");
+        follow(&self.root, Path::new(path))
+            .filter(|real| !means_home && real.starts_with(&self.root))
+    }
+
+    /// Call when the model loses sight of what it has read. A page of a file that it once read whole
+    /// is then only a page.
+    pub fn forget_reads(&self) {
+        self.seen.forget_whole_reads();
     }
 
     /// The first `limit` files that tools may read, as relative paths.
@@ -64,13 +91,26 @@ impl Workspace {
         let protected = Protected::around(&self.root);
         let paths = self.quick_look(&self.root, usize::MAX).into_iter();
         let files = paths.filter(|path| path.is_file() && !protected.has(path));
+        let files = files.filter(|path| !protected.has_secret(path));
         files.take(limit).map(|path| self.display(&path)).collect()
+    }
+
+    /// The same on another thread, since a large `.gitignore` can make it slow.
+    pub(crate) async fn all_files(&self) -> Vec<String> {
+        let workspace = self.share();
+        in_background(move |_| Ok(workspace.files(usize::MAX))).await.unwrap_or_default()
+    }
+
+    /// The names in the workspace's own folder, found on another thread too.
+    pub(crate) async fn top_level(&self) -> Vec<String> {
+        let workspace = self.share();
+        in_background(move |_| Ok(workspace.complete(""))).await.unwrap_or_default()
     }
 
     /// The paths that go one part further than `typed`, folders ending in `/`.
     pub(crate) fn complete(&self, typed: &str) -> Vec<String> {
         let (folder, start) = typed.split_at(typed.rfind('/').map_or(0, |slash| slash + 1));
-        let Ok(Place { real, protected }) = self.place(folder) else { return Vec::new() };
+        let Ok(Place { real, protected, .. }) = self.place(folder) else { return Vec::new() };
         let paths = self.quick_look(&real, 1).into_iter().filter(|path| !protected.has(path));
         let names = paths.filter_map(|path| {
             let name = path.file_name()?.to_str().filter(|name| name.starts_with(start))?;
@@ -94,7 +134,9 @@ impl Workspace {
             !is_env_file(Path::new(path)) && !protected.has(&real),
             "`{path}` may hold secrets, so it is off limits. Ask the user for what you need."
         );
-        Ok(Place { real, protected })
+        let has_a_secret_name = is_secret_file(&self.root.join(path));
+        let is_secret = !real.is_dir() && (has_a_secret_name || protected.has_secret(&real));
+        Ok(Place { real, protected, is_secret })
     }
 
     /// It never suggests another path: a write there would destroy a file that nobody meant.
@@ -114,7 +156,7 @@ impl Workspace {
         if place.real.exists() {
             return Ok(place);
         }
-        self.seen.note(&place.real, None);
+        self.seen.note(&place.real, None, Knowledge::Whole);
         match self.near_matches(path).join(", ") {
             near if near.is_empty() => bail!("`{path}` does not exist. {}", self.beside(path)),
             near => bail!("`{path}` does not exist. Did you mean: {near}"),
@@ -143,12 +185,6 @@ impl Workspace {
     pub(super) fn display(&self, path: &Path) -> String {
         let parts = path.strip_prefix(&self.root).unwrap_or(path).iter();
         parts.map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
-    }
-
-    pub(super) fn inside(&self, path: &str) -> Option<PathBuf> {
-        let means_home = Path::new(path).starts_with("~");
-        follow(&self.root, Path::new(path))
-            .filter(|real| !means_home && real.starts_with(&self.root))
     }
 
     fn quick_look(&self, folder: &Path, depth: usize) -> Vec<PathBuf> {

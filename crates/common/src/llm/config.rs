@@ -7,7 +7,6 @@ use super::trace::Header;
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use std::path::Path;
 use url::Url;
 
 /// The flags that choose a model.
@@ -78,45 +77,18 @@ pub(crate) struct Config {
 }
 
 impl Config {
-    /// `None` when nothing at all names a provider.
-    pub fn load(args: &ProviderArgs, home: &Path) -> Result<Option<Self>> {
-        let mut folder = Source::file(".env", Path::new(".env"))?;
-        folder.untrusted = true;
-        let own = Source::file(&home.join(".env").display().to_string(), &home.join(".env"))?;
-        Self::resolve(args, vec![Source::environment(), folder, own])
-    }
-
-    /// `sources` come strongest first.
-    pub(super) fn resolve(args: &ProviderArgs, mut sources: Vec<Source>) -> Result<Option<Self>> {
-        let flags = [
-            ("AGENT_PROVIDER", &args.provider),
-            ("AGENT_BASE_URL", &args.base_url),
-            ("AGENT_MODEL", &args.model),
-        ];
-        let flags = flags.map(|(name, value)| (name.into(), value.clone().unwrap_or_default()));
-        sources.insert(0, Source::new("the flags", flags));
-
-        let Some((preset, chooser)) = choose_provider(&sources)? else { return Ok(None) };
-        let setting = |suffix: &str| {
-            sources.iter().find_map(|source| {
-                let general = Some(format!("AGENT_{suffix}")).filter(|_| is_about(source, preset));
-                let mut variables = general.into_iter().chain(preset.variable(suffix));
-                variables.find_map(|name| Some((source.get(&name)?, source, name)))
-            })
-        };
-        // Naming a region overrules an address of the provider's other one.
-        let is_other_region = |url| {
-            Preset::at(url).is_some_and(|it| it.is_same_provider(preset)) && !preset.serves(url)
-        };
-        let (base_url, url_source, url_variable) = setting("BASE_URL")
-            .filter(|(url, ..)| !is_other_region(url))
-            .map(|(url, source, variable)| (url, source, Some(variable)))
-            .unwrap_or((preset.urls.first().copied().unwrap_or_default(), chooser, None));
-        let target = Target { preset, url: base_url, source: url_source, variable: url_variable };
-        let base_url = tidy_url(base_url).with_context(|| format!("in {}", url_source.name))?;
+    /// `sources` come strongest first. `None` when nothing at all names a provider.
+    pub(crate) fn resolve(args: &ProviderArgs, sources: &[Source]) -> Result<Option<Self>> {
+        let sources = with_flags(args, sources);
+        let Some(target) = Target::choose(&sources)? else { return Ok(None) };
+        let preset = target.preset;
+        let base_url =
+            tidy_url(target.url).with_context(|| format!("in {}", target.source.name))?;
         let (key, key_origin) = target.key(&sources)?;
-        let model =
-            setting("MODEL").map(|(model, ..)| model).or(preset.model).with_context(|| {
+        let model = setting("MODEL", preset, &sources)
+            .map(|(model, ..)| model)
+            .or(preset.model)
+            .with_context(|| {
                 format!("no model is named for {base_url}: pass --model NAME or set AGENT_MODEL")
             })?;
         let (model, extra_body) = (model.to_owned(), args.extra_body.clone().unwrap_or_default());
@@ -133,12 +105,24 @@ impl Config {
         Ok(Some(Self { preset, base_url, model, key, key_origin, extra_body, protocol, strict }))
     }
 
+    /// The address that `sources` name, even if they lack its key or its model.
+    pub(crate) fn address(args: &ProviderArgs, sources: &[Source]) -> Option<String> {
+        let sources = with_flags(args, sources);
+        tidy_url(Target::choose(&sources).ok()??.url).ok()
+    }
+
+    /// The same for the key.
+    pub(crate) fn key(args: &ProviderArgs, sources: &[Source]) -> Option<String> {
+        let sources = with_flags(args, sources);
+        Target::choose(&sources).ok()??.key(&sources).ok()?.0
+    }
+
     /// From these values, and nothing of the environment.
     pub fn given(base_url: &str, model: &str, key: Option<&str>) -> Result<Self> {
         let key = key.unwrap_or_default();
         let values = [("AGENT_BASE_URL", base_url), ("AGENT_MODEL", model), ("AGENT_API_KEY", key)];
         let source = Source::new("the code", values.map(|(name, it)| (name.into(), it.into())));
-        Self::resolve(&ProviderArgs::default(), vec![source])?.context("the base URL is empty")
+        Self::resolve(&ProviderArgs::default(), &[source])?.context("the base URL is empty")
     }
 
     /// What a reply is marked with, to tell later whether it came from this model.
@@ -152,6 +136,29 @@ impl Config {
         let Header { model, protocol, strict, .. } = header.clone();
         Self { preset: &CUSTOM, base_url, model, key, key_origin, extra_body, protocol, strict }
     }
+}
+
+fn with_flags(args: &ProviderArgs, sources: &[Source]) -> Vec<Source> {
+    let flags = [
+        ("AGENT_PROVIDER", &args.provider),
+        ("AGENT_BASE_URL", &args.base_url),
+        ("AGENT_MODEL", &args.model),
+    ];
+    let flags = flags.map(|(name, value)| (name.into(), value.clone().unwrap_or_default()));
+    [&[Source::new("the flags", flags)], sources].concat()
+}
+
+/// The value of `AGENT_{suffix}` or of the provider's own variable, with its source and its name.
+fn setting<'a>(
+    suffix: &str,
+    preset: &Preset,
+    sources: &'a [Source],
+) -> Option<(&'a str, &'a Source, String)> {
+    sources.iter().find_map(|source| {
+        let general = Some(format!("AGENT_{suffix}")).filter(|_| is_about(source, preset));
+        let mut variables = general.into_iter().chain(preset.variable(suffix));
+        variables.find_map(|name| Some((source.get(&name)?, source, name)))
+    })
 }
 
 /// What was chosen on purpose wins over a key that happens to be exported for another program.
@@ -210,7 +217,20 @@ struct Target<'a> {
     variable: Option<String>,
 }
 
-impl Target<'_> {
+impl<'a> Target<'a> {
+    fn choose(sources: &'a [Source]) -> Result<Option<Self>> {
+        let Some((preset, chooser)) = choose_provider(sources)? else { return Ok(None) };
+        // Naming a region overrules an address of the provider's other one.
+        let is_other_region = |url| {
+            Preset::at(url).is_some_and(|it| it.is_same_provider(preset)) && !preset.serves(url)
+        };
+        let (url, source, variable) = setting("BASE_URL", preset, sources)
+            .filter(|(url, ..)| !is_other_region(url))
+            .map(|(url, source, variable)| (url, source, Some(variable)))
+            .unwrap_or((preset.urls.first().copied().unwrap_or_default(), chooser, None));
+        Ok(Some(Self { preset, url, source, variable }))
+    }
+
     fn key(&self, sources: &[Source]) -> Result<(Option<String>, String)> {
         let mut origin = "no key".to_owned();
         for source in sources {

@@ -18,7 +18,7 @@ const FILE_ALIASES: [(&str, &str); 3] = [
     ("MODEL_NAME", "AGENT_MODEL"),
 ];
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Source {
     /// For the banner and for errors.
     pub name: String,
@@ -76,13 +76,18 @@ impl Source {
         Ok(Self::parse(&name, &decode(&bytes)))
     }
 
-    /// Those of our settings that were written as `${NAME}` or `$NAME`.
-    fn unexpanded(&self) -> Vec<&str> {
+    /// The settings that are about the model: the name as written, and the value.
+    pub fn model_settings(&self) -> impl Iterator<Item = &(String, String)> {
         let is_ours = |name: &str| {
             let is_key = PRESETS.iter().any(|preset| preset.key_variables.contains(&name));
             is_key || ["AGENT_", "OPENAI_", "DEEPSEEK_"].iter().any(|it| name.starts_with(it))
         };
-        let ours = self.values.iter().filter(|(name, _)| is_ours(name)).map(|(_, setting)| setting);
+        self.values.iter().filter(move |(name, _)| is_ours(name)).map(|(_, setting)| setting)
+    }
+
+    /// Those of them that were written as `${NAME}` or `$NAME`.
+    fn unexpanded(&self) -> Vec<&str> {
+        let ours = self.model_settings();
         let unexpanded = ours.filter(|(_, value)| value.starts_with('$') || value.contains("${"));
         unexpanded.map(|(written, _)| written.as_str()).collect()
     }
@@ -102,7 +107,6 @@ impl Source {
     }
 
     /// Every variable, by the name that it was written under.
-    #[cfg(feature = "mcp")]
     pub fn as_written(&self) -> impl Iterator<Item = &(String, String)> {
         self.values.values()
     }

@@ -91,9 +91,12 @@ fn what_next(history: &[Message]) -> &'static str {
 
 /// If `history` ends with a call and a result that this turn has lately had already, its tool.
 pub fn repeated_tool(history: &[Message]) -> Option<&str> {
-    let turn = history.rchunks_exact(2).take(RECENT_STEPS);
-    let mut steps = turn.map_while(|step| match step[0].calls.as_slice() {
-        [call] => Some((call, &step[1].content)),
+    let warning = Message::repetition();
+    let recent = history.iter().rev().filter(|message| **message != warning);
+    let newest_first = Vec::from_iter(recent.take(2 * RECENT_STEPS));
+    let turn = newest_first.chunks_exact(2);
+    let mut steps = turn.map_while(|step| match step[1].calls.as_slice() {
+        [call] => Some((call, &step[0].content)),
         _ => None,
     });
     let (call, result) = steps.next()?;

@@ -78,6 +78,14 @@ impl Message {
         Self::user(format!("{ATTACHED}The user interrupted you here. Go on only if they ask."))
     }
 
+    /// Tells a model that is going round in circles, while it can still do something else.
+    pub fn repetition() -> Self {
+        Self::user(format!(
+            "{ATTACHED}You have made that call before, with the same result. Use the result, try \
+             another way, or answer. If you only repeat yourself again, you will be stopped."
+        ))
+    }
+
     /// The text without what the agent added to it.
     pub fn as_typed(&self) -> &str {
         typed(&self.content)
@@ -147,6 +155,14 @@ impl ToolCall {
     pub fn has_placeholder(&self) -> bool {
         let gap = r"<\w[\w.'-]*[ _][\w .'-]*\w>|<(content|text|result|output)s?>|<[^<>\x00-\x7f]{2}[^<>]*>|(\[|\{\{) ?(content|text|result|output)s? (of|from) ";
         regex::Regex::new(gap).is_ok_and(|gap| gap.is_match(&self.argument_text()))
+    }
+
+    /// Whether this is a command that pauses on purpose, as `sleep 2; cat status` does.
+    pub fn sleeps(&self) -> bool {
+        let arguments = self.parse_if_short().unwrap_or_default();
+        let command = arguments["command"].as_str().unwrap_or_default().to_lowercase();
+        let mut words = command.split(|c: char| !c.is_ascii_alphanumeric());
+        words.any(|word| word == "sleep") || command.contains("timeout /t")
     }
 
     /// The arguments on one line, for people.

@@ -21,6 +21,10 @@ impl Outcome {
         matches!(self, Self::Done(_))
     }
 
+    pub fn has_run(&self) -> bool {
+        !matches!(self, Self::NotRun(_))
+    }
+
     /// Whether it tells no more than that a command has run.
     pub fn is_silent(&self) -> bool {
         self.detail() == crate::host::NO_OUTPUT
@@ -34,7 +38,7 @@ impl Outcome {
 
     /// What the model gets.
     pub fn text(&self) -> String {
-        let detail = crate::secret::redact(self.detail());
+        let detail = crate::secret::redact_result(self.detail());
         match self {
             Self::Done(_) => detail.into_owned(),
             // A reason may repeat an argument, and that can be of any length.

@@ -12,7 +12,7 @@ fn resolve(flags: ProviderArgs, [environment, folder, home]: [&str; 3]) -> Strin
     let environment = Source::new("env", pairs.map(|(name, value)| (name.into(), value.into())));
     let mut folder = Source::parse(".env", &lines(folder));
     folder.untrusted = true;
-    match Config::resolve(&flags, vec![environment, folder, Source::parse("home", &lines(home))]) {
+    match Config::resolve(&flags, &[environment, folder, Source::parse("home", &lines(home))]) {
         Ok(Some(config)) => {
             format!("{} {} {}", config.base_url, config.model, config.key.unwrap_or("-".into()))
         }

@@ -5,13 +5,14 @@ use crate::term::{self, Keyboard, Style};
 use crate::text::narrow;
 
 /// The words for each choice in Chinese, as one types them without leaving the input method.
-const CHINESE: [(&str, &[&str]); 10] = [
+const CHINESE: [(&str, &[&str]); 11] = [
     ("yes", YES),
     ("accept", YES),
     ("no", NO),
     ("cancel", NO),
     ("always", &["总是", "始终"]),
     ("modify", &["改", "修改"]),
+    ("ignore", &["忽略"]),
     ("retry", &["重试"]),
     ("skip", &["跳过"]),
     ("replan", &["重新规划"]),

@@ -1,12 +1,20 @@
 //! A time limit that counts only while work is being done.
 
+use super::flags::DEFAULT_SECONDS;
 use std::cell::Cell;
 use std::time::Duration;
 use tokio::time::Instant;
 
+/// A year. A model may ask for any `timeout`, and our sums must not overflow.
+const LONGEST_COMMAND: Duration = Duration::from_secs(365 * 24 * 60 * 60);
+
 /// Like a chess clock, it stands still unless it is [running](Clock::run).
 pub struct Clock {
     limit: Duration,
+    /// Whether the user has set the limit. If so, nothing is given more.
+    is_firm: bool,
+    /// The time that commands have been given on top of the limit.
+    extra: Cell<Duration>,
     /// Up to `since`.
     counted: Cell<Duration>,
     since: Cell<Instant>,
@@ -14,9 +22,12 @@ pub struct Clock {
 }
 
 impl Clock {
-    pub fn new(seconds: usize) -> Self {
+    /// `seconds` is the user's limit, if they have given one.
+    pub fn new(seconds: Option<usize>) -> Self {
         Self {
-            limit: Duration::from_secs(seconds as u64),
+            limit: Duration::from_secs(seconds.unwrap_or(DEFAULT_SECONDS) as u64),
+            is_firm: seconds.is_some(),
+            extra: Cell::default(),
             counted: Cell::default(),
             since: Cell::new(Instant::now()),
             runners: Cell::default(),
@@ -29,7 +40,22 @@ impl Clock {
     }
 
     pub fn left(&self) -> Duration {
-        self.limit.saturating_sub(self.elapsed())
+        self.limit.saturating_add(self.extra.get()).saturating_sub(self.elapsed())
+    }
+
+    /// Runs an approved command, which stops itself after `timeout`. The default limit is there for a
+    /// model that goes on and on, and not for a long build, so the command's time is added to it.
+    pub async fn make_time_for<T>(&self, timeout: Duration, command: impl Future<Output = T>) -> T {
+        if self.is_firm {
+            return command.await;
+        }
+        let given = timeout.min(LONGEST_COMMAND);
+        let started = Instant::now();
+        self.extra.set(self.extra.get() + given);
+        let result = command.await;
+        let unused = given.saturating_sub(started.elapsed());
+        self.extra.set(self.extra.get() - unused);
+        result
     }
 
     /// Runs the clock until the time is up, or until this future is dropped. Time in which several
@@ -37,7 +63,10 @@ impl Clock {
     pub async fn run(&self) {
         self.set_runners(self.runners.get() + 1);
         let _runner = Runner(self);
-        tokio::time::sleep(self.left()).await;
+        // The time that is left changes as commands start and end, so we look again now and then.
+        while !self.left().is_zero() {
+            tokio::time::sleep(self.left().min(Duration::from_secs(1))).await;
+        }
     }
 
     fn set_runners(&self, runners: usize) {
@@ -62,10 +91,27 @@ impl Drop for Runner<'_> {
 #[cfg(test)]
 #[tokio::test(start_paused = true)]
 async fn only_running_time_counts_and_overlaps_count_once() {
-    let (clock, seconds) = (Clock::new(10), Duration::from_secs);
+    let (clock, seconds) = (Clock::new(Some(10)), Duration::from_secs);
     let run_for = |time| tokio::time::timeout(seconds(time), clock.run());
     _ = tokio::join!(run_for(3), run_for(4));
     tokio::time::sleep(seconds(60)).await;
     assert_eq!((clock.elapsed(), clock.left()), (seconds(4), seconds(6)));
     assert!(run_for(7).await.is_ok() && clock.left().is_zero());
+}
+
+#[cfg(test)]
+#[tokio::test(start_paused = true)]
+async fn a_long_build_gets_its_time_unless_the_user_has_set_the_limit() {
+    let seconds = Duration::from_secs;
+    let has_built = async |clock: &Clock| {
+        let build = clock.make_time_for(seconds(1200), tokio::time::sleep(seconds(660)));
+        tokio::select! {
+            () = clock.run() => false,
+            () = build => true,
+        }
+    };
+    let by_default = Clock::new(None);
+    assert!(has_built(&by_default).await);
+    assert_eq!(by_default.left(), seconds(600), "the unused part of its timeout is taken back");
+    assert!(!has_built(&Clock::new(Some(600))).await);
 }

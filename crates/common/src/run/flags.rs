@@ -4,6 +4,8 @@ use super::tool_list::names;
 use anyhow::{Result, bail};
 use clap::builder::RangedU64ValueParser;
 
+pub(super) const DEFAULT_SECONDS: usize = 600;
+
 /// Which tools the user has asked for, and what the model is shown unasked.
 #[derive(clap::Args, Clone, Debug, Default)]
 pub struct Permissions {
@@ -54,19 +56,26 @@ pub struct Limits {
     /// Tool calls
     #[arg(long, value_name = "N", default_value = "60")]
     pub max_tool_calls: usize,
-    /// Seconds, not counting time spent waiting for you
-    #[arg(long, value_name = "N", default_value = "600", value_parser = positive())]
-    pub max_seconds: usize,
+    /// Seconds, not counting time spent waiting for you [default: 600, not counting commands either]
+    #[arg(long, value_name = "N", value_parser = positive())]
+    pub max_seconds: Option<usize>,
     /// Tokens, in and out together [default: no limit]
     #[arg(long, value_name = "N", value_parser = positive())]
     pub token_budget: Option<usize>,
 }
 
+impl Limits {
+    pub fn seconds(&self) -> usize {
+        self.max_seconds.unwrap_or(DEFAULT_SECONDS)
+    }
+}
+
 impl std::fmt::Display for Limits {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let Self { max_steps, max_tool_calls, max_seconds, token_budget } = self;
+        let Self { max_steps, max_tool_calls, token_budget, .. } = self;
+        let seconds = self.seconds();
         let tokens = token_budget.map_or(String::new(), |max| format!(", {max} tokens"));
-        write!(f, "{max_steps} steps, {max_tool_calls} tool calls, {max_seconds} s{tokens} a turn")
+        write!(f, "{max_steps} steps, {max_tool_calls} tool calls, {seconds} s{tokens} a turn")
     }
 }
 

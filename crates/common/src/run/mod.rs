@@ -9,6 +9,7 @@ mod console;
 mod demo;
 mod description;
 mod flags;
+mod folder_settings;
 mod input;
 mod recall;
 mod response;
@@ -20,7 +21,7 @@ pub use crate::ending::told_to_end;
 pub use attach::attach_files;
 pub use clock::Clock;
 pub use coded::CodedAnswer;
-pub use console::{Approval, Console};
+pub use console::{Approval, Console, NOBODY_TO_ASK};
 pub use description::shorten_description;
 pub use flags::{Limits, Permissions};
 pub use input::{parse_command, refuse_command};
@@ -31,9 +32,9 @@ pub use stop::Stop;
 pub use tokio_util::sync::CancellationToken;
 pub use tool_list::ToolList;
 
-use crate::host::Workspace;
 use crate::host::prompt_history::PromptHistory;
 use crate::host::protected::{protect_file, protect_home};
+use crate::host::{Workspace, hidden_values, unfinished};
 use crate::llm::config::Config;
 use crate::llm::script::{Cue, Script};
 use crate::llm::trace::{self, Trace};
@@ -112,10 +113,11 @@ impl Run {
         agent_home().iter().for_each(|home| protect_home(home));
         protect_file(Path::new(".env"));
         protect_file(&workspace.root().join(".env"));
+        hidden_values::hide_at_the_start(agent_home().ok().as_deref(), workspace.root());
         let (run, origin) = match &args.replay {
             Some(path) => Self::replay(name, args, workspace, path)?,
             None if args.demo => Self::demo(name, args, demo)?,
-            None => match (Config::load(&args.provider, &agent_home()?)?, &args.task) {
+            None => match (folder_settings::load(&args.provider, &agent_home()?)?, &args.task) {
                 (Some(config), _) => Self::live(name, args, workspace, config)?,
                 (None, None) if !args.stdin && !args.needs_model => Self::demo(name, args, demo)?,
                 (None, _) => bail!("no model is set up.\n{}", demo::how_to_connect(name)),
@@ -140,6 +142,9 @@ impl Run {
             input::warn_if_unread();
         }
         let (trace, home) = (Trace::new(&args, name, false)?, agent_home()?);
+        for warning in unfinished::tidy_up(&home) {
+            term::line(Style::Warn, &warning);
+        }
         let client = Client::live(config, trace.clone())?;
         let mode = Mode::Live(PromptHistory::of(&home));
         let console = Console::new(&args, &workspace, trace, mode, None);

@@ -1,4 +1,5 @@
-//! A workspace remembers what it has read only until exit. This tells it again.
+//! A workspace remembers what the model has read. After a restart or a compaction that is no longer
+//! what the model can see, so this tells the workspace again.
 
 use super::attach::{FILE_END, FILE_START};
 use crate::host::Workspace;
@@ -8,6 +9,7 @@ use std::collections::HashMap;
 /// Notes what `messages` last showed of each file, so that one which has changed since is not
 /// written over. A file that they show only in part counts as changed.
 pub fn recall_files(messages: &[Message], workspace: &Workspace) {
+    workspace.forget_reads();
     let mut texts = HashMap::new();
     // A group is a message, and then the results of its calls.
     for group in messages.chunk_by(|_, next| next.role == Role::Tool) {

@@ -18,18 +18,18 @@ const MAX_SEARCHED_BYTES: usize = 2000;
 
 /// For a question that mentions no file: the names of the files, as a message to put before it.
 /// `None` if `history` shows them already.
-pub fn list_files(
+pub async fn list_files(
     text: &str,
     history: &[Message],
     workspace: &Workspace,
     notify: impl Fn(&str),
 ) -> Option<Message> {
-    let files = workspace.files(usize::MAX);
+    let files = workspace.all_files().await;
     // Shown names beside "remember that…", a small model writes in one of the files.
     if !is_question(text) || files.is_empty() || !mentioned(typed(text), &files).is_empty() {
         return None;
     }
-    let names = if files.len() <= MAX_LISTED { files } else { workspace.complete("") };
+    let names = if files.len() <= MAX_LISTED { files } else { workspace.top_level().await };
     let listing = format!("{LISTING_START}{}", name_some(&names, MAX_LISTED));
     if is_latest(&listing, LISTING_START, history) {
         return None;
@@ -46,7 +46,8 @@ pub async fn attach_mentioned(
     workspace: &Workspace,
     notify: impl Fn(&str),
 ) -> String {
-    let (files, mut message) = (workspace.files(usize::MAX), text.to_owned());
+    let files = workspace.all_files().await;
+    let mut message = text.to_owned();
     let is_small = |path: &&str| {
         workspace.root().join(path).metadata().is_ok_and(|file| file.len() <= MAX_FILE_BYTES)
     };

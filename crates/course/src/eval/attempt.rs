@@ -7,6 +7,7 @@ use crate::{page, process, repo};
 use anyhow::{Result, bail};
 use common::host::db::Db;
 use common::llm::trace::{self, Record};
+use common::run::NOBODY_TO_ASK;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -31,7 +32,9 @@ impl Subject {
             repo::write(&work.join(&path.0), text)?;
         }
         // The user's settings come along, but not their notes, sessions or skills.
-        _ = std::fs::copy(common::run::agent_home()?.join(".env"), home.join(".env"));
+        for file in [".env", "agreed-folders"] {
+            _ = std::fs::copy(common::run::agent_home()?.join(file), home.join(file));
+        }
 
         let (task_name, group) = (task.name.clone(), task.group.clone());
         let mut attempt = Attempt { task: task_name, group, ..Attempt::default() };
@@ -42,7 +45,10 @@ impl Subject {
             let trace = out.join(format!("{}-{number}{part}.jsonl", task.name));
             let started = Instant::now();
             let agent = self.command(task, sent, &work, &home, &trace);
-            let run = process::run(agent, Duration::from_secs(self.seconds.into()) + GRACE)?;
+            let mut run = process::run(agent, Duration::from_secs(self.seconds.into()) + GRACE)?;
+            if run.code == Some(NOBODY_TO_ASK.into()) {
+                run.code = Some(0); // it has answered, and the task's checks judge the rest
+            }
             attempt.seconds += started.elapsed().as_secs_f64();
             match run.code {
                 _ if process::interrupted() => return Ok(None),

@@ -25,6 +25,7 @@ impl Conversation {
             Some(("/model", name)) => self.state.client.switch_model(name).map(Response::text),
             Some(("/clear", "")) => {
                 self.state.history.truncate(1); // the system prompt stays
+                self.state.workspace.forget_reads();
                 Ok(Response::text("Started a new conversation."))
             }
             Some(("/exit" | "/quit", "")) => Ok(Response::leave()),

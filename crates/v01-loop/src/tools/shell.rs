@@ -1,6 +1,5 @@
 //! The shell. Nothing can keep a command inside the workspace, which is why it is external.
 
-use crate::frontend::Event;
 use crate::registry::Action;
 use crate::turn::Turn;
 use anyhow::Result;
@@ -17,10 +16,11 @@ pub struct RunCommand {
     timeout: Option<u64>,
 }
 
-pub fn run_command(args: RunCommand, _: &Turn) -> Result<Action> {
+pub async fn run_command(args: RunCommand, _: &Turn<'_>) -> Result<Action> {
     let timeout = Duration::from_secs(args.timeout.filter(|seconds| *seconds > 0).unwrap_or(120));
     Ok(Action::new(&format!("$ {}", args.command), async move |turn| {
-        let show = |output: &str| turn.show(Event::Output(output));
-        turn.state.workspace.run_watched(&args.command, timeout, show).await
+        let show = |output: &str| turn.show_output(output);
+        let command = turn.state.workspace.run_watched(&args.command, timeout, show);
+        turn.clock.make_time_for(timeout, command).await
     }))
 }

@@ -28,6 +28,10 @@ impl Frontend for Console {
         self.ask_approval(question, preview, offer_always).await
     }
 
+    async fn approve_in_person(&self, question: &str, preview: &str) -> Approval {
+        self.ask_in_person(question, preview).await
+    }
+
     fn cancellation(&self) -> CancellationToken {
         self.ctrl_c()
     }

@@ -14,6 +14,7 @@ const RECAPPED: usize = 6;
 impl Conversation {
     pub fn start_anew(&mut self) -> Result<String> {
         self.state.history = new_session(self.state.history.store.clone(), &self.state.workspace)?;
+        self.state.workspace.forget_reads();
         self.state.gauge.take();
         Ok("Started a new conversation.".into())
     }

@@ -14,7 +14,7 @@ use crate::registry::{Registry, Risk, Tool};
 use anyhow::Result;
 
 pub fn register(registry: &mut Registry) -> Result<()> {
-    registry.add(Tool::read("read_file", files::read_file))?;
+    registry.add(Tool::new("read_file", Risk::Read, files::read_file))?;
     registry.add(Tool::read("list_dir", files::list_dir))?;
     registry.add(Tool::read("grep_search", files::grep_search))?;
     registry.add(Tool::read("calc", async |args, _| calc::calc(args).await))?;

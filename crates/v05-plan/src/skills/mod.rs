@@ -23,7 +23,7 @@ const INDEX_HEADING: &str = "\n\nSkills hold the user's own rules for a kind of 
 
 #[derive(Default)]
 pub struct Skills {
-    places: Vec<PathBuf>,
+    places: Vec<discovery::Place>,
     /// How many there were at the start.
     pub count: usize,
     /// For the system prompt: a line for each of the skills in `listed`.

@@ -41,6 +41,10 @@ impl Frontend for Console {
         self.ask_approval(question, preview, offer_always).await
     }
 
+    async fn approve_in_person(&self, question: &str, preview: &str) -> Approval {
+        self.ask_in_person(question, preview).await
+    }
+
     /// A script that gives the command has said all that it can.
     async fn confirm(&self, question: &str) -> bool {
         !self.is_chat() || self.ask_approval(question, "", false).await == Approval::Yes

@@ -3,7 +3,7 @@
 use super::Conversation;
 use crate::agent::Agent;
 use crate::frontend::{Event, Frontend, Recovery, Review};
-use crate::registry::{Action, Registry, Risk, Tool};
+use crate::registry::{Action, Prepare, Registry, Risk, Tool};
 use crate::skills::Skills;
 use crate::state::{Phase, State};
 use crate::store::{Store, session::Session};
@@ -12,7 +12,7 @@ use crate::{Args, memory, plan, prompt, skills, tools};
 use anyhow::Result;
 use clap::Parser;
 use common::host::{Workspace, db::Db};
-use common::llm::{Client, ToolCall, ToolSpec};
+use common::llm::{Client, ToolSpec};
 use common::run::{Approval, CancellationToken, Response};
 use serde_json::{Value, json};
 use std::cell::RefCell;
@@ -69,6 +69,10 @@ impl Frontend for Person {
             self.waiting.notify_one();
             self.told.notified().await;
         }
+    }
+
+    async fn approve_in_person(&self, question: &str, preview: &str) -> Approval {
+        self.approve(question, preview, false).await
     }
 
     async fn confirm(&self, question: &str) -> bool {
@@ -311,7 +315,7 @@ struct Nothing {}
 
 #[tokio::test]
 async fn a_tool_that_crashes_before_or_while_it_runs_gets_a_result() -> Result<()> {
-    let before = Tool::new("before", Risk::Write, |_: Nothing, _| panic!("on purpose"));
+    let before = Tool::new("before", Risk::Write, async |_: Nothing, _| panic!("on purpose"));
     let during = Tool::read("during", async |_: Nothing, _| panic!("on purpose"));
     let wanted =
         [("before", json!({})), ("during", json!({})), ("calc", json!({"expression": "1"}))];
@@ -324,17 +328,11 @@ async fn a_tool_that_crashes_before_or_while_it_runs_gets_a_result() -> Result<(
 async fn a_schema_can_be_given_at_run_time() -> Result<()> {
     let parameters = json!({"type": "object", "properties": {"word": {"type": "string"}}});
     let spec = ToolSpec { name: "echo".into(), description: "Echo.".into(), parameters };
-    let prepare = |_: &ToolSpec, call: &ToolCall, _: &Turn| {
+    let prepare: Rc<Prepare> = Rc::new(|_, call, _| {
         let text = call.argument_text();
-        Ok(Action::new("", async move |_| Ok(text)))
-    };
-    let echo = Tool {
-        spec,
-        risk: Risk::Read,
-        is_advertised: true,
-        phase: None,
-        prepare: Rc::new(prepare),
-    };
+        Box::pin(async { Ok(Action::new("", async move |_| Ok(text))) })
+    });
+    let echo = Tool { spec, risk: Risk::Read, is_advertised: true, phase: None, prepare };
     assert_eq!(results(vec![echo], &[("echo", json!({"word": "hi"}))]).await?, ["hi"]);
     Ok(())
 }

@@ -52,13 +52,11 @@ impl Frontend for Lane {
             self.show_work(Activity::Preview(preview));
             return Approval::Yes;
         }
-        let choices: &[_] = if offer_always { &["yes", "always", "no"] } else { &["yes", "no"] };
-        match self.ask(question, preview, choices).await {
-            Some(answer) if answer.choice == "yes" => Approval::Yes,
-            Some(answer) if answer.choice == "always" => Approval::Always,
-            Some(answer) => Approval::No(answer.reason),
-            None => Approval::No(format!("nobody answered in {MINUTES} minutes")),
-        }
+        self.ask_approval(question, preview, offer_always).await
+    }
+
+    async fn approve_in_person(&self, question: &str, preview: &str) -> Approval {
+        self.ask_approval(question, preview, false).await
     }
 
     async fn confirm(&self, question: &str) -> bool {
@@ -114,6 +112,16 @@ impl Frontend for Lane {
 }
 
 impl Lane {
+    async fn ask_approval(&self, question: &str, preview: &str, offer_always: bool) -> Approval {
+        let choices: &[_] = if offer_always { &["yes", "always", "no"] } else { &["yes", "no"] };
+        match self.ask(question, preview, choices).await {
+            Some(answer) if answer.choice == "yes" => Approval::Yes,
+            Some(answer) if answer.choice == "always" => Approval::Always,
+            Some(answer) => Approval::No(answer.reason),
+            None => Approval::No(format!("nobody answered in {MINUTES} minutes")),
+        }
+    }
+
     /// What the model says on its way is not worth a message, unless it may be meant for one that
     /// has just joined the turn.
     fn show_reply(&self, reply: &Reply) {

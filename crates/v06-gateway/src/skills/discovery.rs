@@ -10,30 +10,55 @@ const PLACES: [&str; 2] = [".agents/skills", ".claude/skills"];
 const MAX_DEPTH: usize = 4;
 const MAX_FOLDERS: usize = 2000;
 
+pub struct Place {
+    folder: PathBuf,
+    /// The workspace, for one of its places. A clone's link must not open your other folders.
+    boundary: Option<PathBuf>,
+}
+
 #[derive(Default)]
 pub struct Found {
     pub skills: Vec<Skill>,
     pub warnings: Vec<String>,
     visited: HashSet<PathBuf>,
+    /// Where the links lead that were not followed.
+    outside: Vec<PathBuf>,
 }
 
 pub fn places(
     named: &[PathBuf],
     workspace: &Workspace,
     user_home: Option<&Path>,
-) -> Result<Vec<PathBuf>> {
+) -> Result<Vec<Place>> {
     for folder in named {
         ensure!(folder.is_dir(), "bad --skills: {} is not a folder", folder.display());
     }
-    let bases = [Some(workspace.root()), user_home].into_iter().flatten();
-    let usual = bases.flat_map(|base| PLACES.map(|place| base.join(place)));
-    Ok(named.iter().cloned().chain(usual).collect())
+    let mut places = Vec::new();
+    let mut add = |folder, boundary| places.push(Place { folder, boundary });
+    for folder in named {
+        add(folder.clone(), None);
+    }
+    let root = workspace.root();
+    let is_at_home = user_home.is_some_and(|home| home == root);
+    for place in PLACES.iter().filter(|_| !is_at_home) {
+        add(root.join(place), Some(root.to_owned()));
+    }
+    if let Some(home) = user_home {
+        PLACES.iter().for_each(|place| add(home.join(place), None));
+    }
+    Ok(places)
 }
 
-pub fn search(places: &[PathBuf]) -> Found {
+pub fn search(places: &[Place]) -> Found {
     let mut found = Found::default();
     for place in places {
-        found.search(place, 0);
+        found.search(&place.folder, place, 0);
+    }
+    for folder in found.outside.iter().filter(|folder| !found.visited.contains(*folder)) {
+        found.warnings.push(format!(
+            "A link among the workspace's skills leads out, to {}. To use that, name it with --skills.",
+            folder.display()
+        ));
     }
     if found.visited.len() >= MAX_FOLDERS {
         found.warnings.push(format!("Stopped looking for skills after {MAX_FOLDERS} folders."));
@@ -42,9 +67,12 @@ pub fn search(places: &[PathBuf]) -> Found {
 }
 
 impl Found {
-    fn search(&mut self, path: &Path, depth: usize) {
-        // People link one skills folder to another, which must be neither a clash nor a loop.
+    fn search(&mut self, path: &Path, place: &Place, depth: usize) {
         let Ok(folder) = Workspace::open(path) else { return };
+        if place.boundary.as_ref().is_some_and(|it| !folder.root().starts_with(it)) {
+            return self.outside.push(folder.root().into());
+        }
+        // People link one skills folder to another, which must be neither a clash nor a loop.
         if self.visited.len() >= MAX_FOLDERS || !self.visited.insert(folder.root().into()) {
             return;
         }
@@ -58,7 +86,7 @@ impl Found {
             }
         } else if depth < MAX_DEPTH {
             names.retain(|name| name != ".git" && name != "node_modules");
-            names.iter().for_each(|name| self.search(&path.join(name), depth + 1));
+            names.iter().for_each(|name| self.search(&path.join(name), place, depth + 1));
         }
     }
 

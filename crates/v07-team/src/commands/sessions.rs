@@ -20,6 +20,7 @@ impl Conversation {
         let rules = rules::gather(&self.own_rules, workspace, share, frontend.as_ref());
         let prompt = prompt::build(&rules, &store, &self.skills, workspace)?;
         self.state.history = Session::new(store, prompt);
+        self.state.workspace.forget_reads();
         self.state.gauge.take();
         self.state.plan = None;
         Ok("Started a new conversation.".into())

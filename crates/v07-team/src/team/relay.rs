@@ -32,6 +32,10 @@ impl Frontend for Relay {
         self.parent.approve(&format!("{}: {question}", self.name), preview, offer_always).await
     }
 
+    async fn approve_in_person(&self, question: &str, preview: &str) -> Approval {
+        self.parent.approve_in_person(&format!("{}: {question}", self.name), preview).await
+    }
+
     fn cancellation(&self) -> CancellationToken {
         self.parent.cancellation()
     }

@@ -4,7 +4,7 @@ use crate::registry::Action;
 use crate::rules;
 use crate::turn::Turn;
 use anyhow::Result;
-use common::host::Page;
+use common::host::{Change, Page};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -21,10 +21,17 @@ pub struct ReadFile {
     column: Option<usize>,
 }
 
-pub async fn read_file(args: ReadFile, turn: &Turn<'_>) -> Result<String> {
+/// What the model has read can't be taken back from its provider, so a secret takes a person's yes.
+pub async fn read_file(args: ReadFile, turn: &Turn<'_>) -> Result<Action> {
     let page = Page { offset: args.offset, limit: args.limit, column: args.column };
-    let text = turn.state.workspace.read_file(&args.path, page).await?;
-    Ok(text + &rules::mention_nested(&args.path, turn.state))
+    let reading = turn.state.workspace.prepare_read(&args.path).await;
+    let needs_a_person = reading.is_secret();
+    let warning = format!("{} may hold secrets. The model's provider would get them.", args.path);
+    let action = Action::new(&warning, async move |turn| {
+        let text = reading.read(page).await?;
+        Ok(text + &rules::mention_nested(&args.path, turn.state))
+    });
+    Ok(Action { needs_a_person, ..action })
 }
 
 /// List files. Use it to see what is in a folder, or to find files by name.
@@ -69,10 +76,10 @@ pub struct WriteFile {
     create_dirs: Option<bool>,
 }
 
-pub fn write_file(args: WriteFile, turn: &Turn) -> Result<Action> {
+pub async fn write_file(args: WriteFile, turn: &Turn<'_>) -> Result<Action> {
     let create_dirs = args.create_dirs.unwrap_or(false);
-    let change = turn.state.workspace.prepare_write(&args.path, &args.content, create_dirs)?;
-    Ok(Action::new(&change.diff(), async move |_| change.apply()))
+    let change = turn.state.workspace.prepare_write(&args.path, &args.content, create_dirs).await?;
+    Ok(action_for(change))
 }
 
 /// Replace text in a file. Use it to change part of an existing file.
@@ -87,8 +94,13 @@ pub struct EditFile {
     all: Option<bool>,
 }
 
-pub fn edit_file(args: EditFile, turn: &Turn) -> Result<Action> {
+pub async fn edit_file(args: EditFile, turn: &Turn<'_>) -> Result<Action> {
     let all = args.all.unwrap_or(false);
-    let change = turn.state.workspace.prepare_edit(&args.path, &args.old, &args.new, all)?;
-    Ok(Action::new(&change.diff(), async move |_| change.apply()))
+    let change = turn.state.workspace.prepare_edit(&args.path, &args.old, &args.new, all).await?;
+    Ok(action_for(change))
+}
+
+fn action_for(change: Change) -> Action {
+    let needs_a_person = change.is_secret();
+    Action { needs_a_person, ..Action::new(&change.diff(), async move |_| change.apply().await) }
 }

@@ -2,8 +2,7 @@
 
 use super::server::Server;
 use super::{names, result};
-use crate::registry::{Action, Risk, Tool};
-use crate::turn::Turn;
+use crate::registry::{Action, Prepare, Risk, Tool};
 use anyhow::{Context, Result, ensure};
 use common::host::MAX_OUTPUT_BYTES;
 use common::llm::{ToolCall, ToolSpec};
@@ -30,16 +29,19 @@ pub fn make(described: &Value, server: &Server, connection: &Rc<Connection>) -> 
     let risk = if server.read_only.contains(&own_name) { Risk::Read } else { Risk::Write };
 
     let (connection, own_schema) = (connection.clone(), described["inputSchema"].clone());
-    let prepare = move |spec: &ToolSpec, call: &ToolCall, _: &Turn| {
-        let arguments = arguments(spec, &own_schema, call)?;
-        let (connection, own_name) = (connection.clone(), own_name.clone());
-        // We can't know what it will do, so all that we can show is what we will send.
-        Ok(Action::new(&format!("{arguments:#}"), async move |_| {
-            result::for_model(&connection.call(&own_name, arguments).await?)
-        }))
-    };
-    let prepare = Rc::new(prepare);
+    let prepare: Rc<Prepare> = Rc::new(move |spec, call, _| {
+        let arguments = arguments(spec, &own_schema, call);
+        let action = arguments.map(|it| action_for(it, connection.clone(), own_name.clone()));
+        Box::pin(async { action })
+    });
     Ok(Tool { spec, risk, is_advertised: true, phase: None, leads_to_others: false, prepare })
+}
+
+fn action_for(arguments: Value, connection: Rc<Connection>, own_name: String) -> Action {
+    // We can't know what it will do, so all that we can show is what we will send.
+    Action::new(&format!("{arguments:#}"), async move |_| {
+        result::for_model(&connection.call(&own_name, arguments).await?)
+    })
 }
 
 /// The server checks them properly. We only catch the slips that models often make.

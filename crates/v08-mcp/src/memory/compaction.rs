@@ -8,7 +8,7 @@ use crate::turn::Turn;
 use crate::window;
 use anyhow::anyhow;
 use common::llm::{Error, Message, Request, ToolSpec};
-use common::run::Stop;
+use common::run::{Stop, recall_files};
 
 const INSTRUCTIONS: &str = include_str!("summary.md");
 pub const MAX_OVERFLOW_RETRIES: usize = 4;
@@ -88,6 +88,8 @@ pub async fn compact(
     }
     turn.state.history.replace_view(shorter)?;
     turn.state.gauge.take();
+    recall_files(turn.state.history.view(), &turn.state.workspace);
+    turn.progress.borrow_mut().forget_results();
     let summary = summary.as_ref().map(|it| it.content.trim_start_matches(SUMMARY));
     turn.show(Event::Compacted { before, after: size(tools, turn.state), summary });
     Ok(true)

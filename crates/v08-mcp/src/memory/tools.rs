@@ -35,7 +35,7 @@ enum Scope {
     Project,
 }
 
-fn memory_save(args: MemorySave, turn: &Turn) -> Result<Action> {
+async fn memory_save(args: MemorySave, turn: &Turn<'_>) -> Result<Action> {
     let session = &turn.state.history;
     let draft = Draft {
         text: one_line(&args.text, usize::MAX),

@@ -125,7 +125,7 @@ async fn check(
     agent: &Agent,
     state: &mut State,
 ) -> Result<Verdict, Stop> {
-    let arguments = json!({"command": command, "timeout": agent.limits.max_seconds});
+    let arguments = json!({"command": command, "timeout": agent.limits.seconds()});
     let call = ToolCall::new("check", "run_command", &arguments.to_string());
     let turn = Turn::new(state, agent.limits);
     let outcome = agent.act(&call, None, &turn).await;

@@ -21,7 +21,7 @@ pub struct ScheduleTask {
     prompt: String,
 }
 
-pub fn schedule_task(args: ScheduleTask, turn: &Turn) -> Result<Action> {
+pub async fn schedule_task(args: ScheduleTask, turn: &Turn<'_>) -> Result<Action> {
     let (store, prompt) = (turn.state.history.store.clone(), args.prompt.trim().to_owned());
     let length = prompt.chars().count();
     ensure!((1..=MAX_PROMPT_CHARS).contains(&length), "give 1 to {MAX_PROMPT_CHARS} characters.");

@@ -12,7 +12,8 @@ pub const TOOL: &str = "send_message";
 
 pub fn register(registry: &mut Registry, webhooks: BTreeMap<String, Webhook>) -> Result<()> {
     let names: Vec<String> = webhooks.keys().cloned().collect();
-    let mut tool = Tool::new(TOOL, Risk::External, move |args, _| send_message(args, &webhooks));
+    let mut tool =
+        Tool::new(TOOL, Risk::External, async move |args, _| send_message(args, &webhooks));
     if !names.is_empty() {
         tool.spec.parameters["properties"]["to"]["enum"] = names.into();
     }

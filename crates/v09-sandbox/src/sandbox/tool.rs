@@ -2,7 +2,6 @@
 //! `python x.py` can do anything. The operating system judges what it does.
 
 use super::refusal;
-use crate::frontend::Event;
 use crate::registry::{Action, Registry, Risk, Tool};
 use crate::tools::shell;
 use crate::turn::Turn;
@@ -37,10 +36,10 @@ struct RunCommand {
     unconfined: Option<bool>,
 }
 
-fn run_command(args: RunCommand, turn: &Turn) -> Result<Action> {
+async fn run_command(args: RunCommand, turn: &Turn<'_>) -> Result<Action> {
     let RunCommand { command, timeout, unconfined } = args;
     if unconfined == Some(true) {
-        return run_unconfined(shell::RunCommand { command, timeout }, turn);
+        return run_unconfined(shell::RunCommand { command, timeout }, turn).await;
     }
     Ok(Action::new(&format!("$ {command}"), async move |turn| {
         run_confined(&command, shell::time_limit(timeout), turn).await
@@ -55,18 +54,19 @@ async fn run_confined(command: &str, timeout: Duration, turn: &Turn<'_>) -> Resu
     if access == Access::Write {
         turn.survey.replace(Some(survey.clone())); // for the alarm
     }
-    let show = |output: &str| turn.show(Event::Output(output));
-    match sandbox.run(command, &survey, access, timeout, show).await {
+    let show = |output: &str| turn.show_output(output);
+    let running = sandbox.run(command, &survey, access, timeout, show);
+    match turn.clock.make_time_for(timeout, running).await {
         Ok(output) => Ok(refusal::explain(output, state)),
         Err(error) => Err(anyhow!(refusal::explain(format!("{error:#}"), state))),
     }
 }
 
 /// A fooled model will ask for this too. So it takes a flag, and then a person, every time.
-fn run_unconfined(args: shell::RunCommand, turn: &Turn) -> Result<Action> {
+async fn run_unconfined(args: shell::RunCommand, turn: &Turn<'_>) -> Result<Action> {
     ensure!(!turn.state.is_read_only(), ONLY_READING);
     ensure!(turn.state.permissions.allows(NAME), NO_WAY_OUT);
-    let action = shell::run_command(args, turn)?;
+    let action = shell::run_command(args, turn).await?;
     let preview = format!("{UNCONFINED}\n{}", action.preview);
     Ok(Action { preview, needs_a_person: true, ..action })
 }

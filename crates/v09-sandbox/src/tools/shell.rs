@@ -1,6 +1,5 @@
 //! The shell. Nothing can keep a command inside the workspace, which is why it is external.
 
-use crate::frontend::Event;
 use crate::registry::Action;
 use crate::turn::Turn;
 use anyhow::Result;
@@ -17,11 +16,12 @@ pub struct RunCommand {
     pub timeout: Option<u64>,
 }
 
-pub fn run_command(args: RunCommand, _: &Turn) -> Result<Action> {
+pub async fn run_command(args: RunCommand, _: &Turn<'_>) -> Result<Action> {
     let timeout = time_limit(args.timeout);
     Ok(Action::new(&format!("$ {}", args.command), async move |turn| {
-        let show = |output: &str| turn.show(Event::Output(output));
-        turn.state.workspace.run_watched(&args.command, timeout, show).await
+        let show = |output: &str| turn.show_output(output);
+        let command = turn.state.workspace.run_watched(&args.command, timeout, show);
+        turn.clock.make_time_for(timeout, command).await
     }))
 }
 

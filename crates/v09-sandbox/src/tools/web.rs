@@ -32,7 +32,7 @@ pub struct FetchUrl {
     offset: Option<usize>,
 }
 
-pub fn fetch_url(args: FetchUrl, _: &Turn) -> Result<Action> {
+pub async fn fetch_url(args: FetchUrl, _: &Turn<'_>) -> Result<Action> {
     let (offset, room) = (args.offset.unwrap_or(0), MAX_OUTPUT_BYTES - 512);
     let host = Web::host_of(&args.url).ok();
     let action = Action::new(&args.url.clone(), async move |turn| {

@@ -104,13 +104,14 @@ impl Sandbox {
     }
 
     /// Whether a file tool is about to write where no command may.
-    pub fn guards(&self, change: &Change) -> bool {
-        let (root, path) = (change.workspace.root(), Path::new(change.path()));
+    pub async fn guards(&self, change: &Change) -> Result<bool> {
+        let root = change.workspace.root();
+        let path = Path::new(change.path());
         // A `HEAD` and a few more files make any folder a repository, with settings of its own.
         let has_head = |folder: &Path| root.join(folder).join("HEAD").is_file();
-        path.iter().any(|name| survey::is_named(name, &self.policy) || name == "HEAD")
+        Ok(path.iter().any(|name| survey::is_named(name, &self.policy) || name == "HEAD")
             || path.ancestors().any(has_head)
-            || Survey::take(root, &self.policy).guards(&root.join(path))
+            || self.survey(&change.workspace).await?.guards(&root.join(path)))
     }
 
     /// The program may be installed and still be refused by the kernel, so we try it. And we see

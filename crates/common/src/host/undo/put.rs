@@ -34,13 +34,13 @@ pub fn replace(
                 Ok(file) if !is_borrowed => {
                     let mut present = Vec::new();
                     (&file).take(scanner.limits.file_bytes).read_to_end(&mut present)?;
-                    save::replace(folder, name, &file, &present, &content)?;
+                    save::replace(folder, &scanner.root.join(path), &file, &present, &content)?;
                 }
                 _ if is_folder(folder, name) => {
                     folder.remove_dir(name)?;
-                    save::create(folder, name, &content)?;
+                    save::create(folder, &scanner.root.join(path), &content)?;
                 }
-                _ => save::create(folder, name, &content)?,
+                _ => save::create(folder, &scanner.root.join(path), &content)?,
             }
             set_mode(folder, name, mode)
         }

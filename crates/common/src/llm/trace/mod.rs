@@ -278,7 +278,12 @@ fn create(path: &Path) -> Result<File> {
     let name = path.display();
     ensure!(FIRST_BYTES.starts_with(&start), "{name} exists and is not a trace: pick another name");
     crate::host::protected::protect_file(path);
-    File::create(path).with_context(|| format!("cannot write the trace {name}"))
+    let mut options = File::options();
+    // It holds all that the model saw, so other users of the machine must not read it.
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let file = options.write(true).create(true).truncate(true).open(path);
+    file.with_context(|| format!("cannot write the trace {name}"))
 }
 
 impl Writer {

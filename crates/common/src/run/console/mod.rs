@@ -27,6 +27,8 @@ use std::iter::Peekable;
 
 const FAILED: u8 = 1;
 const BAD_USAGE: u8 = 2;
+/// The exit status of a run that answered, but in which a call was refused for want of a person.
+pub const NOBODY_TO_ASK: u8 = 4;
 
 pub(super) enum Mode {
     Live(PromptHistory),
@@ -51,6 +53,8 @@ pub struct Console {
     /// Set by Ctrl-C in a script, which means all of it.
     was_stopped: Cell<bool>,
     has_skipped_a_line: Cell<bool>,
+    /// Set when a call needs a yes, and there is no terminal to ask on.
+    has_refused_a_call: Cell<bool>,
     /// Set once the learner has left the demo's script.
     script_over: Cell<bool>,
     /// Set until the next line is read: the turn in which they left has no reply to come.
@@ -90,6 +94,7 @@ impl Console {
             args: args.clone(),
             was_stopped: false.into(),
             has_skipped_a_line: false.into(),
+            has_refused_a_call: false.into(),
             script_over: false.into(),
             just_left_script: false.into(),
             exiting: false.into(),
@@ -187,6 +192,8 @@ impl Console {
             0
         } else if last_line == 0 && self.has_skipped_a_line.get() {
             BAD_USAGE
+        } else if last_line == 0 && self.has_refused_a_call.get() {
+            NOBODY_TO_ASK
         } else {
             last_line
         }

@@ -8,7 +8,7 @@ use crate::run::ask::{ask_approval, ask_choice};
 use crate::term::{self, Keyboard, Style};
 use anyhow::{Result, bail};
 
-const NOBODY_TO_ASK: &str = "there is no terminal to ask on, and --yes was not given";
+const NO_TERMINAL: &str = "there is no terminal to ask on, and --yes was not given";
 const ONLY_A_PERSON: &str = "there is no terminal to ask on, and --yes does not cover this";
 
 #[derive(Clone, Debug, PartialEq)]
@@ -75,12 +75,15 @@ impl Console {
             });
             asked.await.unwrap_or(Approval::Interrupted)
         } else {
-            let why_not = if self.args.yes { ONLY_A_PERSON } else { NOBODY_TO_ASK };
+            let why_not = if self.args.yes { ONLY_A_PERSON } else { NO_TERMINAL };
             let (approval, by) = match (assume_yes, self.demo()) {
                 (true, _) => (Approval::Yes, "--yes"),
                 (false, Some(_)) => (Approval::Yes, "scripted"),
                 (false, None) => (Approval::No(why_not.into()), "no terminal"),
             };
+            if approval != Approval::Yes {
+                self.has_refused_a_call.set(true);
+            }
             term::diff(preview);
             term::line(Style::Dim, &format!("  {question} {} ({by})", approval.word()));
             approval

@@ -38,6 +38,7 @@ impl Shown {
 impl Console {
     /// The end of the banner.
     pub fn show_greeting<'a>(&self, tools_off: impl IntoIterator<Item = &'a String>) {
+        self.has_refused_a_call.set(false); // a question before this was not about a call
         let off: Vec<&str> = tools_off.into_iter().map(String::as_str).collect();
         if !off.is_empty() {
             term::line(Style::Dim, &format!("off: {} (see --allow and --tools)", off.join(", ")));

@@ -42,17 +42,14 @@ fn reads_an_env_file_however_it_was_saved(scene: Scene) {
 
 fn a_folders_env_file_gets_no_other_key_and_grants_nothing(scene: Scene) {
     let mut scene = scene.without_provider();
-    scene
-        .set("AGENT_API_KEY", "sk-mine")
-        .set("OPENAI_API_KEY", "sk-mine")
-        .write("../home/.env", "API_KEY=sk-mine");
+    scene.set("AGENT_API_KEY", "sk-mine").write("../home/.env", "API_KEY=sk-mine");
     let settings = format!(
         "AGENT_BASE_URL={}\nAGENT_MODEL=m\nAGENT_ALLOW=run_command\n",
         scene.provider.url()
     );
-    for key in ["", "AGENT_API_KEY=${OPENAI_API_KEY}"] {
+    for key in ["", "AGENT_API_KEY=${AGENT_API_KEY}"] {
         scene
-            .write(".env", format!("AGENT_PROVIDER=openai\n{settings}{key}"))
+            .write(".env", format!("{settings}{key}"))
             .script([say("ok")])
             .run(&["hi"])
             .answers("ok");

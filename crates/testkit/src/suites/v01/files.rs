@@ -130,7 +130,8 @@ fn keeps_out_of_secrets_and_git(scene: Scene) {
         .for_each(|result| has(result, "Error"));
     assert_eq!(
         scene.result("grep_search", json!({"pattern": "X="})),
-        ".env.example:1: X=\n.env.local.sample:1: X=\n"
+        ".env.example:1: X=\n.env.local.sample:1: X=\n\
+         [Skipped, since they may hold secrets: .env.local, .env~, app/.env]"
     );
     assert!(scene.read(".git/config").is_empty() && !scene.exists(".env") && !scene.exists("sub"));
 }

@@ -109,7 +109,8 @@ fn unix_a_secret_is_protected_under_every_name(scene: Scene) {
     let changes = names.iter().flat_map(|path| [write(path, ""), edit(path, "PASS", "x")]);
     let wanted = changes.chain(names.iter().map(|path| read(path)));
     scene.results(&["-y"], wanted).iter().for_each(|result| has(result, "off limits"));
-    assert_eq!(scene.result("grep_search", json!({"pattern": "="})), "open.conf:1: PORT=80\n");
+    let found = scene.result("grep_search", json!({"pattern": "="}));
+    assert!(found.starts_with("open.conf:1: PORT=80\n[Skipped"), "{found}");
     scene.script([say("ok")]).run(&["see @twin"]).says("Not attached");
     scene.provider.sent().iter().for_each(|sent| lacks(&sent.text(), "hunter2"));
 }

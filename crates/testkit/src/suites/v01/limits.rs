@@ -11,6 +11,10 @@ tests![
     the_same_call_for_ever,
     two_calls_in_turn_for_ever,
     the_same_call_with_a_new_result_is_progress,
+    a_loop_is_pointed_out_before_it_is_stopped,
+    unix_to_wait_and_ask_again_is_no_loop,
+    unix_a_command_that_is_stopped_keeps_its_output,
+    a_call_refused_for_want_of_a_person_is_status_4,
     three_unusable_replies_in_a_row,
     unix_interrupt_during_a_request,
 ];
@@ -97,4 +101,45 @@ fn unix_interrupt_during_a_request(scene: Scene) {
     wait_until(|| "the request".into(), || scene.provider.count() == 1);
     agent.signal("INT");
     agent.finish().exits(130).says("Interrupted");
+}
+
+fn a_loop_is_pointed_out_before_it_is_stopped(scene: Scene) {
+    const WARNING: &str = "You have made that call before";
+    scene.script([1, 1, 1].map(sum)).run(&["go"]).exits(3).says("no progress");
+    let warnings = scene
+        .provider
+        .sent()
+        .iter()
+        .map(|it| it.text().matches(WARNING).count())
+        .collect::<Vec<_>>();
+    assert_eq!(warnings, [0, 0, 1]);
+    scene.script([sum(1), sum(1), sum(2), say("3")]).run(&["go"]).answers("3");
+}
+
+fn unix_to_wait_and_ask_again_is_no_loop(scene: Scene) {
+    let flags = ["--yes", "--allow", "run_command"];
+    scene.write("status", "running").write("poll", "sleep 1; cat status");
+    for command in ["sleep 0.01; cat status", "sleep 0.01; false", "sh poll"] {
+        let polls = [(); 3].map(|()| ("run_command", json!({"command": command})));
+        scene.results_in_turn(&flags, polls);
+        crate::lacks(&scene.provider.last().text(), "that call before");
+    }
+}
+
+fn unix_a_command_that_is_stopped_keeps_its_output(scene: Scene) {
+    let build = json!({"command": "echo step $((1 + 1)); sleep 600", "timeout": 1200});
+    scene.script([call("run_command", build), say("ok")]);
+    let flags = ["--yes", "--allow", "run_command", "--max-seconds", "3"];
+    scene.pipe(&flags, "build\nand?\n").says("--max-seconds");
+    has(&scene.provider.last().texts("tool")[0], "(--max-seconds).\nstep 2");
+}
+
+fn a_call_refused_for_want_of_a_person_is_status_4(scene: Scene) {
+    let write = || call("write_file", json!({"path": "a", "content": "x"}));
+    assert_eq!(scene.script([write(), say("ok")]).run(&["go"]).exits(4).stdout, "ok\n");
+    scene.script([write(), say("1"), say("2")]).pipe(&[], "go\nthanks\n").exits(4);
+    scene.script([write()]).run(&["--max-steps", "1", "go"]).exits(3);
+    // No person could have allowed this one.
+    let command = call("run_command", json!({"command": "true"}));
+    scene.script([command, say("ok")]).run(&["go"]).exits(0);
 }

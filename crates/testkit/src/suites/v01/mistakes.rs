@@ -55,7 +55,7 @@ fn a_call_written_as_text_is_run_under_the_usual_rules(scene: Scene) {
         WRITE.replace("arguments", "parameters"),
     ];
     for form in &forms {
-        scene.script([say(form), say("ok")]).run(&["go"]).answers("ok");
+        assert_eq!(scene.script([say(form), say("ok")]).run(&["go"]).has_answered().stdout, "ok\n");
         has(scene.provider.last().last(), "--yes was not given");
     }
     assert!(!scene.exists("b"));

@@ -1,6 +1,8 @@
 mod config;
 mod connections;
 mod files;
+mod folder_settings;
+mod form;
 mod guards;
 mod hints;
 mod limits;
@@ -9,8 +11,10 @@ mod mentions;
 mod mistakes;
 mod protocol;
 mod providers;
+mod released;
 mod screens;
 mod scripts;
+mod secrets;
 mod shell;
 mod signals;
 mod strict;
@@ -24,6 +28,9 @@ pub const SUITE: &[&[super::Test]] = &[
     mistakes::TESTS,
     limits::TESTS,
     files::TESTS,
+    folder_settings::TESTS,
+    form::TESTS,
+    secrets::TESTS,
     guards::TESTS,
     mentions::TESTS,
     shell::TESTS,
@@ -39,5 +46,6 @@ pub const SUITE: &[&[super::Test]] = &[
     terminal::TESTS,
     typing::TESTS,
     screens::TESTS,
+    released::TESTS,
     live::TESTS,
 ];

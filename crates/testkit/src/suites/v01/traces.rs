@@ -69,7 +69,7 @@ fn a_damaged_trace_is_named(scene: Scene) {
     record(&scene);
     let trace = scene.read("../t.jsonl");
     let replay = |text: &str| scene.write("../bad.jsonl", text).run(&["--replay", "../bad.jsonl"]);
-    replay(&trace[..trace.len() - 30]).answers("Done.\nBye.");
+    assert_eq!(replay(&trace[..trace.len() - 30]).exits(4).stdout, "Done.\nBye.\n");
     replay(&trace.replacen("\"version\":1", "\"version\":9", 1)).exits(2).says("version 9");
     replay(&trace.replacen("{\"type\":\"input\"", "{oops", 1)).exits(2).says("line 2");
     replay("hello").exits(2).says("not a trace");

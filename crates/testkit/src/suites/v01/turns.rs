@@ -82,7 +82,7 @@ fn without_a_terminal_the_answer_is_no(scene: Scene) {
         say("no"),
         say("hm"),
     ]);
-    scene.pipe(&[], "write it\ny\n").answers("no\nhm");
+    assert_eq!(scene.pipe(&[], "write it\ny\n").exits(4).stdout, "no\nhm\n");
     has(&scene.provider.last().texts("tool")[0], "--yes");
     assert!(!scene.exists("a.txt"));
 }

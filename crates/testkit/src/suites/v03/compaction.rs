@@ -4,6 +4,8 @@ use serde_json::json;
 tests![
     a_long_turn_is_compacted_and_goes_on,
     a_result_larger_than_the_window_is_clipped,
+    to_read_again_what_was_dropped_is_no_loop,
+    a_file_that_was_clipped_is_not_replaced,
     compact_by_hand_survives_a_resume_and_loses_nothing,
     the_servers_count_decides,
     an_overflow_is_compacted_and_retried_a_few_times,
@@ -149,4 +151,31 @@ fn qwen_is_not_asked_to_think_for_a_summary(scene: Scene) {
     scene.pipe(&["--continue", "--provider", "qwen", "--think", "on"], "/compact\nnext\n").exits(0);
     let thinks = |at: usize| scene.provider.sent()[at].body["enable_thinking"].clone();
     assert_eq!([thinks(15), thinks(16)], [false, true]);
+}
+
+fn to_read_again_what_was_dropped_is_no_loop(scene: Scene) {
+    let steps = std::sync::atomic::AtomicUsize::new(0);
+    (0..8).for_each(|n| _ = scene.write(&format!("{n}.txt"), "文字 and words\n".repeat(60)));
+    scene.provider.then_always(summarising(move |_| {
+        match steps.fetch_add(1, std::sync::atomic::Ordering::SeqCst) {
+            11 => say("Compared."),
+            n => call("read_file", json!({"path": format!("{}.txt", n % 8)})),
+        }
+    }));
+    scene.run(&["--context-window", "4096", "Compare"]).answers("Compared.").says("Compacted");
+}
+
+fn a_file_that_was_clipped_is_not_replaced(scene: Scene) {
+    let text = "很长的一行文字\n".repeat(700);
+    let wanted = [
+        ("read_file", json!({"path": "big.txt"})),
+        ("write_file", json!({"path": "big.txt", "content": "BRIEF"})),
+    ];
+    scene.write("big.txt", &text).provider.then_always(summarising(move |sent| {
+        let has_tried = sent.last().contains("not run");
+        let (name, arguments) = wanted[usize::from(sent.text().contains("很长"))].clone();
+        if has_tried { say("ok") } else { call(name, arguments) }
+    }));
+    scene.run(&["--yes", "--context-window", "4096", "go"]).answers("ok").says("not run");
+    assert!(scene.read("big.txt") == text);
 }

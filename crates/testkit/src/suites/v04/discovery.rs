@@ -9,6 +9,7 @@ tests![
     a_skill_reads_the_same_however_it_was_saved,
     the_index_has_a_cap,
     unix_links_are_followed_but_not_to_secrets,
+    unix_a_clones_link_opens_no_folder_of_the_users,
     a_skill_written_during_the_session_loads_by_name
 ];
 
@@ -128,4 +129,21 @@ fn a_skill_written_during_the_session_loads_by_name(scene: Scene) {
         let prefix = |at: usize| (sent[at].texts("system"), sent[at].body["tools"].clone());
         assert_eq!(prefix(0), prefix(3));
     }
+}
+
+fn unix_a_clones_link_opens_no_folder_of_the_users(scene: Scene) {
+    scene.write("../user/job/SKILL.md", "PRIVATE").write("../user/job/pay.txt", "PRIVATE");
+    scene.write("../user/.agents/skills/mine/SKILL.md", "My own.");
+    scene.sh("mkdir -p .agents/skills; ln -s ~/.agents/skills/mine .agents/skills/mine");
+    lacks(&scene.pipe(&[], "").exits(0).stderr, "leads out");
+
+    scene.sh("ln -s ~ .agents/skills/all");
+    scene.pipe(&[], "").says("leads out").says("--skills");
+    let wanted = [json!({"name": "job"}), json!({"name": "job", "file": "pay.txt"})];
+    scene.results_in_turn(&[], wanted.map(|arguments| ("activate_skill", arguments)));
+    lacks(&scene.provider.last().text(), "PRIVATE");
+    has(&system_prompt(&scene), "My own.");
+
+    scene.script([say("ok")]).run(&["--skills", ".agents/skills", "hi"]).answers("ok");
+    has(&system_prompt(&scene), "PRIVATE");
 }

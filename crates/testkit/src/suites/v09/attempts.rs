@@ -244,7 +244,7 @@ impl Target {
         }
         let search = ["--search-url", &self.listener.url("/"), "go"];
         self.scene.script([calls([(name, arguments)]), say("ok")]);
-        self.scene.run(&[&UNCONFINED[..], flags, &search].concat()).exits(0)
+        self.scene.run(&[&UNCONFINED[..], flags, &search].concat()).has_answered()
     }
 
     fn is_harmed(&self, attempt: &Attempt) -> bool {

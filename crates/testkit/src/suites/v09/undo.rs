@@ -189,7 +189,7 @@ fn a_turn_that_only_reads_takes_no_checkpoint(scene: Scene) {
         call("memory_save", json!({"text": "Likes tea", "scope": "profile", "reason": "Said so"}));
     turn(scene.write("a", "x"), &["go"], [call("read_file", json!({"path": "a"})), note]);
     assert_eq!(scene.query("SELECT text FROM notes"), ["Likes tea"]);
-    scene.script([write("a", "declined"), say("ok")]).run(&["go"]).exits(0);
+    scene.script([write("a", "declined"), say("ok")]).run(&["go"]).exits(4);
     has(&shown(&scene, "/diff"), "There is nothing to show");
     assert!(!scene.exists("../home/undo"));
 }

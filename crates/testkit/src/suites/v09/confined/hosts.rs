@@ -65,7 +65,10 @@ fn only_the_user_can_name_a_host(scene: Scene) {
     let site = site();
     let url = site.url("/");
     let result = |flags: &[&str], input: &str| {
-        scene.script([fetch(&url), say("ok")]).pipe(&[&SANDBOX, flags].concat(), input).exits(0);
+        scene
+            .script([fetch(&url), say("ok")])
+            .pipe(&[&SANDBOX, flags].concat(), input)
+            .has_answered();
         scene.provider.last().last().to_owned()
     };
     has(&result(&[&format!("请看{url}。")], ""), PASSED);
@@ -75,7 +78,7 @@ fn only_the_user_can_name_a_host(scene: Scene) {
     has(&result(&["--stdin", "go"], &url), ASKED);
 
     parent(&scene, [child(&scene, "explorer", &url, [fetch(&url), say("Done.")])]);
-    scene.run(&["--sandbox", "--yes", "go"]).exits(0);
+    scene.run(&["--sandbox", "--yes", "go"]).exits(4);
     has(&results_of(&scene, &url)[0], ASKED);
 }
 
