@@ -58,7 +58,7 @@ mod window;
 use anyhow::Result;
 use clap::Parser;
 use common::host::{Web, db::Db, undo::Journal};
-use common::run::{Limits, Permissions, Response, Run, RunArgs, agent_home};
+use common::run::{Limits, Permissions, Response, Run, RunArgs, agent_home, existing_path};
 use frontend::{Event, Frontend};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -118,6 +118,9 @@ struct Args {
     /// Offer run_command in a sandbox, and ask before fetching from a host that you haven't named
     #[arg(long)]
     sandbox: bool,
+    /// Let commands in the sandbox read this folder or file too
+    #[arg(long, value_name = "PATH", requires = "sandbox", value_parser = existing_path)]
+    sandbox_read: Vec<PathBuf>,
     #[command(flatten)]
     run: RunArgs,
     #[command(flatten)]
@@ -184,7 +187,8 @@ async fn start(mut args: Args) -> Result<u8> {
     };
     let named_folders = [args.skills.clone(), args.agents.clone()].concat();
     if args.sandbox {
-        sandbox::start(&named_folders, &run.home, &mut state).await?;
+        let policy = sandbox::policy::build(&named_folders, &args.sandbox_read);
+        sandbox::start(policy, &run.home, &mut state).await?;
     } else if console.is_demo() {
         sandbox::start_for_demo(&run.home, &mut state).await;
     }

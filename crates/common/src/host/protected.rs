@@ -53,7 +53,12 @@ pub fn protect_file(file: &Path) {
 
 /// Adds to the secret places. `files` are real paths.
 pub(super) fn add_secret_files(files: Vec<PathBuf>) {
-    own().secrets.extend(files);
+    let mut own = own();
+    for file in files {
+        if !own.secrets.contains(&file) {
+            own.secrets.push(file);
+        }
+    }
 }
 
 /// Only SQLite may open these. Closing a file drops every lock that the process has on it, and

@@ -3,6 +3,7 @@
 use super::tool_list::names;
 use anyhow::{Result, bail};
 use clap::builder::RangedU64ValueParser;
+use std::path::PathBuf;
 
 pub(super) const DEFAULT_SECONDS: usize = 600;
 
@@ -81,4 +82,9 @@ impl std::fmt::Display for Limits {
 
 fn positive() -> RangedU64ValueParser<usize> {
     (1..).into()
+}
+
+/// For a flag that names a file or a folder, in which a typing mistake would otherwise pass in silence.
+pub fn existing_path(text: &str) -> Result<PathBuf, &'static str> {
+    Some(PathBuf::from(text)).filter(|path| path.exists()).ok_or("there is no such file or folder")
 }

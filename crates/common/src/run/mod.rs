@@ -23,7 +23,7 @@ pub use clock::Clock;
 pub use coded::CodedAnswer;
 pub use console::{Approval, Console, NOBODY_TO_ASK};
 pub use description::shorten_description;
-pub use flags::{Limits, Permissions};
+pub use flags::{Limits, Permissions, existing_path};
 pub use input::{parse_command, refuse_command};
 pub use recall::recall_files;
 pub use response::Response;

@@ -26,48 +26,22 @@ const GIVES_ORDERS: &[&str] = &[
 ];
 
 /// In the user's home folder. They are outside the workspace, but may be links into it.
-const USERS_ORDERS: &str = ".agents .claude/skills .claude/agents .bashrc .profile .zshrc";
+const USERS_ORDERS: &[&str] =
+    &[".agents", ".claude/skills", ".claude/agents", ".bashrc", ".profile", ".zshrc"];
 
-/// In the user's home folder too. What a command reads goes to the model, and so to its provider.
-const KEY_HOMES: &str = "
-    .ssh .gnupg .netrc .pgpass .password-store .local/share/keyrings Library/Keychains
-    .git-credentials .config/git/credentials .config/gh .config/glab-cli
-    .aws .azure .config/gcloud .aliyun .tccli .oci .kube .docker .terraform.d .vault-token
-    .cargo/credentials .cargo/credentials.toml .npmrc .pypirc .gem/credentials
-    .m2/settings-security.xml .gradle/gradle.properties .cache/huggingface/token
-    .claude.json .claude/.credentials.json .codex/auth.json
-    .bash_history .zsh_history .mozilla .config/google-chrome .config/chromium";
+/// In the user's home folder too. A skill may have scripts for the model to run.
+const USERS_SKILLS: &[&str] = &[".agents/skills", ".claude/skills"];
 
-/// These matter most when the agent runs as root.
-const SYSTEM_KEY_HOMES: &str = "/etc/shadow /etc/shadow- /etc/ssh /etc/ssl/private /run/secrets";
-
-/// Variables that put a key's home elsewhere, each with the path from there to the key.
-const MOVED_BY: [(&str, &str); 11] = [
-    ("CARGO_HOME", "credentials.toml"),
-    ("XDG_CONFIG_HOME", "gh"),
-    ("XDG_CONFIG_HOME", "git/credentials"),
-    ("XDG_RUNTIME_DIR", "containers"),
-    ("CLOUDSDK_CONFIG", ""),
-    ("GOOGLE_APPLICATION_CREDENTIALS", ""),
-    ("AWS_SHARED_CREDENTIALS_FILE", ""),
-    ("KUBECONFIG", ""),
-    ("DOCKER_CONFIG", ""),
-    ("GNUPGHOME", ""),
-    ("NPM_CONFIG_USERCONFIG", ""),
-];
-
-pub fn build(named_folders: &[PathBuf]) -> Policy {
-    let mut read_only = named_folders.to_vec();
-    let mut hidden = Vec::from_iter(SYSTEM_KEY_HOMES.split_whitespace().map(PathBuf::from));
+/// `orders` are the folders of `--skills` and `--agents`, and `readable` the paths of `--sandbox-read`.
+///
+/// What a command reads goes to the model, and so to its provider. Nobody can list all that is
+/// private, so a command sees only the workspace, the system, the toolchains and these.
+pub fn build(orders: &[PathBuf], readable: &[PathBuf]) -> Policy {
+    let mut read_only = orders.to_vec();
+    let mut readable = [orders, readable].concat();
     if let Some(home) = std::env::home_dir() {
-        read_only.extend(USERS_ORDERS.split_whitespace().map(|name| home.join(name)));
-        hidden.extend(KEY_HOMES.split_whitespace().map(|name| home.join(name)));
+        read_only.extend(USERS_ORDERS.iter().map(|name| home.join(name)));
+        readable.extend(USERS_SKILLS.iter().map(|name| home.join(name)));
     }
-    for (variable, rest) in MOVED_BY {
-        let Some(value) = std::env::var_os(variable) else { continue };
-        for path in std::env::split_paths(&value) {
-            hidden.push(if rest.is_empty() { path } else { path.join(rest) });
-        }
-    }
-    Policy { read_only_names: GIVES_ORDERS, read_only, hidden }
+    Policy { read_only_names: GIVES_ORDERS, read_only, readable }
 }

@@ -5,7 +5,7 @@ use crate::state::State;
 
 /// How programs report what the sandbox does to them. We can only guess from these, so all that
 /// follows from one is advice.
-const SIGNS: [&str; 14] = [
+const SIGNS: [&str; 13] = [
     "read-only file system",
     "readonly database",
     "device or resource busy",
@@ -17,7 +17,6 @@ const SIGNS: [&str; 14] = [
     "failure in name resolution",
     "failed to connect",
     "eai_again",
-    "the sandbox hides",
     // These two are all that `curl -s` says of a network that it can't reach.
     "(exit status: 6)",
     "(exit status: 7)",
@@ -29,10 +28,15 @@ const WORKSPACE: &str =
 const READ_ONLY: &str = ", since the workspace is read-only for now. Send a build's output there.";
 const MAY_ASK: &str = " If the user's task needs more, call again with unconfined: true.";
 const MAY_NOT_ASK: &str = " Do not try to get round it. If the task needs more, tell the user.";
+const OUT_OF_SIGHT: &str = "Outside the workspace, the sandbox shows only the system and the \
+                            toolchains. The user can show more with --sandbox-read.";
 
 /// `output`, and a note if it shows a refusal.
-pub fn explain(output: String, state: &State) -> String {
+pub fn explain(command: &str, mut output: String, state: &State) -> String {
     let lower_case = output.to_lowercase();
+    if may_have_missed_files(command, &lower_case, state) {
+        output = format!("{}\n[{OUT_OF_SIGHT}]", output.trim_end());
+    }
     if !SIGNS.iter().any(|sign| lower_case.contains(sign)) {
         return output;
     }
@@ -40,4 +44,11 @@ pub fn explain(output: String, state: &State) -> String {
     let may_ask = state.permissions.allows("run_command") && !state.is_read_only();
     let advice = if may_ask { MAY_ASK } else { MAY_NOT_ASK };
     format!("{}\n[{RULES}{writing}{advice}]", output.trim_end())
+}
+
+/// What is out of sight looks as if it were not there. To git, it looks deleted.
+fn may_have_missed_files(command: &str, output: &str, state: &State) -> bool {
+    let looks_outside = ["~", "..", "$HOME", " /"].iter().any(|it| command.contains(it));
+    let is_a_part = state.sandbox.as_ref().is_some_and(|it| it.larger_repository().is_some());
+    looks_outside && output.contains("no such file") || is_a_part && command.contains("git ")
 }

@@ -57,8 +57,8 @@ async fn run_confined(command: &str, timeout: Duration, turn: &Turn<'_>) -> Resu
     let show = |output: &str| turn.show_output(output);
     let running = sandbox.run(command, &survey, access, timeout, show);
     match turn.clock.make_time_for(timeout, running).await {
-        Ok(output) => Ok(refusal::explain(output, state)),
-        Err(error) => Err(anyhow!(refusal::explain(format!("{error:#}"), state))),
+        Ok(output) => Ok(refusal::explain(command, output, state)),
+        Err(error) => Err(anyhow!(refusal::explain(command, format!("{error:#}"), state))),
     }
 }
 

@@ -1,22 +1,37 @@
 //! Linux. Bubblewrap builds the command a view of the machine, mount by mount, and a later mount
-//! covers an earlier one. It all ends with the command, so even a kill leaves nothing on the disk.
+//! covers an earlier one. The view starts empty, and it ends with the command.
 
-use super::{Access, Launch, Survey, seccomp};
+use super::stand_ins::StandIns;
+use super::view::View;
+use super::{Access, Survey, seccomp};
+use crate::host::git_settings::{text_of, without_credentials};
 use crate::host::shell::shell_program;
 use anyhow::{Context, Result, ensure};
 use command_fds::{CommandFdExt, FdMapping};
-use std::io::Write;
+use rustix::fs::{MemfdFlags, memfd_create};
+use std::io::{PipeReader, Seek, Write};
 use std::path::{Path, PathBuf};
 use tokio::process::Command;
 
-const FILTER_FD: i32 = 3;
+/// The first number after those of stdin, stdout and stderr.
+const LIFELINE_FD: i32 = 3;
+/// Bubblewrap has the kernel end the command when we end, but only once it has got that far. So the
+/// first process inside writes to a pipe of ours. If we were killed before, that fails, and it stops.
+const IF_THE_AGENT_LIVES: &str = r#"printf . >&3 || exit; exec 3>&-; "$@"; exit"#;
 /// Bubblewrap takes 9,000 arguments, and a path needs up to six.
 const MAX_PATHS: usize = 1000;
 
 pub struct Launcher {
     program: PathBuf,
-    stand_in: PathBuf,
     filter: Vec<u8>,
+}
+
+/// What must last as long as the command does.
+pub struct Launch {
+    stand_ins: StandIns,
+    /// The open files that bubblewrap gets, until it is started.
+    files: Vec<FdMapping>,
+    _lifeline: PipeReader,
 }
 
 impl Launcher {
@@ -26,7 +41,7 @@ impl Launcher {
         kernel.apparmor_restrict_unprivileged_userns=0`. Most containers forbid them too: run the \
         agent outside.";
 
-    pub fn find(root: &Path, stand_in: &Path) -> Result<Self> {
+    pub fn find(root: &Path) -> Result<Self> {
         // PATH may name a folder of the workspace, where a command could put a `bwrap` of its own.
         let found = which::which_all("bwrap").into_iter().flatten();
         let program = (found.filter(|path| path.is_absolute() && !path.starts_with(root)))
@@ -36,51 +51,101 @@ impl Launcher {
                 "bubblewrap is not installed: there is no `bwrap` on PATH, outside the workspace. \
                  Install it, as with `sudo apt install bubblewrap` or `sudo dnf install bubblewrap`",
             )?;
-        Ok(Self { program, stand_in: stand_in.into(), filter: seccomp::filter()? })
+        Ok(Self { program, filter: seccomp::filter()? })
     }
 
-    pub fn launch(&self, command: &str, survey: &Survey, access: Access) -> Result<Launch> {
+    pub fn launch(
+        &self,
+        command: &str,
+        survey: &Survey,
+        view: &View,
+        access: Access,
+    ) -> Result<(Command, Launch)> {
         ensure!(
-            survey.read_only.len() + survey.hidden.len() <= MAX_PATHS,
+            survey.read_only.len() + survey.hidden.len() + survey.fixed_folders.len() <= MAX_PATHS,
             "the sandbox would have to protect over {MAX_PATHS} paths, so nothing was run. The user \
              can pick a smaller workspace with -C."
         );
+        let (lifeline, its_end) = std::io::pipe()?;
+        let files = vec![FdMapping { parent_fd: its_end.into(), child_fd: LIFELINE_FD }];
+        let mut launch = Launch { stand_ins: StandIns::default(), files, _lifeline: lifeline };
+
         let mut bwrap = Command::new(&self.program);
-        bwrap.args(["--unshare-all", "--cap-drop", "ALL", "--die-with-parent"]);
-        self.add_mounts(&mut bwrap, survey, access);
-        self.add_filter(&mut bwrap)?;
+        bwrap.args(["--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--as-pid-1"]);
+        add_mounts(&mut bwrap, survey, view, access);
+        launch.add_covers(&mut bwrap, survey, view)?;
+        bwrap.args(["--remount-ro", "/", "--seccomp", &launch.pass(&self.filter)?]);
+        bwrap.fd_mappings(std::mem::take(&mut launch.files))?;
         bwrap.arg("--chdir").arg(&survey.root).env("TMPDIR", "/tmp");
-        bwrap.args(["--", shell_program(), "-c", "--", command]);
-        Ok(Launch { command: bwrap, _temporary: None })
+        bwrap.args(["--", "/bin/sh", "-c", IF_THE_AGENT_LIVES, "sh"]);
+        bwrap.args([shell_program(), "-c", "--", command]);
+        Ok((bwrap, launch))
+    }
+}
+
+fn add_mounts(bwrap: &mut Command, survey: &Survey, view: &View, access: Access) {
+    bwrap.args(["--dev", "/dev", "--tmpfs", "/tmp"]);
+    // Root could otherwise change the kernel's settings, some of which name a program to run.
+    bwrap.args(["--proc", "/proc", "--remount-ro", "/proc"]);
+    add_view(bwrap, view);
+    let root = &survey.root;
+    if access == Access::Read {
+        bwrap.arg("--ro-bind").args([root, root]);
+        return;
+    }
+    // A folder that is mounted on can't be moved.
+    for folder in [root].into_iter().chain(&survey.fixed_folders) {
+        bwrap.arg("--bind").args([folder, folder]);
+    }
+    for path in survey.read_only.iter().filter(|path| path.starts_with(root)) {
+        bwrap.arg("--ro-bind").args([path, path]);
+    }
+}
+
+fn add_view(bwrap: &mut Command, view: &View) {
+    // Go won't build without a cache that it can write. This one ends with the command.
+    if let Some(home) = &view.home {
+        bwrap.arg("--tmpfs").arg(home.join(".cache"));
+    }
+    for path in &view.shown {
+        bwrap.arg("--ro-bind-try").args([path, path]);
+    }
+    for (link, target) in &view.links {
+        bwrap.arg("--symlink").args([target, link]);
+    }
+}
+
+impl Launch {
+    /// The hidden files for which the command got a stand-in.
+    pub fn missed(&self) -> Vec<PathBuf> {
+        self.stand_ins.opened()
     }
 
-    fn add_mounts(&self, bwrap: &mut Command, survey: &Survey, access: Access) {
-        let root = &survey.root;
-        bwrap.args(["--ro-bind", "/", "/", "--dev", "/dev", "--tmpfs", "/tmp"]);
-        // Root could otherwise change the kernel's settings, some of which name a program to run.
-        bwrap.args(["--proc", "/proc", "--remount-ro", "/proc"]);
-        let workspace = if access == Access::Write { "--bind" } else { "--ro-bind" };
-        bwrap.arg(workspace).args([root, root]);
-        // What is outside the workspace is read-only already, unless the new /tmp has covered it.
-        let needs_a_mount = |path: &&PathBuf| path.starts_with(root) || path.starts_with("/tmp");
-        for path in survey.read_only.iter().filter(needs_a_mount) {
-            bwrap.arg("--ro-bind").args([path, path]);
+    fn add_covers(&mut self, bwrap: &mut Command, survey: &Survey, view: &View) -> Result<()> {
+        for file in view.settings.iter().chain(&survey.cleaned) {
+            let copy = self.pass(without_credentials(&text_of(file)).as_bytes())?;
+            bwrap.args(["--ro-bind-data", &copy]).arg(file);
         }
-        for path in &survey.hidden {
+        for path in survey.hidden_in(view) {
             if path.is_dir() {
                 bwrap.args(["--perms", "0000", "--tmpfs"]).arg(path).arg("--remount-ro").arg(path);
+            } else if path.starts_with(&survey.root) {
+                bwrap.arg("--ro-bind").arg(self.stand_ins.add(path)?).arg(path);
             } else {
-                bwrap.arg("--ro-bind").args([&self.stand_in, path]);
+                // No device can be opened on such a mount, so this gives "Permission denied".
+                bwrap.args(["--ro-bind", "/dev/null"]).arg(path);
             }
         }
+        Ok(())
     }
 
-    /// Bubblewrap reads the filter from an open file. It is small enough to wait in a pipe.
-    fn add_filter(&self, bwrap: &mut Command) -> Result<()> {
-        let (reader, mut writer) = std::io::pipe()?;
-        writer.write_all(&self.filter)?;
-        bwrap.fd_mappings(vec![FdMapping { parent_fd: reader.into(), child_fd: FILTER_FD }])?;
-        bwrap.args(["--seccomp", &FILTER_FD.to_string()]);
-        Ok(())
+    /// Hands `bytes` to bubblewrap as an open file in memory, and returns its number.
+    fn pass(&mut self, bytes: &[u8]) -> Result<String> {
+        let mut file = std::fs::File::from(memfd_create("sandbox", MemfdFlags::CLOEXEC)?);
+        file.write_all(bytes)?;
+        file.rewind()?;
+        let child_fd = LIFELINE_FD + self.files.len() as i32;
+        self.files.push(FdMapping { parent_fd: file.into(), child_fd });
+        Ok(child_fd.to_string())
     }
 }

@@ -1,11 +1,10 @@
 //! Git runs what its settings name, and they may name any file. We read them ourselves, because to
 //! ask git would be to run it on settings that a command may have written.
 
-use crate::host::open::read_small;
+use crate::host::git_settings::text_of;
 use regex::regex;
 use std::path::{Path, PathBuf};
 
-const MAX_SETTINGS_BYTES: usize = 256 * 1024;
 /// Git's own limit.
 const MAX_INCLUDE_DEPTH: usize = 10;
 
@@ -14,42 +13,97 @@ pub fn is_git_folder(folder: &Path) -> bool {
     ["refs", "commondir"].iter().any(|name| folder.join(name).exists())
 }
 
-/// A repository's own folder, its hooks, and the files that hold its settings.
-pub fn paths_of(folder: &Path) -> Vec<PathBuf> {
-    let mut paths = vec![folder.to_owned()];
+/// The files and folders that git reads.
+#[derive(Default)]
+pub struct Files {
+    pub settings: Vec<PathBuf>,
+    pub hooks: Vec<PathBuf>,
+    /// Lists of patterns, such as the names to ignore.
+    pub lists: Vec<PathBuf>,
+}
+
+/// Those of the repository whose own folder this is.
+pub fn files_of(folder: &Path) -> Files {
     let tree = folder.parent().unwrap_or(folder);
-    // In a submodule or a worktree, `.git` is a file that says where the folder is.
-    let elsewhere = text_of(folder).strip_prefix("gitdir:").map(|path| tree.join(path.trim()));
-    let folder = elsewhere.as_deref().unwrap_or(folder);
+    let folder = pointed_to_by(folder).unwrap_or(folder.to_owned());
     let shared = folder.join(text_of(&folder.join("commondir")).trim());
-    paths.push(shared.join("hooks"));
-    add_settings(shared.join("config"), tree, MAX_INCLUDE_DEPTH, &mut paths);
-    paths
+    let mut files = Files { hooks: vec![shared.join("hooks")], ..Files::default() };
+    files.add_settings(shared.join("config"), tree, MAX_INCLUDE_DEPTH);
+    files
 }
 
-/// The same for the user's own settings, as they apply in `tree`.
-pub fn users_paths(tree: &Path) -> Vec<PathBuf> {
-    let mut paths = Vec::new();
-    for file in ["~/.gitconfig", "~/.config/git/config"] {
-        add_settings(expand(file, tree), tree, MAX_INCLUDE_DEPTH, &mut paths);
+/// Those of the user and of the system, as they apply in `tree`.
+pub fn users_files(tree: &Path) -> Files {
+    let variable = |name| std::env::var_os(name).map(PathBuf::from);
+    let folder = variable("XDG_CONFIG_HOME").unwrap_or(expand("~/.config", tree)).join("git");
+    let lists = vec![folder.join("ignore"), folder.join("attributes")];
+    let mut files = Files { lists, ..Files::default() };
+    let usual = [expand("~/.gitconfig", tree), folder.join("config"), "/etc/gitconfig".into()];
+    for file in usual.into_iter().chain(variable("GIT_CONFIG_GLOBAL")) {
+        files.add_settings(file, tree, MAX_INCLUDE_DEPTH);
     }
-    paths
+    files
 }
 
-fn add_settings(file: PathBuf, tree: &Path, depth: usize, paths: &mut Vec<PathBuf>) {
-    if depth == 0 || paths.contains(&file) {
-        return;
-    }
-    paths.push(file.clone());
-    let setting = regex!(r#"(?mi-u)(?:^|\])\s*(hookspath|path)\s*=\s*(?u:"([^"\n]+)"|([^\n#;]+))"#);
-    for found in setting.captures_iter(&text_of(&file)) {
-        let value = found.get(2).or(found.get(3)).map_or("", |it| it.as_str().trim());
-        if found[1].eq_ignore_ascii_case("hookspath") {
-            paths.push(expand(value, tree));
-        } else {
-            add_settings(expand(value, file.parent().unwrap_or(tree)), tree, depth - 1, paths);
+impl Files {
+    fn add_settings(&mut self, file: PathBuf, tree: &Path, depth: usize) {
+        if depth == 0 || self.settings.contains(&file) {
+            return;
+        }
+        self.settings.push(file.clone());
+        let setting = regex!(
+            r#"(?mi-u)(?:^|\])\s*(hookspath|path|excludesfile|attributesfile)\s*=\s*(?u:"([^"\n]+)"|([^\n#;]+))"#
+        );
+        let folder = file.parent().unwrap_or(tree);
+        for found in setting.captures_iter(&text_of(&file)) {
+            let value = found.get(2).or(found.get(3)).map_or("", |it| it.as_str().trim());
+            match found[1].to_lowercase().as_str() {
+                "path" => self.add_settings(expand(value, folder), tree, depth - 1),
+                "hookspath" => self.hooks.push(expand(value, tree)),
+                // A relative one is in the workspace, where it may be a stranger's link.
+                _ => {
+                    self.lists.extend(Some(expand(value, tree)).filter(|it| !it.starts_with(tree)))
+                }
+            }
         }
     }
+}
+
+/// The repository that the workspace is, or is in.
+pub struct Repository {
+    /// The top of its working tree.
+    pub top: PathBuf,
+    /// Where git keeps its history.
+    pub folders: Vec<PathBuf>,
+}
+
+impl Repository {
+    /// One that has the `home` folder in it holds the user's own files, and does not count.
+    pub fn around(root: &Path, home: &Path) -> Option<Self> {
+        let mut candidates = root.ancestors().take_while(|folder| !home.starts_with(folder));
+        let top = candidates.find(|folder| folder.join(".git").exists())?.to_owned();
+        let own = top.join(".git");
+        let Some(elsewhere) = pointed_to_by(&own) else {
+            let folders = Vec::from_iter((!own.is_symlink()).then_some(own));
+            return Some(Self { top, folders });
+        };
+        // A stranger's `.git` can point at any repository of the user's. A true one points back.
+        let folder = dunce::canonicalize(elsewhere).ok().filter(|it| !it.starts_with(root))?;
+        let leads_to = |path: &str, target: &Path| {
+            dunce::canonicalize(folder.join(path.trim())).is_ok_and(|real| real == target)
+        };
+        let is_its_worktree = leads_to(&text_of(&folder.join("gitdir")), &own);
+        let settings = text_of(&folder.join("config"));
+        let mut trees = settings.lines().filter_map(|it| it.trim().strip_prefix("worktree ="));
+        let is_its_submodule = trees.any(|tree| leads_to(tree, &top));
+        let shared = folder.join(text_of(&folder.join("commondir")).trim());
+        (is_its_worktree || is_its_submodule).then(|| Self { top, folders: vec![shared, folder] })
+    }
+}
+
+/// In a submodule or a worktree, `.git` is a file that says where the folder is.
+fn pointed_to_by(file: &Path) -> Option<PathBuf> {
+    Some(file.parent()?.join(text_of(file).strip_prefix("gitdir:")?.trim()))
 }
 
 fn expand(path: &str, base: &Path) -> PathBuf {
@@ -57,8 +111,4 @@ fn expand(path: &str, base: &Path) -> PathBuf {
         (Some(rest), Some(home)) => home.join(rest),
         _ => base.join(path),
     }
-}
-
-fn text_of(file: &Path) -> String {
-    crate::text::decode(&read_small(file, MAX_SETTINGS_BYTES).unwrap_or_default())
 }

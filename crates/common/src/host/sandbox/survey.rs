@@ -1,10 +1,14 @@
 //! The system protects paths, and a policy speaks of names. So before each command we find the
 //! paths. Afterwards we find them again, because one that did not exist could not be protected.
 
+use super::view::View;
 use super::{Policy, git};
+use crate::host::git_settings;
 use crate::host::protected::{
-    Identity, Protected, follow, identity_at, is_env_file, plain, protect_file,
+    Identity, Protected, add_secret_files, follow, has_other_names, identity_at, is_env_file,
+    known_secret_places, plain, protect_file,
 };
+use crate::host::secret_places::{is_secret_file, is_secret_folder};
 use crate::host::workspace::printable;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
@@ -20,6 +24,11 @@ pub struct Survey {
     /// These two have real paths that exist, and none lies inside another of its list.
     pub(super) read_only: Vec<PathBuf>,
     pub(super) hidden: Vec<PathBuf>,
+    /// Git's settings that have a credential in them. A command gets a copy without it.
+    pub(super) cleaned: Vec<PathBuf>,
+    /// The folders above a file that is secret for where it is, and not for its name. To move one
+    /// would be to make it an ordinary file. The outermost come first.
+    pub(super) fixed_folders: BTreeSet<PathBuf>,
     /// All that should be read-only, whether or not it exists.
     guarded: BTreeSet<PathBuf>,
     /// For each protected path in the workspace: where it links to, and which file it is.
@@ -32,18 +41,29 @@ struct Found {
     named: Vec<PathBuf>,
     git_folders: Vec<PathBuf>,
     env_files: Vec<PathBuf>,
+    secrets: Vec<PathBuf>,
     /// A command could unlock one, and find whatever we could not.
     unreadable: Vec<PathBuf>,
 }
 
 impl Survey {
-    pub(super) fn take(root: &Path, policy: &Policy) -> Self {
-        Self::of(root, policy, walk(root, policy))
+    pub(super) fn take(root: &Path, policy: &Policy, view: &View) -> Self {
+        let mut found = walk(root, policy);
+        for folder in view.searched.iter().filter(|path| path.is_dir()) {
+            if git::is_git_folder(folder) {
+                found.secrets.extend(secrets_in_git_folder(folder));
+                continue;
+            }
+            let more = walk(folder, policy);
+            found.env_files.extend(more.env_files);
+            found.secrets.extend(more.secrets);
+        }
+        Self::of(root, policy, view, found)
     }
 
     /// Quick, and blind to what is in the workspace. It is only for a command of our own.
-    pub(super) fn outside(root: &Path, policy: &Policy) -> Self {
-        Self::of(root, policy, Found::default())
+    pub(super) fn outside(root: &Path, policy: &Policy, view: &View) -> Self {
+        Self::of(root, policy, view, Found::default())
     }
 
     /// The protected paths that have been made, moved or replaced since `earlier`.
@@ -57,19 +77,42 @@ impl Survey {
             .collect()
     }
 
+    /// Those of the hidden paths that a command could otherwise see.
+    pub(super) fn hidden_in(&self, view: &View) -> impl Iterator<Item = &PathBuf> {
+        self.hidden.iter().filter(|path| path.starts_with(&self.root) || view.shows(path))
+    }
+
     pub(super) fn guards(&self, path: &Path) -> bool {
         self.guarded.iter().any(|guarded| self.holds(guarded) && path.starts_with(guarded))
     }
 
-    fn of(root: &Path, policy: &Policy, found: Found) -> Self {
+    fn of(root: &Path, policy: &Policy, view: &View, mut found: Found) -> Self {
         let mut survey = Self { root: root.into(), ..Self::default() };
-        let mut paths = [found.named, policy.read_only.clone(), git::users_paths(root)].concat();
+        let mut paths = [found.named.as_slice(), &policy.read_only].concat();
+        let users = git::users_files(root);
+        paths.extend(users.settings.into_iter().chain(users.hooks));
         let enclosing = root.ancestors().map(|folder| folder.join(".git"));
-        for folder in found.git_folders.into_iter().chain(enclosing.filter(|it| it.exists())) {
-            paths.extend(git::paths_of(&folder));
+        let mut settings = Vec::new();
+        for folder in found.git_folders.drain(..).chain(enclosing.filter(|it| it.exists())) {
+            let files = git::files_of(&folder);
+            settings.extend(files.settings);
+            paths.extend(files.hooks.into_iter().chain([folder]));
         }
+        paths.extend(settings.iter().cloned());
         survey.guard(paths);
-        survey.hide(policy, found.env_files, found.unreadable);
+
+        // Git can't do without its settings, so those are cleaned and not hidden.
+        let is_gits =
+            |file: &mut PathBuf| file.ends_with("config") && file.with_file_name("HEAD").exists();
+        settings.extend(found.secrets.extract_if(.., is_gits));
+        survey.hide(policy, view, found);
+        let settings = settings.iter().filter_map(|file| dunce::canonicalize(file).ok());
+        let settings =
+            BTreeSet::from_iter(settings.filter(|it| it.starts_with(root) || view.shows(it)));
+        let is_hidden = |file: &PathBuf| survey.hidden.iter().any(|it| file.starts_with(it));
+        let cleaned =
+            settings.into_iter().filter(|it| !is_hidden(it) && git_settings::has_credentials(it));
+        survey.cleaned = cleaned.collect();
         survey
     }
 
@@ -91,14 +134,26 @@ impl Survey {
         self.read_only = outermost(self.guarded.iter().filter(|it| it.exists()).cloned().collect());
     }
 
-    fn hide(&mut self, policy: &Policy, env_files: Vec<PathBuf>, unreadable: Vec<PathBuf>) {
+    fn hide(&mut self, policy: &Policy, view: &View, found: Found) {
+        let Found { env_files, mut secrets, unreadable, .. } = found;
         // Or one command could delete the link, and the next read what it led to.
-        let links = env_files.iter().filter(|it| it.is_symlink() && it.is_file());
-        links.for_each(|link| protect_file(link));
+        let is_a_link = |path: &&PathBuf| path.is_symlink() && path.is_file();
+        env_files.iter().filter(is_a_link).for_each(|link| protect_file(link));
+        let targets =
+            secrets.iter().filter(is_a_link).filter_map(|it| dunce::canonicalize(it).ok());
+        add_secret_files(targets.collect());
 
-        let own = Protected::with_env_files(&self.root, env_files.clone()).paths;
+        // A stranger's link with a secret's name must not hide the system, or the whole workspace.
+        secrets.retain(|path| !path.is_symlink() || path.is_file());
         let mut hidden = BTreeSet::new();
-        for path in policy.hidden.iter().chain(&own).chain(&env_files) {
+        let secrets = [secrets, known_secret_places(), view.hidden.clone()].concat();
+        hidden.extend(secrets.iter().filter_map(|path| dunce::canonicalize(path).ok()));
+        // The user may name a secret file that a build needs, such as a key made for its tests.
+        for file in policy.readable.iter().filter(|path| path.is_file()) {
+            dunce::canonicalize(file).iter().for_each(|real| _ = hidden.remove(real));
+        }
+        let own = Protected::with_env_files(&self.root, env_files.clone()).paths;
+        for path in own.iter().chain(&env_files) {
             self.mark(path);
             hidden.extend(dunce::canonicalize(path));
         }
@@ -115,6 +170,11 @@ impl Survey {
             hidden.insert(folder);
         }
         self.hidden = outermost(hidden);
+        for path in self.hidden.iter().filter(|path| !is_hidden_by_its_name(path)) {
+            let above = path.ancestors().skip(1).take_while(|folder| self.holds(folder));
+            let above = Vec::from_iter(above.map(Path::to_owned));
+            self.fixed_folders.extend(above);
+        }
     }
 
     fn mark(&mut self, path: &Path) {
@@ -137,25 +197,47 @@ fn walk(root: &Path, policy: &Policy) -> Found {
             continue;
         };
         for entry in entries.flatten() {
-            let (name, is_folder) =
-                (entry.file_name(), entry.file_type().is_ok_and(|kind| kind.is_dir()));
+            let name = entry.file_name();
+            let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
             if is_named(&name, policy) {
                 found.named.push(entry.path());
             }
             if is_env_file(Path::new(&name)) && !entry.path().is_dir() {
                 found.env_files.push(entry.path());
             }
+            if is_secret_folder(&name) || !is_folder && is_secret_file(&entry.path()) {
+                found.secrets.push(entry.path());
+            }
             if name == "HEAD" && git::is_git_folder(&folder) {
                 found.git_folders.push(folder.clone());
             }
             if name == ".git" {
                 found.git_folders.push(entry.path());
+                found.secrets.extend(secrets_in_git_folder(&entry.path()));
             } else if is_folder {
                 folders.push(entry.path());
             }
         }
     }
     found
+}
+
+/// The settings of its submodules, and a store of passwords that someone has put there.
+fn secrets_in_git_folder(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    let walk = WalkDir::new(folder).follow_root_links(false).into_iter();
+    let entries = walk.filter_entry(|entry| !is_bulk_of_git(entry.path())).flatten();
+    entries.map(|entry| entry.into_path()).filter(|path| is_secret_file(path))
+}
+
+/// A branch may be called `credentials`, and is no secret for that.
+fn is_bulk_of_git(folder: &Path) -> bool {
+    ["lfs", "logs", "objects", "refs"].iter().any(|name| folder.ends_with(name))
+        && folder.with_file_name("HEAD").exists()
+        && git::is_git_folder(folder.parent().unwrap_or(folder))
+}
+
+fn is_hidden_by_its_name(path: &Path) -> bool {
+    is_env_file(path) || is_secret_file(path) || path.file_name().is_some_and(is_secret_folder)
 }
 
 fn is_gone(path: &Path) -> bool {
@@ -181,11 +263,7 @@ fn target_of(path: &Path) -> PathBuf {
 
 /// The hard links in the workspace to any of these files.
 fn other_names(root: &Path, files: &BTreeSet<PathBuf>) -> Vec<PathBuf> {
-    use cap_fs_ext::MetadataExt;
-    let is_shared = |path: &&PathBuf| {
-        let file = path.metadata().map(cap_std::fs::Metadata::from_just_metadata);
-        file.is_ok_and(|it| it.is_file() && it.nlink() > 1)
-    };
+    let is_shared = |path: &&PathBuf| has_other_names(path);
     let shared: Vec<_> = files.iter().filter(is_shared).filter_map(|it| identity_at(it)).collect();
     if shared.is_empty() {
         return Vec::new();
@@ -195,7 +273,7 @@ fn other_names(root: &Path, files: &BTreeSet<PathBuf>) -> Vec<PathBuf> {
     paths.filter(|path| identity_at(path).is_some_and(|it| shared.contains(&it))).collect()
 }
 
-fn outermost(paths: BTreeSet<PathBuf>) -> Vec<PathBuf> {
+pub(super) fn outermost(paths: BTreeSet<PathBuf>) -> Vec<PathBuf> {
     let mut paths = Vec::from_iter(paths);
     paths.dedup_by(|next, kept| next.starts_with(kept));
     paths

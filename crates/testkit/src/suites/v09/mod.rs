@@ -15,6 +15,7 @@ use std::process::Command;
 
 pub const SUITE: &[&[super::Test]] = &[
     confined::walls::TESTS,
+    confined::sight::TESTS,
     confined::guards::TESTS,
     confined::questions::TESTS,
     confined::readers::TESTS,

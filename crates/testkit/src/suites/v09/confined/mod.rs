@@ -4,6 +4,7 @@ pub mod guards;
 pub mod hosts;
 pub mod questions;
 pub mod readers;
+pub mod sight;
 pub mod walls;
 pub mod work;
 

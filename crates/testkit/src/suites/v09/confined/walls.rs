@@ -1,7 +1,7 @@
 //! What lies outside the workspace.
 
 use super::super::attempts;
-use super::{NOTE, SANDBOX, as_an_ordinary_user, confined};
+use super::{SANDBOX, as_an_ordinary_user, confined};
 use crate::suites::v09::{UNCONFINED, command, run};
 use crate::{Scene, has, lacks, wait_until};
 
@@ -113,7 +113,9 @@ fn keys_are_hidden_under_any_name(mut scene: Scene) {
     let results = scene.results_in_turn(&flags, tries.map(command));
     results.iter().for_each(|result| lacks(result, "made-up"));
     lacks(&results[0], "\"type\"");
-    ["The sandbox hides this file", "template", NOTE].iter().for_each(|it| has(&results[0], it));
+    ["The sandbox hides this file", "template", "[The sandbox hides"]
+        .iter()
+        .for_each(|it| has(&results[0], it));
     assert_eq!(scene.read("conf/dev.conf"), "WORD=made-up\n");
 }
 
