@@ -3,8 +3,9 @@
 
 use crate::frontend::Event;
 use crate::registry::Action;
+use crate::state::State;
 use crate::turn::Turn;
-use common::host::undo::Recording;
+use common::host::undo::{Recording, Scope};
 use common::llm::ToolCall;
 use common::run::Stop;
 use common::text::name_some;
@@ -24,14 +25,20 @@ pub async fn warning(call: &ToolCall, action: &Action, turn: &Turn<'_>) -> Strin
     if TOUCH_NO_FILES.contains(&name) || is_answered && !action.needs_a_person {
         return String::new();
     }
-    match turn.watch(state.journal.left_out(&state.workspace, action.scope.clone())).await {
-        Ok(mut names) if !names.is_empty() => {
-            // The list is cut short, so those that the call mentions go first.
-            names.sort_by_key(|name| !action.preview.contains(name.trim_end_matches('/')));
+    let describing = describe_reach(action.scope.clone(), &action.preview, state);
+    turn.watch(async { anyhow::Ok(describing.await) }).await.unwrap_or_default()
+}
+
+/// That line, for work within `scope` that the user knows by its `preview`.
+pub async fn describe_reach(scope: Scope, preview: &str, state: &State) -> String {
+    match state.journal.left_out(&state.workspace, scope).await {
+        Ok(names) if names.is_empty() => String::new(),
+        Ok(mut names) => {
+            // The list is cut short, so those that the preview mentions go first.
+            names.sort_by_key(|name| !preview.contains(name.trim_end_matches('/')));
             format!("/undo can't take back a change to {}.\n", name_some(&names, MAX_NAMED))
         }
-        Err(Stop::Failed(error)) => format!("/undo can't take this back: {error:#}.\n"),
-        _ => String::new(),
+        Err(error) => format!("/undo can't take this back: {error:#}.\n"),
     }
 }
 

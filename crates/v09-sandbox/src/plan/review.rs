@@ -2,11 +2,13 @@
 
 use super::next::Next;
 use crate::agent::Agent;
+use crate::checkpoint;
 use crate::frontend::{Event, Review};
 use crate::state::State;
 use crate::store::plan::Plan;
 use crate::turn::{Handback, Turn};
 use anyhow::Result;
+use common::host::undo::Scope;
 use common::llm::{ATTACHED, is_question, typed};
 use common::run::Stop;
 
@@ -76,7 +78,8 @@ pub async fn review(state: &mut State) -> Result<Next> {
     let plan = state.current_plan()?.clone();
     state.frontend.show(Event::Proposed(&plan));
     if state.sandbox.is_some() && plan.steps.iter().any(|step| step.check.is_some()) {
-        state.frontend.show(Event::Warning(CHECKS_TOO));
+        let reach = checkpoint::describe_reach(Scope::Workspace, &plan.describe(), state).await;
+        state.frontend.show(Event::Warning(format!("{CHECKS_TOO}\n{reach}").trim_end()));
     }
     match ask_for_review(&plan, state).await {
         Review::Accept => accept(state),

@@ -106,9 +106,6 @@ fn unix_a_tree_deeper_than_the_limit_on_open_files_comes_back(scene: Scene) {
 
 /// Modes mean nothing to root.
 fn unix_read_only_and_unreadable_things_come_back(scene: Scene) {
-    if !cfg!(target_os = "linux") {
-        return;
-    }
     let scene = as_an_ordinary_user(&scene);
     for path in ["locked/in/a", "shut/b", "secret", "moved/in/c"] {
         scene.write(path, path);
