@@ -79,7 +79,7 @@ impl Workspace {
         showing_on_drop.cancel();
         drop(job);
         _ = tokio::time::timeout(LAST_OUTPUT_WAIT, drained).await;
-        let text = output().finish();
+        let text = crate::secret::redact_result(&output().finish()).into_owned();
         show(&text);
         let text = if text.is_empty() { super::NO_OUTPUT.to_owned() } else { text };
         let Ok(status) = status else {
