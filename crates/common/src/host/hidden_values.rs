@@ -30,13 +30,17 @@ pub(super) fn hide_values_in(file: &Path, origin: Origin) {
 
 fn hide_variables(source: &Source, origin: Origin) {
     for (name, value) in source.as_written() {
+        hide_variable(name, value, origin);
+    }
+}
+
+pub(crate) fn hide_variable(name: &str, value: &str, origin: Origin) {
+    hide_if_secret(name, value, origin);
+    hide_login(value, origin);
+    hide_webhook(name, value, origin);
+    // Connection strings and queries are lists of settings, such as `Server=db;Password=…`.
+    for (name, value) in value.split([';', '&', '?', ' ']).filter_map(|it| it.split_once('=')) {
         hide_if_secret(name, value, origin);
-        hide_login(value, origin);
-        hide_webhook(name, value, origin);
-        // Connection strings and queries are lists of settings, such as `Server=db;Password=…`.
-        for (name, value) in value.split([';', '&', '?', ' ']).filter_map(|it| it.split_once('=')) {
-            hide_if_secret(name, value, origin);
-        }
     }
 }
 

@@ -1,17 +1,21 @@
 //! A server may repeat its token in an error or a result, and the model must not get it.
 
+use crate::host::hidden_values::hide_variable;
 use crate::host::variables::is_secret;
-use crate::secret::{redact, register};
-use regex::regex;
+use crate::secret::{HIDDEN, Origin, hide, redact};
 use serde_json::Value;
 use std::borrow::Cow;
 use url::Url;
 
-/// Registers whatever is secret in the variable, header or option `name`.
+/// Anything shorter may be an ordinary word.
+const SHORTEST_SECRET: usize = 10;
+
+/// Hides whatever is secret in the variable, header or option `name`.
 pub fn hide_if_secret(name: &str, value: &str) {
     if value.contains("${") {
         return; // a variable that was not set
     }
+    hide_variable(name, value, Origin::User);
     let name = name.trim_start_matches('-').replace('-', "_").to_uppercase();
     let has_scheme = value.starts_with("Bearer ") || value.starts_with("Basic ");
     if has_scheme || name.ends_with("AUTHORIZATION") {
@@ -42,16 +46,20 @@ pub fn hide_in_arguments(args: &[String]) {
 /// An address may have its key as a password, in its query, or as a part of its path.
 pub fn hide_in_url(text: &str) {
     let Ok(url) = Url::parse(text) else { return };
-    if let Some(found) = regex!(r"://([^/:@]*:([^/]+))@").captures(text) {
-        register(&found[1]); // the password alone may be too short to be recognised
-        register(&found[2]);
-    }
+    hide_variable("", text, Origin::User);
     url.query_pairs().for_each(|(name, value)| hide_if_secret(&name, &value));
     let looks_random = |part: &&str| {
         let digits = part.matches(|c: char| c.is_ascii_digit()).count();
         part.len() >= 24 && digits >= 2 && !part.contains(['.', '%'])
     };
     url.path_segments().into_iter().flatten().filter(looks_random).for_each(register);
+}
+
+/// It is the user's secret and not the agent's, so a command that needs it still gets it.
+fn register(secret: &str) {
+    if secret.len() >= SHORTEST_SECRET {
+        hide(secret, HIDDEN, Origin::User);
+    }
 }
 
 /// Hides every registered secret in `value`. Once it is JSON text, a secret with a `"` or a `\` in it

@@ -134,7 +134,7 @@ pub fn in_file(file: &Path) -> Result<Vec<(String, String)>> {
 }
 
 fn is_ours(name: &str, value: &str) -> bool {
-    name == "AGENT_API_KEY" || secret::redact(value) != value
+    name == "AGENT_API_KEY" || secret::holds_the_agents_key(value)
 }
 
 /// What a program needs to find its files, its language, and the network or a package mirror.

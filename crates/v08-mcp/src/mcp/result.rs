@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 use common::host::MAX_OUTPUT_BYTES;
-use common::secret::redact;
+use common::secret::redact_result;
 use common::text::{clip, one_line};
 use serde_json::Value;
 
@@ -17,7 +17,7 @@ pub fn for_model(result: &Value) -> Result<String> {
     let text = pieces.join("\n");
     let text = if text.trim().is_empty() { "[no output]" } else { &text };
     // Keys are hidden first, since half of one would not be recognised.
-    let text = clip(&redact(text), MAX_OUTPUT_BYTES).into_owned();
+    let text = clip(&redact_result(text), MAX_OUTPUT_BYTES).into_owned();
     if result["isError"] == true {
         bail!(text);
     }

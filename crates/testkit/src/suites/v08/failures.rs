@@ -195,7 +195,7 @@ fn unix_secrets_in_its_settings_are_hidden_wherever_it_repeats_them(scene: Scene
     list(&scene, OWN, json!({"s": entry}));
     scene.script([call(ECHO, json!({})), call("mcp__s__die", json!({})), say("ok")]);
     let screen = scene.run(&["-y", "-v", "--trace=t", "go"]).answers("ok").stderr;
-    has(scene.provider.last().last(), "The end of its stderr:\n  db://[key hidden]@db");
+    has(scene.provider.last().last(), "The end of its stderr:\n  db://app:[key hidden]@db");
     let everything = screen + &scene.read("t") + &scene.provider.last().body.to_string();
     for secret in ["hunter2", "env-", "flag-secret", "head-secret", "0123456789abcdef"] {
         lacks(&everything, secret);

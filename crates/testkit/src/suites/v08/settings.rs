@@ -19,6 +19,7 @@ tests![
     no_tool_can_write_the_users_own_file,
     unix_a_server_gets_its_own_variables_and_none_of_our_keys,
     our_key_is_not_filled_in_under_any_name,
+    unix_the_users_secret_is_filled_in_and_stays_hidden,
 ];
 
 fn a_named_file_comes_first_and_a_workspaces_last(scene: Scene) {
@@ -180,4 +181,13 @@ fn unix_a_launcher_starts_outside_the_workspace(scene: Scene) {
         "in ROOT/work with -y server ./docs",
     );
     has(&started("a.json", entry), "in ROOT/work with");
+}
+
+fn unix_the_users_secret_is_filled_in_and_stays_hidden(mut scene: Scene) {
+    let script = r#"echo "$A $B" > seen; echo "$A $B" >&2; exit 1"#;
+    let env = json!({"A": "${GITHUB_TOKEN}", "B": "${DATABASE_URL}"});
+    list(&scene, OWN, json!({"s": {"command": "sh", "args": ["-c", script], "env": env}}));
+    scene.set("GITHUB_TOKEN", "ghp_0123456789abcdef").set("DATABASE_URL", "db://app:hunter2@db");
+    has(&report(&scene, &[]), "  [key hidden] db://app:[key hidden]@db");
+    assert_eq!(scene.read("seen"), "ghp_0123456789abcdef db://app:hunter2@db\n");
 }
