@@ -146,7 +146,7 @@ impl Agent {
             if turn.progress.borrow().has_unseen_data && may_need_data {
                 bail!("not run. You had not yet seen the results above. Use them, and call again.");
             }
-            let preview = checkpoint::warning(call, &action, turn).await + &action.preview;
+            let preview = checkpoint::warning(tool, &action, turn).await + &action.preview;
             if action.needs_a_person {
                 turn.approve_in_person(&call.name, &preview).await?;
             } else {

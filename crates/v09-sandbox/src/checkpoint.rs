@@ -2,7 +2,7 @@
 //! so the workspace is looked at just before and just after each call that may change it.
 
 use crate::frontend::Event;
-use crate::registry::Action;
+use crate::registry::{Action, Risk, Tool};
 use crate::state::State;
 use crate::turn::Turn;
 use common::host::undo::{Recording, Scope};
@@ -15,14 +15,15 @@ const TOUCH_NO_FILES: [&str; 3] = ["memory_save", "schedule_task", "send_message
 const MAX_NAMED: usize = 6;
 
 /// A line for the question about a call, on what `/undo` could not take back. It may be empty.
-pub async fn warning(call: &ToolCall, action: &Action, turn: &Turn<'_>) -> String {
+pub async fn warning(tool: &Tool, action: &Action, turn: &Turn<'_>) -> String {
     let state = &turn.state;
-    let name = call.name.as_str();
+    let name = tool.spec.name.as_str();
+    let changes_nothing = tool.risk_in(state) == Risk::Read || TOUCH_NO_FILES.contains(&name);
     // Finding out takes a look at every file, which is wasted if no question will be asked.
     let is_answered = state.frontend.assumes_yes()
         || state.trusted.borrow().contains(name)
         || turn.approved.contains(&name);
-    if TOUCH_NO_FILES.contains(&name) || is_answered && !action.needs_a_person {
+    if changes_nothing || is_answered && !action.needs_a_person {
         return String::new();
     }
     let describing = describe_reach(action.scope.clone(), &action.preview, state);

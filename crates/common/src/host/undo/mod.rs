@@ -180,9 +180,10 @@ impl Journal {
                 true => Files::new(),
                 false => Tables::open(&journal.folder)?.files(&root, &scope)?,
             };
-            let listing = list::list(&Scanner::new(&root, journal.limits), &scope, &known, false)?;
+            let scanner = Scanner::new(&root, journal.limits);
+            let listing = list::list(&scanner, &scope, &known, false)?;
             anyhow::ensure!(!listing.is_too_large, journal.limits.describe_excess());
-            Ok(show::left_out(&listing, &scope))
+            Ok(show::left_out(&listing, &scope, &scanner))
         })
         .await
     }

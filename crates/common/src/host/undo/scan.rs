@@ -57,7 +57,9 @@ impl<'a> Scanner<'a> {
         }
         // A folder of secrets is gone through like any other, so that a change in it can be named.
         let holds_secrets = !metadata.is_dir() && self.is_secret(path);
-        let left_out = if own.is_some() || holds_secrets || self.protected.has_file(&metadata) {
+        let is_another_name =
+            self.protected.has_file(&metadata) || self.protected.has_secret_file(&metadata);
+        let left_out = if own.is_some() || holds_secrets || is_another_name {
             Some(Why::Secret)
         } else if name_of(path) == ".git" {
             Some(Why::Git)
@@ -70,7 +72,7 @@ impl<'a> Scanner<'a> {
     }
 
     pub fn is_secret(&self, path: &Path) -> bool {
-        is_env_file(path)
+        is_env_file(path) || self.protected.is_secret(&self.root.join(path))
     }
 
     /// The entry for a path, and its content if it has one that may be copied.

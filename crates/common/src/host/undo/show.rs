@@ -97,14 +97,18 @@ fn mode(entry: &Entry) -> Option<u32> {
 }
 
 /// The names of what has no copy. What git or a build can make again comes last.
-pub fn left_out(listing: &Listing, scope: &Scope) -> Vec<String> {
+pub fn left_out(listing: &Listing, scope: &Scope, scanner: &Scanner) -> Vec<String> {
+    if let Scope::File { path, .. } = scope {
+        let path = Path::new(path);
+        let is_left_out = match listing.found.get(path) {
+            Some(sighting) => sighting.left_out.is_some(),
+            None => scanner.is_secret(path),
+        };
+        return Vec::from_iter(is_left_out.then(|| printable(path)));
+    }
     let mut names = Vec::new();
     for (path, sighting) in &listing.found {
-        let is_at_stake = match scope {
-            Scope::File { path: file, .. } => path == Path::new(file),
-            Scope::Workspace => true,
-        };
-        if let Some(why) = sighting.left_out.filter(|_| is_at_stake) {
+        if let Some(why) = sighting.left_out {
             let slash = if sighting.metadata.is_dir() { "/" } else { "" };
             names.push((matches!(why, Why::Git | Why::Build), printable(path) + slash));
         }

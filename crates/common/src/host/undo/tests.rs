@@ -175,7 +175,7 @@ async fn a_file_tools_write_is_known_however_late_it_seems() {
         let bench = Bench::new();
         let workspace = bench.workspace("a");
         fs::write(workspace.root().join("a"), "old").unwrap();
-        let scope = workspace.prepare_write("a", "the tool's", false).unwrap().scope();
+        let scope = workspace.prepare_write("a", "the tool's", false).await.unwrap().scope();
         drop(bench.journal.begin(&workspace, scope).await.unwrap());
         std::thread::sleep(std::time::Duration::from_millis(100)); // long after the last beat
         fs::write(workspace.root().join("a"), found).unwrap();

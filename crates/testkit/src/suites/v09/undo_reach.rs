@@ -4,9 +4,13 @@ use super::confined::as_an_ordinary_user;
 use super::undo::{shown, turn};
 use super::{UNCONFINED, run, write};
 use crate::suites::v06::{OWNER, code_in, on_telegram};
-use crate::{Scene, has, lacks, say};
+use crate::{Scene, call, has, lacks, say};
+use serde_json::json;
 
 tests![
+    unix_no_secret_in_the_home_folder_is_copied_under_any_name,
+    only_the_question_about_changing_a_secret_warns_of_undo,
+    unix_a_secret_that_an_earlier_release_copied_is_not_shown,
     unix_ignored_files_come_back_but_not_what_a_build_remakes,
     unix_no_turn_is_passed_over_in_silence,
     the_question_in_a_chat_names_what_could_not_come_back,
@@ -18,6 +22,57 @@ tests![
 
 fn picture(scene: &Scene) -> String {
     scene.sh("find . -type f | sort | xargs cksum; find . | sort | xargs ls -ld | cut -c1-10")
+}
+
+fn unix_no_secret_in_the_home_folder_is_copied_under_any_name(mut scene: Scene) {
+    let home = scene.path("").display().to_string();
+    let named = scene.path("cloud.json").display().to_string();
+    scene.set("HOME", &home).set("GOOGLE_APPLICATION_CREDENTIALS", &named);
+    let secrets = [".ssh/id_rsa", ".ssh/config", ".aws/credentials", ".config/gh/hosts.yml"];
+    let in_a_project = ["app/prod.env", "app/server.pem", "app/.npmrc", "app/data/id_rsa"];
+    for path in secrets.into_iter().chain(in_a_project).chain(["cloud.json"]) {
+        scene.write(path, format!("made-up {path}"));
+    }
+    scene.write("app/.gitignore", "data/\n*.env").write("app/secrets.py", "plain source");
+    scene.write("../outside", "made-up too").sh("ln app/server.pem linked-before");
+    std::thread::sleep(std::time::Duration::from_millis(50)); // so that they are older than the command
+
+    let work = "ln .ssh/id_rsa linked; mv .aws cloud; mv app/prod.env settings; rm .ssh/config; \
+                echo 'made-up more' >> app/.npmrc; echo 'made-up new' > .ssh/other";
+    // To the second command, the new names are those of files that were always there.
+    turn(&scene, &["go"], [run(work), run("mv ../outside moved-in")]);
+    let screen = shown(&scene, "/diff") + &shown(&scene, "/undo");
+    lacks(&screen, "made-up");
+    for path in [".ssh/config", ".ssh/other", "app/.npmrc", "linked"] {
+        has(&screen, &format!("  {path}: can't be undone, because it may hold secrets"));
+    }
+    assert!(scene.exists(".aws/credentials") && scene.exists("app/prod.env"));
+    let store = std::fs::read(scene.path("../home/undo/agent.db")).unwrap();
+    has(&String::from_utf8_lossy(&store), "plain source");
+    assert_eq!(scene.sh("grep -ao 'made-up [a-z./]*' -r ../home/undo; true"), "");
+}
+
+fn only_the_question_about_changing_a_secret_warns_of_undo(mut scene: Scene) {
+    let telegram = on_telegram(&mut scene, 4);
+    let read = call("read_file", json!({"path": "prod.env"}));
+    scene.write("prod.env", "A=made-up").script([read, write("prod.env", "A=2"), say("ok")]);
+    let _gateway = scene.serve(&["--yes"]);
+    let question = telegram.say(OWNER, "go").reply(OWNER);
+    lacks(&question, "/undo");
+    let question = telegram.say(OWNER, &format!("yes {}", code_in(&question))).reply(OWNER);
+    has(&question, "/undo can't take back a change to prod.env.");
+    telegram.say(OWNER, &format!("yes {}", code_in(&question))).reply(OWNER);
+    lacks(&telegram.say(OWNER, "/diff").reply(OWNER), "A=");
+    assert_eq!(scene.read("prod.env"), "A=2");
+}
+
+fn unix_a_secret_that_an_earlier_release_copied_is_not_shown(scene: Scene) {
+    turn(scene.write("a", "made-up"), &["go"], [run("rm a")]);
+    let store = rusqlite::Connection::open(scene.path("../home/undo/agent.db")).unwrap();
+    store.execute("UPDATE differences SET path = CAST('id_rsa' AS BLOB)", ()).unwrap();
+    let screen = shown(&scene, "/diff");
+    has(&screen, "id_rsa (deleted), not shown: it may hold secrets");
+    lacks(&screen, "made-up");
 }
 
 fn unix_ignored_files_come_back_but_not_what_a_build_remakes(scene: Scene) {
