@@ -28,6 +28,10 @@ impl Chat {
         Self { platform: BROWSER.into(), id: id.into(), thread: None, person }
     }
 
+    pub fn is_in_browser(&self) -> bool {
+        self.platform == BROWSER
+    }
+
     /// A name that is safe on any system, and is no other chat's. Its threads share it.
     pub fn folder_name(&self) -> String {
         let whole = Self { thread: None, ..self.clone() }.to_string();
@@ -122,6 +126,8 @@ impl fmt::Display for Question<'_> {
 /// Signs of work under way. The browser shows them all, and other platforms at most "typing".
 #[derive(Clone, Copy, Debug)]
 pub enum Activity<'a> {
+    /// Work is waiting for its turn. No platform shows "typing" for it.
+    Waiting,
     /// Work has begun or goes on, and any `Piece`s so far are void.
     Working,
     /// More of a reply that is being written. Saying the whole reply replaces the pieces.
@@ -130,12 +136,14 @@ pub enum Activity<'a> {
     Aside(&'a str),
     /// A remark on the work, such as that a request is being retried. It voids the pieces.
     Note(&'a str),
-    /// A step begins, described in a line.
-    Step(&'a str),
+    /// The reply that was being written will not be finished. Its pieces are kept as they are.
+    CutOff,
+    /// A step begins, described in a line. `id` tells it from the others that are under way.
+    Step { id: &'a str, text: &'a str },
     /// What that step changes, when it goes ahead with no question.
     Preview(&'a str),
-    /// How a step ended. Several may be under way, so `step` repeats the line that it began with.
-    StepEnded { step: &'a str, is_ok: bool, detail: &'a str },
+    /// How the step with this `id` ended.
+    StepEnded { id: &'a str, is_ok: bool, detail: &'a str },
     /// The name of one of several strands of the work, and what it is doing now.
     Strand(&'a str, &'a str),
     /// The strand with this name has ended.

@@ -75,7 +75,8 @@ impl Outbox {
         }
         let outbox = self.clone();
         tokio::task::spawn_local(async move {
-            while let Err(error) = outbox.deliver_all(&chat).await {
+            let mut last_sent = 0;
+            while let Err(error) = outbox.deliver_all(&chat, &mut last_sent).await {
                 (outbox.log)(&format!("the outbox is held up: {error:#}"));
                 sleep(Duration::from_secs(10)).await;
             }
@@ -83,11 +84,14 @@ impl Outbox {
         });
     }
 
-    async fn deliver_all(&self, stored_chat: &str) -> Result<()> {
+    /// On a full disk, a message that has left can't be deleted. `last_sent` is its id, and keeps it
+    /// from being sent again.
+    async fn deliver_all(&self, stored_chat: &str, last_sent: &mut i64) -> Result<()> {
         let chat: Chat = serde_json::from_str(stored_chat).context("a chat in it is damaged")?;
         let oldest = "SELECT id, text, key, failures + 1, due - unixepoch('subsec') FROM outbox
-            WHERE chat = ? ORDER BY id LIMIT 1";
-        while let Some(row) = self.db.rows(oldest, [stored_chat])?.pop() {
+            WHERE chat = ? AND id > ? ORDER BY id LIMIT 1";
+        let mut removed = self.remove_up_to(stored_chat, *last_sent);
+        while let Some(row) = self.db.rows(oldest, (stored_chat, *last_sent))?.pop() {
             let (id, text, key, tries, wait): (i64, String, String, u32, f64) = row;
             if let Ok(wait) = Duration::try_from_secs_f64(wait) {
                 sleep(wait).await;
@@ -96,12 +100,17 @@ impl Outbox {
             let sent = self.platform.send(&chat, &text, &key).await;
             drop(request);
             match sent {
-                Ok(()) => self.remove(id)?,
+                Ok(()) => {
+                    *last_sent = id;
+                    removed = self.remove_up_to(stored_chat, id);
+                }
                 Err(Failure::ForNow(problem, asked)) if tries < MAX_FAILURES => {
                     let wait = pause(tries, asked).as_secs_f64();
                     let sql = "UPDATE outbox SET failures = ?, due = unixepoch('subsec') + ?
                         WHERE id = ?";
-                    self.db.execute(sql, (tries, wait, id))?;
+                    if self.db.execute(sql, (tries, wait, id)).is_err() {
+                        sleep(Duration::from_secs_f64(wait)).await; // the wait holds all the same
+                    }
                     (self.log)(&format!("{chat}: a reply is tried again in {wait} s: {problem}"));
                 }
                 Err(Failure::ForNow(problem, _) | Failure::Refused(problem)) => {
@@ -109,6 +118,13 @@ impl Outbox {
                     (self.log)(&format!("{chat}: a reply was not delivered: {problem}"));
                 }
             }
+        }
+        removed
+    }
+
+    fn remove_up_to(&self, stored_chat: &str, id: i64) -> Result<()> {
+        if id > 0 {
+            self.db.execute("DELETE FROM outbox WHERE chat = ? AND id <= ?", (stored_chat, id))?;
         }
         Ok(())
     }

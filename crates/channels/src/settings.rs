@@ -20,6 +20,10 @@ pub struct Settings {
     owner: Option<String>,
     /// Turns at once, over all chats.
     pub max_turns: usize,
+    /// What each guest, and each job of the owner's, may use in a day.
+    pub daily_tokens: usize,
+    /// What each guest's files may take.
+    pub guest_megabytes: u32,
     pub(crate) telegram: Option<Section>,
     pub(crate) matrix: Option<Section>,
     pub(crate) feishu: Option<Section>,
@@ -55,8 +59,17 @@ struct WebhookSection {
 
 impl Default for Settings {
     fn default() -> Self {
-        let (owner, telegram, matrix, feishu, webhooks, variables) = Default::default();
-        Self { owner, max_turns: 4, telegram, matrix, feishu, webhooks, variables }
+        Self {
+            owner: None,
+            max_turns: 4,
+            daily_tokens: 2_000_000,
+            guest_megabytes: 100,
+            telegram: None,
+            matrix: None,
+            feishu: None,
+            webhooks: BTreeMap::new(),
+            variables: BTreeMap::new(),
+        }
     }
 }
 
@@ -89,6 +102,12 @@ impl Settings {
     pub fn is_owners(&self, chat: &Chat) -> bool {
         let person = chat.person.as_ref().map(|id| format!("{}:{id}", chat.platform));
         chat.platform == BROWSER || person.is_some() && person == self.owner
+    }
+
+    /// Whether the owner has sent `message`, in whatever chat.
+    pub fn is_from_owner(&self, message: &Incoming) -> bool {
+        let person = format!("{}:{}", message.chat.platform, message.sender);
+        message.chat.platform == BROWSER || self.owner == Some(person)
     }
 
     /// The groups that can be posted to, by name. Fails if the address of one is not set.

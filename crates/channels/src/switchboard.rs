@@ -33,10 +33,17 @@ pub struct Channels {
 }
 
 impl Channels {
-    /// `port` is the browser chat's. `log` is told of connections, and of what goes wrong.
-    pub fn open(settings: &Settings, db: &Db, port: Option<u16>, log: fn(&str)) -> Result<Self> {
+    /// `port` is the browser chat's, and its new conversations belong to `folder`. `log` is told of
+    /// connections, and of what goes wrong.
+    pub fn open(
+        settings: &Settings,
+        db: &Db,
+        folder: &str,
+        port: Option<u16>,
+        log: fn(&str),
+    ) -> Result<Self> {
         let platforms = platforms(settings, db, log)?;
-        let browser = Browser::open(db, port, log)?;
+        let browser = Browser::open(db, folder, port, log)?;
         let outboxes = platforms.into_iter().map(|platform| Outbox::open(platform, db, log));
         let outboxes = outboxes.collect::<Result<_>>()?;
         settings.warning().iter().for_each(|warning| log(warning));
@@ -52,6 +59,22 @@ impl Channels {
         };
         let platforms = self.outboxes.iter().map(|it| self.keep_receiving(&*it.platform, &inbox));
         join(self.browser.listen(&inbox), join_all(platforms)).await;
+    }
+
+    /// Carries out the page's Delete, and never returns. `forget` must remove what the caller keeps
+    /// of the chat. If that fails, the page keeps the conversation, so the user can try again.
+    pub async fn serve_deletes(&self, forget: impl AsyncFn(Chat) -> Result<()>) {
+        self.browser.serve_deletes(forget).await;
+    }
+
+    /// Says which folder a conversation on the page belongs to, if it has none yet.
+    pub fn assign_folder(&self, chat: &Chat, folder: &str) -> Result<()> {
+        self.browser.assign_folder(&chat.id, folder)
+    }
+
+    /// Whether `chat` is on the page and belongs to another folder, so that nobody can write in it.
+    pub fn is_read_only(&self, chat: &Chat) -> Result<bool> {
+        Ok(chat.is_in_browser() && self.browser.other_folder(&chat.id)?.is_some())
     }
 
     /// Stores `text`, to be sent as soon as may be, unless it is blank. It can be part of the
@@ -84,7 +107,7 @@ impl Channels {
         match activity {
             _ if chat.platform == BROWSER => self.browser.show(chat, activity),
             Activity::Working => self.start_typing(chat),
-            Activity::Idle => self.stop_typing(chat),
+            Activity::Waiting | Activity::Idle => self.stop_typing(chat),
             _ => {}
         }
     }

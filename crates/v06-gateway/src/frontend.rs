@@ -3,6 +3,8 @@
 use crate::limits::Budget;
 use crate::store::jobs::Creator;
 use crate::store::plan::{Plan, Verdict};
+use anyhow::Result;
+use common::host::Change;
 use common::llm::{Outcome, Reply, ToolCall};
 use common::run::{Approval, CancellationToken, Stop};
 use std::time::Duration;
@@ -26,6 +28,15 @@ pub trait Frontend {
     fn take_messages(&self) -> Vec<String>;
     /// Whom a job that is made now would report to. `None` at a terminal.
     fn creator(&self) -> Option<Creator>;
+    /// Fails if the user has no tokens left today. Only a gateway sets limits, here and below.
+    fn check_tokens(&self) -> Result<()> {
+        Ok(())
+    }
+    fn charge_tokens(&self, _tokens: usize) {}
+    /// Fails if the user's files have no room for this change.
+    async fn check_disk(&self, _change: &Change) -> Result<()> {
+        Ok(())
+    }
     /// Cancelling it stops the work on the current message. A token can't be reset, so give the
     /// same one throughout a message, and a new one for the next.
     fn cancellation(&self) -> CancellationToken;

@@ -49,6 +49,7 @@ impl<'a> Turn<'a> {
     /// Checks every limit, and counts the step if it may start.
     pub fn start_step(&self) -> Result<(), Stop> {
         self.check_running()?;
+        self.state.frontend.check_tokens()?;
         self.progress.borrow().check()?;
         self.budget.borrow_mut().spend_step(&self.limits)
     }
@@ -133,6 +134,7 @@ impl<'a> Turn<'a> {
     pub fn count_tokens(&self, usage: Usage) {
         self.budget.borrow_mut().usage += usage;
         *self.state.usage.borrow_mut() += usage;
+        self.state.frontend.charge_tokens(usage.total());
     }
 
     pub fn show(&self, event: Event) {

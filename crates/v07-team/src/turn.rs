@@ -59,6 +59,7 @@ impl<'a> Turn<'a> {
     /// Checks every limit, and counts the step if it may start.
     pub fn start_step(&self) -> Result<(), Stop> {
         self.check_running()?;
+        self.state.frontend.check_tokens()?;
         self.progress.borrow().check()?;
         if let Some(parent) = self.parent {
             parent.budget.borrow().check_calls_and_tokens(&parent.limits)?;
@@ -151,6 +152,7 @@ impl<'a> Turn<'a> {
     pub fn count_tokens(&self, usage: Usage) {
         self.budget.borrow_mut().usage += usage;
         *self.state.usage.borrow_mut() += usage;
+        self.state.frontend.charge_tokens(usage.total());
         if let Some(parent) = self.parent {
             parent.count_tokens(usage);
         }

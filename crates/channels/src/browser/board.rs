@@ -12,17 +12,29 @@ use tokio::sync::{mpsc, watch};
 pub struct Board {
     pub transcript: Transcript,
     pub live: Live,
+    /// Where the gateway works.
+    pub folder: String,
     /// Counts changes, from 1. Raising it wakes the requests that wait for news.
     pub version: watch::Sender<u64>,
 }
 
 impl Board {
-    pub fn new(transcript: Transcript) -> Self {
-        Self { transcript, live: Live::default(), version: watch::Sender::new(1) }
+    pub fn new(transcript: Transcript, folder: &str) -> Self {
+        Self {
+            transcript,
+            live: Live::default(),
+            folder: folder.into(),
+            version: watch::Sender::new(1),
+        }
     }
 
     pub fn wake_tabs(&self) {
         self.version.send_modify(|version| *version += 1);
+    }
+
+    /// The folder that `chat` belongs to, unless that is the one in which the gateway works.
+    pub fn other_folder(&self, chat: &str) -> Result<Option<String>> {
+        Ok(self.transcript.folder(chat)?.filter(|folder| *folder != self.folder))
     }
 
     /// This is a task of its own, so that tabs hear the last words of a program that is ending, and
@@ -37,14 +49,20 @@ impl Board {
     pub fn read(&self, chat: &str, ids: Range<i64>) -> Result<Value> {
         let mut chats = Vec::new();
         for listed in self.transcript.chats()? {
-            let status = self.live.status(&listed.id);
-            let (id, title, last) = (listed.id, listed.title, listed.last);
-            chats.push(json!({"id": id, "title": title, "last": last, "status": status}));
+            chats.push(json!({
+                "id": listed.id,
+                "title": listed.title,
+                "last": listed.last,
+                "status": self.live.status(&listed.id),
+                "is_elsewhere": listed.folder.is_some_and(|folder| folder != self.folder),
+            }));
         }
         let excerpt = self.transcript.read(chat, ids)?;
         Ok(json!({
             "version": *self.version.borrow(),
             "chats": chats,
+            "folder": self.folder,
+            "other_folder": self.other_folder(chat)?,
             "first": self.transcript.first_id(chat)?,
             "entries": excerpt.entries,
             "is_cut": excerpt.is_cut,

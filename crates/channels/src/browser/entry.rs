@@ -25,13 +25,14 @@ pub enum Entry {
         text: String,
     },
     Step {
+        step_id: String,
         text: String,
     },
     Preview {
         text: String,
     },
     StepEnded {
-        step: String,
+        step_id: String,
         is_ok: bool,
         text: String,
     },
@@ -57,16 +58,17 @@ impl Entry {
     pub fn of(activity: Activity) -> Option<Self> {
         Some(match activity {
             Activity::Working | Activity::Piece(_) | Activity::Idle => return None,
+            Activity::Waiting | Activity::CutOff => return None,
             Activity::Strand(..) | Activity::StrandEnded(_) => return None,
             Activity::Aside(text) | Activity::Preview(text) if text.trim().is_empty() => {
                 return None;
             }
             Activity::Aside(text) => Self::Aside { text: shown(text) },
             Activity::Note(text) => Self::Note { text: shown(text) },
-            Activity::Step(text) => Self::Step { text: shown(text) },
+            Activity::Step { id, text } => Self::Step { step_id: shown(id), text: shown(text) },
             Activity::Preview(text) => Self::Preview { text: shown(text) },
-            Activity::StepEnded { step, is_ok, detail } => {
-                Self::StepEnded { step: shown(step), is_ok, text: shown(detail) }
+            Activity::StepEnded { id, is_ok, detail } => {
+                Self::StepEnded { step_id: shown(id), is_ok, text: shown(detail) }
             }
             Activity::Settled { code, outcome } => {
                 Self::Settled { code: code.into(), outcome: shown(outcome) }

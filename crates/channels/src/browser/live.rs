@@ -36,21 +36,23 @@ impl Live {
         let mut chats = self.chats.borrow_mut();
         let going = chats.entry(chat.into()).or_default();
         match activity {
-            Activity::Working | Activity::Idle => {
-                going.is_working = matches!(activity, Activity::Working);
+            Activity::Waiting | Activity::Working | Activity::Idle => {
+                going.is_working = !matches!(activity, Activity::Idle);
                 going.reply = Unfinished::default();
             }
             Activity::Piece(piece) => {
                 going.is_working = true;
                 going.reply.push(piece);
             }
-            Activity::Aside(_) | Activity::Note(_) => going.reply = Unfinished::default(),
+            Activity::Aside(_) | Activity::Note(_) | Activity::CutOff => {
+                going.reply = Unfinished::default()
+            }
             Activity::Strand(name, doing) => {
                 going.strands.insert(name.into(), one_line(doing, 200).into());
             }
             Activity::StrandEnded(name) => _ = going.strands.shift_remove(name),
             Activity::Settled { code, .. } => _ = going.questions.remove(code),
-            Activity::Step(_) | Activity::Preview(_) | Activity::StepEnded { .. } => {}
+            Activity::Step { .. } | Activity::Preview(_) | Activity::StepEnded { .. } => {}
         }
         if !going.is_working && going.questions.is_empty() {
             chats.remove(chat);
@@ -66,6 +68,14 @@ impl Live {
         {
             going.reply = Unfinished::default();
         }
+    }
+
+    /// All that has come of the reply that is being written.
+    pub fn take_reply(&self, chat: &str) -> String {
+        let mut chats = self.chats.borrow_mut();
+        let Some(going) = chats.get_mut(chat) else { return String::new() };
+        let mut reply = std::mem::take(&mut going.reply);
+        reply.text + &reply.redactor.finish()
     }
 
     pub fn note_question(&self, chat: &str, question: Question) {

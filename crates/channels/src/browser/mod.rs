@@ -24,13 +24,14 @@ mod transcript;
 use crate::message::BROWSER_USER;
 use crate::platform::{Inbox, Log};
 use crate::{Activity, Chat, Incoming, Question};
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use board::Board;
-use common::host::db::Db;
+use common::host::db::{Db, STILL_ON_DISK};
 use common::secret::{self, redact};
 use entry::{Entry, shown};
-use serde_json::json;
-use server::{Change, Order, Posted};
+use serde_json::{Value, json};
+use server::{Order, Posted};
+use std::cell::RefCell;
 use std::rc::Rc;
 use tokio::sync::{Mutex, mpsc};
 use transcript::Transcript;
@@ -39,34 +40,59 @@ const USUAL_PORT: u16 = 8600;
 
 pub struct Browser {
     board: Rc<Board>,
-    changes: Mutex<mpsc::Receiver<Order<Change>>>,
+    posts: Mutex<mpsc::Receiver<Order<Posted>>>,
+    deletes: Mutex<mpsc::Receiver<Order<()>>>,
+    /// The chat that is being deleted.
+    deleting: RefCell<Option<String>>,
     log: Log,
 }
 
 impl Browser {
     /// With no `port`, it takes the usual one if that is free, and otherwise any.
-    pub fn open(db: &Db, port: Option<u16>, log: Log) -> Result<Self> {
-        let board = Rc::new(Board::new(Transcript::open(db)?));
+    pub fn open(db: &Db, folder: &str, port: Option<u16>, log: Log) -> Result<Self> {
+        let board = Rc::new(Board::new(Transcript::open(db)?, folder));
         let listener = server::bind(port, USUAL_PORT)?;
         let (address, token) = (listener.local_addr()?, guard::new_token()?);
         let orders = server::start(listener, &token, board.version.subscribe())?;
         tokio::task::spawn_local(board.clone().answer_reads(orders.reads));
         log(&format!("browser: chat at http://{address}/?token={token}"));
         secret::register(&token); // only now, or the log would have hidden it
-        Ok(Self { board, changes: orders.changes.into(), log })
+        Ok(Self {
+            board,
+            posts: orders.posts.into(),
+            deletes: orders.deletes.into(),
+            deleting: RefCell::default(),
+            log,
+        })
     }
 
     /// Takes what the tabs send, and never returns.
     pub async fn listen(&self, inbox: Inbox<'_>) {
-        let mut changes = self.changes.lock().await;
-        while let Some(Order { chat, wish, answer }) = changes.recv().await {
-            let outcome = match wish {
-                Change::Post(posted) => self.post(&chat, &posted, inbox),
-                Change::Delete => self.delete(&chat),
-            };
+        let mut posts = self.posts.lock().await;
+        while let Some(Order { chat, wish, answer }) = posts.recv().await {
+            let outcome = self.post(&chat, &wish, inbox);
             _ = answer.send(outcome.map(|()| json!({}))); // the tab may have been closed
         }
         std::future::pending().await
+    }
+
+    pub async fn serve_deletes(&self, forget: impl AsyncFn(Chat) -> Result<()>) {
+        let mut deletes = self.deletes.lock().await;
+        while let Some(Order { chat, answer, .. }) = deletes.recv().await {
+            self.deleting.replace(Some(chat.clone()));
+            let outcome = self.delete(&chat, &forget).await;
+            self.deleting.take();
+            _ = answer.send(outcome);
+        }
+        std::future::pending().await
+    }
+
+    pub fn assign_folder(&self, chat: &str, folder: &str) -> Result<()> {
+        self.board.transcript.assign_folder(chat, folder)
+    }
+
+    pub fn other_folder(&self, chat: &str) -> Result<Option<String>> {
+        self.board.other_folder(chat)
     }
 
     pub fn say(&self, chat: &Chat, text: &str) -> Result<()> {
@@ -94,6 +120,9 @@ impl Browser {
     }
 
     pub fn show(&self, chat: &Chat, activity: Activity) {
+        if matches!(activity, Activity::CutOff) {
+            return self.show(chat, Activity::Aside(&self.board.live.take_reply(&chat.id)));
+        }
         self.board.live.note_activity(&chat.id, activity);
         if let Some(entry) = Entry::of(activity)
             && let Err(error) = self.board.transcript.add(&chat.id, &entry)
@@ -110,8 +139,16 @@ impl Browser {
             None if text == "/stop" => Entry::Stop,
             None => Entry::User { text: shown(&text) },
         };
+        ensure!(self.deleting.borrow().as_deref() != Some(chat), "it is being deleted");
+        // Its jobs still run, so their questions can be answered, and they can be stopped.
+        if let Some(folder) = self.other_folder(chat)?
+            && matches!(entry, Entry::User { .. })
+        {
+            bail!("this conversation belongs to {folder}. Start the gateway there to go on");
+        }
         // It is written down first, because `inbox` may reply before it returns.
         let is_new = self.board.transcript.add_posted(chat, &posted.id, &entry)?;
+        self.assign_folder(chat, &self.board.folder)?;
         self.board.wake_tabs();
         // A repeat is passed on too: we may have been killed just here the first time.
         let taken =
@@ -123,11 +160,13 @@ impl Browser {
         taken
     }
 
-    fn delete(&self, chat: &str) -> Result<()> {
+    async fn delete(&self, chat: &str, forget: &impl AsyncFn(Chat) -> Result<()>) -> Result<Value> {
         // Its question, and the button that stops it, would go too.
         ensure!(self.board.live.status(chat) == "idle", "it is still at work. Stop it first");
+        forget(Chat::in_browser(chat)).await?;
         self.board.transcript.delete(chat)?;
         self.board.wake_tabs();
-        Ok(())
+        let is_gone = self.board.transcript.db.empty_log().await?;
+        Ok(json!({"remark": if is_gone { "" } else { STILL_ON_DISK }}))
     }
 }

@@ -5,7 +5,7 @@
 //! | `GET /` | The page. |
 //! | `GET /chats/ID` | The list of chats, and this one's latest entries between `after` and `before`. Given the last answer's `version`, it first waits for a change. |
 //! | `POST /chats/ID` | Takes `{"id": …, "text": …}`, and answers once the message is stored. |
-//! | `DELETE /chats/ID` | Deletes the transcript. |
+//! | `DELETE /chats/ID` | Deletes the conversation, and answers with a `remark` for the user, which may be empty. |
 //!
 //! axum wants handlers that could move between threads, which the database can't. So a handler only
 //! sends an [`Order`] down a channel, and waits for the answer.
@@ -43,12 +43,9 @@ pub struct Order<Wish> {
 pub struct Orders {
     /// Each wants the entries with these ids.
     pub reads: mpsc::Receiver<Order<Range<i64>>>,
-    pub changes: mpsc::Receiver<Order<Change>>,
-}
-
-pub enum Change {
-    Post(Posted),
-    Delete,
+    pub posts: mpsc::Receiver<Order<Posted>>,
+    /// These can take seconds, and no message should wait behind one.
+    pub deletes: mpsc::Receiver<Order<()>>,
 }
 
 #[derive(Deserialize)]
@@ -62,7 +59,8 @@ struct Site {
     token: String,
     page: Page,
     reads: mpsc::Sender<Order<Range<i64>>>,
-    changes: mpsc::Sender<Order<Change>>,
+    posts: mpsc::Sender<Order<Posted>>,
+    deletes: mpsc::Sender<Order<()>>,
     version: watch::Receiver<u64>,
 }
 
@@ -81,8 +79,10 @@ pub fn bind(wanted: Option<u16>, usual: u16) -> Result<TcpListener> {
 
 pub fn start(listener: TcpListener, token: &str, version: watch::Receiver<u64>) -> Result<Orders> {
     let (reads, reads_out) = mpsc::channel(MAX_ORDERS);
-    let (changes, changes_out) = mpsc::channel(MAX_ORDERS);
-    let site = Arc::new(Site { token: token.into(), page: Page::new()?, reads, changes, version });
+    let (posts, posts_out) = mpsc::channel(MAX_ORDERS);
+    let (deletes, deletes_out) = mpsc::channel(MAX_ORDERS);
+    let site =
+        Arc::new(Site { token: token.into(), page: Page::new()?, reads, posts, deletes, version });
     let routes = Router::new()
         .route("/", get(page))
         .route("/chats/{chat}", get(read).post(post).delete(delete))
@@ -90,7 +90,7 @@ pub fn start(listener: TcpListener, token: &str, version: watch::Receiver<u64>) 
         .with_state(site);
     listener.set_nonblocking(true)?;
     tokio::spawn(axum::serve(tokio::net::TcpListener::from_std(listener)?, routes).into_future());
-    Ok(Orders { reads: reads_out, changes: changes_out })
+    Ok(Orders { reads: reads_out, posts: posts_out, deletes: deletes_out })
 }
 
 /// Every request comes through here, even one for which there is no route.
@@ -136,11 +136,11 @@ async fn post(State(site): Shared, Path(chat): Path<String>, body: Body) -> Answ
     if posted.text.trim().is_empty() {
         return Err(bad("The message is empty."));
     }
-    order(&site.changes, chat, Change::Post(posted)).await
+    order(&site.posts, chat, posted).await
 }
 
 async fn delete(State(site): Shared, Path(chat): Path<String>) -> Answer {
-    order(&site.changes, chat, Change::Delete).await
+    order(&site.deletes, chat, ()).await
 }
 
 async fn order<Wish>(orders: &mpsc::Sender<Order<Wish>>, chat: String, wish: Wish) -> Answer {

@@ -1,8 +1,6 @@
 use super::*;
-use anyhow::bail;
 use axum::http::{HeaderMap, Uri, header};
 use proptest::prelude::*;
-use serde_json::Value;
 use std::path::PathBuf;
 
 /// A browser chat with a database of its own, and no server.
@@ -17,8 +15,14 @@ impl Scratch {
     fn new() -> Self {
         let home = std::env::temp_dir().join(format!("browser-{}", guard::new_token().unwrap()));
         let db = Db::open(&home).unwrap();
-        let board = Rc::new(Board::new(Transcript::open(&db).unwrap()));
-        let browser = Browser { board, changes: mpsc::channel(1).1.into(), log: |_| {} };
+        let board = Rc::new(Board::new(Transcript::open(&db).unwrap(), "/project"));
+        let browser = Browser {
+            board,
+            posts: mpsc::channel(1).1.into(),
+            deletes: mpsc::channel(1).1.into(),
+            deleting: RefCell::default(),
+            log: |_| {},
+        };
         Self { browser, db, chat: Chat::in_browser("jobs"), home }
     }
 
@@ -75,7 +79,7 @@ fn a_report_leaves_an_unfinished_reply_alone_and_no_piece_shows_a_key() {
     assert_eq!(it.news()["live"]["reply"], "It is [key hidden].\n");
     it.browser.say(&it.chat, "It is [key hidden].").unwrap();
     assert_eq!(it.news()["live"]["reply"], "");
-    it.browser.show(&it.chat, Activity::Step("echo sk-cut-in-two-0123"));
+    it.browser.show(&it.chat, Activity::Step { id: "1", text: "echo sk-cut-in-two-0123" });
     assert_eq!(it.texts()[2], "echo [key hidden]");
 }
 

@@ -11,7 +11,8 @@ use serde_json::{Map, Value};
 use std::ops::Range;
 
 /// A released migration is never edited: add another to the list.
-const TABLES: &[&str] = &["
+const TABLES: &[&str] = &[
+    "
     CREATE TABLE browser_chats (
         id TEXT PRIMARY KEY,
         title TEXT NOT NULL,
@@ -26,7 +27,11 @@ const TABLES: &[&str] = &["
         UNIQUE (chat, posted_id)
     );
     CREATE INDEX browser_entries_by_chat ON browser_entries (chat, id);
-"];
+",
+    "
+    ALTER TABLE browser_chats ADD folder TEXT; -- null until the user has written in it
+",
+];
 /// One read stops at either of these.
 const MAX_ENTRIES: usize = 200;
 const ENOUGH_BYTES: usize = 1024 * 1024;
@@ -37,6 +42,7 @@ pub struct Listed {
     pub id: String,
     pub title: String,
     pub last: i64,
+    pub folder: Option<String>,
 }
 
 pub struct Excerpt {
@@ -47,7 +53,7 @@ pub struct Excerpt {
 }
 
 pub struct Transcript {
-    db: Db,
+    pub db: Db,
 }
 
 impl Transcript {
@@ -84,11 +90,26 @@ impl Transcript {
         Ok(())
     }
 
+    pub fn folder(&self, chat: &str) -> Result<Option<String>> {
+        let sql = "SELECT folder FROM browser_chats WHERE id = ?";
+        Ok(self.db.rows(sql, [chat])?.pop().and_then(|(folder,)| folder))
+    }
+
+    /// A conversation keeps the first folder that it is given.
+    pub fn assign_folder(&self, chat: &str, folder: &str) -> Result<()> {
+        let sql = "UPDATE browser_chats SET folder = ? WHERE id = ? AND folder IS NULL";
+        self.db.execute(sql, (folder, chat))?;
+        Ok(())
+    }
+
     /// The latest first.
     pub fn chats(&self) -> Result<Vec<Listed>> {
-        let sql = "SELECT id, title, last FROM browser_chats ORDER BY last DESC LIMIT ?";
+        let sql = "SELECT id, title, last, folder FROM browser_chats ORDER BY last DESC LIMIT ?";
         let rows = self.db.rows(sql, [MAX_CHATS])?;
-        Ok(rows.into_iter().map(|(id, title, last)| Listed { id, title, last }).collect())
+        Ok(rows
+            .into_iter()
+            .map(|(id, title, last, folder)| Listed { id, title, last, folder })
+            .collect())
     }
 
     /// When this changes, a tab knows that the entries it has were deleted.

@@ -188,6 +188,18 @@ impl Change {
         &self.path
     }
 
+    pub fn workspace(&self) -> &Workspace {
+        &self.workspace
+    }
+
+    /// By how many bytes the file grows. A new one counts for at least one.
+    pub fn growth(&self) -> u64 {
+        match &self.before {
+            Some(before) => self.after.len().saturating_sub(before.len()) as u64,
+            None => self.after.len().max(1) as u64,
+        }
+    }
+
     /// Whether the file is called `name`, in any folder, or is the workspace's `name` by a link.
     pub fn is_to(&self, name: &str) -> bool {
         let (root, path) = (self.workspace.root(), Path::new(&self.path));

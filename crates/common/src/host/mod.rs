@@ -18,6 +18,7 @@ pub(crate) mod processes;
 pub(crate) mod prompt_history;
 pub(crate) mod protected;
 mod read;
+pub mod resources;
 #[cfg(feature = "sandbox")]
 pub mod sandbox;
 mod save;

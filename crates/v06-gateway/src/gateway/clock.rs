@@ -4,18 +4,38 @@ use super::door::Door;
 use super::lane::Lane;
 use super::shared::{Shared, log};
 use crate::store::jobs::{Creator, Job};
-use anyhow::Result;
+use anyhow::{Context, Result};
 use channels::{Chat, Incoming};
+use jiff::Timestamp;
 use std::time::Duration;
 
 /// It looks every second, because a terminal may have added a job, or the machine may have slept.
 pub async fn run(door: &Door) {
+    let mut last_look = Look { time: Timestamp::MAX, due_times: 0.0 };
     loop {
-        if let Err(error) = start_due_jobs(door) {
+        let corrected = correct_jobs(&door.shared, &mut last_look);
+        if let Err(error) = start_due_jobs(door).and(corrected) {
             log(&format!("cannot start the jobs that are due: {error:#}"));
         }
+        // A backup may have kept deleted words on the disk until now.
+        _ = door.shared.store.db.retry_emptying_log();
         tokio::time::sleep(Duration::from_secs(1)).await;
     }
+}
+
+struct Look {
+    time: Timestamp,
+    due_times: f64,
+}
+
+/// Working out cron times is slow, so it is done only if a job has changed or the clock went back.
+fn correct_jobs(shared: &Shared, last: &mut Look) -> Result<()> {
+    let look = Look { time: Timestamp::now(), due_times: shared.store.sum_of_due_times()? };
+    if look.time < last.time || look.due_times != last.due_times {
+        shared.store.correct_due_times()?;
+    }
+    *last = look;
+    Ok(())
 }
 
 fn start_due_jobs(door: &Door) -> Result<()> {
@@ -47,7 +67,11 @@ fn report_to(job: &Job, shared: &Shared) -> Result<Creator> {
     if let Some(creator) = &job.creator {
         return Ok(creator.clone());
     }
-    let latest = shared.store.chats()?.into_iter().find(|chat| shared.settings.is_owners(chat));
-    let chat = latest.unwrap_or(Chat::in_browser("jobs"));
+    let owners = shared.store.chats()?.into_iter().filter(|chat| shared.settings.is_owners(chat));
+    let more = (2..).map(|number: u32| Chat::in_browser(&format!("jobs-{number}")));
+    let mut chats = owners.chain([Chat::in_browser("jobs")]).chain(more);
+    // The owner may want to answer, which they can't in a conversation of another folder.
+    let chat = chats.find(|chat| !shared.channels.is_read_only(chat).unwrap_or(false));
+    let chat = chat.context("there is no chat to report to")?;
     Ok(Creator { id: chat.person.clone().unwrap_or_default(), chat })
 }

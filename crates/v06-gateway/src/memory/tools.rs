@@ -67,7 +67,7 @@ struct SessionSearch {
 
 async fn session_search(args: SessionSearch, turn: &Turn<'_>) -> Result<String> {
     let session = &turn.state.history;
-    Ok(list(session.store.search_messages(&args.query, &session.id)?))
+    Ok(list(session.store.search_messages(&args.query, &session.id).await?))
 }
 
 fn list(hits: Vec<String>) -> String {

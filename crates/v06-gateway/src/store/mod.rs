@@ -6,17 +6,21 @@
 //! * `changes`: finding which files were changed.
 //! * `plan`: a plan, and how far it has got.
 //! * `inbox`: the messages that a gateway has accepted.
+//! * `chats`: which sessions a chat has, and what its jobs have reported.
+//! * `usage`: how much each guest has used.
 //! * `jobs`: what is to be done later.
 //! * `schema`: the tables.
 
 mod archive;
 mod changes;
+mod chats;
 pub mod inbox;
 pub mod jobs;
 pub mod plan;
 mod schema;
 mod search;
 pub mod session;
+mod usage;
 
 use anyhow::Result;
 use common::host::{Workspace, db::Db};

@@ -10,6 +10,7 @@ pub fn migrate(db: &Db) -> Result<()> {
     db.migrate("notes", NOTES)?;
     db.migrate("plans", PLANS)?;
     db.migrate("inbox", INBOX)?;
+    db.migrate("gateway", GATEWAY)?;
     db.migrate("jobs", JOBS)?;
     Ok(())
 }
@@ -92,6 +93,34 @@ const INBOX: &[&str] = &["
         json TEXT NOT NULL,
         session TEXT NOT NULL -- which has no row until something is said in it
     );
+"];
+
+const GATEWAY: &[&str] = &["
+    -- Every session of a conversation on the page, so that deleting it can take them all.
+    CREATE TABLE page_sessions (session TEXT PRIMARY KEY, chat TEXT NOT NULL) WITHOUT ROWID;
+    INSERT OR IGNORE INTO page_sessions SELECT session, name FROM chats WHERE name LIKE 'browser:%';
+
+    -- What a job has said in a chat, until that chat's model has been told.
+    CREATE TABLE reports (
+        id INTEGER PRIMARY KEY,
+        chat TEXT NOT NULL,
+        job INTEGER NOT NULL,
+        text TEXT NOT NULL,
+        UNIQUE (chat, job)
+    );
+
+    CREATE TABLE daily_tokens (
+        account TEXT PRIMARY KEY,
+        day TEXT NOT NULL,
+        used INTEGER NOT NULL
+    ) WITHOUT ROWID;
+
+    -- The folders in which a guest has written.
+    CREATE TABLE guest_folders (
+        account TEXT NOT NULL,
+        folder TEXT NOT NULL,
+        PRIMARY KEY (account, folder)
+    ) WITHOUT ROWID;
 "];
 
 const JOBS: &[&str] = &["

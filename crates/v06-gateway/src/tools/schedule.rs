@@ -27,11 +27,15 @@ pub async fn schedule_task(args: ScheduleTask, turn: &Turn<'_>) -> Result<Action
     ensure!((1..=MAX_PROMPT_CHARS).contains(&length), "give 1 to {MAX_PROMPT_CHARS} characters.");
     let has_room = store.jobs()?.len() < MAX_JOBS;
     ensure!(has_room, "{MAX_JOBS} jobs is the limit. The user can /cancel one.");
-    let next = next_run(&args.when, &jiff::ZonedDateTime::now())?;
+    let now = jiff::ZonedDateTime::now();
+    let next = next_run(&args.when, &now)?;
+    let is_delay = next.repeats.is_none() && !args.when.contains([':', '：']);
+    let wait = next.at.timestamp().as_millisecond() - now.timestamp().as_millisecond();
     let job = Job {
         id: 0,
         due: next.at.timestamp(),
         cron: next.repeats.is_some().then_some(args.when),
+        delay: is_delay.then_some(wait),
         prompt,
         workspace: store.workspace.clone(),
         creator: turn.state.frontend.creator(),

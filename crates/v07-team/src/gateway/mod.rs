@@ -3,18 +3,27 @@
 //! * `door`: is the sender listed? Then store the message, and put it in its conversation's lane.
 //! * `lane`: one conversation's queue, and the message in hand.
 //! * `worker`: gives a lane's messages to its conversation, one at a time.
+//! * `answer`: what becomes of one of them.
+//! * `places`, `quota`: nobody gets more than a share of the turns, the tokens or the disk.
 //! * `open`: what a chat's conversation may reach.
 //! * `view`, `question`: a lane as a frontend. Events and questions become messages.
 //! * `clock`: a job that is due becomes a message too.
+//! * `reports`: what a job has said reaches its chat's model.
+//! * `delete`: removing a conversation of the page.
 //! * `shared`: what all lanes use.
 //!
 //! All of it runs on one thread, so nothing can come between two lines that have no `.await`.
 
+mod answer;
 mod clock;
+mod delete;
 mod door;
 mod lane;
 pub mod open;
+mod places;
 mod question;
+mod quota;
+mod reports;
 mod shared;
 #[cfg(test)]
 mod tests;
@@ -41,8 +50,13 @@ pub async fn serve(opener: Opener, settings: Settings, port: Option<u16>, yes: b
     let busy = "another gateway is using this AGENT_HOME: stop it, or give this one its own";
     let _lock = store.db.lock("gateway")?.context(busy)?;
     opener.prepare_folders()?;
-    let channels = Channels::open(&settings, &store.db, port, log)?;
-    let door = Door::new(Shared::new(settings, channels, store, yes), opener);
+    let channels = Channels::open(&settings, &store.db, &store.workspace, port, log)?;
+    for (chat, workspace) in store.old_page_chats()? {
+        channels.assign_folder(&chat, &workspace)?;
+    }
+    let mut shared = Shared::new(settings, channels, store, yes);
+    shared.private_paths = opener.private_paths();
+    let door = Door::new(shared, opener);
     let shared = &door.shared;
 
     for letter in shared.store.unfinished_letters()? {
@@ -50,6 +64,7 @@ pub async fn serve(opener: Opener, settings: Settings, port: Option<u16>, yes: b
     }
     tokio::select! {
         () = shared.channels.listen(|message| door.receive(message)) => {}
+        () = shared.channels.serve_deletes(async |chat| delete::forget(&door, &chat).await) => {}
         () = clock::run(&door) => {}
         () = told_to_end => log("stopping"),
     }

@@ -19,7 +19,9 @@ impl Lane {
         choices: &'static [&'static str],
     ) -> Option<CodedAnswer> {
         self.flush();
-        let (code, text) = (CodedAnswer::new_code(), self.signed(text));
+        let code = CodedAnswer::new_code();
+        let text = self.signed(&self.hide_paths(text));
+        let preview = &self.hide_paths(preview);
         let question = Question { text: &text, preview, code: &code, choices, minutes: MINUTES };
         if let Err(error) = self.shared.channels.ask(&self.chat, question) {
             log(&format!("{}: cannot store a question: {error:#}", self.name));
@@ -35,7 +37,7 @@ impl Lane {
         if answer.is_err() {
             self.say(&format!("No answer came in {MINUTES} minutes, so I take it as no."));
         }
-        self.take_place().await;
+        self.take_place(self.account().is_none()).await;
         answer.ok().and_then(Result::ok)
     }
 

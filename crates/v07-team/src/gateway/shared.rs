@@ -1,14 +1,13 @@
 //! What all of a gateway's conversations use.
 
+use super::places::Places;
 use crate::store::Store;
 use channels::{Channels, Settings};
 use common::run::CancellationToken;
 use common::term::{self, Style};
-use std::sync::Arc;
-use tokio::sync::Semaphore;
-
-/// Each holds memory and an open file. Any more are let go as soon as they have answered.
-const MAX_IDLE: usize = 100;
+use jiff::civil::Date;
+use std::cell::RefCell;
+use std::collections::HashMap;
 
 pub struct Shared {
     pub settings: Settings,
@@ -16,18 +15,30 @@ pub struct Shared {
     pub store: Store,
     /// `--yes`. It speaks for the owner alone.
     pub yes: bool,
-    /// A semaphore is a box of tickets. Whoever finds it empty waits until one is put back.
-    pub places: Arc<Semaphore>,
-    pub idle_places: Semaphore,
+    pub places: Places,
+    /// By account, the tokens of turns that are under way. They are stored when a turn ends.
+    pub unsaved_tokens: RefCell<HashMap<String, usize>>,
+    /// By job, the last day on which its chat was told that it is over a limit.
+    pub refused_jobs: RefCell<HashMap<i64, Date>>,
+    /// Folders of this machine that an error may name, and that a guest must not see.
+    pub private_paths: Vec<String>,
     /// Cancelled when the gateway is told to end.
     pub ending: CancellationToken,
 }
 
 impl Shared {
     pub fn new(settings: Settings, channels: Channels, store: Store, yes: bool) -> Self {
-        let places = Arc::new(Semaphore::new(settings.max_turns));
-        let (idle_places, ending) = (Semaphore::new(MAX_IDLE), CancellationToken::new());
-        Self { settings, channels, store, yes, places, idle_places, ending }
+        Self {
+            places: Places::new(settings.max_turns),
+            settings,
+            channels,
+            store,
+            yes,
+            unsaved_tokens: RefCell::default(),
+            refused_jobs: RefCell::default(),
+            private_paths: Vec::new(),
+            ending: CancellationToken::new(),
+        }
     }
 }
 

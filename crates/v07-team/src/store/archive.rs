@@ -65,7 +65,9 @@ impl Store {
             self.db.forget_prompts(said.iter().map(Message::as_typed))?;
         }
         // The index is the slow part, so other conversations get a turn after each message.
-        for row in self.db.rows::<(i64,)>("SELECT id FROM messages WHERE session = ?", [id])? {
+        let sql = "SELECT id FROM messages
+            WHERE session IN (SELECT ?1 UNION SELECT session FROM children WHERE parent = ?1)";
+        for row in self.db.rows::<(i64,)>(sql, [id])? {
             self.db.execute("DELETE FROM message_index WHERE rowid = ?", row)?;
             tokio::task::yield_now().await;
         }

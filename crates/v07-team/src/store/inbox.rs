@@ -4,7 +4,7 @@
 use super::Store;
 use super::jobs::Job;
 use anyhow::{Context, Result};
-use channels::{Chat, Incoming};
+use channels::Incoming;
 use common::llm::ATTACHED;
 use common::run::parse_command;
 use common::text::one_line;
@@ -17,12 +17,30 @@ const REMEMBERED: i64 = 100_000;
 /// Any more words than these, and a small model answers them and forgets the task.
 const DUE: &str = "This job was scheduled for now.";
 
+const QUICK_COMMANDS: &[&str] = &[
+    "/help",
+    "/tools",
+    "/status",
+    "/model",
+    "/new",
+    "/clear",
+    "/sessions",
+    "/memory",
+    "/jobs",
+    "/cancel",
+    "/stream",
+    "/think",
+];
+const MODEL_COMMANDS: &[&str] = &["/compact", "/skill", "/plan", "/agent"];
+
 /// This is stored as JSON, so a new field needs a default.
 #[derive(Clone, Deserialize, Serialize)]
 pub struct Letter {
     pub message: Incoming,
     /// The job that this is a run of.
     pub job: Option<Job>,
+    /// The gateway's workspace when this came. After a restart it may have another.
+    pub workspace: Option<String>,
     #[serde(skip)]
     row: i64,
     /// Whether an earlier gateway began on it.
@@ -37,7 +55,21 @@ impl Letter {
     }
 
     pub fn is_command(&self) -> bool {
-        self.message.text.as_deref().and_then(parse_command).is_some()
+        self.command().is_some()
+    }
+
+    /// Its name and its argument. A model wrote a job's prompt, so that is never a command.
+    pub fn command(&self) -> Option<(&str, &str)> {
+        self.message.text.as_deref().filter(|_| self.job.is_none()).and_then(parse_command)
+    }
+
+    /// Whether it is a command that asks neither the model nor the user.
+    pub fn is_quick(&self) -> bool {
+        self.command().is_some_and(|(name, _)| QUICK_COMMANDS.contains(&name))
+    }
+
+    pub fn is_for_the_model(&self) -> bool {
+        self.command().is_none_or(|(name, _)| MODEL_COMMANDS.contains(&name))
     }
 
     /// As the model gets it. In a group, it needs to know who is speaking.
@@ -62,7 +94,8 @@ impl Store {
     pub fn accept(&self, message: Incoming, job: Option<Job>) -> Result<Option<Letter>> {
         // Not the whole chat: a room may have gained a member before the message comes again.
         let key = format!("{}:{} {}", message.chat.platform, message.chat.id, message.id);
-        let letter = Letter { message, job, row: 0, was_started: false };
+        let workspace = Some(self.workspace.clone());
+        let letter = Letter { message, job, workspace, row: 0, was_started: false };
         let sql = "INSERT INTO inbox (key, json) VALUES (?, ?) ON CONFLICT DO NOTHING RETURNING id";
         let row = self.db.rows(sql, (key, serde_json::to_string(&letter)?))?.pop();
         Ok(row.map(|(row,)| Letter { row, ..letter }))
@@ -70,7 +103,21 @@ impl Store {
 
     pub fn start(&self, letter: &Letter) -> Result<()> {
         self.db.execute("UPDATE inbox SET started = true WHERE id = ?", [letter.row])?;
-        Ok(())
+        self.retire_job(letter)
+    }
+
+    /// Whether `/cancel` has finished it while it waited.
+    pub fn was_cancelled(&self, letter: &Letter) -> Result<bool> {
+        let sql = "SELECT id FROM inbox WHERE id = ? AND json IS NULL";
+        Ok(!self.db.rows::<(i64,)>(sql, [letter.row])?.is_empty())
+    }
+
+    /// A job that runs once keeps its row until now, so that it is listed while it waits.
+    fn retire_job(&self, letter: &Letter) -> Result<()> {
+        match &letter.job {
+            Some(job) if job.cron.is_none() => self.delete_job(job),
+            _ => Ok(()),
+        }
     }
 
     /// Only its key stays.
@@ -78,7 +125,7 @@ impl Store {
         self.db.execute("UPDATE inbox SET json = NULL WHERE id = ?", [letter.row])?;
         let oldest = letter.row - REMEMBERED;
         self.db.execute("DELETE FROM inbox WHERE id < ? AND json IS NULL", [oldest])?;
-        Ok(())
+        self.retire_job(letter)
     }
 
     pub fn unfinished_letters(&self) -> Result<Vec<Letter>> {
@@ -88,24 +135,5 @@ impl Store {
             Ok(Letter { row, was_started, ..serde_json::from_str(&json).with_context(damaged)? })
         };
         self.db.rows(sql, ())?.into_iter().map(read).collect()
-    }
-
-    pub fn set_session(&self, chat: &Chat, session: &str) -> Result<()> {
-        let row = (chat.to_string(), serde_json::to_string(chat)?, session);
-        self.db.execute("REPLACE INTO chats (name, json, session) VALUES (?, ?, ?)", row)?;
-        Ok(())
-    }
-
-    /// The session that `chat` was last in, if that is stored and belongs to this workspace.
-    pub fn session_of(&self, chat: &Chat) -> Result<Option<String>> {
-        let sql = "SELECT session FROM chats JOIN sessions ON sessions.id = session
-            WHERE name = ? AND workspace = ?";
-        Ok(self.db.rows(sql, (chat.to_string(), &self.workspace))?.pop().map(|(id,)| id))
-    }
-
-    /// The one that was last used comes first.
-    pub fn chats(&self) -> Result<Vec<Chat>> {
-        let rows: Vec<(String,)> = self.db.rows("SELECT json FROM chats ORDER BY id DESC", ())?;
-        Ok(rows.iter().filter_map(|(json,)| serde_json::from_str(json).ok()).collect())
     }
 }

@@ -6,12 +6,15 @@
 //! * `changes`: finding which files were changed.
 //! * `plan`: a plan, and how far it has got.
 //! * `inbox`: the messages that a gateway has accepted.
+//! * `chats`: which sessions a chat has, and what its jobs have reported.
+//! * `usage`: how much each guest has used.
 //! * `jobs`: what is to be done later.
 //! * `children`: the histories of the agents that a session has called.
 //! * `schema`: the tables.
 
 mod archive;
 mod changes;
+mod chats;
 mod children;
 pub mod inbox;
 pub mod jobs;
@@ -19,6 +22,7 @@ pub mod plan;
 mod schema;
 mod search;
 pub mod session;
+mod usage;
 
 use anyhow::Result;
 use common::host::{Workspace, db::Db};

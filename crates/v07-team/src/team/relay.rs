@@ -2,6 +2,8 @@
 
 use crate::frontend::{Event, Frontend, Recovery, Review};
 use crate::store::jobs::Creator;
+use anyhow::Result;
+use common::host::Change;
 use common::run::{Approval, CancellationToken};
 use std::rc::Rc;
 
@@ -38,6 +40,14 @@ impl Frontend for Relay {
 
     fn cancellation(&self) -> CancellationToken {
         self.parent.cancellation()
+    }
+
+    fn check_tokens(&self) -> Result<()> {
+        self.parent.check_tokens()
+    }
+
+    async fn check_disk(&self, change: &Change) -> Result<()> {
+        self.parent.check_disk(change).await
     }
 
     /// What the user sends meanwhile waits for the parent's next step.

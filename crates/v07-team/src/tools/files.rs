@@ -79,6 +79,7 @@ pub struct WriteFile {
 pub async fn write_file(args: WriteFile, turn: &Turn<'_>) -> Result<Action> {
     let create_dirs = args.create_dirs.unwrap_or(false);
     let change = turn.state.workspace.prepare_write(&args.path, &args.content, create_dirs).await?;
+    turn.state.frontend.check_disk(&change).await?;
     Ok(action_for(change))
 }
 
@@ -97,6 +98,7 @@ pub struct EditFile {
 pub async fn edit_file(args: EditFile, turn: &Turn<'_>) -> Result<Action> {
     let all = args.all.unwrap_or(false);
     let change = turn.state.workspace.prepare_edit(&args.path, &args.old, &args.new, all).await?;
+    turn.state.frontend.check_disk(&change).await?;
     Ok(action_for(change))
 }
 

@@ -1,6 +1,7 @@
 //! One conversation's letters: those that wait, and those in hand. The door adds to one end, and the
 //! worker takes from the other.
 
+use super::places::Permits;
 use super::shared::{Shared, log};
 use crate::store::inbox::Letter;
 use crate::store::jobs::Job;
@@ -8,11 +9,15 @@ use anyhow::Result;
 use channels::{Activity, Chat};
 use common::run::{CancellationToken, CodedAnswer};
 use std::cell::{Cell, RefCell};
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::rc::Rc;
-use tokio::sync::{Notify, OwnedSemaphorePermit, oneshot};
+use std::time::Duration;
+use tokio::sync::{Notify, oneshot};
 
 pub const MAX_WAITING: usize = 20;
+
+/// By name. A lane is here for as long as its worker runs.
+pub type Lanes = RefCell<HashMap<String, Rc<Lane>>>;
 
 pub struct Lane {
     pub name: String,
@@ -25,12 +30,16 @@ pub struct Lane {
     /// Whether the last letter to come found the queue full.
     pub has_refused: Cell<bool>,
     pub arrived: Notify,
+    /// Tells an idle worker to end now.
+    pub dismissed: Notify,
+    /// The id of the session that its conversation has open.
+    pub session: RefCell<String>,
     /// The letter that began the turn, and any that have joined it.
     in_hand: RefCell<Vec<Letter>>,
     /// Whether one has joined since the model last said anything.
     pub owes_reply: Cell<bool>,
     pub cancellation: RefCell<CancellationToken>,
-    pub place: RefCell<Option<OwnedSemaphorePermit>>,
+    pub place: RefCell<Permits>,
     pub question: RefCell<Option<OpenQuestion>>,
     /// The latest answer. It is held back, to be stored in one step with the news that it is done.
     pub last_word: RefCell<String>,
@@ -53,6 +62,8 @@ impl Lane {
             queue: RefCell::default(),
             has_refused: Cell::new(false),
             arrived: Notify::new(),
+            dismissed: Notify::new(),
+            session: RefCell::default(),
             in_hand: RefCell::default(),
             owes_reply: Cell::new(false),
             cancellation: RefCell::default(),
@@ -75,6 +86,10 @@ impl Lane {
         self.queue.borrow().len()
     }
 
+    pub fn waiting_from(&self, sender: &str) -> usize {
+        self.queue.borrow().iter().filter(|letter| letter.message.sender == sender).count()
+    }
+
     pub fn is_busy(&self) -> bool {
         self.waiting() > 0 || !self.in_hand.borrow().is_empty()
     }
@@ -84,11 +99,36 @@ impl Lane {
         self.in_hand.borrow().first().map(|it| it.message.sender.clone()).unwrap_or_default()
     }
 
+    /// Who pays for the turn. `None` for the owner in person.
+    pub fn account(&self) -> Option<String> {
+        self.shared.account(self.in_hand.borrow().first()?)
+    }
+
+    /// Waits until the next letter may start. The caller keeps the permits until its turn ends.
+    pub async fn wait_for_turn(&self) -> Permits {
+        let Some(letter) = self.queue.borrow().front().cloned() else { return Vec::new() };
+        let account = self.shared.account(&letter);
+        let is_spent = |account: &String| self.shared.check_daily_tokens(account).is_err();
+        let will_be_refused = letter.is_for_the_model() && account.as_ref().is_some_and(is_spent);
+        self.show_work(Activity::Waiting);
+        if letter.is_quick() || will_be_refused {
+            return Vec::new();
+        }
+        let places = &self.shared.places;
+        let share = match &account {
+            None => Vec::new(),
+            Some(_) if self.is_owners() => places.take_share("the owner's jobs".into()).await,
+            Some(account) => places.take_share(account.clone()).await,
+        };
+        self.take_place(account.is_none()).await;
+        share
+    }
+
     /// Waits until fewer than `max_turns` turns are running.
-    pub async fn take_place(&self) {
+    pub async fn take_place(&self, is_for_owner: bool) {
+        let place = self.shared.places.take_place(is_for_owner).await;
+        self.place.replace(place);
         self.show_work(Activity::Working);
-        let place = self.shared.places.clone().acquire_owned().await;
-        self.place.replace(place.ok());
     }
 
     /// Takes the next letter in hand, if it is `wanted`. That is stored first: after a crash, we
@@ -106,10 +146,15 @@ impl Lane {
     /// A crash leaves either both the answer and the mark that it was given, or neither.
     pub fn finish(&self) -> Result<()> {
         let store = &self.shared.store;
+        let account = self.account().unwrap_or_default();
         store.db.transaction(|| {
             self.post(&self.last_word.borrow())?;
+            if let Some(tokens) = self.shared.unsaved_tokens.borrow().get(&account) {
+                store.add_tokens(&account, *tokens)?;
+            }
             self.in_hand.borrow().iter().try_for_each(|letter| store.finish(letter))
         })?;
+        self.shared.unsaved_tokens.borrow_mut().remove(&account);
         self.last_word.take();
         self.in_hand.take();
         self.owes_reply.set(false);
@@ -158,7 +203,37 @@ impl Lane {
         }
     }
 
-    fn post(&self, text: &str) -> Result<()> {
-        self.shared.channels.say(&self.chat, &self.signed(text))
+    /// An error may name a folder of this machine, and the model may repeat what an error says.
+    pub fn hide_paths(&self, text: &str) -> String {
+        let mut text = text.to_owned();
+        if !self.is_owners() {
+            for path in &self.shared.private_paths {
+                text = text.replace(path, "[path hidden]");
+            }
+        }
+        text
     }
+
+    fn post(&self, text: &str) -> Result<()> {
+        let text = self.hide_paths(text);
+        self.shared.channels.say(&self.chat, &self.signed(&text))?;
+        match &self.job {
+            Some(job) if !text.is_empty() => {
+                self.shared.store.add_report(&self.chat, job.id, &text)
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Stops the lanes that are `wanted`, and returns once their workers have closed their sessions.
+pub async fn let_go(lanes: &Lanes, wanted: impl Fn(&Lane) -> bool) -> Result<()> {
+    while lanes.borrow().values().any(|lane| wanted(lane)) {
+        for lane in lanes.borrow().values().filter(|lane| wanted(lane)) {
+            lane.stop()?;
+            lane.dismissed.notify_waiters();
+        }
+        tokio::time::sleep(Duration::from_millis(1)).await;
+    }
+    Ok(())
 }

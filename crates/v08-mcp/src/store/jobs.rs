@@ -15,6 +15,8 @@ pub struct Job {
     pub due: Timestamp,
     /// Its five cron fields, if it repeats.
     pub cron: Option<String>,
+    /// In milliseconds, if it was given a delay and not a date.
+    pub delay: Option<i64>,
     pub prompt: String,
     pub workspace: String,
     /// `None` if it was made at a terminal.
@@ -36,6 +38,17 @@ impl Job {
     /// With the zone, because a server's is often not the reader's.
     pub fn next_run(&self) -> String {
         self.due.to_zoned_datetime(TimeZone::system()).strftime("%A %F %T (UTC%:z)").to_string()
+    }
+
+    /// When it would be due if it were made now. `None` for one that was given a date.
+    fn due_from_now(&self) -> Option<Timestamp> {
+        let now = ZonedDateTime::now();
+        match &self.cron {
+            Some(cron) => Some(next_run(cron, &now).ok()?.at.timestamp()),
+            None => {
+                Timestamp::from_millisecond(now.timestamp().as_millisecond() + self.delay?).ok()
+            }
+        }
     }
 }
 
@@ -60,11 +73,41 @@ impl Store {
 
     /// It counts from now, so a job that has missed ten runs makes up for one.
     pub fn reschedule(&self, job: &Job) -> Result<()> {
-        let next = job.cron.as_ref().and_then(|cron| next_run(cron, &ZonedDateTime::now()).ok());
-        let Some(next) = next else { return self.delete_job(job) };
-        let due = next.at.timestamp().as_millisecond();
-        self.db.execute("UPDATE jobs SET due = ? WHERE id = ?", (due, job.id))?;
+        match job.due_from_now() {
+            _ if job.cron.is_none() => Ok(()), // it is deleted when its one run starts
+            Some(due) => self.set_due(job, due),
+            None => self.delete_job(job),
+        }
+    }
+
+    /// A job that was stored while the clock was ahead would sleep until the real time caught up.
+    pub fn correct_due_times(&self) -> Result<()> {
+        let rows = self.db.rows("SELECT id, due, json FROM jobs", ())?;
+        for job in rows.into_iter().filter_map(|row| read(row).ok()) {
+            if let Some(due) = job.due_from_now().filter(|due| *due < job.due) {
+                self.set_due(&job, due)?;
+            }
+        }
         Ok(())
+    }
+
+    /// It changes whenever a job is added or moved, and is cheap to get.
+    pub fn sum_of_due_times(&self) -> Result<f64> {
+        Ok(self.db.rows("SELECT total(due) FROM jobs", ())?.pop().map_or(0.0, |(sum,)| sum))
+    }
+
+    fn set_due(&self, job: &Job, due: Timestamp) -> Result<()> {
+        self.db.execute("UPDATE jobs SET due = ? WHERE id = ?", (due.as_millisecond(), job.id))?;
+        Ok(())
+    }
+
+    /// Deletes the job, and also a run of it that is still waiting for a place.
+    pub fn cancel_job(&self, job: &Job) -> Result<()> {
+        let sql = "UPDATE inbox SET json = NULL WHERE NOT started AND json ->> '$.job.id' = ?";
+        self.db.transaction(|| {
+            self.db.execute(sql, [job.id])?;
+            self.delete_job(job)
+        })
     }
 
     pub fn delete_job(&self, job: &Job) -> Result<()> {

@@ -7,9 +7,23 @@ use common::llm::{Message, Role, ToolCall};
 use common::text::one_line;
 
 impl Store {
+    /// A common word takes long to find if nearly all its matches are in other workspaces. That is
+    /// the usual case for a guest, whose search therefore gets a thread of its own.
+    pub async fn search_messages(&self, words: &str, current: &str) -> Result<Vec<String>> {
+        if self.profile.is_empty() {
+            return self.best_matches(words, current);
+        }
+        let Store { workspace, profile, is_one_off, .. } = self.clone();
+        let words = words.to_owned();
+        let current = current.to_owned();
+        let search =
+            move |db| Store { db, workspace, profile, is_one_off }.best_matches(&words, &current);
+        self.db.read_in_background(search).await
+    }
+
     /// A line for each of the best matches. Only the newest 300 are ranked, so that a common word
     /// stays quick in a large store.
-    pub fn search_messages(&self, words: &str, current: &str) -> Result<Vec<String>> {
+    fn best_matches(&self, words: &str, current: &str) -> Result<Vec<String>> {
         let sql = "
             WITH newest AS (
                 SELECT m.id FROM message_index(?1) i CROSS JOIN messages m ON m.id = i.rowid

@@ -21,7 +21,7 @@ impl Conversation {
         let store = &self.state.history.store;
         let job = store.jobs()?.into_iter().find(|job| job.id.to_string() == id);
         let job = job.context("give the number of one of your jobs; /jobs lists them")?;
-        store.delete_job(&job)?;
+        store.cancel_job(&job)?;
         Ok(Response::text(format!("Cancelled {}: {}", job.name(), one_line(&job.prompt, 100))))
     }
 }

@@ -1,6 +1,6 @@
 //! Every message comes through here. Nothing here waits, so `/stop` is heard however busy we are.
 
-use super::lane::{Lane, MAX_WAITING};
+use super::lane::{Lane, Lanes, MAX_WAITING};
 use super::open::Opener;
 use super::shared::{Shared, log};
 use super::worker;
@@ -9,17 +9,16 @@ use anyhow::Result;
 use channels::{Chat, Incoming};
 use common::run::{CodedAnswer, parse_command};
 use common::text::{count, one_line};
-use std::cell::RefCell;
-use std::collections::HashMap;
 use std::rc::Rc;
 
 const MAX_KIB: usize = 32;
+/// Of one guest's messages, over all their chats and threads.
+const MAX_WAITING_IN_ALL: usize = 2000;
 
 pub struct Door {
     pub shared: Rc<Shared>,
-    /// By name. A lane is here for as long as its worker runs.
-    pub lanes: Rc<RefCell<HashMap<String, Rc<Lane>>>>,
-    opener: Rc<Opener>,
+    pub lanes: Rc<Lanes>,
+    pub opener: Rc<Opener>,
 }
 
 /// What becomes of a new letter.
@@ -74,7 +73,7 @@ impl Door {
         let lane = Rc::new(Lane::new(first, self.shared.clone()));
         let (its_lane, lanes, opener) = (lane.clone(), self.lanes.clone(), self.opener.clone());
         tokio::task::spawn_local(async move {
-            worker::run(&its_lane, &opener).await;
+            worker::run(&its_lane, &lanes, &opener).await;
             lanes.borrow_mut().remove(&its_lane.name);
         });
         lane
@@ -114,6 +113,8 @@ impl Door {
                 Some(lane) => lane.take_answer(answer, sender),
                 None => "No question is open with that code.".into(),
             }
+        } else if self.has_too_many_waiting(&letter.message) {
+            format!("{MAX_WAITING_IN_ALL} of your messages are waiting, which is the limit.")
         } else {
             let lanes = self.lanes.borrow();
             return Ok(lanes.get(&letter.conversation()).map_or(Triage::Queue, |it| find_room(it)));
@@ -132,6 +133,16 @@ impl Door {
             0 => String::new(), // the turn says so itself as it ends
             _ => format!("Dropped {} that had not started.", count(dropped, "message")),
         })
+    }
+
+    fn has_too_many_waiting(&self, message: &Incoming) -> bool {
+        let lanes = self.lanes.borrow();
+        // With few lanes, their own limits keep the sum low, and there is no need to count.
+        if lanes.len() * MAX_WAITING < MAX_WAITING_IN_ALL {
+            return false;
+        }
+        let waiting: usize = lanes.values().map(|lane| lane.waiting_from(&message.sender)).sum();
+        waiting >= MAX_WAITING_IN_ALL && !self.shared.settings.is_from_owner(message)
     }
 
     fn busy_lanes(&self, chat: &Chat) -> Vec<Rc<Lane>> {

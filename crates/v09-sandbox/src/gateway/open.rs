@@ -2,6 +2,7 @@
 //! guest's, and begins with nothing.
 
 use super::lane::Lane;
+use super::quota::SETTINGS_FOLDERS;
 use crate::agent::{Agent, DELEGATE};
 use crate::conversation::Conversation;
 use crate::registry::Registry;
@@ -12,8 +13,10 @@ use crate::team::{self, Team, roster::Roster};
 use crate::{mcp, plan, prompt, rules};
 use anyhow::{Context, Result, ensure};
 use common::host::Workspace;
+use common::host::resources::on_own_thread;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use tokio::sync::Semaphore;
 
 pub struct Opener {
     /// The conversation that the terminal would have had. It is only a pattern for the others.
@@ -36,23 +39,40 @@ impl Opener {
         Ok(())
     }
 
-    pub fn open(&self, lane: &Rc<Lane>, letter: &Letter) -> Result<Conversation> {
-        let (first, workspace) = (&self.first.state, self.workspace(lane)?);
+    /// Each as it was given, and with its links resolved. The longest come first.
+    pub fn private_paths(&self) -> Vec<String> {
+        let given = self.skill_folders.iter().chain(&self.agent_folders).chain([&self.home]);
+        let mut paths = Vec::new();
+        for path in given {
+            paths.extend(Workspace::open(path).map(|real| real.root().display().to_string()));
+            paths.extend(path.is_absolute().then(|| path.display().to_string()));
+        }
+        paths.sort_by_key(|path| std::cmp::Reverse(path.len()));
+        paths
+    }
+
+    pub async fn open(&self, lane: &Rc<Lane>, letter: &Letter) -> Result<Conversation> {
+        let (first, workspace) = (&self.first.state, self.workspace(lane, letter)?);
         let user_home = self.user_home.as_deref().filter(|_| lane.is_owners());
         let mut store = Store::new(first.history.store.db.clone(), &workspace)?;
         if !lane.is_owners() {
             store.profile = format!("guest in {}", store.workspace);
         }
-        let skills = Rc::new(self.skills(&workspace, user_home)?);
+        let skills = Rc::new(self.skills(&workspace, user_home).await?);
         let own_rules = rules::own_files(&self.home, user_home);
         let mut agent = self.agent(lane, &skills)?;
         // Made from this chat's tools and folders, so that a guest's child is a guest too.
         let (window, max_agents) = (first.client.window(), self.first.team.max_agents);
-        let roster = Roster::discover(&self.agent_folders, &workspace, user_home, window)?;
+        let folders = self.agent_folders.clone();
+        let discover = move |workspace: &Workspace, user_home: Option<&Path>| {
+            Roster::discover(&folders, workspace, user_home, window)
+        };
+        let roster = search(&workspace, user_home, discover).await?;
         let team = Team::new(roster, &agent.registry, &skills, &own_rules, max_agents);
         team::tool::register(&mut agent.registry, team.clone())?;
         plan::tools::register(&mut agent.registry, team.clone())?;
         let agent = Rc::new(agent);
+        store.is_one_off = lane.job.is_some();
         let mut state = State {
             history: Session::new(store, String::new()),
             workspace,
@@ -86,9 +106,10 @@ impl Opener {
         Ok(conversation)
     }
 
-    fn workspace(&self, lane: &Lane) -> Result<Workspace> {
+    fn workspace(&self, lane: &Lane, letter: &Letter) -> Result<Workspace> {
         if lane.is_owners() {
-            let made_in = lane.job.as_ref().map(|job| Path::new(&job.workspace));
+            let made_in = lane.job.as_ref().map(|job| &job.workspace);
+            let made_in = made_in.or(letter.workspace.as_ref()).map(Path::new);
             return Workspace::open(made_in.unwrap_or(self.first.state.workspace.root()));
         }
         let folder = self.home.join("chats").join(lane.chat.folder_name());
@@ -96,9 +117,13 @@ impl Opener {
         Workspace::open(&folder)
     }
 
-    fn skills(&self, workspace: &Workspace, user_home: Option<&Path>) -> Result<Skills> {
+    async fn skills(&self, workspace: &Workspace, user_home: Option<&Path>) -> Result<Skills> {
         let share = prompt::share(self.first.state.client.window());
-        let mut skills = Skills::discover(&self.skill_folders, workspace, user_home, share)?;
+        let folders = self.skill_folders.clone();
+        let discover = move |workspace: &Workspace, user_home: Option<&Path>| {
+            Skills::discover(&folders, workspace, user_home, share)
+        };
+        let mut skills = search(workspace, user_home, discover).await?;
         skills.room = self.first.skills.room;
         if !self.first.state.permissions.includes(skills::activation::TOOL) {
             skills.index.clear();
@@ -121,6 +146,23 @@ impl Opener {
         skills::tool::register(&mut registry, skills.clone())?;
         Ok(Agent { registry, limits: self.first.agent.limits })
     }
+}
+
+/// Runs `discover`, which reads settings folders. If the chat has any, it runs on another thread.
+async fn search<T: Send + 'static>(
+    workspace: &Workspace,
+    user_home: Option<&Path>,
+    discover: impl FnOnce(&Workspace, Option<&Path>) -> Result<T> + Send + 'static,
+) -> Result<T> {
+    static THREADS: Semaphore = Semaphore::const_new(8);
+    let has_own = SETTINGS_FOLDERS.iter().any(|folder| workspace.root().join(folder).exists());
+    if !has_own && user_home.is_none() {
+        return discover(workspace, None);
+    }
+    let workspace = workspace.clone();
+    let user_home = user_home.map(Path::to_owned);
+    let _thread = THREADS.acquire().await?;
+    on_own_thread(move || discover(&workspace, user_home.as_deref())).await
 }
 
 /// Goes back to the session that this chat was in. Each run of a job starts afresh.

@@ -21,7 +21,7 @@ async fn minutes(test: impl AsyncFnOnce(&Lane)) -> Result<f64> {
     let store = Store::new(Db::open(&scene.path("../home"))?, &Workspace::open(&scene.path(""))?)?;
     let work = async {
         let settings = Settings::default();
-        let channels = Channels::open(&settings, &store.db, Some(0), |_| {})?;
+        let channels = Channels::open(&settings, &store.db, &store.workspace, Some(0), |_| {})?;
         let message = Incoming::made("1".into(), Chat::in_browser("a"), "owner", "hello");
         let letter = store.accept(message, None)?.context("a new message")?;
         let lane = Lane::new(&letter, Rc::new(Shared::new(settings, channels, store, false)));

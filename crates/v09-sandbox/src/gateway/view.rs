@@ -7,7 +7,9 @@ use crate::frontend::{Event, Frontend, Recovery, Review};
 use crate::plan::review::TERMS;
 use crate::store::inbox::Letter;
 use crate::store::jobs::Creator;
+use anyhow::Result;
 use channels::Activity;
+use common::host::Change;
 use common::llm::{Outcome, Reply, ToolCall};
 use common::run::{Approval, CancellationToken, Stop};
 use common::text::clip;
@@ -15,6 +17,9 @@ use common::text::clip;
 #[async_trait::async_trait(?Send)]
 impl Frontend for Lane {
     fn show(&self, event: Event) {
+        if matches!(event, Event::Stopped(_)) {
+            self.show_work(Activity::CutOff);
+        }
         match event {
             Event::Asking => self.show_work(Activity::Working),
             Event::Notice(text) => self.show_work(Activity::Note(text)),
@@ -22,7 +27,7 @@ impl Frontend for Lane {
             Event::Replied(reply) => self.show_reply(reply),
             Event::Calling(call) => {
                 self.flush();
-                self.show_work(Activity::Step(&describe(call)));
+                self.show_work(Activity::Step { id: &call.id, text: &describe(call) });
             }
             Event::Allowed(preview) => self.show_work(Activity::Preview(preview)),
             Event::Called(call, outcome, _) => self.show_outcome(call, outcome),
@@ -103,6 +108,7 @@ impl Frontend for Lane {
         let mut texts = Vec::new();
         while let Ok(Some(letter)) = self.start_next(may_join) {
             self.owes_reply.set(true);
+            texts.extend(self.take_reports().unwrap_or_default()); // if it fails, they stay stored
             texts.push(letter.text());
         }
         texts
@@ -110,6 +116,25 @@ impl Frontend for Lane {
 
     fn creator(&self) -> Option<Creator> {
         Some(Creator { chat: self.chat.clone(), id: self.sender() })
+    }
+
+    fn check_tokens(&self) -> Result<()> {
+        self.account().map_or(Ok(()), |account| self.shared.check_daily_tokens(&account))
+    }
+
+    fn charge_tokens(&self, tokens: usize) {
+        if let Some(account) = self.account() {
+            let mut unsaved = self.shared.unsaved_tokens.borrow_mut();
+            let sum = unsaved.entry(account).or_default();
+            *sum = sum.saturating_add(tokens);
+        }
+    }
+
+    async fn check_disk(&self, change: &Change) -> Result<()> {
+        match self.account() {
+            Some(account) if !self.is_owners() => self.shared.check_files(&account, change).await,
+            _ => Ok(()),
+        }
     }
 
     fn cancellation(&self) -> CancellationToken {
@@ -143,7 +168,7 @@ impl Lane {
     fn show_outcome(&self, call: &ToolCall, outcome: &Outcome) {
         let detail = outcome.text();
         self.show_work(Activity::StepEnded {
-            step: &describe(call),
+            id: &call.id,
             is_ok: outcome.is_done(),
             detail: &clip(&detail, 4096),
         });

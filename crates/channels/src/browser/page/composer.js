@@ -1,5 +1,5 @@
 // The box to write in. Text leaves it only once the gateway has stored the message.
-/* global byId, setText, post, newId, attempt, scrollToEnd */
+/* global byId, setText, post, newId, attempt, scrollToEnd, storedDraft, storeDraft */
 /* exported isEnter, Composer */
 
 /** As in server.rs. A browser that is refused in mid-upload reports only a lost connection. */
@@ -73,23 +73,5 @@ class Composer {
     this.box.style.height = "auto";
     this.box.style.height = `${this.box.scrollHeight}px`;
     form.style.height = "";
-  }
-}
-
-/** A stored draft outlasts a reload, and a restart of the gateway on the same port. */
-function storedDraft(chat) {
-  try {
-    return { text: "", ...JSON.parse(localStorage.getItem(`draft:${chat}`)) };
-  } catch {
-    return { text: "" };
-  }
-}
-
-function storeDraft(chat, draft) {
-  try {
-    if (draft.text) localStorage.setItem(`draft:${chat}`, JSON.stringify(draft));
-    else localStorage.removeItem(`draft:${chat}`);
-  } catch {
-    // Storage is full or switched off. The draft is still in the box.
   }
 }

@@ -1,5 +1,5 @@
 // Follows the chat that the address names after its `#`, and wires up the buttons.
-/* global byId, setText, request, post, newId, attempt, Transcript, Composer, showChats */
+/* global byId, setText, request, post, newId, attempt, Transcript, Composer, showChats, showFolder */
 
 /** Between two requests for news. It gathers the pieces of a reply into fewer updates. */
 const BREATH_MS = 40;
@@ -14,28 +14,11 @@ let wantsLatest = !location.hash;
 let following = new AbortController();
 
 function openChat() {
-  if (!/^#[\w-]{1,64}$/.test(location.hash)) history.replaceState(null, "", `#${unusedChat()}`);
+  if (!/^#[\w-]{1,64}$/.test(location.hash)) history.replaceState(null, "", `#${newId()}`);
   transcript = new Transcript(location.hash.slice(1));
   composer.open(transcript.chat);
   setText(byId("problem"), "");
   follow();
-}
-
-/** A new conversation keeps its id until it is used, so that what was typed there is found again. */
-function unusedChat() {
-  try {
-    return (localStorage.unusedChat ||= newId());
-  } catch {
-    return newId(); // storage is switched off
-  }
-}
-
-function markUsed(chat) {
-  try {
-    if (localStorage.unusedChat === chat) localStorage.removeItem("unusedChat");
-  } catch {
-    // Then it was never stored.
-  }
 }
 
 /** Asks for news again and again. The gateway answers only when it has some. */
@@ -48,14 +31,14 @@ async function follow() {
     try {
       const news = await nextNews(version, signal);
       if (signal.aborted) return;
-      const latest = wantsLatest && !byId("message").value && news.chats[0];
+      const latest = wantsLatest && !byId("message").value && news.chats.find((chat) => !chat.is_elsewhere);
       wantsLatest = false;
       if (latest) location.replace(`#${latest.id}`);
       version = news.version;
       setText(byId("connection"), "");
       transcript.showNews(news);
       showChats(news.chats, transcript.chat);
-      news.chats.forEach((chat) => markUsed(chat.id));
+      showFolder(news);
     } catch (error) {
       if (signal.aborted) return;
       version = 0; // so that the next request is answered at once
@@ -78,8 +61,11 @@ function showMenu(isOpen) {
   byId("menu").ariaExpanded = String(isOpen);
 }
 
+/** It does not wait for `hashchange`, or the first keys typed would go to the last conversation. */
 function startChat() {
-  location.hash = unusedChat();
+  wantsLatest = false;
+  history.pushState(null, "", `#${newId()}`);
+  openChat();
   showMenu(false);
   byId("message").focus();
 }
@@ -102,7 +88,13 @@ byId("delete").onclick = () => byId("deleting").showModal();
 byId("keep").onclick = () => byId("deleting").close();
 byId("really-delete").onclick = async () => {
   byId("deleting").close();
-  if (await attempt("Not deleted", () => request(transcript.chat, {}, { method: "DELETE" }))) startChat();
+  const { chat } = transcript;
+  await attempt("Not deleted", async () => {
+    const { remark } = await request(chat, {}, { method: "DELETE" });
+    composer.change(chat, { text: "", tried: null });
+    startChat();
+    setText(byId("problem"), remark);
+  });
 };
 addEventListener("hashchange", openChat);
 document.addEventListener("visibilitychange", follow);

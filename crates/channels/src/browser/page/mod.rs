@@ -13,6 +13,7 @@ const SCRIPT: &str = concat!(
     include_str!("scroll.js"),
     include_str!("question.js"),
     include_str!("transcript.js"),
+    include_str!("drafts.js"),
     include_str!("composer.js"),
     include_str!("chats.js"),
     include_str!("main.js"),

@@ -5,6 +5,17 @@
 const BUTTONS = { yes: "Approve", always: "Always", no: "Decline" };
 const OUTCOMES = { yes: "Approved", always: "Approved from now on", no: "Declined" };
 
+/** A press that follows another this soon, and this near, is the rest of a double click or tap. */
+const REPEAT_MS = 700;
+const REPEAT_PIXELS = 16;
+let lastPress = { time: -Infinity, x: 0, y: 0, isRepeat: false };
+
+function notePress({ timeStamp: time, clientX: x, clientY: y }) {
+  const isNear = Math.hypot(x - lastPress.x, y - lastPress.y) < REPEAT_PIXELS;
+  lastPress = { time, x, y, isRepeat: isNear && time - lastPress.time < REPEAT_MS };
+}
+addEventListener("pointerdown", notePress, { capture: true });
+
 function capitalised(word) {
   return word.charAt(0).toUpperCase() + word.slice(1);
 }
@@ -13,6 +24,7 @@ class Question {
   constructor(chat, entry) {
     this.chat = chat;
     this.entry = entry;
+    this.shownAt = performance.now();
     /** With nothing to look over, its text speaks of yes and no, and so do its buttons. */
     this.hasPreview = entry.preview.trim() !== "";
     /** Later entries fill in these two. */
@@ -31,8 +43,16 @@ class Question {
     const label = (this.hasPreview && BUTTONS[choice]) || capitalised(choice);
     const made = element(choice === "yes" ? "button.primary" : "button", label);
     made.value = choice;
-    made.onclick = () => this.answer(choice);
+    made.onclick = (click) => {
+      if (this.isMeantBy(click)) this.answer(choice);
+    };
     return made;
+  }
+
+  /** The next question can appear under the pointer between the two halves of a double click. */
+  isMeantBy(click) {
+    const isByKeyboard = click.detail === 0;
+    return isByKeyboard || (click.detail === 1 && !lastPress.isRepeat && lastPress.time > this.shownAt);
   }
 
   reasonField() {

@@ -54,7 +54,7 @@ class Transcript {
   redraw(entries) {
     this.entries = [];
     this.questions = new Map();
-    /** The steps that have begun and not ended, each with the line that it began with. */
+    /** The steps that have begun and not ended, each with its id. */
     this.steps = [];
     byId("log").replaceChildren();
     entries.forEach((entry) => this.add(entry));
@@ -81,7 +81,7 @@ class Transcript {
       case "stop":
         return element("p.note", "You asked it to stop.");
       case "step":
-        return this.beginStep(entry.text);
+        return this.beginStep(entry);
       case "preview":
         // If others began just before it, we can't tell whose it is.
         if (!this.steps.at(-1)?.isAlone) return preview(entry.text);
@@ -103,17 +103,18 @@ class Transcript {
     }
   }
 
-  beginStep(line) {
-    const card = element("div.step", element("details", element("summary", unmasked(line))));
+  /** An entry that an earlier release stored has no `step_id`, and its line has to serve as one. */
+  beginStep({ text, step_id = text }) {
+    const card = element("div.step", element("details", element("summary", unmasked(text))));
     const isAlone = this.entries.at(-2)?.kind !== "step";
     if (!isAlone && this.steps.length > 0) this.steps.at(-1).isAlone = false;
-    this.steps.push({ line, card, isAlone });
+    this.steps.push({ id: step_id, card, isAlone });
     return card;
   }
 
   /** The result's first line is always in sight, and the rest is a click away. */
-  endStep({ step, is_ok, text }) {
-    const at = this.steps.findLastIndex(({ line }) => line === (step ?? line));
+  endStep({ step, step_id = step, is_ok, text }) {
+    const at = this.steps.findLastIndex(({ id }) => id === (step_id ?? id));
     if (at < 0) return; // it began before the entries that we have
     const [{ card }] = this.steps.splice(at, 1);
     card.classList.add(is_ok ? "ok" : "failed");

@@ -153,6 +153,7 @@ fn an_unfinished_reply_is_shown_and_can_be_stopped(scene: Scene) {
     assert_eq!(browser.news("b")["live"]["reply"], "");
     let news = browser.say("a", "/stop").wait_for("a", is_idle);
     assert_eq!(news["live"]["reply"], "");
+    assert_eq!(texts(&news, "aside"), ["So far"], "what had been written stays");
     assert_eq!(texts(&news, "user"), ["go"]);
     browser.say("a", "next").wait_for("a", |news| texts(news, "reply").contains(&"Heard: next"));
 }

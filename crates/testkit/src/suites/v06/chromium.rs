@@ -10,6 +10,9 @@ use serde_json::json;
 tests![
     a_reply_streams_outlasts_a_reload_and_is_stopped,
     questions_are_answered_by_click,
+    a_click_that_began_before_a_question_does_not_answer_it,
+    new_conversations_in_two_tabs_are_two_and_keep_their_drafts,
+    the_page_names_a_conversations_folder,
     markup_stays_text_and_nothing_overflows,
     enter_sends_unless_it_is_part_of_typing,
     chats_are_switched_paged_and_deleted,
@@ -42,6 +45,7 @@ fn a_reply_streams_outlasts_a_reload_and_is_stopped(scene: Scene) {
     tab.wait_until("document.querySelector('#stop').hidden");
     tab.wait_for(".note", "You asked it to stop.");
     assert_eq!((count(&tab, ".user"), count(&tab, "#unfinished *")), (2, 0));
+    tab.wait_for("#log .reply", "So far");
     assert_eq!(tab.eval(TYPED), "half a thought");
 }
 
@@ -65,6 +69,74 @@ fn questions_are_answered_by_click(scene: Scene) {
         [".user", ".open", ".step.ok", ".step.failed"].map(|it| count(&tab, it)),
         [1, 0, 1, 1]
     );
+}
+
+fn a_click_that_began_before_a_question_does_not_answer_it(scene: Scene) {
+    scene.script([write("a.txt"), write("b.txt"), say("Done.")]);
+    let (_gateway, tab) = open(&scene);
+    // The events bring their own times, so the machine's speed makes no difference.
+    let mouse = |kind: &str, clicks: u32, seconds: f64| {
+        let button = "document.querySelector('.open button[value=yes]')";
+        let place = tab.eval(&format!("{button}.getBoundingClientRect().toJSON()"));
+        let [x, y] = ["x", "y"].map(|side| place[side].as_f64().unwrap() + 10.0);
+        let event = json!({
+            "type": kind, "x": x, "y": y, "button": "left", "clickCount": clicks, "timestamp": seconds,
+        });
+        tab.call("Input.dispatchMouseEvent", event);
+    };
+    let click = |clicks, seconds| {
+        mouse("mousePressed", clicks, seconds);
+        mouse("mouseReleased", clicks, seconds);
+    };
+    // In a low window, the newest question is always at the same place.
+    let low = json!({"width": 800, "height": 360, "deviceScaleFactor": 1, "mobile": false});
+    tab.call("Emulation.setDeviceMetricsOverride", low);
+    tab.send("go");
+    tab.wait_for(".question.open", "a.txt");
+    let start = tab.eval("Date.now() / 1000").as_f64().unwrap() + 100.0;
+    click(1, start);
+    tab.wait_for(".question.open", "b.txt");
+    click(1, start + 0.2); // a double tap, whose halves are not counted
+    click(2, start + 2.0); // a slow double click
+    click(1, start - 200.0); // a press from before the question
+    assert_eq!(count(&tab, ".open fieldset:enabled"), 1);
+    tab.click(".open button[value=no]");
+    tab.wait_for("#log .reply", "Done.");
+    assert!(scene.exists("a.txt") && !scene.exists("b.txt"));
+}
+
+fn new_conversations_in_two_tabs_are_two_and_keep_their_drafts(scene: Scene) {
+    scene.script([echo()]);
+    let (gateway, tab) = open(&scene);
+    tab.click("#new");
+    tab.write("first draft");
+    let first = tab.eval("location.hash");
+    // A second tab shares only the browser's storage with the first.
+    tab.eval("sessionStorage.clear()");
+    tab.load("Page.navigate", json!({"url": Browser::of(&gateway).link()}));
+    tab.click("#new");
+    assert_ne!(tab.eval("location.hash"), first);
+    assert_eq!(tab.eval(TYPED), "");
+    tab.send("second");
+    tab.wait_for("#log .reply", "Heard: second");
+    tab.wait_for("nav a", "first draft");
+    tab.click(&format!("nav a[href='{}']", first.as_str().unwrap()));
+    tab.wait_until(&format!("{TYPED} == 'first draft'"));
+    assert_eq!(count(&tab, ".user"), 0);
+}
+
+fn the_page_names_a_conversations_folder(scene: Scene) {
+    let gateway = scene.write("../other/a", "").script([echo()]).serve(&[]);
+    Browser::of(&gateway).say("old", "hello").reply("old");
+    drop(gateway);
+    let gateway = scene.serve(&["-C", "../other"]);
+    let tab = Tab::open(&scene, &Browser::of(&gateway).link());
+    tab.wait_for("#folder", "other");
+    tab.wait_for("nav .badge", "other folder");
+    tab.click("nav a");
+    tab.wait_for("#log .reply", "Heard: hello");
+    tab.wait_for("#folder", "work");
+    tab.wait_for("#elsewhere", "This conversation belongs to");
 }
 
 fn markup_stays_text_and_nothing_overflows(scene: Scene) {

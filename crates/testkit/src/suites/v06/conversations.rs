@@ -1,6 +1,8 @@
 //! Many conversations at once, each with all that the terminal's has.
 
-use super::{ANN, BOB, GROUP, OWNER, echo, on_telegram, wait_for_requests, wait_until_done};
+use super::{
+    ANN, BOB, GROUP, OWNER, echo, in_topic, on_telegram, wait_for_requests, wait_until_done,
+};
 use crate::chats::telegram::in_group;
 use crate::{Scene, Step, call, has, lacks, say};
 use serde_json::{Value, json};
@@ -16,12 +18,6 @@ tests![
     a_trace_tells_conversations_apart,
     a_session_that_cannot_be_resumed_is_not_replaced_unasked,
 ];
-
-fn in_topic(topic: i64, text: &str) -> Value {
-    let mut message = in_group(GROUP, ANN, &format!("@course_bot {text}"));
-    (message["is_topic_message"], message["message_thread_id"]) = (json!(true), json!(topic));
-    message
-}
 
 fn each_chat_and_topic_has_a_conversation_that_survives_a_restart(mut scene: Scene) {
     let telegram = on_telegram(&mut scene, 4);

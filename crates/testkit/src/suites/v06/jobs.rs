@@ -1,11 +1,12 @@
 //! Scheduled jobs. A test makes one due by changing its time in the database.
 
 use super::{
-    ANN, BOB, GROUP, OWNER, code_in, echo, on_telegram, wait_for_requests, wait_until_done, write,
+    ANN, BOB, GROUP, OWNER, code_in, echo, in_topic, make_due, on_telegram, schedule,
+    wait_for_requests, wait_until_done, write,
 };
-use crate::chats::telegram::in_group;
+use crate::chats::telegram::{BOT_ID, direct, in_group};
 use crate::chats::webhook::Webhook;
-use crate::{Scene, Step, call, has, lacks, say};
+use crate::{Scene, Step, call, has, lacks, say, wait_until};
 use serde_json::json;
 
 tests![
@@ -16,15 +17,11 @@ tests![
     a_job_made_at_a_terminal_runs_in_its_folder_and_reports_to_the_owner,
     jobs_are_listed_cancelled_and_limited,
     one_chats_jobs_take_one_place,
+    a_report_reaches_its_own_chats_model_once_even_after_a_restart,
+    a_report_reaches_a_running_turn_and_a_new_thread,
+    a_job_that_waits_for_a_place_is_listed_and_can_be_cancelled,
+    a_job_stored_under_a_fast_clock_runs_at_the_right_time,
 ];
-
-fn schedule(when: &str, prompt: &str) -> Step {
-    call("schedule_task", json!({"when": when, "prompt": prompt}))
-}
-
-fn make_due(scene: &Scene) {
-    scene.db().execute("UPDATE jobs SET due = due - 30 * 86400000", ()).unwrap();
-}
 
 fn a_job_runs_by_itself_in_a_conversation_of_its_own(mut scene: Scene) {
     let telegram = on_telegram(&mut scene, 4);
@@ -36,7 +33,9 @@ fn a_job_runs_by_itself_in_a_conversation_of_its_own(mut scene: Scene) {
     insta::assert_json_snapshot!("job", scene.provider.last().texts("user"));
     has(&telegram.say(OWNER, "/jobs").reply(OWNER), "No jobs yet");
     telegram.say(OWNER, "thanks").reply(OWNER);
-    assert_eq!(scene.provider.last().texts("user"), ["remind me", "thanks"]);
+    let report = "\n\n[Added by the agent]\nYour job 1 has run, and sent the user this report:\n\
+                  > Heard: /new is no command";
+    assert_eq!(scene.provider.last().texts("user"), ["remind me", report, "thanks"]);
 }
 
 fn a_weekly_job_that_was_missed_posts_once_after_a_restart(mut scene: Scene) {
@@ -159,4 +158,102 @@ fn one_chats_jobs_take_one_place(mut scene: Scene) {
     release.with(say("First."));
     let reports = [telegram.reply(OWNER), telegram.reply(OWNER)];
     assert_eq!(reports, ["[Job 1] First.", "[Job 2] Heard: two"]);
+}
+
+fn a_report_reaches_its_own_chats_model_once_even_after_a_restart(mut scene: Scene) {
+    let telegram = on_telegram(&mut scene, 4);
+    scene.write("plans.txt", "PRIVATE").provider.then_always(echo());
+    scene.script([schedule("2h", "digest"), say("Set."), say("1. Tea\n2. Kilns, in @plans.txt")]);
+    let gateway = scene.serve(&["--yes"]);
+    telegram.say(OWNER, "later").reply(OWNER);
+    make_due(&scene);
+    has(&telegram.reply(OWNER), "2. Kilns");
+    wait_until_done(&scene);
+    drop(gateway);
+
+    let _gateway = scene.serve(&[]);
+    telegram.say(ANN, "hello").reply(ANN);
+    lacks(&scene.provider.last().text(), "Kilns");
+    for text in ["/status", "say more on the second item", "thanks"] {
+        telegram.say(OWNER, text).reply(OWNER);
+    }
+    let sent = scene.provider.last().text();
+    assert_eq!(sent.matches("> 1. Tea\n> 2. Kilns").count(), 1, "{sent}");
+    lacks(&sent, "PRIVATE");
+
+    let mut reply = direct(OWNER, "and this one?");
+    reply["reply_to_message"] = direct(BOT_ID, "[Job 1] 1. Tea\n2. Kilns");
+    reply["reply_to_message"]["from"]["is_bot"] = json!(true);
+    reply["quote"] = json!({"text": "1. Tea", "position": 8});
+    telegram.deliver("message", reply);
+    telegram.reply(OWNER);
+    has(scene.provider.last().last(), "1. Tea");
+    has(&scene.provider.last().text(), "sent the user this report");
+}
+
+fn a_report_reaches_a_running_turn_and_a_new_thread(mut scene: Scene) {
+    let telegram = on_telegram(&mut scene, 4);
+    let (held, release) = Step::held();
+    scene.script([schedule("2h", "digest"), say("Set."), held, say("2. Kilns"), echo(), echo()]);
+    let _gateway = scene.serve(&[]);
+    let post = |text: &str| _ = telegram.deliver("message", in_group(GROUP, ANN, text));
+    post("@course_bot later");
+    post(&format!("yes {}", code_in(&telegram.reply(GROUP))));
+    assert_eq!(telegram.reply(GROUP), "Set.");
+    post("@course_bot a long task");
+    wait_for_requests(&scene, 3);
+    make_due(&scene);
+    assert_eq!(telegram.reply(GROUP), "[Job 1] 2. Kilns");
+
+    telegram.deliver("message", in_topic(7, "which kilns?"));
+    telegram.reply(GROUP);
+    has(&scene.provider.last().text(), "> 2. Kilns");
+    post("@course_bot and the second item");
+    telegram.wait_until_acknowledged();
+    release.with(call("calc", json!({"expression": "1+1"})));
+    assert_eq!(telegram.reply(GROUP), "Heard: and the second item");
+    has(&scene.provider.last().text(), "> 2. Kilns");
+}
+
+fn a_job_that_waits_for_a_place_is_listed_and_can_be_cancelled(mut scene: Scene) {
+    let telegram = on_telegram(&mut scene, 1);
+    scene.provider.then_always(echo());
+    let _gateway = scene.serve(&["--yes"]);
+    for (number, when) in [(1, "2h"), (2, "0 9 * * *")] {
+        let (held, release) = Step::held();
+        scene.script([schedule(when, "UNWANTED"), say("Set."), held]);
+        assert_eq!(telegram.say(OWNER, "later").reply(OWNER), "Set.");
+        let requests = scene.provider.count();
+        telegram.say(ANN, "take the only place");
+        wait_for_requests(&scene, requests + 1);
+        make_due(&scene);
+        let waiting = "SELECT key FROM inbox WHERE json ->> 'job' IS NOT NULL";
+        wait_until(|| "the job's letter".into(), || !scene.query(waiting).is_empty());
+
+        has(&telegram.say(OWNER, "/jobs").reply(OWNER), "UNWANTED");
+        let cancel = format!("/cancel {number}");
+        if number == 1 {
+            has(&telegram.say(OWNER, &cancel).reply(OWNER), "Cancelled job");
+        } else {
+            scene.pipe(&[], cancel).says("Cancelled job");
+        }
+        release.with(say("Done."));
+        telegram.reply(ANN);
+        telegram.say(BOB, "next in line").reply(BOB);
+    }
+    assert!(scene.provider.sent_for("UNWANTED").is_empty());
+    has(&telegram.say(OWNER, "/jobs").reply(OWNER), "No jobs yet");
+}
+
+fn a_job_stored_under_a_fast_clock_runs_at_the_right_time(scene: Scene) {
+    let jobs =
+        [schedule("0 17 * * 5", "a"), schedule("2099-01-01 09:00", "b"), schedule("1s", "c")];
+    scene.script(jobs).script([say("Set."), echo()]).run(&["--yes", "later"]).exits(0);
+    let times = "SELECT format('%d', due) FROM jobs WHERE id < 3";
+    let right = scene.query(times);
+    scene.db().execute("UPDATE jobs SET due = due + 364 * 86400000 WHERE id != 2", ()).unwrap();
+    let _gateway = scene.serve(&[]);
+    wait_for_requests(&scene, 5);
+    has(scene.provider.last().last(), "c\n\n[Added by the agent]");
+    assert_eq!(scene.query(times), right);
 }

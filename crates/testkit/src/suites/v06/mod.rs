@@ -3,11 +3,15 @@ mod browser;
 pub mod chromium;
 mod conversations;
 mod crashes;
+mod deleting;
 mod feishu;
+mod folders;
 mod jobs;
 mod matrix;
 mod questions;
+mod released;
 mod settings;
+mod shares;
 mod steering;
 mod synapse;
 mod telegram;
@@ -15,10 +19,10 @@ mod terminal;
 mod webhooks;
 mod zones;
 
-use crate::chats::telegram::{TOKEN, Telegram};
+use crate::chats::telegram::{TOKEN, Telegram, in_group};
 use crate::{Scene, Step, call, say, wait_until};
 use regex::Regex;
-use serde_json::json;
+use serde_json::{Value, json};
 
 pub const SUITE: &[&[super::Test]] = &[
     conversations::TESTS,
@@ -27,6 +31,10 @@ pub const SUITE: &[&[super::Test]] = &[
     questions::TESTS,
     crashes::TESTS,
     jobs::TESTS,
+    released::TESTS,
+    shares::TESTS,
+    folders::TESTS,
+    deleting::TESTS,
     settings::TESTS,
     terminal::TESTS,
     telegram::TESTS,
@@ -61,6 +69,27 @@ allow = [\"100\", \"200\", \"300\"]
     );
     scene.set("TELEGRAM_BOT_TOKEN", TOKEN).write("../home/channels.toml", settings);
     telegram
+}
+
+/// Adds a line at the top of `channels.toml`.
+pub fn add_setting(scene: &Scene, line: &str) {
+    scene
+        .write("../home/channels.toml", format!("{line}\n{}", scene.read("../home/channels.toml")));
+}
+
+fn in_topic(topic: i64, text: &str) -> Value {
+    let mut message = in_group(GROUP, ANN, &format!("@course_bot {text}"));
+    message["is_topic_message"] = json!(true);
+    message["message_thread_id"] = json!(topic);
+    message
+}
+
+fn schedule(when: &str, prompt: &str) -> Step {
+    call("schedule_task", json!({"when": when, "prompt": prompt}))
+}
+
+fn make_due(scene: &Scene) {
+    scene.db().execute("UPDATE jobs SET due = due - 30 * 86400000", ()).unwrap();
 }
 
 #[track_caller]

@@ -5,7 +5,10 @@ use crate::suites::v06::chromium::{count, open};
 use crate::{Scene, Step, say};
 use serde_json::json;
 
-tests![each_child_has_a_line_and_each_call_its_own_result];
+tests![
+    each_child_has_a_line_and_each_call_its_own_result,
+    children_whose_tasks_begin_alike_keep_their_own_reports
+];
 
 fn each_child_has_a_line_and_each_call_its_own_result(scene: Scene) {
     let (held, release) = Step::held();
@@ -26,4 +29,19 @@ fn each_child_has_a_line_and_each_call_its_own_result(scene: Scene) {
     tab.wait_for("#log .reply", "ok");
     tab.wait_for(".step.ok", "agent=\"worker\"");
     assert_eq!(count(&tab, "#strands li"), 0);
+}
+
+fn children_whose_tasks_begin_alike_keep_their_own_reports(scene: Scene) {
+    let task = |end| format!("{} {end}", "Look through the whole project, and then".repeat(3));
+    let (held, release) = Step::held();
+    let first = child(&scene, "explorer", &task("A"), [say("Report A")]);
+    parent(&scene, [first, child(&scene, "explorer", &task("B"), [held])]);
+    let (_gateway, tab) = open(&scene);
+    tab.send("go");
+    tab.wait_for(".step.ok", "explorer");
+    release.with(say("Report B"));
+    tab.wait_for("#log .reply", "ok");
+    let reports =
+        "[...document.querySelectorAll('.step pre')].map(it => it.textContent.trim().at(-1))";
+    assert_eq!(tab.eval(reports), json!(["A", "B"]));
 }

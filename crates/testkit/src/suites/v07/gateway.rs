@@ -4,13 +4,14 @@ use super::{child, define, endless_command, parent, read, results_of, write};
 use super::{wait_for_child, wait_for_the_commands_end};
 use crate::chats::browser::Browser;
 use crate::suites::v05::submit_steps;
-use crate::suites::v06::{ANN, OWNER, code_in, on_telegram};
+use crate::suites::v06::{ANN, OWNER, add_setting, code_in, on_telegram};
 use crate::{Scene, Step, calls, has, lacks, say, wait_until};
 use serde_json::json;
 
 tests![
     a_childs_question_is_a_message_with_its_name,
     a_guests_child_is_a_guest,
+    a_guests_child_spends_the_guests_tokens,
     a_guest_has_only_the_agents_that_are_for_everyone,
     one_chats_writer_does_not_hold_up_anothers,
     unix_stop_ends_every_child_and_process,
@@ -49,6 +50,15 @@ fn a_guests_child_is_a_guest(mut scene: Scene) {
     lacks(&scene.provider.sent_for("A")[2].text(), "SECRET");
     assert!(!scene.exists("b"));
     has(&telegram.say(OWNER, "/agents 1").reply(OWNER), "give the number of a child");
+}
+
+fn a_guests_child_spends_the_guests_tokens(mut scene: Scene) {
+    let telegram = on_telegram(&mut scene, 4);
+    add_setting(&scene, "daily_tokens = 50000");
+    let costly = read("a").usage(json!({"prompt_tokens": 50000, "completion_tokens": 1}));
+    let _gateway = scene.script([calls([child(&scene, "explorer", "A", [costly])])]).serve(&[]);
+    has(&telegram.say(ANN, "go").reply(ANN), "The daily limit of 50000 tokens");
+    assert_eq!(scene.provider.count(), 2);
 }
 
 fn a_guest_has_only_the_agents_that_are_for_everyone(mut scene: Scene) {

@@ -1,0 +1,24 @@
+//! The page's Delete. The page removes its own transcript, and this removes the rest.
+
+use super::door::Door;
+use super::lane::let_go;
+use anyhow::Result;
+use channels::Chat;
+
+pub async fn forget(door: &Door, chat: &Chat) -> Result<()> {
+    let store = &door.shared.store;
+    // Its lane has a session open, and one of its jobs may be running.
+    let_go(&door.lanes, |lane| lane.chat == *chat).await?;
+    let sessions = store.page_sessions(chat)?;
+    for id in &sessions {
+        drop(store.lock(id)?); // if one is open elsewhere, nothing is deleted
+    }
+    store.db.transaction(|| store.forget_chat(chat))?;
+    for id in &sessions {
+        let _lock = store.lock(id)?;
+        store.delete_session(id).await?;
+        door.opener.first.state.journal.forget(id).await?;
+    }
+    store.scrub_messages().await?;
+    store.forget_page_sessions(chat)
+}
