@@ -24,7 +24,8 @@ pub fn next(
     };
     let sql = format!(
         "SELECT id, session, title, strftime('%F %R', created, 'unixepoch', 'localtime'), gap, moment
-         FROM turns WHERE workspace = ?1 AND running IS NULL AND {choice}, moment DESC LIMIT 1"
+         FROM turns WHERE workspace = ?1 AND running IS NULL
+         AND {choice}, moment DESC, number DESC LIMIT 1"
     );
     let row: Option<(String, _, _, _, _, _)> = tables.db.rows(&sql, (name(root), session))?.pop();
     let Some((turn, session, title, when, gap, moment)) = row else { return Ok(None) };

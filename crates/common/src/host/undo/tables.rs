@@ -211,7 +211,12 @@ impl Tables {
     /// Makes a change that was `recorded` earlier a turn of its own. Its old version must not be
     /// forgotten, and can come back only once the other person's change has been undone.
     fn split_off(&self, turn: &str, path: &[u8], recorded: i64) -> Result<()> {
-        let part = format!("{turn}-{recorded}");
+        // Changes that were recorded together stay together, but a turn has only one for each path.
+        let mut part = format!("{turn}-{recorded}");
+        let sql = "SELECT 1 FROM differences WHERE turn = ? AND path = ?";
+        while !self.db.rows::<(i64,)>(sql, (&part, path))?.is_empty() {
+            part.push('+');
+        }
         let sql = "INSERT OR IGNORE INTO turns
                        (id, moment, title, workspace, session, created, audience, is_guests)
                    SELECT ?, ?, title || ' (earlier part)', workspace, session, created, audience, is_guests

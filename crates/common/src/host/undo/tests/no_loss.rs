@@ -241,23 +241,33 @@ impl World {
     }
 }
 
+fn play_and_check(moves: &[Move]) {
+    let bench = Bench::new();
+    let mut world = World::new(&bench);
+    for one in moves {
+        world.play(one);
+        world.check();
+    }
+    // To be on record is not enough. The user must be able to get it back.
+    world.end_turn(0);
+    world.end_turn(1);
+    while world.step(0, Direction::Redo) {
+        world.check();
+    }
+    assert!(world.taken.is_empty(), "no redo has brought back {:?}", world.taken);
+}
+
+#[test]
+fn a_command_and_a_file_tool_take_turns_at_one_file() {
+    let round = [Move::Command(0, Edit::Write(0)), Move::WriteFile(1, 0)];
+    play_and_check(&[round.clone(), round.clone(), round].concat());
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 64, ..crate::testing::seeded() })]
 
     #[test]
     fn nothing_that_the_user_wrote_is_lost(moves in moves()) {
-        let bench = Bench::new();
-        let mut world = World::new(&bench);
-        for one in &moves {
-            world.play(one);
-            world.check();
-        }
-        // To be on record is not enough. The user must be able to get it back.
-        world.end_turn(0);
-        world.end_turn(1);
-        while world.step(0, Direction::Redo) {
-            world.check();
-        }
-        prop_assert!(world.taken.is_empty(), "no redo has brought back {:?}", world.taken);
+        play_and_check(&moves);
     }
 }
