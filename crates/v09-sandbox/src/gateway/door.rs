@@ -106,8 +106,12 @@ impl Door {
             format!("That is over the limit of {MAX_KIB} KiB. Send less at once.")
         } else if text.is_empty() && letter.message.quoted.is_empty() {
             "Tell me what to do. /help lists the commands.".into()
-        } else if is_stop(text) {
+        } else if parse_command(text) == Some(("/stop", "")) {
             self.stop(chat)?
+        } else if is_stop(text) {
+            // Any other command is refused for this, but work that the user wants ended must end.
+            let remark = "/stop takes no arguments, so the rest of that message was not used.";
+            format!("{} {remark}", self.stop(chat)?).trim_start().to_owned()
         } else if let Some(answer) = CodedAnswer::parse(text) {
             match self.asker(&answer, chat) {
                 Some(lane) => lane.take_answer(answer, sender),

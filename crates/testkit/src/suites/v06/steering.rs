@@ -66,7 +66,7 @@ fn stop_goes_ahead_of_the_queue(mut scene: Scene) {
     wait_for_requests(&scene, 1);
     has(&telegram.say(BOB, "/stop").reply(BOB), "Nothing is running.");
     telegram.say(ANN, "and also this").say(ANN, "/stop now");
-    has(&telegram.reply(ANN), "Dropped 1 message that had not started.");
+    has(&telegram.reply(ANN), "Dropped 1 message that had not started. /stop takes no arguments");
     has(&telegram.reply(ANN), "Interrupted by the user.");
     assert_eq!(telegram.say(ANN, "two").reply(ANN), "Heard: two");
     lacks(&scene.provider.last().text(), "and also this");
