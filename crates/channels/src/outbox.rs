@@ -93,7 +93,10 @@ impl Outbox {
         let mut removed = self.remove_up_to(stored_chat, *last_sent);
         while let Some(row) = self.db.rows(oldest, (stored_chat, *last_sent))?.pop() {
             let (id, text, key, tries, wait): (i64, String, String, u32, f64) = row;
-            if let Ok(wait) = Duration::try_from_secs_f64(wait) {
+            // We never set a longer wait, so it was stored while the clock was ahead.
+            if let Ok(wait) = Duration::try_from_secs_f64(wait)
+                && wait <= pause(tries, Some(Duration::MAX))
+            {
                 sleep(wait).await;
             }
             let request = self.requests.acquire().await?;

@@ -111,3 +111,19 @@ async fn scrubbing_a_large_index_lets_other_work_run_and_leaves_no_deleted_word(
         assert!(!String::from_utf8_lossy(&bytes).contains("ebrafish"));
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn scrubbing_gives_up_the_thread_while_another_program_reads() {
+    let (db, home) = index();
+    let backup = Db::connect(home.path().join(super::STORE)).unwrap();
+    backup.batch("BEGIN; SELECT count(*) FROM t").unwrap();
+    db.execute("DELETE FROM t WHERE rowid = 1", ()).unwrap();
+    assert!(!db.empty_log().await.unwrap());
+    // This reader can end only if the wait for it leaves the thread free.
+    let end_backup = async {
+        tokio::time::sleep(std::time::Duration::from_millis(200)).await;
+        backup.batch("COMMIT").unwrap();
+    };
+    let (is_gone, ()) = tokio::join!(db.empty_log(), end_backup);
+    assert!(is_gone.unwrap());
+}

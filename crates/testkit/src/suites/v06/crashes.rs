@@ -3,7 +3,7 @@
 use super::{
     ANN, BOB, OWNER, code_in, echo, on_telegram, wait_for_requests, wait_until_done, write,
 };
-use crate::chats::telegram::direct;
+use crate::chats::telegram::{direct, error};
 use crate::{Scene, Step, call, has, say, wait_until};
 use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
@@ -15,6 +15,7 @@ tests![
     a_started_turn_is_reported_and_a_waiting_one_runs,
     a_question_does_not_outlive_a_crash,
     a_message_that_cannot_be_stored_is_not_acknowledged,
+    a_reply_that_was_put_off_under_a_fast_clock_is_sent,
     a_second_gateway_is_refused,
     workspace_earlier_stages_share_a_gateways_database,
     unix_being_told_to_end_stops_commands_and_says_so,
@@ -72,6 +73,19 @@ fn a_message_that_cannot_be_stored_is_not_acknowledged(mut scene: Scene) {
     telegram.say(ANN, "one");
     gateway.wait_for("no room");
     scene.db().execute("DROP TRIGGER no_room", ()).unwrap();
+    assert_eq!(telegram.reply(ANN), "Heard: one");
+}
+
+fn a_reply_that_was_put_off_under_a_fast_clock_is_sent(mut scene: Scene) {
+    let telegram = on_telegram(&mut scene, 4);
+    telegram.fail("sendMessage", error(429, "Too Many Requests", json!({"retry_after": 600})));
+    let gateway = scene.script([echo()]).serve(&[]);
+    telegram.say(ANN, "one");
+    gateway.wait_for("a reply is tried again");
+    drop(gateway);
+
+    scene.db().execute("UPDATE outbox SET due = due + 365 * 86400", ()).unwrap();
+    let _gateway = scene.serve(&[]);
     assert_eq!(telegram.reply(ANN), "Heard: one");
 }
 

@@ -5,6 +5,7 @@ use super::{wait_for_requests, wait_until_done, write};
 use crate::chats::telegram::{Telegram, in_group};
 use crate::{Running, Scene, Step, call, has, lacks, say, wait_until};
 use serde_json::json;
+use std::path::PathBuf;
 use std::sync::{Arc, RwLock};
 
 tests![
@@ -20,7 +21,8 @@ tests![
     a_guests_stored_sessions_are_limited,
     a_guest_sees_no_path_in_an_error,
     a_reply_that_cannot_be_marked_as_sent_leaves_once,
-    a_guests_delete_during_a_backup_holds_up_nobody,
+    a_guests_delete_during_a_backup_is_finished_after_it,
+    a_guests_huge_ignore_files_hold_up_nobody,
 ];
 
 /// An answer that has cost this many tokens.
@@ -242,23 +244,41 @@ fn a_reply_that_cannot_be_marked_as_sent_leaves_once(mut scene: Scene) {
     assert_eq!(telegram.sent(ANN).len(), 2);
 }
 
-fn a_guests_delete_during_a_backup_holds_up_nobody(mut scene: Scene) {
+fn a_guests_delete_during_a_backup_is_finished_after_it(mut scene: Scene) {
     let telegram = on_telegram(&mut scene, 4);
     let _gateway = scene.script([say("Noted.")]).serve(&[]);
     telegram.say(ANN, "my password is zebrafish42").reply(ANN);
     let id = scene.query("SELECT id FROM sessions").remove(0);
     let code = code_in(&telegram.say(ANN, &format!("/delete {id}")).reply(ANN));
-    let record = "CREATE TABLE replies (text); CREATE TRIGGER record AFTER INSERT ON outbox
-        BEGIN INSERT INTO replies VALUES (new.text); END";
-    scene.db().execute_batch(record).unwrap();
     let backup = scene.db();
     backup.execute_batch("BEGIN; SELECT count(*) FROM messages").unwrap();
     telegram.say(ANN, &format!("yes {code}"));
     wait_until(|| "the deletion".into(), || scene.query("SELECT id FROM sessions").is_empty());
     has(&telegram.say(OWNER, "/help").reply(OWNER), "/jobs");
     has(&telegram.reply(ANN), "stay in its file until that has finished");
-    has(&scene.query("SELECT text FROM replies")[0], "/jobs"); // the owner's reply came first
 
     drop(backup);
     wait_until(|| "the words to go".into(), || !super::deleting::is_on_disk(&scene, "zebrafish"));
+}
+
+fn a_guests_huge_ignore_files_hold_up_nobody(mut scene: Scene) {
+    let telegram = on_telegram(&mut scene, 4);
+    let search = call("grep_search", json!({"pattern": "word"}));
+    let _gateway = scene.script([echo(), search, echo()]).serve(&[]);
+    telegram.say(ANN, "hello").reply(ANN);
+    // Reading all of these would take minutes, so the search is still running when it is stopped.
+    let folder = PathBuf::from(scene.query("SELECT workspace FROM sessions").remove(0));
+    let patterns: String =
+        (0..9000).map(|number| format!("**/a{number}*b*[cd]*/**/e?f\n")).collect();
+    std::fs::write(folder.join(".gitignore"), patterns).unwrap();
+    for number in 0..500 {
+        let inner = folder.join(number.to_string());
+        std::fs::create_dir(&inner).unwrap();
+        std::fs::hard_link(folder.join(".gitignore"), inner.join(".gitignore")).unwrap();
+    }
+    telegram.say(ANN, "search");
+    let calls = "SELECT json FROM messages WHERE json ->> 'calls' IS NOT NULL";
+    wait_until(|| "the call".into(), || !scene.query(calls).is_empty());
+    assert_eq!(telegram.say(OWNER, "hello").reply(OWNER), "Heard: hello");
+    has(&telegram.say(ANN, "/stop").reply(ANN), "Interrupted");
 }
