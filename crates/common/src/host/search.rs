@@ -113,7 +113,9 @@ impl Search {
         }
         Ok(walk(workspace.root(), real, usize::MAX, |entry| {
             let name = entry.path.file_name().unwrap_or_default();
-            if entry.kind.is_dir() && entry.folder.open_dir_nofollow(name).is_err() {
+            if entry.kind.is_dir()
+                && entry.folder.open_dir_nofollow(name).and_then(|it| it.entries()).is_err()
+            {
                 self.skipped.unreadable.push(workspace.display(&entry.path) + "/");
             }
             if entry.kind.is_file() && filter.accepts(&entry.path, real, workspace) {

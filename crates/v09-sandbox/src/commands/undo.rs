@@ -29,6 +29,7 @@ impl Conversation {
     pub async fn undo(&mut self) -> Result<Response> {
         self.state.journal.check_alone(&self.state.workspace)?;
         let checkpoint = self.next_checkpoint(Direction::Undo).await?;
+        self.offer_overwritten(checkpoint.as_ref()).await;
         let checkpoint =
             checkpoint.with_context(|| format!("there is nothing to undo: {NOTHING}"))?;
         let name = self.name_of(&checkpoint);
@@ -64,6 +65,18 @@ impl Conversation {
         // The user has read the list already, unless it has changed while they did.
         let news = if fates == checkpoint.files { String::new() } else { list(&fates) };
         Ok(Response::text(format!("{news}{} {next}", sum_up(checkpoint, &fates))))
+    }
+
+    /// The user may have saved a file while a command ran, and a later call have replaced it.
+    async fn offer_overwritten(&self, next: Option<&Checkpoint>) {
+        let text = match self.state.journal.copy_out_overwritten(&self.state.workspace, next).await
+        {
+            Ok(None) => return,
+            Ok(Some(folder)) => format!("are in {}", folder.display()),
+            Err(error) => format!("can't be copied out: {error:#}"),
+        };
+        let text = format!("The versions of files that came and went within the turn {text}.");
+        self.state.frontend.show(Event::Info(&text));
     }
 
     async fn next_checkpoint(&self, direction: Direction) -> Result<Option<Checkpoint>> {

@@ -8,6 +8,7 @@
 //! * `record` and `work`: the scans around a piece of work, and whose doing each change is.
 //! * `pulse` and `locks`: knowing when work was cut off, and taking turns with other agents.
 //! * `history`, `restore` and `put`: which turn is next, what becomes of each path, and doing that.
+//! * `overwritten`: the versions of a file that came and went within one turn.
 //! * `show`: a change as people read it.
 //! * `tables` and `tidy`: the database, and keeping it small.
 
@@ -16,6 +17,7 @@ mod folders;
 mod history;
 mod list;
 mod locks;
+mod overwritten;
 mod pulse;
 mod put;
 mod record;
@@ -259,6 +261,24 @@ impl Journal {
                 history::finish(tables, &checkpoint)?;
             }
             Ok(fates)
+        })
+        .await
+    }
+
+    /// Writes out the versions that came and went within the turn that is `next` to be undone, or within
+    /// a later one that left nothing to undo. Returns their folder, unless there are none.
+    pub async fn copy_out_overwritten(
+        &self,
+        workspace: &Workspace,
+        next: Option<&Checkpoint>,
+    ) -> Result<Option<PathBuf>> {
+        if self.is_unused() {
+            return Ok(None);
+        }
+        let root = workspace.root().to_owned();
+        let turn = next.map(|checkpoint| checkpoint.turn.clone());
+        self.with_tables(move |tables, journal| {
+            overwritten::copy_out(tables, &journal.folder, &root, turn.as_deref())
         })
         .await
     }

@@ -2,7 +2,7 @@
 
 use super::entry::{Difference, Entry, Files, Why, are_alike, path_from};
 use super::work::Work;
-use super::{Journal, Scope, pulse};
+use super::{Journal, Scope, overwritten, pulse};
 use crate::host::db::Db;
 use anyhow::{Context, Result};
 use std::cell::Cell;
@@ -57,6 +57,16 @@ pub const SCHEMA: &[&str] = &[
     ALTER TABLE differences ADD COLUMN is_taken INTEGER NOT NULL DEFAULT false;
     -- Its turn's moment when it was recorded.
     ALTER TABLE differences ADD COLUMN recorded INTEGER NOT NULL DEFAULT 0;
+    -- Whether it was found after a command, and so may be the user's.
+    ALTER TABLE differences ADD COLUMN by_command INTEGER NOT NULL DEFAULT false;
+
+    CREATE TABLE overwritten (
+        turn TEXT NOT NULL REFERENCES turns (id) ON DELETE CASCADE,
+        path BLOB NOT NULL,
+        entry TEXT NOT NULL,
+        total_bytes INTEGER NOT NULL
+    );
+    CREATE INDEX overwritten_by_turn ON overwritten (turn, total_bytes);
 
     UPDATE turns
     SET running = json_set(running, '$[0].File', json_object('path', running ->> '$[0].File'))
@@ -178,15 +188,18 @@ impl Tables {
     }
 
     /// Two changes to a file in one turn become one, unless someone else changed it in between.
-    pub fn add_difference(&self, turn: &str, mut new: Difference) -> Result<()> {
+    pub fn add_difference(&self, turn: &str, mut new: Difference, by_command: bool) -> Result<()> {
         let path = key(&new.path);
-        let sql = "SELECT before, after, recorded FROM differences WHERE turn = ? AND path = ?";
-        let earlier: Option<(String, String, i64)> = self.db.rows(sql, (turn, &path))?.pop();
-        if let Some((before, after, recorded)) = earlier {
+        let sql = "SELECT before, after, recorded, by_command FROM differences WHERE turn = ? AND path = ?";
+        let earlier: Option<(String, String, i64, bool)> = self.db.rows(sql, (turn, &path))?.pop();
+        if let Some((before, after, recorded, was_by_command)) = earlier {
             let between = [parse(&after)?, new.before.clone()];
             // A folder that a file tool has made may be left out of a command's scan.
             let are_folders = between.iter().all(|it| it.as_ref().is_some_and(Entry::is_folder));
             if are_alike(&between[0], &between[1]) || are_folders {
+                if let Some(version) = new.before.as_ref().filter(|_| was_by_command) {
+                    overwritten::keep(self, turn, &new.path, version)?;
+                }
                 new.before = parse(&before)?;
                 self.db.execute(
                     "DELETE FROM differences WHERE turn = ? AND path = ?",
@@ -201,9 +214,10 @@ impl Tables {
             let is_a_by_product = new.before.is_none() && new.why_left_out() == Some(Why::Build);
             let before = serde_json::to_string(&new.before)?;
             let after = serde_json::to_string(&new.after)?;
-            let sql = "INSERT INTO differences (turn, path, before, after, counts, recorded)
-                       SELECT id, ?, ?, ?, ?, moment FROM turns WHERE id = ?";
-            self.db.execute(sql, (path, before, after, !is_a_by_product, turn))?;
+            let sql =
+                "INSERT INTO differences (turn, path, before, after, counts, by_command, recorded)
+                       SELECT id, ?, ?, ?, ?, ?, moment FROM turns WHERE id = ?";
+            self.db.execute(sql, (path, before, after, !is_a_by_product, by_command, turn))?;
         }
         Ok(())
     }

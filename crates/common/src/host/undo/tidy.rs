@@ -2,7 +2,7 @@
 //! have an account apart from the owner's, so nobody's checkpoints go to make room for a guest's.
 
 use super::tables::{CAN_BE_REDONE, HAS_SOMETHING, Tables, name};
-use super::{Journal, locks, pulse};
+use super::{Journal, locks, overwritten, pulse};
 use anyhow::Result;
 use rusqlite::Params;
 use std::path::Path;
@@ -20,6 +20,7 @@ pub fn tidy(tables: &Tables, journal: &Journal, root: &Path) -> Result<()> {
 
 pub fn forget_session(tables: &Tables, journal: &Journal, session: &str) -> Result<()> {
     let _alone = locks::for_deleting_contents(&journal.folder)?;
+    overwritten::remove_copies(&journal.folder);
     tables.db.transaction(|| {
         for turn in turns(tables, "SELECT id FROM turns WHERE session = ?", [session])? {
             delete(tables, journal, &turn)?;
@@ -96,7 +97,8 @@ fn limit_the_account(tables: &Tables, journal: &Journal) -> Result<()> {
 /// A query for the entries before and after each change, in the turns that meet a condition.
 fn sides_where(condition: &str) -> String {
     let rows = format!("FROM differences JOIN turns ON turn = id WHERE {condition}");
-    format!("SELECT before {rows} UNION ALL SELECT after {rows}")
+    let between = format!("FROM overwritten JOIN turns ON turn = id WHERE {condition}");
+    format!("SELECT before {rows} UNION ALL SELECT after {rows} UNION ALL SELECT entry {between}")
 }
 
 /// What the `entries` of a query take, with their contents.
@@ -118,7 +120,8 @@ fn delete(tables: &Tables, journal: &Journal, turn: &str) -> Result<()> {
 fn sweep(tables: &Tables) -> Result<()> {
     let sql = "DELETE FROM files WHERE workspace NOT IN (SELECT workspace FROM turns)";
     tables.db.execute(sql, ())?;
-    let sql = "WITH entries (json) AS (SELECT entry FROM files
+    let sql =
+        "WITH entries (json) AS (SELECT entry FROM files UNION ALL SELECT entry FROM overwritten
                    UNION ALL SELECT before FROM differences UNION ALL SELECT after FROM differences)
                DELETE FROM contents WHERE hash NOT IN
                    (SELECT coalesce(json ->> '$.version.hash', '') FROM entries)";

@@ -66,7 +66,7 @@ pub fn credit(
         // and never undone.
         if let (Some(dead), Some(_), Some(now)) = (covering.first(), &change.before, now) {
             change.after = Some(Entry::without_a_copy(Why::Late, &now.metadata));
-            tables.add_difference(&dead.turn, change)?;
+            tables.add_difference(&dead.turn, change, false)?;
         }
         return Ok(());
     };
@@ -77,7 +77,7 @@ pub fn credit(
             tables.note_gap(&maker.turn, NOT_ALONE)?;
         }
     }
-    tables.add_difference(&maker.turn, change)
+    tables.add_difference(&maker.turn, change, certain.is_none())
 }
 
 /// A file tool gets a copy of its file even where a command's scan makes none. That is no change.

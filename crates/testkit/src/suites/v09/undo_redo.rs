@@ -6,6 +6,7 @@ use crate::{Scene, has, lacks};
 
 tests![
     unix_what_the_user_saved_during_a_command_comes_back,
+    unix_so_does_a_save_that_the_same_turn_overwrote,
     turns_are_redone_in_order_and_the_model_is_told,
     a_redo_overwrites_nothing_and_still_brings_back_all,
     unix_a_file_that_has_grown_past_the_limit_is_kept_too,
@@ -28,6 +29,20 @@ fn unix_what_the_user_saved_during_a_command_comes_back(scene: Scene) {
         ["my essay", "my notes", "x"]
     );
     scene.run(&["/redo"]).exits(2).says("there is nothing to redo");
+}
+
+fn unix_so_does_a_save_that_the_same_turn_overwrote(scene: Scene) {
+    let wait = run("touch ../started; until [ -e ../go ]; do sleep 0.01; done");
+    scene.write("notes.md", "old");
+    scene.script([wait, write("notes.md", "the model's"), run("rm essay.md"), crate::say("ok")]);
+    let agent = scene.spawn(&["--yes", "--allow", "run_command", "go"], "");
+    crate::wait_until(|| "the command".into(), || scene.exists("../started"));
+    scene.write("essay.md", "my essay, ").write("notes.md", "my notes").write("../go", "");
+    agent.finish().exits(0);
+
+    scene.run(&["/undo"]).exits(0).says("came and went within the turn are in");
+    assert_eq!(scene.read("notes.md"), "old");
+    assert_eq!(scene.sh("cat ../home/undo/overwritten/*"), "my essay, my notes");
 }
 
 fn turns_are_redone_in_order_and_the_model_is_told(scene: Scene) {

@@ -62,9 +62,6 @@ struct Agent {
     journal: Journal,
     turn: Option<OpenTurn>,
     call: Option<Recording>,
-    /// What the user wrote while a command ran and this turn was open. Nobody can tell that from the
-    /// command's own work, so the turn may overwrite it as it may its own drafts.
-    taken_for_its_own: BTreeSet<String>,
 }
 
 struct World {
@@ -88,7 +85,6 @@ impl World {
             journal: Journal { limits: LIMITS, ..bench.journal.clone() },
             turn: None,
             call: None,
-            taken_for_its_own: BTreeSet::new(),
         };
         Self {
             workspace,
@@ -106,12 +102,12 @@ impl World {
             Move::User(ref edit) => self.edit_as_the_user(edit),
             Move::Command(agent, ref edit) => {
                 self.begin(agent, Scope::Workspace);
-                self.edit_as_an_agent(edit);
+                self.edit(edit);
             }
             Move::WriteFile(agent, path) => {
                 self.end_call(agent);
                 self.begin(agent, one_file(PATHS[path]));
-                self.edit_as_an_agent(&Edit::Write(path));
+                self.edit(&Edit::Write(path));
                 self.end_call(agent);
             }
             Move::EndCall(agent) => self.end_call(agent),
@@ -148,7 +144,6 @@ impl World {
     fn end_turn(&mut self, agent: usize) {
         self.end_call(agent);
         self.agents[agent].turn = None;
-        self.agents[agent].taken_for_its_own.clear();
     }
 
     fn edit_as_the_user(&mut self, edit: &Edit) {
@@ -159,18 +154,6 @@ impl World {
         self.owed.insert(text.clone());
         if self.agents.iter().all(|agent| agent.call.is_none()) {
             self.users_own.insert(self.path(path), text);
-            return;
-        }
-        for agent in self.agents.iter_mut().filter(|agent| agent.turn.is_some()) {
-            agent.taken_for_its_own.insert(text.clone());
-        }
-    }
-
-    fn edit_as_an_agent(&mut self, edit: &Edit) {
-        for text in self.edit(edit) {
-            if self.agents.iter().any(|agent| agent.taken_for_its_own.contains(&text)) {
-                self.owed.remove(&text);
-            }
         }
     }
 
@@ -223,6 +206,7 @@ impl World {
         let sql = "SELECT CAST(bytes AS TEXT) FROM contents WHERE hash IN (
                        SELECT before ->> '$.version.hash' FROM differences
                        UNION SELECT after ->> '$.version.hash' FROM differences
+                       UNION SELECT entry ->> '$.version.hash' FROM overwritten
                        UNION SELECT entry ->> '$.version.hash' FROM files
                        WHERE EXISTS (SELECT 1 FROM turns WHERE running IS NOT NULL))";
         let mut kept = self.texts_on_disk();
