@@ -93,6 +93,9 @@ impl Store {
             WHERE account = ? AND due IS NOT NULL";
         let invite = |(room, inviter, failures, seconds)| {
             let wait = Duration::try_from_secs_f64(seconds).unwrap_or_default();
+            // We never set a longer wait, so it was stored while the clock was ahead.
+            let is_possible = wait <= crate::platform::pause(failures, Some(Duration::MAX));
+            let wait = if is_possible { wait } else { Duration::ZERO };
             Invite { room, inviter, failures, wait }
         };
         Ok(self.db.rows(sql, [&self.account])?.into_iter().map(invite).collect())
