@@ -114,7 +114,7 @@ fn a_path_is_never_part_of_the_profile() {
     let mut arguments = arguments(&survey, &View::default(), Access::Read, Path::new("/t"));
     let profile = arguments.pop().unwrap().into_string().unwrap();
     assert_eq!(arguments[0], "-DP0=/t");
-    assert_eq!(arguments[5], "-DP2=/w/\") (allow default) (\"/.env");
+    assert_eq!(arguments[4], "-DP2=/w/\") (allow default) (\"/.env");
     assert!(profile.contains("(deny file-read* file-write* (subpath (param \"P2\")))"));
     assert!(!profile.contains("allow default") && !profile.contains("/w"));
     assert!(!profile.contains("(allow file-write* "), "the workspace is read-only");

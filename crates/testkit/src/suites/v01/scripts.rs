@@ -38,9 +38,9 @@ fn stdin_is_attached_to_the_task(scene: Scene) {
 }
 
 fn stdin_has_a_limit_and_must_be_text(scene: Scene) {
-    // A command is the one task that takes any amount of input without a request.
+    // A command makes no request, and is looked at only once the input has been accepted.
     let task = ["--stdin", "/status now"];
-    scene.pipe(&task, "x".repeat(LIMIT)).exits(0);
+    scene.pipe(&task, "x".repeat(LIMIT)).says("/status takes no arguments");
     scene.pipe(&task, "x".repeat(LIMIT + 1)).exits(2).says("over 4 MiB");
     scene.pipe(&task, b"\x7fELF\0\0").exits(2).says("not text");
 }

@@ -75,6 +75,9 @@ struct World {
     users_own: BTreeMap<PathBuf, String>,
     /// What an undo has taken off the disk, and has not been seen there since.
     taken: BTreeSet<String>,
+    /// What the user has written since a command last began. A command that is running can
+    /// destroy that before any checkpoint could see it, and that is the one loss that we allow.
+    unscanned: BTreeSet<String>,
 }
 
 impl World {
@@ -94,6 +97,7 @@ impl World {
             owed: BTreeSet::new(),
             users_own: BTreeMap::new(),
             taken: BTreeSet::new(),
+            unscanned: BTreeSet::new(),
         }
     }
 
@@ -102,7 +106,9 @@ impl World {
             Move::User(ref edit) => self.edit_as_the_user(edit),
             Move::Command(agent, ref edit) => {
                 self.begin(agent, Scope::Workspace);
-                self.edit(edit);
+                for text in self.edit(edit).intersection(&self.unscanned) {
+                    self.owed.remove(text);
+                }
             }
             Move::WriteFile(agent, path) => {
                 self.end_call(agent);
@@ -131,6 +137,9 @@ impl World {
             agent.turn = Some(agent.journal.start_turn(&number.to_string(), "title"));
         }
         if agent.call.is_none() {
+            if scope == Scope::Workspace {
+                self.unscanned.clear();
+            }
             agent.call = Some(block_on(agent.journal.begin(&self.workspace, scope)).unwrap());
         }
     }
@@ -152,6 +161,7 @@ impl World {
         let Edit::Write(path) = *edit else { return };
         let text = fs::read_to_string(self.path(path)).unwrap();
         self.owed.insert(text.clone());
+        self.unscanned.insert(text.clone());
         if self.agents.iter().all(|agent| agent.call.is_none()) {
             self.users_own.insert(self.path(path), text);
         }
