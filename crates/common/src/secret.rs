@@ -7,6 +7,7 @@ use crate::llm::env::Source;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 
 /// Shorter keys are placeholders such as "ollama", and hiding them would mangle ordinary text.
@@ -39,6 +40,11 @@ const MAX_FROM_WORKSPACES: usize = 500;
 
 /// The longest first, so that a secret which begins with another is hidden whole.
 static SECRETS: RwLock<Vec<Secret>> = RwLock::new(Vec::new());
+
+/// The secret files' texts that a person has let the model read.
+static REVEALED: RwLock<Vec<String>> = RwLock::new(Vec::new());
+/// Whether any result has had our mark put in it.
+static HAS_HIDDEN_ANY: AtomicBool = AtomicBool::new(false);
 
 /// Those of these variables that are set in the environment, or else in `home`'s `.env`. A
 /// workspace's `.env` is never asked: it may have come with someone else's repository.
@@ -75,24 +81,59 @@ pub fn redact(text: &str) -> Cow<'_, str> {
     replace(text, &[Origin::Agent, Origin::User])
 }
 
-/// The same for a tool's result, in which the workspace's are hidden too.
+/// The same for a tool's result, in which the workspace's are hidden too, and any private key.
 pub fn redact_result(text: &str) -> Cow<'_, str> {
-    replace(text, &[Origin::Agent, Origin::User, Origin::Workspace])
+    let mut result = replace(text, &[Origin::Agent, Origin::User, Origin::Workspace]);
+    for key in private_keys_in(text).into_iter().filter(|key| !is_revealed(key)) {
+        result = result.replace(key, HIDDEN).into();
+    }
+    if matches!(result, Cow::Owned(_)) {
+        HAS_HIDDEN_ANY.store(true, Ordering::Relaxed);
+    }
+    result
+}
+
+/// A person has let the model read `text`, so the workspace's secrets in it are hidden no longer.
+pub(crate) fn reveal(text: &str) {
+    REVEALED.write().unwrap_or_else(PoisonError::into_inner).push(text.into());
+}
+
+fn is_revealed(secret: &str) -> bool {
+    REVEALED.read().unwrap_or_else(PoisonError::into_inner).iter().any(|it| it.contains(secret))
+}
+
+/// What follows each heading such as `-----BEGIN RSA PRIVATE KEY-----`, up to its closing line. Code
+/// that only mentions such a heading has no long run of base64 after it.
+pub(crate) fn private_keys_in(text: &str) -> Vec<&str> {
+    let is_base64 = |c: char| c.is_ascii_alphanumeric() || "+/".contains(c);
+    let mut keys = Vec::new();
+    for block in text.split("-----BEGIN ").skip(1) {
+        let Some((heading, rest)) = block.split_once("-----") else { continue };
+        let key = rest.split("-----END").next().unwrap_or(rest);
+        let start = &key[..key.floor_char_boundary(300)];
+        let has_a_body = start.split(|c| !is_base64(c)).any(|run| run.len() >= 60);
+        if heading.contains("PRIVATE KEY") && has_a_body {
+            keys.push(key);
+        }
+    }
+    keys
 }
 
 pub(crate) fn holds_the_agents_key(text: &str) -> bool {
     replace(text, &[Origin::Agent]) != text
 }
 
-/// Whether `new` is `old` as it was shown, with our mark where its key should be.
+/// Whether `new` has our mark where a key should be. It is to take the place of, or go into, `old`.
 pub(crate) fn would_lose_a_key(old: &str, new: &str) -> bool {
-    new.contains(HIDDEN) && redact_result(old) != old
+    let may_be_copied = || HAS_HIDDEN_ANY.load(Ordering::Relaxed) && !old.contains(HIDDEN);
+    new.contains(HIDDEN) && (may_be_copied() || redact_result(old) != old)
 }
 
 fn replace<'a>(text: &'a str, origins: &[Origin]) -> Cow<'a, str> {
     let mut text = Cow::from(text);
     for secret in secrets().iter().filter(|secret| origins.contains(&secret.origin)) {
-        if text.contains(&secret.text) {
+        let is_allowed = || secret.origin == Origin::Workspace && is_revealed(&secret.text);
+        if text.contains(&secret.text) && !is_allowed() {
             text = text.replace(&secret.text, &secret.shown).into();
         }
     }

@@ -97,7 +97,9 @@ fn the_rules_call_report_and_describe() {
         described["content"],
         "[not a model] I was sent 3 messages. Your first was: I am Mei"
     );
-    let again = practice.reply(json!([user("!again calc {}"), call, result("call_1", "42")]));
+    let warning = user(&common::llm::Message::repetition().content);
+    let again =
+        practice.reply(json!([user("!again calc {}"), call, result("call_1", "42"), warning]));
     assert_eq!(again["tool_calls"][0]["id"], "call_2");
 }
 

@@ -26,13 +26,19 @@ pub async fn warning(tool: &Tool, action: &Action, turn: &Turn<'_>) -> String {
     if changes_nothing || is_answered && !action.needs_a_person {
         return String::new();
     }
-    let describing = describe_reach(action.scope.clone(), &action.preview, state);
+    let is_confined = tool.is_confined && !action.needs_a_person;
+    let describing = describe_reach(action.scope.clone(), is_confined, &action.preview, state);
     turn.watch(async { anyhow::Ok(describing.await) }).await.unwrap_or_default()
 }
 
 /// That line, for work within `scope` that the user knows by its `preview`.
-pub async fn describe_reach(scope: Scope, preview: &str, state: &State) -> String {
-    match state.journal.left_out(&state.workspace, scope).await {
+pub async fn describe_reach(
+    scope: Scope,
+    is_confined: bool,
+    preview: &str,
+    state: &State,
+) -> String {
+    match state.journal.left_out(&state.workspace, scope, is_confined).await {
         Ok(names) if names.is_empty() => String::new(),
         Ok(mut names) => {
             // The list is cut short, so those that the preview mentions go first.

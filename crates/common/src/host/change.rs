@@ -12,6 +12,8 @@ use std::path::Path;
 
 pub(super) const MAX_EDIT_BYTES: u64 = 10 * 1024 * 1024;
 
+const MARK: &str = "`[key hidden]` stands for a secret that is hidden from you.";
+
 pub struct Change {
     pub(super) workspace: Workspace,
     path: String,
@@ -69,6 +71,7 @@ impl Workspace {
             self.display(folder)
         );
         let Some(before) = self.current_bytes(&place, path)? else {
+            ensure!(!would_lose_a_key("", content), "not run. {MARK} It must not go into a file.");
             return Ok(self.change(&place, None, content.into(), Knowledge::Whole));
         };
         let problem = match self.check_knowledge(&place, path, &before, content)? {
@@ -97,6 +100,7 @@ impl Workspace {
             before.with_context(|| format!("`{path}` does not exist. {}", self.beside(path)))?;
         // An edit keeps the rest of the file, but does not show it: the model knows what it knew.
         let knowledge = self.check_knowledge(&place, path, &before, new)?;
+        ensure!(!would_lose_a_key(&decode(&before), old), "not run. {MARK} Leave it out of `old`.");
         let after = edit::replace(&before, old, new, all);
         let after = after.with_context(|| format!("`{path}` was not changed"))?;
         Ok(self.change(&place, Some(before), after, knowledge))
@@ -117,10 +121,7 @@ impl Workspace {
             !place.is_secret || matches!(knowledge, Knowledge::Part | Knowledge::Whole),
             "not run. `{path}` may hold secrets. Read it first, which asks the user."
         );
-        ensure!(
-            !would_lose_a_key(&text, new),
-            "not run. `{path}` holds a key that is hidden from you. Use edit_file, and leave it be."
-        );
+        ensure!(!would_lose_a_key(&text, new), "not run. {MARK} Use edit_file, and leave it be.");
         Ok(knowledge)
     }
 
@@ -213,7 +214,7 @@ impl Change {
     }
 
     fn make(self) -> Result<String> {
-        let Self { workspace, path, before, after, knowledge, remark, .. } = self;
+        let Self { workspace, path, before, after, knowledge, remark, is_secret, .. } = self;
         // The user may have taken minutes to approve, and may have used them to edit the file.
         let place = workspace.place_to_write(&path)?;
         let is_unchanged = workspace.current_bytes(&place, &path)? == before;
@@ -226,6 +227,9 @@ impl Change {
         let text = decode(&after);
         if knowledge != Knowledge::Stale {
             workspace.seen.note(&place.real, Some(&text), knowledge);
+        }
+        if knowledge == Knowledge::Whole && !is_secret {
+            workspace.seen.note_as_written(&place.real);
         }
         if !is_needed {
             return Ok(format!("{path} already has this content. Nothing more to do.{remark}"));

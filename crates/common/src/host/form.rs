@@ -10,8 +10,8 @@ use std::time::{Duration, Instant};
 
 /// No program opens one of these if it holds plain text.
 const DOCUMENTS: &[&str] = &[
-    "doc", "docm", "docx", "dps", "epub", "et", "numbers", "odp", "ods", "odt", "pages", "pdf",
-    "ppt", "pptx", "wps", "xls", "xlsb", "xlsm", "xlsx",
+    "doc", "docm", "docx", "dotx", "dps", "epub", "et", "numbers", "odg", "odp", "ods", "odt",
+    "pages", "pdf", "ppt", "pptx", "wps", "xls", "xlsb", "xlsm", "xlsx",
 ];
 const OTHER_BINARY_FORMATS: &[&str] = &[
     "7z", "avi", "bmp", "bz2", "dll", "exe", "gif", "gz", "heic", "ico", "jar", "jpeg", "jpg",

@@ -16,6 +16,7 @@ pub(crate) const AGREED_FOLDERS: &str = "agreed-folders";
 pub(super) const SAVES: &str = "saves";
 /// How many entries, the shallowest first, are searched for the other names of protected files.
 const SEARCHED_ENTRIES: usize = 20_000;
+const NEAR_THE_TOP: usize = 2000;
 
 /// The device and the inode.
 pub(super) type Identity = (u64, u64);
@@ -85,13 +86,14 @@ impl Protected {
     pub fn around(root: &Path) -> Self {
         let mut env_files = Vec::new();
         let mut secret_files = Vec::new();
-        visit_files_under(root, |path| {
+        visit_files_under(root, SEARCHED_ENTRIES, |path| {
             if is_env_file(&path) {
                 env_files.push(path);
             } else if is_secret_file(&path) || is_in_a_secret_folder(&path, root) {
                 secret_files.push(path);
             }
         });
+        env_files.iter().chain(&secret_files).for_each(|file| hide_values_of(file));
         let mut protected = Self::with_env_files(root, env_files);
         protected.add_secrets(&secret_files);
         protected
@@ -161,6 +163,24 @@ impl Protected {
     }
 }
 
+/// For a command, which may come before any file tool has looked through the workspace. Files of
+/// variables lie near the top, so this is a short look, and only the first command pays for it.
+pub(super) fn hide_values_near_the_top(root: &Path) {
+    static DONE: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+    let mut done = DONE.lock().unwrap_or_else(PoisonError::into_inner);
+    if !done.iter().any(|it| it == root) {
+        done.push(root.into());
+        visit_files_under(root, NEAR_THE_TOP, |path| hide_values_of(&path));
+    }
+}
+
+/// If `file` is a file of variables, its secrets are hidden in results from now on.
+pub(super) fn hide_values_of(file: &Path) {
+    if is_env_file(file) || secret_places::is_file_of_variables(file) {
+        super::hidden_values::hide_values_in(file, crate::secret::Origin::Workspace);
+    }
+}
+
 /// The secret places that are known without a search, by their real paths.
 pub(super) fn known_secret_places() -> Vec<PathBuf> {
     [secret_places::users_places(), &own().secrets].concat()
@@ -193,7 +213,9 @@ pub(super) fn belongs_to_git(real: &Path, root: &Path) -> bool {
     gits.any(|git| {
         let mut has_twin = false;
         if shared.is_some() {
-            visit_files_under(&git, |path| has_twin |= identity_at(&path) == shared);
+            visit_files_under(&git, SEARCHED_ENTRIES, |path| {
+                has_twin |= identity_at(&path) == shared
+            });
         }
         real.starts_with(&git) || has_twin
     })
@@ -240,10 +262,10 @@ fn store_files(home: &Path) -> [PathBuf; 4] {
 }
 
 /// Visits whatever is not a folder. It pays no heed to `.gitignore`, which is where secrets are listed.
-fn visit_files_under(root: &Path, mut visit: impl FnMut(PathBuf)) {
+fn visit_files_under(root: &Path, max_entries: usize, mut visit: impl FnMut(PathBuf)) {
     let mut folders = VecDeque::from([root.to_owned()]);
     let mut searched = 0;
-    while let Some(folder) = folders.pop_front().filter(|_| searched < SEARCHED_ENTRIES) {
+    while let Some(folder) = folders.pop_front().filter(|_| searched < max_entries) {
         for entry in folder.read_dir().into_iter().flatten().flatten() {
             searched += 1;
             if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {

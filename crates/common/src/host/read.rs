@@ -96,8 +96,14 @@ impl Reading {
     /// The file's text, with `\n` line ends and, when there is more, a note on how to go on.
     pub async fn read(self, page: Page) -> Result<String> {
         let Self { workspace, path, place } = self;
-        in_background(move |waiter| match workspace.read(&place?, &path, page, &waiter)? {
-            Content::Text(text) => Ok(text),
+        let place = place?;
+        in_background(move |waiter| match workspace.read(&place, &path, page, &waiter)? {
+            Content::Text(text) => {
+                if place.is_secret {
+                    crate::secret::reveal(&text);
+                }
+                Ok(text)
+            }
             Content::Binary(size) => Ok(format!("[`{path}` is a binary file of {size} bytes]")),
         })
         .await

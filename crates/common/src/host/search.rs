@@ -2,19 +2,22 @@
 
 use super::protected::{Protected, is_env_file};
 use super::read::open_text;
+use super::secret_places::{KEY_FILE_BYTES, is_a_key_file};
 use super::skipped::{MAX_NOTES_BYTES, Skipped};
 use super::walk::{Entry, walk};
 use super::workspace::Place;
 use super::{PAGE_BYTES, Waiter, Workspace, in_background, open};
+use crate::secret::redact_result;
 use crate::text::one_line;
 use anyhow::{Context, Result, anyhow, ensure};
 use cap_fs_ext::DirExt;
 use globset::GlobBuilder;
 use icu_normalizer::{ComposingNormalizer, DecomposingNormalizer};
 use regex::bytes::Regex;
+use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::fs::File;
-use std::io::{BufRead, Read};
+use std::io::{BufRead, Read, Seek};
 use std::ops::ControlFlow;
 use std::path::Path;
 
@@ -25,6 +28,7 @@ const OVERLAP_BYTES: usize = 64 * 1024;
 /// A cut is not the start or the end of the line, so `^`, `$` and `\b` must not match this near one.
 const MARGIN_BYTES: usize = 4;
 const EXCERPT_BYTES: usize = 300;
+const LONGEST_SECRET: usize = 4096;
 const MAX_CONTEXT_LINES: usize = 20;
 
 impl Workspace {
@@ -147,7 +151,17 @@ impl Search {
         }
     }
 
-    fn file(&mut self, file: File, name: &str) -> Result<()> {
+    fn file(&mut self, mut file: File, name: &str) -> Result<()> {
+        let start = || {
+            let mut bytes = Vec::new();
+            _ = (&file).take(KEY_FILE_BYTES).read_to_end(&mut bytes);
+            bytes
+        };
+        if is_a_key_file(Path::new(name), start) {
+            self.skipped.secret.push(name.into());
+            return Ok(());
+        }
+        file.rewind()?;
         // A PDF may begin as text, but its words are compressed.
         let text = open_text(file)?.filter(|_| !name.to_lowercase().ends_with(".pdf"));
         let Some(mut text) = text else {
@@ -235,6 +249,22 @@ enum Line {
 
 /// The line, or the part of a long one that is around `at`.
 fn excerpt(line: &[u8], at: usize) -> String {
+    if line.len() <= EXCERPT_BYTES {
+        return cut_around(line, at);
+    }
+    // Secrets are hidden before the cut, since half of one would not be recognised.
+    let from = at.saturating_sub(LONGEST_SECRET);
+    let near = String::from_utf8_lossy(&line[from..line.len().min(at + LONGEST_SECRET)]);
+    match redact_result(&near) {
+        Cow::Borrowed(_) => cut_around(line, at),
+        Cow::Owned(hidden) => {
+            let before = String::from_utf8_lossy(&line[from..at]);
+            cut_around(hidden.as_bytes(), redact_result(&before).len().min(hidden.len()))
+        }
+    }
+}
+
+fn cut_around(line: &[u8], at: usize) -> String {
     let start = if line.len() > EXCERPT_BYTES { at.saturating_sub(EXCERPT_BYTES / 3) } else { 0 };
     let end = line.len().min(start + EXCERPT_BYTES);
     let dots = |cut| if cut { "…" } else { "" };

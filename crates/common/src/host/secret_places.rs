@@ -22,24 +22,31 @@ const FILE_NAMES: &[&str] = &[
     ".htpasswd",
     ".my.cnf",
     ".netrc",
-    ".npmrc",
     ".pgpass",
     ".pypirc",
     ".s3cfg",
     ".secrets",
     ".vault-token",
+    ".vault_pass",
     "_netrc",
-    "credentials",
-    "credentials.json",
-    "credentials.toml",
+    "accesskeys.csv",
+    "credentials.csv",
     "kubeconfig",
-    "secrets.json",
-    "secrets.toml",
-    "secrets.yaml",
-    "secrets.yml",
 ];
 
-/// So is a file with one of these extensions.
+/// So is a file of settings that is called `secrets` or `credentials`, as `secrets.prod.yaml` is.
+const SETTINGS_EXTENSIONS: &[&str] = &["json", "toml", "yaml", "yml"];
+
+/// In a folder with one of these names, such a file only speaks of secrets.
+const SOURCE_FOLDERS: &[&str] = &["i18n", "locales", "templates", "workflows"];
+
+/// A file with one of these is source code, however its name begins.
+const SOURCE_EXTENSIONS: &[&str] = &["go", "js", "md", "mjs", "py", "rb", "rs", "ts"];
+
+/// A private key is often saved with one of these, under any name.
+const PLAIN_EXTENSIONS: &[&str] = &["", "asc", "json", "priv", "private", "txt"];
+
+/// A file with one of these extensions is secret.
 const EXTENSIONS: &[&str] = &[
     "jks", "kdbx", "key", "keystore", "keytab", "ovpn", "p12", "p8", "pfx", "ppk", "tfstate",
     "tfvars",
@@ -56,7 +63,19 @@ const CLOUD_KEYS: &[&str] =
     &["client_secret", "firebase-adminsdk", "service-account", "service_account", "serviceaccount"];
 
 /// A copy of a secret file is as secret as the file.
-const BACKUP_ENDINGS: &[&str] = &[".backup", ".bak", ".local", ".old", ".orig", ".save", ".swp"];
+const BACKUP_ENDINGS: &[&str] = &[
+    " - copy",
+    " - 副本",
+    " copy",
+    ".1",
+    ".backup",
+    ".bak",
+    ".local",
+    ".old",
+    ".orig",
+    ".save",
+    ".swp",
+];
 
 /// These are secret in the user's home folder.
 const IN_THE_HOME_FOLDER: &[&str] = &[
@@ -150,6 +169,8 @@ const FILE_VARIABLE_ENDINGS: &[&str] = &[
     "TOKEN_PATH",
 ];
 
+/// A file that is a key says so within this much.
+pub const KEY_FILE_BYTES: u64 = 1024;
 const MAX_KEY_FILE_BYTES: usize = 2 * 1024 * 1024;
 
 /// Whether `file` is secret wherever it lies. For a few names, that depends on what it holds.
@@ -161,15 +182,29 @@ pub fn is_secret_file(file: &Path) -> bool {
         _ if FILE_NAMES.contains(&name) || EXTENSIONS.contains(&extension) => true,
         _ if is_for_variables(name) => true,
         _ if git_settings::is_settings_file(name, file) => git_settings::has_credentials(file),
-        "json" => CLOUD_KEYS.iter().any(|it| name.contains(it)),
+        _ if name == ".npmrc" => !holds_only_options(file),
+        _ if name == "credentials" => !text_of(file).starts_with("#!"),
+        _ if SETTINGS_EXTENSIONS.contains(&extension) => is_secret_settings(name, file),
         "pem" => !holds_only_certificates(file),
-        "" | "txt" if SSH_KEYS.iter().any(|it| name.starts_with(it)) => true,
+        "" | "priv" | "txt" if SSH_KEYS.iter().any(|it| name.starts_with(it)) => true,
         "" if ["key", "rsa", "ed25519"].iter().any(|it| name.contains(it)) => {
             text_of(file).starts_with("-----BEGIN") && !holds_only_certificates(file)
         }
         _ => false,
     };
     is_secret && !file.is_dir()
+}
+
+/// Whether `file`, whose name says nothing, is a private key. `start` gives its first bytes. That
+/// costs a read, so it is for those who are about to read the file anyway.
+pub fn is_a_key_file(file: &Path, start: impl FnOnce() -> Vec<u8>) -> bool {
+    PLAIN_EXTENSIONS.contains(&plain(file.extension().unwrap_or_default()).as_str())
+        && !crate::secret::private_keys_in(&String::from_utf8_lossy(&start())).is_empty()
+}
+
+/// Whether `file` is one of the secret files that set variables.
+pub fn is_file_of_variables(file: &Path) -> bool {
+    is_for_variables(without_backup_ending(&plain(file.file_name().unwrap_or_default())))
 }
 
 pub fn is_secret_folder(name: &OsStr) -> bool {
@@ -197,7 +232,14 @@ pub fn files_named_by(variable: &str, value: &OsStr, base: &Path) -> Vec<PathBuf
     if !FILE_VARIABLE_ENDINGS.iter().any(|ending| variable.ends_with(ending)) {
         return Vec::new();
     }
-    let paths = std::env::split_paths(value).map(|path| base.join(path));
+    let expand = |path: PathBuf| {
+        let after = |starts: &[&str]| starts.iter().find_map(|it| path.strip_prefix(it).ok());
+        match after(&["~", "$HOME", "${HOME}"]).zip(std::env::home_dir()) {
+            Some((rest, home)) => home.join(rest),
+            None => base.join(after(&["$PWD", "${PWD}"]).unwrap_or(&path)),
+        }
+    };
+    let paths = std::env::split_paths(value).map(expand);
     paths.filter_map(|path| dunce::canonicalize(path).ok()).filter(|it| it.is_file()).collect()
 }
 
@@ -237,7 +279,35 @@ fn without_backup_ending(name: &str) -> &str {
 fn is_for_variables(name: &str) -> bool {
     let is_named_so = name.ends_with(".env")
         || [".envrc", ".env-", ".env_"].iter().any(|it| name.starts_with(it));
-    is_named_so && !["example", "sample", "template"].iter().any(|it| name.contains(it))
+    let is_source = SOURCE_EXTENSIONS.contains(&name.rsplit('.').next().unwrap_or_default());
+    is_named_so && !is_source && !is_a_template(name)
+}
+
+fn is_secret_settings(name: &str, file: &Path) -> bool {
+    if name.starts_with("secrets.") || name.starts_with("credentials.") {
+        let mut folders = file.ancestors().skip(1).take(2);
+        let is_source = folders.any(|folder| SOURCE_FOLDERS.iter().any(|it| folder.ends_with(it)));
+        return !is_source && !is_a_template(name) && !name.contains(".schema.");
+    }
+    let is_a_clouds = CLOUD_KEYS.iter().any(|it| name.contains(it)) || name.contains(".tfvars.");
+    name.ends_with(".json") && is_a_clouds || file.ends_with(".docker/config.json")
+}
+
+fn is_a_template(name: &str) -> bool {
+    ["example", "sample", "template"].iter().any(|it| name.contains(it))
+}
+
+/// Many projects and packages have an `.npmrc` with no more in it than `save-exact=true`.
+fn holds_only_options(file: &Path) -> bool {
+    let is_an_option = |line: &str| {
+        let Some((name, value)) = line.split_once('=') else { return line.trim().is_empty() };
+        let is_a_login =
+            ["auth", "key", "pass", "secret", "token"].iter().any(|it| name.contains(it));
+        !is_a_login && !name.contains(char::is_uppercase) && !value.contains('@')
+    };
+    let is_a_remark = |line: &str| line.starts_with(['#', ';']) && !line.contains('=');
+    let text = read_small(file, MAX_KEY_FILE_BYTES).map(|bytes| crate::text::decode(&bytes));
+    text.is_ok_and(|text| text.lines().all(|line| is_a_remark(line) || is_an_option(line)))
 }
 
 /// Programs need their bundles of certificates, such as the `cacert.pem` in a virtual environment.

@@ -25,6 +25,8 @@ struct Sighting {
     knowledge: Knowledge,
     /// The bytes of that text that have been shown.
     pages: Vec<Range<usize>>,
+    /// Whether all of that text came from the model.
+    is_written: bool,
 }
 
 /// Clones share one record.
@@ -42,7 +44,19 @@ impl Seen {
     /// `text` is `None` for a file that is not there.
     pub fn note(&self, real: &Path, text: Option<&str>, knowledge: Knowledge) {
         let fingerprint = text.map(fingerprint);
-        self.files().insert(real.into(), Sighting { fingerprint, knowledge, pages: Vec::new() });
+        let sighting = Sighting { fingerprint, knowledge, pages: Vec::new(), is_written: false };
+        self.files().insert(real.into(), sighting);
+    }
+
+    /// Says of the text that was just noted that all of it came from the model.
+    pub fn note_as_written(&self, real: &Path) {
+        self.files().entry(real.into()).and_modify(|sighting| sighting.is_written = true);
+    }
+
+    /// Whether the file holds just what the model wrote. `bytes` reads it.
+    pub fn is_as_written(&self, real: &Path, bytes: impl FnOnce() -> Vec<u8>) -> bool {
+        let written = self.files().get(real).filter(|it| it.is_written).map(|it| it.fingerprint);
+        written.is_some_and(|it| it == Some(fingerprint(&crate::text::decode(&bytes()))))
     }
 
     /// The pages may come in any order. The file counts as seen when they leave no gap.
@@ -63,7 +77,7 @@ impl Seen {
             }
         }
         let knowledge = if first_gap >= text.len() { Knowledge::Whole } else { Knowledge::Part };
-        files.insert(real.into(), Sighting { fingerprint, knowledge, pages });
+        files.insert(real.into(), Sighting { fingerprint, knowledge, pages, is_written: false });
     }
 
     /// `text` is what the file says now.

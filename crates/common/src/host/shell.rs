@@ -29,6 +29,7 @@ impl Workspace {
         timeout: Duration,
         show: impl Fn(&str),
     ) -> Result<String> {
+        super::protected::hide_values_near_the_top(self.root());
         self.run_shell(shell(command), timeout, show).await
     }
 

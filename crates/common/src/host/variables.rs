@@ -13,7 +13,7 @@ const SECRET_ENDINGS: [&str; 11] = [
     "PASSWORD",
     "PASSWD",
     "PASSPHRASE",
-    "MYSQL_PWD",
+    "_PWD",
 ];
 /// A name with one of these words holds a secret if its value looks like one.
 const SUSPECT_WORDS: [&str; 8] =

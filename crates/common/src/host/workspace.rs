@@ -1,12 +1,14 @@
 //! The one folder that file tools may touch.
 
+use super::change::MAX_EDIT_BYTES;
 use super::protected::{Protected, belongs_to_git, follow, is_env_file, plain};
-use super::secret_places::is_secret_file;
+use super::secret_places::{KEY_FILE_BYTES, is_a_key_file, is_secret_file};
 use super::seen::{Knowledge, Seen};
 use super::walk::{Entry, walk};
 use super::{in_background, open};
 use crate::text::name_some;
 use anyhow::{Context, Result, bail, ensure};
+use std::io::Read;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
@@ -134,9 +136,21 @@ impl Workspace {
             !is_env_file(Path::new(path)) && !protected.has(&real),
             "`{path}` may hold secrets, so it is off limits. Ask the user for what you need."
         );
-        let has_a_secret_name = is_secret_file(&self.root.join(path));
-        let is_secret = !real.is_dir() && (has_a_secret_name || protected.has_secret(&real));
-        Ok(Place { real, protected, is_secret })
+        let mut place = Place { real, protected, is_secret: false };
+        let is_secret = is_secret_file(&self.root.join(path))
+            || place.protected.has_secret(&place.real)
+            || is_a_key_file(&place.real, || self.first_bytes(&place, KEY_FILE_BYTES));
+        // What the model has written itself is no secret from it.
+        let content = || self.first_bytes(&place, MAX_EDIT_BYTES + 1);
+        place.is_secret =
+            is_secret && !place.real.is_dir() && !self.seen.is_as_written(&place.real, content);
+        Ok(place)
+    }
+
+    fn first_bytes(&self, place: &Place, limit: u64) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        _ = self.open_file(place).map(|file| file.take(limit).read_to_end(&mut bytes));
+        bytes
     }
 
     /// It never suggests another path: a write there would destroy a file that nobody meant.

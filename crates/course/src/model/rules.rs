@@ -60,6 +60,8 @@ fn choose(sent: &Sent) -> Reply {
 /// The user's messages, without what an agent attached to them.
 fn typed(sent: &Sent) -> Vec<String> {
     let texts = sent.texts("user").into_iter().filter(|text| !text.starts_with(JSON_RESULT));
+    let warning = common::llm::Message::repetition().content;
+    let texts = texts.filter(|text| *text != warning);
     texts.map(|text| common::llm::typed(&text).to_owned()).collect()
 }
 

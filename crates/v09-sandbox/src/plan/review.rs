@@ -78,7 +78,8 @@ pub async fn review(state: &mut State) -> Result<Next> {
     let plan = state.current_plan()?.clone();
     state.frontend.show(Event::Proposed(&plan));
     if state.sandbox.is_some() && plan.steps.iter().any(|step| step.check.is_some()) {
-        let reach = checkpoint::describe_reach(Scope::Workspace, &plan.describe(), state).await;
+        let reach =
+            checkpoint::describe_reach(Scope::Workspace, true, &plan.describe(), state).await;
         state.frontend.show(Event::Warning(format!("{CHECKS_TOO}\n{reach}").trim_end()));
     }
     match ask_for_review(&plan, state).await {

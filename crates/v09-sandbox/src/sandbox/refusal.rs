@@ -34,7 +34,7 @@ const OUT_OF_SIGHT: &str = "Outside the workspace, the sandbox shows only the sy
 /// `output`, and a note if it shows a refusal.
 pub fn explain(command: &str, mut output: String, state: &State) -> String {
     let lower_case = output.to_lowercase();
-    if may_have_missed_files(command, &lower_case, state) {
+    if may_have_missed_files(command, &lower_case) {
         output = format!("{}\n[{OUT_OF_SIGHT}]", output.trim_end());
     }
     if !SIGNS.iter().any(|sign| lower_case.contains(sign)) {
@@ -46,9 +46,8 @@ pub fn explain(command: &str, mut output: String, state: &State) -> String {
     format!("{}\n[{RULES}{writing}{advice}]", output.trim_end())
 }
 
-/// What is out of sight looks as if it were not there. To git, it looks deleted.
-fn may_have_missed_files(command: &str, output: &str, state: &State) -> bool {
+/// What is out of sight looks as if it were not there.
+fn may_have_missed_files(command: &str, output: &str) -> bool {
     let looks_outside = ["~", "..", "$HOME", " /"].iter().any(|it| command.contains(it));
-    let is_a_part = state.sandbox.as_ref().is_some_and(|it| it.larger_repository().is_some());
-    looks_outside && output.contains("no such file") || is_a_part && command.contains("git ")
+    looks_outside && output.contains("no such file")
 }

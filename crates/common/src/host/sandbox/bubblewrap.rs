@@ -1,15 +1,20 @@
 //! Linux. Bubblewrap builds the command a view of the machine, mount by mount, and a later mount
 //! covers an earlier one. The view starts empty, and it ends with the command.
 
+use super::git::Repository;
 use super::stand_ins::StandIns;
 use super::view::View;
-use super::{Access, Survey, seccomp};
+use super::{Access, Survey, git_index, seccomp};
 use crate::host::git_settings::{text_of, without_credentials};
+use crate::host::open::read_small;
 use crate::host::shell::shell_program;
 use anyhow::{Context, Result, ensure};
 use command_fds::{CommandFdExt, FdMapping};
 use rustix::fs::{MemfdFlags, memfd_create};
+use std::ffi::OsStr;
 use std::io::{PipeReader, Seek, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use tokio::process::Command;
 
@@ -20,6 +25,7 @@ const LIFELINE_FD: i32 = 3;
 const IF_THE_AGENT_LIVES: &str = r#"printf . >&3 || exit; exec 3>&-; "$@"; exit"#;
 /// Bubblewrap takes 9,000 arguments, and a path needs up to six.
 const MAX_PATHS: usize = 1000;
+const MAX_INDEX_BYTES: usize = 256 << 20;
 
 pub struct Launcher {
     program: PathBuf,
@@ -115,6 +121,30 @@ fn add_view(bwrap: &mut Command, view: &View) {
     }
 }
 
+/// The path of git's index and the copy to put there, if git tracks a file that it can't see.
+fn marked_index(survey: &Survey, view: &View) -> Option<(PathBuf, Vec<u8>)> {
+    let Repository { top, folders } = view.repository.as_ref()?;
+    let hidden =
+        Vec::from_iter(survey.hidden.iter().filter_map(|path| path.strip_prefix(top).ok()));
+    let is_a_part = view.larger_repository.is_some();
+    if hidden.is_empty() && !is_a_part {
+        return None;
+    }
+    let is_shown = |real: PathBuf| real.starts_with(&survey.root) || view.shows(&real);
+    let is_out_of_sight = |path: &[u8]| {
+        let path = Path::new(OsStr::from_bytes(path));
+        hidden.iter().any(|it| path.starts_with(it)) || is_a_part && !is_shown(top.join(path))
+    };
+    let file = dunce::canonicalize(folders.last()?).ok()?.join("index");
+    // A stranger's link here could lead to any file.
+    let mut index = read_small(&file, MAX_INDEX_BYTES).ok().filter(|_| !file.is_symlink())?;
+    let uses_sha256 = text_of(&folders[0].join("config")).contains("objectformat = sha256");
+    let hash_bytes = if uses_sha256 { 32 } else { 20 };
+    let written = file.metadata().ok()?.mtime() as u32;
+    let marked = git_index::mark(&mut index, written, hash_bytes, is_out_of_sight)?;
+    (marked > 0).then_some((file, index))
+}
+
 impl Launch {
     /// The hidden files for which the command got a stand-in.
     pub fn missed(&self) -> Vec<PathBuf> {
@@ -125,6 +155,9 @@ impl Launch {
         for file in view.settings.iter().chain(&survey.cleaned) {
             let copy = self.pass(without_credentials(&text_of(file)).as_bytes())?;
             bwrap.args(["--ro-bind-data", &copy]).arg(file);
+        }
+        if let Some((file, copy)) = marked_index(survey, view) {
+            bwrap.args(["--ro-bind-data", &self.pass(&copy)?]).arg(file);
         }
         for path in survey.hidden_in(view) {
             if path.is_dir() {

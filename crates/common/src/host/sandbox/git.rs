@@ -70,10 +70,11 @@ impl Files {
 }
 
 /// The repository that the workspace is, or is in.
+#[derive(Clone)]
 pub struct Repository {
     /// The top of its working tree.
     pub top: PathBuf,
-    /// Where git keeps its history.
+    /// Where git keeps its history. The first has the settings, and the last has the index.
     pub folders: Vec<PathBuf>,
 }
 

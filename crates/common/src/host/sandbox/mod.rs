@@ -7,12 +7,14 @@
 //! * `survey`: which paths are read-only or hidden at this moment.
 //! * `git`: the paths that a repository's settings lead to.
 //! * `uncovered`: a secret that is saved while a command runs.
-//! * `bubblewrap`, `seccomp`, `stand_ins`: the launch on Linux.
+//! * `bubblewrap`, `seccomp`, `stand_ins`, `git_index`: the launch on Linux.
 //! * `seatbelt`: the launch on macOS.
 
 #[cfg(target_os = "linux")]
 mod bubblewrap;
 mod git;
+#[cfg(target_os = "linux")]
+mod git_index;
 #[cfg(any(target_os = "macos", test))]
 mod seatbelt;
 #[cfg(target_os = "linux")]
@@ -124,7 +126,7 @@ impl Sandbox {
         let after = self.survey(&workspace).await?;
         let missed = launch.missed();
         let finish = |output: String| {
-            let output = watch.without_new_secrets(output, &after);
+            let output = watch.without_secrets(output, &after);
             if missed.is_empty() {
                 return output;
             }

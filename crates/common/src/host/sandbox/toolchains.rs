@@ -59,7 +59,7 @@ const MOVED_BY: &[(&str, &str)] = &[
 ];
 
 /// What a program in `bin` looks for beside that folder.
-const BESIDE_BIN: &[&str] = &["include", "lib", "lib64", "libexec", "pyvenv.cfg", "share"];
+const BESIDE_BIN: &[&str] = &["include", "lib", "lib64", "libexec", "pyvenv.cfg"];
 
 /// A folder with one of these in it is a whole installation: of Go, of conda, of Java.
 const SIGNS_OF_AN_INSTALLATION: &[&str] = &["pkg/tool", "conda-meta", "lib/jrt-fs.jar"];
@@ -141,6 +141,8 @@ fn add_if_for_programs(folder: &Path, home: &Path, paths: &mut Vec<PathBuf>) -> 
         paths.push(prefix);
     } else {
         paths.extend(BESIDE_BIN.iter().map(|name| folder.with_file_name(name)));
+        // By itself, a folder of this name is as likely to be one that the user shares with others.
+        paths.extend(prefix.join("lib").is_dir().then(|| folder.with_file_name("share")));
     }
     true
 }

@@ -3,9 +3,8 @@
 //! for it, stop the command, and keep what it may have read from the model.
 
 use super::Survey;
-use crate::host::hidden_values::hide_values_in;
 use crate::host::open::read_small;
-use crate::host::protected::{Identity, identity_at};
+use crate::host::protected::{Identity, hide_values_of, identity_at};
 use crate::secret::{HIDDEN, Origin, hide};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -42,18 +41,22 @@ impl Watch {
         replaced.map(|(path, _)| path.as_path()).collect()
     }
 
-    /// `output` without the words of the secret files that are new in `after`. The command may have
-    /// made those itself, or the user may have, and we can't tell which.
-    pub fn without_new_secrets(&self, mut output: String, after: &Survey) -> String {
+    /// `output` without the secrets of the workspace's hidden files, which git's history may repeat.
+    /// A file that is new in `after` was not hidden at all. The command may have made it, or the user
+    /// may have, and we can't tell which, so its lines are taken out too.
+    pub fn without_secrets(&self, mut output: String, after: &Survey) -> String {
         let is_known = |now| self.0.iter().any(|(_, then)| Some(*then) == now);
-        let inside = after.hidden.iter().filter(|path| path.starts_with(&after.root));
-        for file in inside.filter(|path| !is_known(fingerprint(path))) {
-            hide_values_in(file, Origin::Workspace);
+        for file in after.hidden.iter().filter(|path| path.starts_with(&after.root)) {
+            hide_values_of(file);
+            if is_known(fingerprint(file)) {
+                continue;
+            }
             for line in lines_of(file) {
                 output = output.replace(&line, HIDDEN);
                 let value =
                     line.split_once('=').map_or("", |(_, it)| it.trim_matches([' ', '"', '\'']));
-                if value.len() >= SHORTEST_SECRET {
+                let is_a_word = value.chars().all(char::is_alphabetic);
+                if value.len() >= SHORTEST_SECRET && !is_a_word {
                     output = output.replace(value, HIDDEN);
                 }
             }
@@ -64,7 +67,7 @@ impl Watch {
 
 /// For a file that a command may have copied. Its lines are hidden in every later result.
 pub fn hide_from_now_on(file: &Path) {
-    hide_values_in(file, Origin::Workspace);
+    hide_values_of(file);
     for line in lines_of(file) {
         hide(&line, HIDDEN, Origin::Workspace);
     }

@@ -5,9 +5,11 @@
 
 use super::survey::outermost;
 use super::{Policy, git, toolchains};
+use crate::host::protected::is_env_file;
 use crate::host::secret_places::is_secret_file;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};
+use walkdir::{DirEntry, WalkDir};
 
 #[cfg(not(target_os = "macos"))]
 const SYSTEM: &[&str] = &[
@@ -49,6 +51,27 @@ const SYSTEM: &[&str] = &[
 /// A build needs these, for its mirrors above all. They may hold a token too.
 const BUILD_SETTINGS: &[&str] = &[".cargo/config", ".cargo/config.toml", ".config/go/env"];
 
+/// Where people set variables, tokens among them, for one environment of a toolchain.
+const START_UP_FILES: &[&str] = &[".condarc", "env_vars.sh", "npmrc", "postactivate"];
+/// The folders of a toolchain that are not searched for secrets.
+const BULK: &[&str] = &[
+    ".git",
+    "cache",
+    "checkouts",
+    "db",
+    "include",
+    "index",
+    "lib",
+    "node_modules",
+    "pkgs",
+    "share",
+    "src",
+    "test",
+];
+/// These two bound the search of each toolchain.
+const TOOLCHAIN_DEPTH: usize = 5;
+const MAX_ENTRIES: usize = 5000;
+
 /// How deep in `/etc` we look for secrets.
 #[cfg(unix)]
 const SETTINGS_DEPTH: usize = 3;
@@ -67,6 +90,8 @@ pub struct View {
     pub hidden: Vec<PathBuf>,
     /// These are the user's, and may change, so they are searched for secrets before each command.
     pub searched: Vec<PathBuf>,
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+    pub repository: Option<git::Repository>,
     /// The repository that the workspace is a part of, if the rest of it is not shown.
     pub larger_repository: Option<PathBuf>,
 }
@@ -101,7 +126,8 @@ impl View {
         view.settings.sort();
         view.settings.dedup();
 
-        view.hidden = [private_system_files(), view.secrets_at_the_top()].concat();
+        view.hidden = [private_system_files(), view.secrets_in_toolchains()].concat();
+        view.repository = repository.clone();
         let top = repository.map(|it| it.top).filter(|top| top != root);
         view.larger_repository = top.filter(|top| !view.shows(top));
         view
@@ -153,12 +179,29 @@ impl View {
         crate::host::git_settings::has_credentials(&real).then_some(real)
     }
 
-    /// People keep a `.env` beside their scripts in `~/bin`.
-    fn secrets_at_the_top(&self) -> Vec<PathBuf> {
-        let users = self.shown.iter().filter(|path| !SYSTEM.iter().any(|it| path.starts_with(it)));
-        let entries = users.flat_map(|folder| folder.read_dir().into_iter().flatten().flatten());
-        let paths = entries.map(|entry| entry.path());
-        paths.filter(|it| crate::host::protected::is_env_file(it) || is_secret_file(it)).collect()
+    /// People keep a `.env` beside their scripts in `~/bin`, and tokens in an environment's start-up
+    /// files. The libraries and the sources are most of a toolchain, and hold nothing of the user's.
+    fn secrets_in_toolchains(&self) -> Vec<PathBuf> {
+        let is_bulk =
+            |entry: &DirEntry| entry.depth() > 0 && BULK.iter().any(|it| entry.file_name() == *it);
+        let is_secret = |path: &PathBuf| {
+            is_env_file(path)
+                || is_secret_file(path)
+                || START_UP_FILES.iter().any(|it| path.ends_with(it))
+        };
+        let mut secrets = Vec::new();
+        for folder in self.shown.iter().filter(|path| !SYSTEM.iter().any(|it| path.starts_with(it)))
+        {
+            if self.searched.contains(folder) {
+                continue;
+            }
+            let walk = WalkDir::new(folder).max_depth(TOOLCHAIN_DEPTH).into_iter();
+            let entries = walk.filter_entry(|entry| !is_bulk(entry)).flatten().take(MAX_ENTRIES);
+            secrets.extend(
+                entries.map(DirEntry::into_path).filter(is_secret).filter(|it| it.is_file()),
+            );
+        }
+        secrets
     }
 }
 
@@ -195,7 +238,7 @@ fn real_paths_outside(root: &Path, paths: &[PathBuf]) -> Vec<PathBuf> {
 fn private_system_files() -> Vec<PathBuf> {
     use std::os::unix::fs::PermissionsExt;
     let mut private = Vec::new();
-    let mut walk = walkdir::WalkDir::new("/etc").min_depth(1).max_depth(SETTINGS_DEPTH).into_iter();
+    let mut walk = WalkDir::new("/etc").min_depth(1).max_depth(SETTINGS_DEPTH).into_iter();
     while let Some(entry) = walk.next() {
         let Some(entry) = entry.ok().filter(|entry| !entry.path_is_symlink()) else { continue };
         let Ok(metadata) = entry.metadata() else { continue };

@@ -173,8 +173,14 @@ impl Journal {
     }
 
     /// What has no copy within `scope`, so that no undo could bring it back. It is an error if work
-    /// there would get no checkpoint at all. This takes a listing, and stores nothing.
-    pub async fn left_out(&self, workspace: &Workspace, scope: Scope) -> Result<Vec<String>> {
+    /// there would get no checkpoint at all. This takes a listing, and stores nothing. Work that
+    /// `is_confined` can change neither a secret nor `.git`, so those are then not named.
+    pub async fn left_out(
+        &self,
+        workspace: &Workspace,
+        scope: Scope,
+        is_confined: bool,
+    ) -> Result<Vec<String>> {
         let journal = self.clone();
         let root = workspace.root().to_owned();
         in_background(move |_| {
@@ -185,7 +191,7 @@ impl Journal {
             let scanner = Scanner::new(&root, journal.limits);
             let listing = list::list(&scanner, &scope, &known, false)?;
             anyhow::ensure!(!listing.is_too_large, journal.limits.describe_excess());
-            Ok(show::left_out(&listing, &scope, &scanner))
+            Ok(show::left_out(&listing, &scope, &scanner, is_confined))
         })
         .await
     }

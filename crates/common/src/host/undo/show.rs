@@ -97,7 +97,12 @@ fn mode(entry: &Entry) -> Option<u32> {
 }
 
 /// The names of what has no copy. What git or a build can make again comes last.
-pub fn left_out(listing: &Listing, scope: &Scope, scanner: &Scanner) -> Vec<String> {
+pub fn left_out(
+    listing: &Listing,
+    scope: &Scope,
+    scanner: &Scanner,
+    is_confined: bool,
+) -> Vec<String> {
     if let Scope::File { path, .. } = scope {
         let path = Path::new(path);
         let is_left_out = match listing.found.get(path) {
@@ -108,7 +113,8 @@ pub fn left_out(listing: &Listing, scope: &Scope, scanner: &Scanner) -> Vec<Stri
     }
     let mut names = Vec::new();
     for (path, sighting) in &listing.found {
-        if let Some(why) = sighting.left_out {
+        let is_in_reach = |why: &Why| !is_confined || !matches!(why, Why::Git | Why::Secret);
+        if let Some(why) = sighting.left_out.filter(is_in_reach) {
             let slash = if sighting.metadata.is_dir() { "/" } else { "" };
             names.push((matches!(why, Why::Git | Why::Build), printable(path) + slash));
         }

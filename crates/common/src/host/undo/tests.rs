@@ -156,7 +156,7 @@ async fn ignored_files_get_the_room_that_is_left_and_the_rest_are_named() {
     for number in 0..30 {
         fs::write(root.join(format!("data/images/{number}")), "").unwrap();
     }
-    let left_out = bench.journal.left_out(&workspace, Scope::Workspace).await.unwrap();
+    let left_out = bench.journal.left_out(&workspace, Scope::Workspace, false).await.unwrap();
     assert_eq!(left_out, ["data/dump", "data/images/"]);
 
     std::thread::sleep(std::time::Duration::from_millis(50)); // a tick of the disk's clock

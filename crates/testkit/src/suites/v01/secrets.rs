@@ -9,6 +9,9 @@ tests![
     no_flag_reads_changes_or_attaches_one,
     unix_a_person_can_allow_a_read_each_time,
     the_home_folder_gives_up_no_key,
+    a_private_key_is_known_by_its_content,
+    the_model_can_go_on_with_a_file_that_it_has_made,
+    a_workspaces_values_are_hidden_and_its_placeholders_are_not,
     unix_another_name_does_not_help,
     unix_a_secret_in_a_variable_is_hidden_when_it_is_printed,
 ];
@@ -74,12 +77,16 @@ fn ordinary_files_are_not_among_them(scene: Scene) {
         "token.md",
         "my.env/lib/a.py",
         "config",
+        ".env_loader.py",
+        "chart/templates/secrets.yaml",
+        "locales/en/credentials.json",
     ];
     for file in files {
         scene.write(file, "PASSWORD = ask()\n");
     }
     scene.write("cacert.pem", "-----BEGIN CERTIFICATE-----\nPASSWORD\n");
     scene.write(".git/config", "[remote \"o\"]\nurl = git@h.test:a/tokenizers.git\n");
+    scene.write(".npmrc", "# Ours\nsave-exact=true\n");
     let found = search(&scene, &[], "");
     assert_eq!(found.lines().count(), files.len() + 1, "{found}");
     lacks(&found, "Skipped");
@@ -111,6 +118,7 @@ fn no_flag_reads_changes_or_attaches_one(scene: Scene) {
 }
 
 fn unix_a_person_can_allow_a_read_each_time(scene: Scene) {
+    const SECRET: &str = "DB_PASSWORD=hunter2\n";
     scene.write("prod.env", SECRET).write(".env", SECRET);
     let edit = json!({"path": "prod.env", "old": "hunter2", "new": "hunter3"});
     scene.script([calls([read("prod.env"), read(".env")]), call("edit_file", edit), say("Over.")]);
@@ -157,8 +165,14 @@ fn unix_a_secret_in_a_variable_is_hidden_when_it_is_printed(mut scene: Scene) {
     scene.set("SLACK_WEBHOOK_URL", "https://hooks.test/services/T0/B0/hunter2hunter2");
     scene.set("ADO", "Server=db.test;Password=hunter2;Pooling=true");
     scene.set("SENTRY_DSN", "https://hunter2abcdef@errors.test/1");
+    scene.set("OTHERS", "mysql://a:hunter2/b+c@db.test/a,amqp://b:hunter2x@db.test Pwd=hunter2");
+    scene
+        .set("GO_DSN", "root:hunter2@tcp(db.test)/a")
+        .set("HEADERS", "Authorization=Bearer hunter2");
+    scene.write("api/.env.production", "DATABASE_URL=mysql://api:hunter2@db.test\n");
     scene.write(".env", "SHOP_TOKEN=hunter2-0123456789\nDB_PASSWORD=hunter2\n");
     let command = "echo $DATABASE_URL $CACHE_URL $SLACK_WEBHOOK_URL $ADO $SENTRY_DSN; cat .env
+                   echo $OTHERS $GO_DSN $HEADERS; cat api/.env.production
                    echo ${SLACK_WEBHOOK_URL##*/}; echo postgres has ${#DATABASE_URL}";
     let flags = ["--yes", "--allow", "run_command", "--trace", "../t.jsonl"];
     let result = scene.results(&flags, [("run_command", json!({"command": command}))]).remove(0);
@@ -166,4 +180,42 @@ fn unix_a_secret_in_a_variable_is_hidden_when_it_is_printed(mut scene: Scene) {
     has(&result, "postgres has 34"); // the word is left alone, and the command got the real value
     nothing_was_sent(&scene);
     lacks(&scene.read("../t.jsonl"), "hunter2");
+}
+
+fn a_private_key_is_known_by_its_content(scene: Scene) {
+    let body = format!("PASSWORDhunter2{}", "A".repeat(49));
+    let key = format!("-----BEGIN PRIVATE KEY-----\n{body}\n-----END PRIVATE KEY-----\n");
+    scene.write("project-4f2a.json", json!({"private_key": key}).to_string()).write("deploy", &key);
+    has(&search(&scene, &[], ""), "may hold secrets: deploy, project-4f2a.json]");
+    scene.write("a.js", format!("KEY = `{key}`\nprint(1)\n"));
+    let results = scene.results(&["--yes"], [read("deploy"), read("a.js")]);
+    has(&results[0], "does not cover this");
+    has(&results[1], "-----[key hidden]-----END PRIVATE KEY-----\n`\nprint(1)");
+    nothing_was_sent(&scene);
+}
+
+fn the_model_can_go_on_with_a_file_that_it_has_made(scene: Scene) {
+    let wanted = [
+        ("write_file", json!({"path": "dev.tfvars", "content": "size = 1\n"})),
+        ("edit_file", json!({"path": "dev.tfvars", "old": "1", "new": "2"})),
+        read("dev.tfvars"),
+    ];
+    assert_eq!(scene.results_in_turn(&["--yes"], wanted)[2], "size = 2\n");
+}
+
+fn a_workspaces_values_are_hidden_and_its_placeholders_are_not(scene: Scene) {
+    let harmless =
+        "DB_PASSWORD=postgres\nPAY_API_KEY=your_api_key_here\nX_TOKEN=os.system('rm x')\n";
+    let token = "hunter2".repeat(6);
+    scene.write(".env", format!("{harmless}SHOP_TOKEN={token}\n")).write("a", harmless);
+    // The excerpt of this long line would end in the middle of the token.
+    let filler = "x".repeat(400);
+    scene.write("log", format!("{filler}PASSWORD{}{token}{filler}", " ".repeat(170)));
+    let copy = ("write_file", json!({"path": "b", "content": "SHOP_TOKEN=[key hidden]"}));
+    let grep = ("grep_search", json!({"pattern": "PASSWORD", "path": "log"}));
+    let results = scene.results_in_turn(&["--yes"], [read("a"), grep, copy]);
+    assert_eq!(results[0], harmless);
+    has(&results[1], "[key hidden]");
+    has(&results[2], "must not go into a file");
+    nothing_was_sent(&scene);
 }

@@ -59,8 +59,9 @@ fn accepting_a_plan_covers_its_checks_alone(scene: Scene) {
     let check = "touch checked; ! touch ../escaped";
     scene.script([submit_steps(json!([{"title": "One", "detail": "Do it.", "check": check}]))]);
     scene.script([run("touch own"), finish("done", "Did it."), say("Fine.")]);
-    let terminal = scene.write(".git/HEAD", "").terminal(&["--sandbox", "--plan", "go"]);
-    terminal.wait_for("it does approve the checks").wait_for("take back a change to .git/");
+    scene.write(".git/HEAD", "").write(".gitignore", "target").write("target/a", "");
+    let terminal = scene.terminal(&["--sandbox", "--plan", "go"]);
+    terminal.wait_for("it does approve the checks").wait_for("take back a change to target/.");
     terminal.answer("[c]ancel:", "a");
     terminal.answer(ALWAYS, "n no need").wait_for("1. Done: One");
     assert_eq!(["checked", "own", "../escaped"].map(|it| scene.exists(it)), [true, false, false]);

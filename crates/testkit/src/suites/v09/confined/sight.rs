@@ -15,6 +15,7 @@ tests![
     a_secret_that_is_saved_during_a_command_is_not_sent,
     a_command_does_not_start_for_an_agent_that_was_killed,
     with_tools_git_has_its_settings_and_no_credentials,
+    with_tools_git_shows_no_tracked_secret_as_changed,
     with_tools_git_works_in_a_worktree_and_in_a_part_of_a_repository,
 ];
 
@@ -30,6 +31,8 @@ fn plant_secrets_at_home(scene: &Scene) {
         ".config/some-new-agent/login.json",
         ".local/share/app/data",
         "bin/.env",
+        "bin/conf/id_rsa",
+        ".virtualenvs/app/bin/postactivate",
         "code/a/b/c/other/.env",
         "code/private/.git/HEAD",
         "code/private/.git/refs/main",
@@ -226,8 +229,21 @@ fn with_tools_git_works_in_a_worktree_and_in_a_part_of_a_repository(scene: Scene
     };
     has(&results_in("../tree", &[]), "first\ncat:");
     let in_a_part = results_in("app", &[]);
-    has(&in_a_part, "first\n");
+    has(&in_a_part, "first\ncat:");
     has(&in_a_part, "--sandbox-read");
     nothing_was_sent(&scene);
     has(&results_in("app", &["--sandbox-read", "."]), "first\n?? ../other/private\n");
+}
+
+fn with_tools_git_shows_no_tracked_secret_as_changed(scene: Scene) {
+    scene.write("a", "old\n").write("conf/prod.env", SECRET).write("conf/z", "old\n");
+    scene.write(&format!("conf/{}/b", "long".repeat(40)), "").write("deploy/.ssh/box", SECRET);
+    scene.sh("git init -q; git add .; git -c user.name=a -c user.email=a@a.test commit -qm first");
+    scene.write("a", "new\n").write("conf/z", "new\n").write("added", "");
+    // A file that is only meant to be added has the longer flags of version 3.
+    for change in ["git status", "git add -N added", "git update-index --index-version 4"] {
+        scene.sh(change);
+        let [changed] = confined(&scene, ["git diff --name-only HEAD | grep -v added"]);
+        assert_eq!(changed, "a\nconf/z\n", "after {change}");
+    }
 }
