@@ -86,9 +86,15 @@ impl Draft {
                 ("tool_calls", Value::Array(calls)) => {
                     calls.iter().for_each(|it| self.add_to_call(it))
                 }
-                _ => append(self.message.entry(field).or_insert(Value::Null), piece),
+                _ => {
+                    // A field's name is kept once, however many pieces it has.
+                    if !self.message.contains_key(field) {
+                        self.bytes += field.len() + weight(&Value::Null);
+                    }
+                    self.bytes += piece.as_str().map_or_else(|| weight(piece), str::len);
+                    append(self.message.entry(field).or_insert(Value::Null), piece);
+                }
             }
-            self.bytes += field.len() + weight(piece);
         }
         if self.bytes > MAX_REPLY_BYTES {
             return Err(Error::too_large());
@@ -112,6 +118,8 @@ impl Draft {
             self.calls.push(Call { index, ..Call::default() });
         }
         self.calls[at].add(delta);
+        self.bytes += weight(&delta["function"]) + weight(&delta["extra_content"]);
+        self.bytes += text(&delta["id"]).map_or(0, str::len);
     }
 
     /// Only a finish reason or `[DONE]` proves that the reply is whole. A closed socket proves nothing.

@@ -12,6 +12,7 @@ tests![
     errors_inside_a_stream_are_errors,
     the_size_limit_is_on_the_reply_not_its_wrapping,
     the_limit_holds_wherever_the_bytes_are,
+    a_fields_name_counts_once,
     thinking_is_shown_and_is_not_the_answer,
     each_provider_gets_its_own_switch,
     streaming_can_be_switched_off,
@@ -195,6 +196,11 @@ fn the_limit_holds_wherever_the_bytes_are(scene: Scene) {
     }
     let whole = say("ok").with("unknown", zeros(300_000));
     scene.script([whole]).run(&["--no-stream", "go"]).exits(1).says("16 MiB");
+}
+
+fn a_fields_name_counts_once(scene: Scene) {
+    let pieces = delta(json!({"x".repeat(1 << 20): "a"})).repeat(17);
+    scene.script([Step::events(pieces + &content("ok") + FINISH)]).run(&["go"]).answers("ok");
 }
 
 fn thinking_is_shown_and_is_not_the_answer(scene: Scene) {
