@@ -58,9 +58,16 @@ impl Drop for Job {
 pub(crate) mod unix {
     use rustix::process::{Pid, Signal, kill_process, kill_process_group};
     use std::sync::{Mutex, MutexGuard, PoisonError};
+    use std::time::{Duration, Instant};
 
     /// Kills the session that it names when it is dropped, or when this program is told to end.
-    pub struct Session(i32);
+    pub struct Session {
+        leader: i32,
+        started: Instant,
+    }
+
+    /// In less time than this, the system can't have used up all the ids for processes.
+    const A_MOMENT: Duration = Duration::from_millis(200);
 
     fn running() -> MutexGuard<'static, Vec<i32>> {
         static RUNNING: Mutex<Vec<i32>> = Mutex::new(Vec::new());
@@ -70,7 +77,7 @@ pub(crate) mod unix {
     /// Ends every command. No other can start while the result is held.
     pub fn kill_all() -> Watch {
         let sessions = running();
-        sessions.iter().copied().for_each(kill);
+        sessions.iter().for_each(|leader| kill(*leader, 0));
         Watch(sessions)
     }
 
@@ -85,19 +92,27 @@ pub(crate) mod unix {
 
         pub fn over(mut self, leader: u32) -> Session {
             self.0.push(leader as i32);
-            Session(leader as i32)
+            Session { leader: leader as i32, started: Instant::now() }
         }
     }
 
     impl Drop for Session {
         fn drop(&mut self) {
-            kill(self.0);
-            running().retain(|leader| *leader != self.0);
+            // Ids rise until they start again from the bottom. Until then, no older process is ours.
+            let have_only_risen =
+                self.started.elapsed() < A_MOMENT && newest_id() >= Some(self.leader);
+            kill(self.leader, if have_only_risen { self.leader } else { 0 });
+            running().retain(|leader| *leader != self.leader);
         }
     }
 
-    fn kill(leader: i32) {
-        let members = members(leader);
+    fn newest_id() -> Option<i32> {
+        std::fs::read_to_string("/proc/loadavg").ok()?.split_whitespace().last()?.parse().ok()
+    }
+
+    /// No member of the session has an id below `lowest`.
+    fn kill(leader: i32, lowest: i32) {
+        let members = members(leader, lowest);
         _ = Pid::from_raw(leader).map(|group| kill_process_group(group, Signal::KILL));
         for member in members.into_iter().filter_map(Pid::from_raw) {
             _ = kill_process(member, Signal::KILL);
@@ -106,11 +121,11 @@ pub(crate) mod unix {
 
     /// `timeout`, `setsid` and job control leave the process group. Where there is a /proc, they
     /// are still found: as members of the session, or as their descendants.
-    fn members(leader: i32) -> Vec<i32> {
+    fn members(leader: i32, lowest: i32) -> Vec<i32> {
         let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
         let processes: Vec<[i32; 3]> = entries
             .filter_map(|entry| {
-                let id = entry.file_name().to_str()?.parse().ok()?;
+                let id = entry.file_name().to_str()?.parse().ok().filter(|id| *id >= lowest)?;
                 let stat = std::fs::read_to_string(entry.path().join("stat")).ok()?;
                 let fields: Vec<&str> = stat.rsplit_once(") ")?.1.split(' ').collect();
                 Some([id, fields.get(1)?.parse().ok()?, fields.get(3)?.parse().ok()?])

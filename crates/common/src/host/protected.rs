@@ -188,7 +188,12 @@ pub(super) fn known_secret_places() -> Vec<PathBuf> {
 
 /// A folder of that name counts as being in itself.
 pub(super) fn is_in_a_secret_folder(real: &Path, root: &Path) -> bool {
-    real.strip_prefix(root).unwrap_or(real).iter().any(is_secret_folder)
+    // Splitting a path is slow, and most have no part that begins with a dot.
+    let bytes = real.as_os_str().as_encoded_bytes();
+    let below = bytes.strip_prefix(root.as_os_str().as_encoded_bytes()).unwrap_or(bytes);
+    let has_a_dotted_part = below.starts_with(b".")
+        || below.windows(2).any(|pair| matches!(pair, [b'/' | b'\\', b'.']));
+    has_a_dotted_part && real.strip_prefix(root).unwrap_or(real).iter().any(is_secret_folder)
 }
 
 pub(super) fn is_env_file(path: &Path) -> bool {

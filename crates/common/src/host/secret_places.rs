@@ -175,7 +175,11 @@ const MAX_KEY_FILE_BYTES: usize = 2 * 1024 * 1024;
 
 /// Whether `file` is secret wherever it lies. For a few names, that depends on what it holds.
 pub fn is_secret_file(file: &Path) -> bool {
-    let name = plain(file.file_name().unwrap_or_default());
+    let name = file.file_name().unwrap_or_default();
+    if is_plainly_ordinary(name.as_encoded_bytes()) {
+        return false;
+    }
+    let name = plain(name);
     let name = without_backup_ending(&name);
     let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
     let is_secret = match extension {
@@ -268,6 +272,27 @@ fn find_users_places() -> Vec<PathBuf> {
     places.sort();
     places.dedup();
     places
+}
+
+/// Every file of a workspace is asked about, several times for each command, so most must be quick.
+fn is_plainly_ordinary(name: &[u8]) -> bool {
+    let extension = name.rsplit(|byte| *byte == b'.').next().unwrap_or_default();
+    let is_common = matches!(
+        extension,
+        b"c" | b"cpp"
+            | b"go"
+            | b"h"
+            | b"java"
+            | b"js"
+            | b"md"
+            | b"o"
+            | b"py"
+            | b"rs"
+            | b"ts"
+            | b"txt"
+    );
+    // Those are how `.env-old.txt` and `id_rsa.txt` begin.
+    is_common && !matches!(name, [b'.', ..] | [b'i' | b'I', b'd' | b'D', b'_', ..])
 }
 
 fn without_backup_ending(name: &str) -> &str {

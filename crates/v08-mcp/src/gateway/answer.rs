@@ -48,7 +48,9 @@ pub async fn answer(
         conversation.state.client.trace().input(&letter.text());
         return conversation.message(&letter.text()).await; // a model wrote it, so it is no command
     }
-    remember_session(conversation, lane)?; // now, in case we never get to the end
+    if *lane.session.borrow() != conversation.state.history.id {
+        remember_session(conversation, lane)?; // now, in case we never get to the end
+    }
     if !letter.is_command() {
         lane.tell_reports(&mut conversation.state.history)?;
     }

@@ -51,7 +51,9 @@ pub async fn answer(
         let _turn = state.journal.start_turn(&state.history.id, &letter.text());
         return conversation.message(&letter.text()).await; // a model wrote it, so it is no command
     }
-    remember_session(conversation, lane)?; // now, in case we never get to the end
+    if *lane.session.borrow() != conversation.state.history.id {
+        remember_session(conversation, lane)?; // now, in case we never get to the end
+    }
     if !letter.is_command() {
         lane.tell_reports(&mut conversation.state.history)?;
     }

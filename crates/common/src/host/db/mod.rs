@@ -40,6 +40,8 @@ impl Db {
         protect_home(home);
         lock::remove_stale(home);
         let db = Self::connect(path.clone()).with_context(advice)?;
+        // A gateway's turn uses more statements than the 16 that are kept by default.
+        db.connection.set_prepared_statement_cache_capacity(64);
         // NORMAL loses nothing when a process dies; a power cut may lose the last commits.
         let setup = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
             PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;
@@ -104,8 +106,8 @@ impl Db {
 
     /// Commits all that `work` does, or none of it.
     pub fn transaction<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.batch("BEGIN IMMEDIATE")?;
-        let outcome = work().and_then(|done| self.batch("COMMIT").map(|()| done));
+        self.execute("BEGIN IMMEDIATE", ())?;
+        let outcome = work().and_then(|done| self.execute("COMMIT", ()).map(|_| done));
         if outcome.is_err() {
             _ = self.batch("ROLLBACK"); // fails if SQLite has rolled back by itself
         }

@@ -28,7 +28,9 @@ impl StandIns {
             Some(folder) => folder,
             None => {
                 self.events = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok();
-                self.folder.insert(tempfile::tempdir().context("cannot make a temporary folder")?)
+                // This one is in memory, where the system has it.
+                let folder = tempfile::tempdir_in("/dev/shm").or_else(|_| tempfile::tempdir());
+                self.folder.insert(folder.context("cannot make a temporary folder")?)
             }
         };
         let path = folder.path().join(self.files.len().to_string());

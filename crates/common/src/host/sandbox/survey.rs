@@ -146,7 +146,10 @@ impl Survey {
         // A stranger's link with a secret's name must not hide the system, or the whole workspace.
         secrets.retain(|path| !path.is_symlink() || path.is_file());
         let mut hidden = BTreeSet::new();
-        let secrets = [secrets, known_secret_places(), view.hidden.clone()].concat();
+        let mut places = known_secret_places();
+        let root = &self.root;
+        places.retain(|it| it.starts_with(root) || root.starts_with(it) || view.shows(it));
+        let secrets = [secrets, places, view.hidden.clone()].concat();
         hidden.extend(secrets.iter().filter_map(|path| dunce::canonicalize(path).ok()));
         // The user may name a secret file that a build needs, such as a key made for its tests.
         for file in policy.readable.iter().filter(|path| path.is_file()) {

@@ -134,10 +134,12 @@ fn add_if_for_programs(folder: &Path, home: &Path, paths: &mut Vec<PathBuf>) -> 
     let Ok(prefix) = dunce::canonicalize(folder.join("..")) else { return true };
     // Beside these `bin` folders are the user's own files, and not a program's.
     let is_the_users = prefix == home || prefix == home.join(".local");
-    if is_the_users || prefix.join(".git").exists() {
+    // A manager of versions, such as pyenv, is installed as a repository. Any other is a project.
+    let is_a_manager = prefix.join("shims").is_dir() && prefix.join("versions").is_dir();
+    if is_the_users || prefix.join(".git").exists() && !is_a_manager {
         return true;
     }
-    if SIGNS_OF_AN_INSTALLATION.iter().any(|sign| prefix.join(sign).exists()) {
+    if is_a_manager || SIGNS_OF_AN_INSTALLATION.iter().any(|sign| prefix.join(sign).exists()) {
         paths.push(prefix);
     } else {
         paths.extend(BESIDE_BIN.iter().map(|name| folder.with_file_name(name)));

@@ -24,7 +24,7 @@ const SYSTEM: &[&str] = &[
     "/run/current-system",
     "/sbin",
     "/snap",
-    "/sys",
+    "/sys/devices/system/cpu",
     "/usr",
 ];
 
