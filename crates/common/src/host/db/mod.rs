@@ -56,6 +56,14 @@ impl Db {
         Ok(db)
     }
 
+    /// Closing the last connection moves the log into the file, and waits for the disk twice. After
+    /// this call, that is left to the next connection. Only a power cut can then lose what was written.
+    #[cfg(feature = "undo")]
+    pub(super) fn close_without_waiting(&self) {
+        let option = rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE;
+        _ = self.connection.set_db_config(option, true);
+    }
+
     /// Runs those of a part's `migrations` that this file has not had. Other parts are left alone.
     pub fn migrate(&self, part: &str, migrations: &[&str]) -> Result<()> {
         let missing = || {

@@ -95,6 +95,9 @@ pub fn end(begun: Begun) -> Result<()> {
     // Tidying goes through every row, so within a turn it waits until there is much to gain.
     if tables.bytes_added() >= BATCH_BYTES {
         tidy::tidy(&tables, &journal, &root)?;
+    } else {
+        // The files as they were are on the disk already. Without this scan, the work counts as cut off.
+        tables.db.close_without_waiting();
     }
     Ok(())
 }
