@@ -22,7 +22,8 @@ pub fn write_a_skill(lab: &mut Lab) -> Result<()> {
     let screen =
         lab.run("a greeting, with your .agents folder in the workspace", &[], "hi\n")?.stderr;
     let prompt = lab.last().texts("system").concat();
-    let line = prompt.lines().find_map(|line| line.strip_prefix("- commit-message: "));
+    let start = "- activate_skill(name: \"commit-message\"): ";
+    let line = prompt.lines().find_map(|line| line.strip_prefix(start));
     expect(line.is_some(), "a line for commit-message in the skill index", &screen)?;
     let line = line.unwrap_or_default();
     expect(line.to_lowercase().contains("when"), "the word \"when\" in the description", line)?;
