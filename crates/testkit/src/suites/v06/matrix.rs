@@ -15,6 +15,7 @@ tests![
     another_account_has_its_own_cursor,
     an_encrypted_room_is_told_once,
     a_failed_join_is_tried_again_and_holds_up_nobody,
+    a_join_put_off_under_a_fast_clock_is_tried_again,
     a_failing_room_holds_up_no_other,
     only_new_messages_from_people_count,
     a_group_is_answered_only_when_addressed,
@@ -243,6 +244,22 @@ fn a_failed_join_is_tried_again_and_holds_up_nobody(mut scene: Scene) {
     for room in [&barred, &slow] {
         assert_eq!(matrix.calls(&format!("join {room}")).len(), 1);
     }
+}
+
+fn a_join_put_off_under_a_fast_clock_is_tried_again(mut scene: Scene) {
+    let matrix = set_up(&mut scene);
+    let gateway = connect(&scene);
+    let room = matrix.room(&[ANN]);
+    let in_an_hour = json!({"errcode": "M_LIMIT_EXCEEDED", "retry_after_ms": 3_600_000});
+    matrix.fail(&format!("join {room}"), Response::new(429, "text/json", in_an_hour.to_string()));
+    matrix.invite(&room, ANN, BOT);
+    let put_off = "SELECT room FROM matrix_invites WHERE failures = 1";
+    wait_until(|| "the join to be put off".into(), || !scene.query(put_off).is_empty());
+    drop(gateway);
+
+    scene.db().execute("UPDATE matrix_invites SET due = due + 365 * 86400", []).unwrap();
+    let _gateway = connect(&scene);
+    is_heard(&matrix, &room, ANN, "hello");
 }
 
 fn a_failing_room_holds_up_no_other(mut scene: Scene) {
