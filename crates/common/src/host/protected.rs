@@ -113,7 +113,7 @@ impl Protected {
         files.extend(found);
         // Python users often have a folder called `.env`.
         for file in files.iter().filter(|file| !file.is_dir()) {
-            protected.paths.extend(follow(root, file));
+            protected.paths.extend(follow_from_its_folder(file));
             protected.identities.extend(identity_at(file));
         }
         protected
@@ -246,6 +246,16 @@ pub(super) fn follow(base: &Path, path: &Path) -> Option<PathBuf> {
     Some(real)
 }
 
+/// The same for an absolute path of our own. Its folder is nearly always there, and to find that in
+/// one step takes half as many calls to the system.
+pub(super) fn follow_from_its_folder(path: &Path) -> Option<PathBuf> {
+    let folder = path.parent().and_then(|folder| dunce::canonicalize(folder).ok());
+    match folder.zip(path.file_name()) {
+        Some((folder, name)) => follow(&folder, Path::new(name)),
+        None => follow(Path::new(""), path),
+    }
+}
+
 /// macOS and Windows ignore case, and Windows ignores trailing dots, spaces and `:stream` too.
 pub(super) fn plain(name: &OsStr) -> String {
     let name = name.to_string_lossy().to_lowercase();
@@ -258,7 +268,11 @@ fn from_here(path: &Path) -> Option<PathBuf> {
 
 /// SQLite keeps its side files beside the real file, wherever a link has put that.
 fn store_files(home: &Path) -> [PathBuf; 4] {
-    let real = follow(home, Path::new(STORE)).unwrap_or_else(|| home.join(STORE));
+    let mut real = home.join(STORE);
+    // We get here for every small file that we read, and to follow a path is slow.
+    if real.is_symlink() {
+        real = follow(home, Path::new(STORE)).unwrap_or(real);
+    }
     ["", "-wal", "-shm", "-journal"].map(|suffix| {
         let mut name = real.clone().into_os_string();
         name.push(suffix);

@@ -123,10 +123,10 @@ impl Sandbox {
                 names(&replaced, &survey.root)
             );
         }
-        let after = self.survey(&workspace).await?;
+        let secret_files = self.secrets_in(&workspace).await?;
         let missed = launch.missed();
         let finish = |output: String| {
-            let output = watch.without_secrets(output, &after);
+            let output = watch.without_secrets(output, &secret_files);
             if missed.is_empty() {
                 return output;
             }
@@ -149,6 +149,12 @@ impl Sandbox {
         Ok(path.iter().any(|name| survey::is_named(name, &self.policy) || name == "HEAD")
             || path.ancestors().any(has_head)
             || self.survey(&change.workspace).await?.guards(&root.join(path)))
+    }
+
+    async fn secrets_in(&self, workspace: &Workspace) -> Result<Vec<PathBuf>> {
+        let root = workspace.root().to_owned();
+        let policy = self.policy.clone();
+        in_background(move |_| Ok(survey::secrets_in(&root, &policy))).await
     }
 
     /// The program may be installed and still be refused by the kernel, so we try it. And we see

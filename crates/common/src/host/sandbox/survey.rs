@@ -5,8 +5,8 @@ use super::view::View;
 use super::{Policy, git};
 use crate::host::git_settings;
 use crate::host::protected::{
-    Identity, Protected, add_secret_files, follow, has_other_names, identity_at, is_env_file,
-    known_secret_places, plain, protect_file,
+    Identity, Protected, add_secret_files, follow, follow_from_its_folder, has_other_names,
+    identity_at, is_env_file, known_secret_places, plain, protect_file,
 };
 use crate::host::secret_places::{is_secret_file, is_secret_folder};
 use crate::host::workspace::printable;
@@ -106,9 +106,8 @@ impl Survey {
             |file: &mut PathBuf| file.ends_with("config") && file.with_file_name("HEAD").exists();
         settings.extend(found.secrets.extract_if(.., is_gits));
         survey.hide(policy, view, found);
-        let settings = settings.iter().filter_map(|file| dunce::canonicalize(file).ok());
-        let settings =
-            BTreeSet::from_iter(settings.filter(|it| it.starts_with(root) || view.shows(it)));
+        let mut settings = real_paths(&settings);
+        settings.retain(|it| it.starts_with(root) || view.shows(it));
         let is_hidden = |file: &PathBuf| survey.hidden.iter().any(|it| file.starts_with(it));
         let cleaned =
             settings.into_iter().filter(|it| !is_hidden(it) && git_settings::has_credentials(it));
@@ -145,12 +144,11 @@ impl Survey {
 
         // A stranger's link with a secret's name must not hide the system, or the whole workspace.
         secrets.retain(|path| !path.is_symlink() || path.is_file());
-        let mut hidden = BTreeSet::new();
         let mut places = known_secret_places();
         let root = &self.root;
         places.retain(|it| it.starts_with(root) || root.starts_with(it) || view.shows(it));
         let secrets = [secrets, places, view.hidden.clone()].concat();
-        hidden.extend(secrets.iter().filter_map(|path| dunce::canonicalize(path).ok()));
+        let mut hidden = real_paths(&secrets);
         // The user may name a secret file that a build needs, such as a key made for its tests.
         for file in policy.readable.iter().filter(|path| path.is_file()) {
             dunce::canonicalize(file).iter().for_each(|real| _ = hidden.remove(real));
@@ -189,6 +187,23 @@ impl Survey {
     fn holds(&self, path: &Path) -> bool {
         path.starts_with(&self.root) && path != self.root
     }
+}
+
+/// The real paths of the workspace's secrets. This is quicker than a whole survey.
+pub(super) fn secrets_in(root: &Path, policy: &Policy) -> Vec<PathBuf> {
+    let mut found = walk(root, policy);
+    found.secrets.extend(known_secret_places().into_iter().filter(|it| it.starts_with(root)));
+    let named_by_the_user = real_paths(&policy.readable);
+    let mut secrets = real_paths(&found.secrets);
+    secrets.retain(|path| !named_by_the_user.contains(path));
+    secrets.extend(real_paths(&found.env_files));
+    // A command can make a link with a secret's name, to anywhere.
+    secrets.retain(|path| path.starts_with(root) && path != root);
+    outermost(secrets)
+}
+
+fn real_paths(paths: &[PathBuf]) -> BTreeSet<PathBuf> {
+    paths.iter().filter_map(|path| dunce::canonicalize(path).ok()).collect()
 }
 
 /// It heeds no ignore file and skips no large folder, because a command could hide things in those.
@@ -261,7 +276,7 @@ pub(super) fn is_named(name: &OsStr, policy: &Policy) -> bool {
 fn target_of(path: &Path) -> PathBuf {
     let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
     let dangling = || follow(&dunce::canonicalize(path.parent()?).ok()?, &path.read_link().ok()?);
-    follow(Path::new(""), &path).or_else(dangling).unwrap_or_else(|| path.clone())
+    follow_from_its_folder(&path).or_else(dangling).unwrap_or_else(|| path.clone())
 }
 
 /// The hard links in the workspace to any of these files.

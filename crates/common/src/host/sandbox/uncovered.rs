@@ -2,7 +2,6 @@
 //! old one, and a command that is running then sees the new file. We can't prevent that. So we watch
 //! for it, stop the command, and keep what it may have read from the model.
 
-use super::Survey;
 use crate::host::open::read_small;
 use crate::host::protected::{Identity, hide_values_of, identity_at};
 use crate::secret::{HIDDEN, Origin, hide};
@@ -41,12 +40,12 @@ impl Watch {
         replaced.map(|(path, _)| path.as_path()).collect()
     }
 
-    /// `output` without the secrets of the workspace's hidden files, which git's history may repeat.
-    /// A file that is new in `after` was not hidden at all. The command may have made it, or the user
-    /// may have, and we can't tell which, so its lines are taken out too.
-    pub fn without_secrets(&self, mut output: String, after: &Survey) -> String {
+    /// `output` without the secrets of these files, which git's history may repeat. One that is new
+    /// since the command began was not hidden at all. The command may have made it, or the user may
+    /// have, and we can't tell which, so its lines are taken out too.
+    pub fn without_secrets(&self, mut output: String, secret_files: &[PathBuf]) -> String {
         let is_known = |now| self.0.iter().any(|(_, then)| Some(*then) == now);
-        for file in after.hidden.iter().filter(|path| path.starts_with(&after.root)) {
+        for file in secret_files {
             hide_values_of(file);
             if is_known(fingerprint(file)) {
                 continue;

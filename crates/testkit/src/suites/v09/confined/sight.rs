@@ -13,6 +13,7 @@ tests![
     a_command_that_got_a_stand_in_is_told_so,
     a_secret_is_not_freed_by_moving_its_folder,
     a_secret_that_is_saved_during_a_command_is_not_sent,
+    a_link_with_a_secrets_name_confirms_no_guess,
     a_command_does_not_start_for_an_agent_that_was_killed,
     with_tools_git_has_its_settings_and_no_credentials,
     with_tools_git_shows_no_tracked_secret_as_changed,
@@ -174,6 +175,13 @@ fn a_secret_that_is_saved_during_a_command_is_not_sent(scene: Scene) {
     scene.sh("rm -f copy .env");
     has(&saved_meanwhile("new.env", "cat new.env; . ./new.env; echo $WORD"), "[key hidden]");
     nothing_was_sent(&scene);
+}
+
+/// If the lines of a link's target were taken out of the result, a command could test guesses at them.
+fn a_link_with_a_secrets_name_confirms_no_guess(scene: Scene) {
+    scene.write("../user/diary.txt", "the right guess\n");
+    let [guesses] = confined(&scene, ["ln -s ~/diary.txt id_rsa; echo the right guess"]);
+    has(&guesses, "the right guess");
 }
 
 /// Bubblewrap is held back until the agent is dead, which is the worst that a kill can do.
