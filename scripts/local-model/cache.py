@@ -36,7 +36,7 @@ def main() -> None:
     system = read("crates/v04-skills/src/system.md")
     skill = read(".agents/skills/weekly-report/SKILL.md")
     earlier: list[Message] = [
-        {"role": "user", "content": "Here is our diary:\n" + read("lessons/playground/diary.txt")},
+        {"role": "user", "content": "Here is our diary:\n" + read("lessons/props/playground/diary.txt")},
         {"role": "assistant", "content": "I have read it."},
         {"role": "user", "content": "Write the weekly report."},
     ]

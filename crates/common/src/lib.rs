@@ -1,38 +1,53 @@
-//! What is the same at every stage and only makes it sturdy. No lesson lives here: you can
-//! follow the whole course without opening this crate.
+//! Talking to a model, on any `/chat/completions` server.
 //!
-//! * [`llm`]: messages, provider settings, the HTTP client, JSON extraction, traces.
-//! * [`host`]: files, the shell and the rest of the machine. It knows nothing of models.
-//! * [`term`]: the screen and the keyboard. It knows nothing of agents.
-//! * [`run`]: the shared flags, and the live run, replay or demo that they ask for.
-//! * `mcp`: connections to other people's tool servers. Only with the feature of that name.
-//! * [`network`], [`json`]: connections to a server, and limits on what it sends.
-//! * [`secret`]: keys and tokens, hidden wherever they turn up.
+//! A [`Request`] holds [`Message`]s and [`ToolSpec`]s, and a [`Client`] turns it into a [`Reply`].
+//!
+//! * `message`, `exchange`, `outcome`, `schema`: those types. `coerce` mends a call's arguments.
+//! * `config`, [`presets`]: the server, and what we know of each provider.
+//! * `client`: one exchange, from end to end. `seams` is where other code can take a hand in it.
+//! * `wire`, `switches`, `strict`: the body of a request.
+//! * `http`, `retry`, `body`, `error`: sending it, and what can go wrong.
+//! * `reply`, `finish`, `think`, `text_calls`, `extract`: reading what servers really send.
+//! * `tokens`, `transcript`: a history's size, and its text for a person.
 
-pub mod host;
-pub mod json;
-pub mod llm;
-#[cfg(feature = "mcp")]
-pub mod mcp;
-pub mod network;
-pub mod run;
-pub mod secret;
-pub mod term;
-pub mod text;
-
-mod ending;
-
+mod body;
+mod client;
+mod coerce;
+mod config;
+mod error;
+mod exchange;
+mod extract;
+mod finish;
+mod http;
+mod message;
+mod outcome;
+pub mod presets;
+mod reply;
+mod retry;
+mod schema;
+mod seams;
+mod strict;
+mod switches;
 #[cfg(test)]
-mod testing {
-    use proptest::test_runner::{Config, RngSeed};
+mod tests;
+mod text_calls;
+mod think;
+mod tokens;
+mod transcript;
+mod wire;
 
-    /// The same cases on every run, so that a failure can be repeated.
-    pub fn seeded() -> Config {
-        Config {
-            cases: 512,
-            rng_seed: RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..Config::default()
-        }
-    }
-}
+pub use body::{Body, MAX_REPLY_BYTES};
+pub use client::Client;
+pub use config::{Config, Protocol};
+pub use error::{Error, explain as explain_json_error};
+pub use exchange::{Reply, Request, Usage};
+pub use extract::extract_object;
+pub use message::{ATTACHED, Message, Role, ToolCall, is_question, typed};
+pub use outcome::Outcome;
+pub use reply::{MAX_CALLS, with_plain_content};
+pub use schema::{Arguments, ToolSpec};
+pub use seams::{Failure, Observer, Translator, Transport};
+pub use strict::FIELD as STRICT_FIELD;
+pub use think::ThinkTags;
+pub use transcript::transcript;
+pub use wire::Payload;

@@ -1,11 +1,13 @@
 //! One person's chat: the agent that it shares with any others, and the state that is its own.
 
 use crate::agent::Agent;
+use crate::attach::attach_files;
 use crate::frontend::Event;
+use crate::hints::{attach_mentioned, list_files};
+use crate::response::Response;
 use crate::state::State;
 use crate::turn::Turn;
 use anyhow::Result;
-use common::run::{Response, attach_files, attach_mentioned, list_files};
 use std::rc::Rc;
 
 pub struct Conversation {

@@ -3,7 +3,7 @@
 use crate::state::State;
 use crate::turn::Turn;
 use anyhow::{Result, bail, ensure};
-use common::llm::{Arguments, ToolCall, ToolSpec};
+use common::{Arguments, ToolCall, ToolSpec};
 use futures_util::future::LocalBoxFuture;
 
 #[derive(Clone, Copy, Debug, PartialEq)]

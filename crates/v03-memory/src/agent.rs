@@ -1,15 +1,17 @@
 //! The loop: ask the model, run the tools it calls, give it the results, repeat.
 
 use crate::frontend::Event;
+use crate::hints;
+use crate::limits::{Limits, repetition_warning};
 use crate::memory::compaction::{self, MAX_OVERFLOW_RETRIES, is_overflow};
 use crate::registry::{Action, Registry, Risk};
+use crate::stop::Stop;
 use crate::stream;
 use crate::turn::Turn;
 use crate::window::Gauge;
 use anyhow::{Result, bail};
-use common::host::catch_crash;
-use common::llm::{Message, Outcome, Protocol, Reply, Request, ToolCall};
-use common::run::{Limits, Stop};
+use common::{Message, Outcome, Protocol, Reply, Request, ToolCall};
+use tasks::catch_crash;
 
 /// What all conversations share. It never changes, so any number of them can use it at once.
 pub struct Agent {
@@ -37,7 +39,7 @@ impl Agent {
                 turn.state.history.push(complaint)?; // the reply was empty, or cut off
             }
             if turn.progress.borrow().needs_a_warning() {
-                turn.state.history.push(Message::repetition())?;
+                turn.state.history.push(repetition_warning())?;
             }
         }
     }
@@ -80,7 +82,7 @@ impl Agent {
         };
         turn.count_tokens(reply.usage);
         if turn.state.permissions.hints {
-            turn.progress.borrow_mut().doubt(&mut reply);
+            hints::doubt(&mut reply, &mut turn.progress.borrow_mut());
         }
         turn.progress.borrow_mut().note_reply(&reply);
         let gauge = Gauge { estimated: request.estimate_tokens(), counted: reply.usage.input };
@@ -100,7 +102,7 @@ impl Agent {
         let latency = turn.clock.elapsed() - started;
         let risk = self.registry.find(&call.name, turn.state).ok().map(|tool| tool.risk);
         turn.progress.borrow_mut().note_outcome(call, &outcome, latency, risk == Some(Risk::Write));
-        turn.state.client.trace().tool(call, &outcome, latency);
+        turn.state.trace.tool(call, &outcome, latency);
         turn.show(Event::Called(call, &outcome, latency));
         outcome
     }
@@ -117,7 +119,8 @@ impl Agent {
         let action = turn.watch((tool.prepare)(&tool.spec, call, turn)).await?;
         if tool.risk != Risk::Read || action.needs_a_person {
             let is_write = tool.risk == Risk::Write;
-            if turn.progress.borrow().has_unseen_data && (is_write || call.has_placeholder()) {
+            if turn.progress.borrow().has_unseen_data && (is_write || hints::has_placeholder(call))
+            {
                 bail!("not run. You had not yet seen the results above. Use them, and call again.");
             }
             if action.needs_a_person {

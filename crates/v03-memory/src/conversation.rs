@@ -1,15 +1,14 @@
 //! One person's chat: the agent that it shares with any others, and the state that is its own.
 
 use crate::agent::Agent;
+use crate::attach::attach_files;
 use crate::frontend::Event;
+use crate::hints::{attach_mentioned, list_files};
+use crate::response::Response;
 use crate::state::State;
-use crate::store::Store;
-use crate::store::session::Session;
 use crate::turn::Turn;
 use anyhow::Result;
-use common::host::Workspace;
-use common::llm::ATTACHED;
-use common::run::{Response, attach_files, attach_mentioned, list_files};
+use common::ATTACHED;
 use std::rc::Rc;
 
 pub struct Conversation {
@@ -41,9 +40,4 @@ impl Conversation {
         let ending = self.agent.run(&text, &mut turn).await;
         Ok(Response::status(turn.finish(&ending)))
     }
-}
-
-pub fn new_session(store: Store, workspace: &Workspace) -> Result<Session> {
-    let prompt = include_str!("system.md").to_owned() + &store.profile()?;
-    Ok(Session::new(store, prompt + &workspace.describe_setting()))
 }

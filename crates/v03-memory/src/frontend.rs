@@ -1,9 +1,11 @@
 //! The agent's only contact with a person. A chat app or another agent can stand here too.
 
 use crate::limits::Budget;
-use common::llm::{Outcome, Reply, ToolCall};
-use common::run::{Approval, CancellationToken, Stop};
+use crate::permissions::Approval;
+use crate::stop::Stop;
+use common::{Outcome, Reply, ToolCall};
 use std::time::Duration;
+use tasks::CancellationToken;
 
 #[async_trait::async_trait(?Send)]
 pub trait Frontend {

@@ -5,25 +5,36 @@
 //! * `store`: sessions, kept in one database.
 //! * `memory`: compaction and notes, which choose what the model sees of it.
 //! * `window`: how much the model can see.
+//! * `prompt`: the start of every request.
 //! * `registry`: what a tool is, and how a call finds one.
 //! * `tools`: the tools themselves.
 //! * `turn`: the work on one message.
-//! * `limits`: when to stop, and why.
+//! * `limits`, `stop`: when to stop, and why.
+//! * `permissions`: what the user allows.
 //! * `frontend`: how the agent reaches a person.
 //! * `conversation`, `state`: one person's chat, and what it owns.
-//! * `commands`: the lines that begin with a slash.
+//! * `commands`, `response`: the lines that begin with a slash, and what a line leaves to be shown.
+//! * `attach`: the files that a message names.
 //! * `terminal`: the frontend that we have. Nothing else prints or reads a key.
+//! * `hints`, `json_protocol`: help for small models. A strong one needs neither.
 //!
 //! This file only reads the flags and wires those together.
 
 mod agent;
+mod attach;
 mod commands;
 mod conversation;
 mod frontend;
+mod hints;
+mod json_protocol;
 mod limits;
 mod memory;
+mod permissions;
+mod prompt;
 mod registry;
+mod response;
 mod state;
+mod stop;
 mod store;
 mod stream;
 mod terminal;
@@ -35,10 +46,15 @@ mod window;
 
 use anyhow::Result;
 use clap::Parser;
-use common::host::{Web, db::Db};
-use common::run::{Limits, Permissions, Response, Run, RunArgs};
+use database::Db;
+use limits::Limits;
+use permissions::Permissions;
+use response::Response;
+use startup::{Run, RunArgs};
 use std::process::ExitCode;
 use std::rc::Rc;
+use terminal::Terminal;
+use web_client::Web;
 
 #[derive(Parser)]
 #[command(version, about)]
@@ -75,23 +91,26 @@ async fn main() -> ExitCode {
 
 async fn start(args: Args) -> Result<u8> {
     let mut run = Run::start(env!("CARGO_PKG_NAME"), &args.run, include_str!("../demo.json"))?;
+    run.client.set_translator(json_protocol::JsonProtocol);
     if let Some(think) = args.think {
         run.client.set_think(think == "on")?;
     }
     if let Some(tokens) = args.context_window {
         run.client.set_window(tokens as usize);
     }
-    let console = Rc::new(run.console);
+    let terminal = Rc::new(Terminal::new(&run, &args.run));
     let mut store = store::Store::new(Db::open(&run.home)?, &run.workspace)?;
-    store.is_one_off = console.has_task();
+    store.is_one_off = run.has_task;
+    let prompt = prompt::build(&store, &run.workspace)?;
     let state = state::State {
-        history: conversation::new_session(store, &run.workspace)?,
+        history: store::session::Session::new(store, prompt),
         workspace: run.workspace,
         web: args.web,
         client: run.client,
+        trace: run.trace,
         streaming: !args.no_stream,
         gauge: Default::default(),
-        frontend: console.clone(),
+        frontend: terminal.clone(),
         permissions: args.permissions,
         trusted: Default::default(),
         usage: Default::default(),
@@ -106,10 +125,10 @@ async fn start(args: Args) -> Result<u8> {
     let mut conversation = conversation::Conversation { agent, state };
     if args.continue_latest || args.resume.is_some() {
         let mut id = args.resume;
-        if id.is_none() && console.is_chat() {
+        if id.is_none() && run.user.input().is_chat() {
             id = conversation.state.history.store.last_chat()?;
         }
-        console.show_response(&Response::text(conversation.resume(id.as_deref())?));
+        terminal.show_response(&Response::text(conversation.resume(id.as_deref())?));
     }
-    Ok(terminal::run(&console, conversation).await)
+    Ok(terminal.run(conversation).await)
 }

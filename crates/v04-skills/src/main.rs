@@ -12,26 +12,35 @@
 //! * `registry`: what a tool is, and how a call finds one.
 //! * `tools`: the tools themselves.
 //! * `turn`: the work on one message.
-//! * `limits`: when to stop, and why.
+//! * `limits`, `stop`: when to stop, and why.
+//! * `permissions`: what the user allows.
 //! * `frontend`: how the agent reaches a person.
 //! * `conversation`, `state`: one person's chat, and what it owns.
-//! * `commands`: the lines that begin with a slash.
+//! * `commands`, `response`: the lines that begin with a slash, and what a line leaves to be shown.
+//! * `attach`: the files that a message names.
 //! * `terminal`: the frontend that we have. Nothing else prints or reads a key.
+//! * `hints`, `json_protocol`: help for small models. A strong one needs neither.
 //!
 //! This file only reads the flags and wires those together.
 
 mod agent;
+mod attach;
 mod commands;
 mod conversation;
 mod front_matter;
 mod frontend;
+mod hints;
+mod json_protocol;
 mod limits;
 mod memory;
+mod permissions;
 mod prompt;
 mod registry;
+mod response;
 mod rules;
 mod skills;
 mod state;
+mod stop;
 mod store;
 mod stream;
 mod terminal;
@@ -43,12 +52,17 @@ mod window;
 
 use anyhow::Result;
 use clap::Parser;
-use common::host::{Web, db::Db};
-use common::run::{Limits, Permissions, Response, Run, RunArgs};
+use database::Db;
 use frontend::{Event, Frontend};
+use limits::Limits;
+use permissions::Permissions;
+use response::Response;
+use startup::{Run, RunArgs};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::rc::Rc;
+use terminal::Terminal;
+use web_client::Web;
 
 #[derive(Parser)]
 #[command(version, about)]
@@ -91,27 +105,28 @@ async fn main() -> ExitCode {
 
 async fn start(args: Args) -> Result<u8> {
     let mut run = Run::start(env!("CARGO_PKG_NAME"), &args.run, include_str!("../demo.json"))?;
+    run.client.set_translator(json_protocol::JsonProtocol);
     if let Some(think) = args.think {
         run.client.set_think(think == "on")?;
     }
     if let Some(tokens) = args.context_window {
         run.client.set_window(tokens as usize);
     }
-    let console = Rc::new(run.console);
+    let terminal = Rc::new(Terminal::new(&run, &args.run));
     let mut store = store::Store::new(Db::open(&run.home)?, &run.workspace)?;
-    store.is_one_off = console.has_task();
+    store.is_one_off = run.has_task;
 
     let (window, user_home) = (run.client.window(), run.user_home.as_deref());
     let mut skills =
         skills::Skills::discover(&args.skills, &run.workspace, user_home, prompt::share(window))?;
     for warning in &skills.warnings {
-        console.show(Event::Warning(warning));
+        terminal.show(Event::Warning(warning));
     }
     if !args.permissions.includes(skills::activation::TOOL) {
         skills.index.clear(); // the model could do nothing with it
     }
     let own_rules = rules::own_files(&run.home, user_home);
-    let rules = rules::gather(&own_rules, &run.workspace, prompt::share(window), console.as_ref());
+    let rules = rules::gather(&own_rules, &run.workspace, prompt::share(window), terminal.as_ref());
     let prompt = prompt::build(&rules, &store, &skills, &run.workspace)?;
 
     let state = state::State {
@@ -119,9 +134,10 @@ async fn start(args: Args) -> Result<u8> {
         workspace: run.workspace,
         web: args.web,
         client: run.client,
+        trace: run.trace,
         streaming: !args.no_stream,
         gauge: Default::default(),
-        frontend: console.clone(),
+        frontend: terminal.clone(),
         permissions: args.permissions,
         trusted: Default::default(),
         usage: Default::default(),
@@ -139,13 +155,13 @@ async fn start(args: Args) -> Result<u8> {
     let mut conversation = conversation::Conversation { agent, skills, own_rules, state };
     if args.continue_latest || args.resume.is_some() {
         let mut id = args.resume;
-        if id.is_none() && console.is_chat() {
+        if id.is_none() && run.user.input().is_chat() {
             id = conversation.state.history.store.last_chat()?;
         }
-        console.show_response(&Response::text(conversation.resume(id.as_deref())?));
+        terminal.show_response(&Response::text(conversation.resume(id.as_deref())?));
     }
     for name in &args.skill {
-        console.show(Event::Info(&conversation.load_skill(name, "")?));
+        terminal.show(Event::Info(&conversation.load_skill(name, "")?));
     }
-    Ok(terminal::run(&console, conversation).await)
+    Ok(terminal.run(conversation).await)
 }

@@ -1,14 +1,16 @@
 //! What one conversation owns. No other can see or change any of it.
 
 use crate::frontend::Frontend;
+use crate::permissions::Permissions;
 use crate::store::session::Session;
 use crate::window::Gauge;
-use common::host::{Web, Workspace};
-use common::llm::{Client, Usage};
-use common::run::Permissions;
+use common::{Client, Usage};
 use std::cell::{Cell, RefCell};
 use std::collections::HashSet;
 use std::rc::Rc;
+use trace::Trace;
+use web_client::Web;
+use workspace_files::Workspace;
 
 pub struct State {
     /// The model remembers nothing, so every request carries this session's whole view.
@@ -17,6 +19,8 @@ pub struct State {
     pub web: Web,
     /// Each conversation has a clone. Clones share their connections, but not their settings.
     pub client: Client,
+    /// Where the run is recorded, if it is. The client adds its requests and replies by itself.
+    pub trace: Trace,
     pub streaming: bool,
     pub gauge: Cell<Gauge>,
     pub frontend: Rc<dyn Frontend>,

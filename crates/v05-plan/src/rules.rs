@@ -3,9 +3,9 @@
 use crate::frontend::{Event, Frontend};
 use crate::state::State;
 use anyhow::{Result, ensure};
-use common::host::Workspace;
-use common::text::{self, clip};
 use std::path::{Path, PathBuf};
+use text::clip;
+use workspace_files::Workspace;
 
 /// Of a folder that has both, only the first is read.
 const NAMES: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
@@ -77,7 +77,7 @@ fn name_in(folder: &Path) -> Option<&'static str> {
 
 fn read(path: &Path, room: usize) -> Result<String> {
     // A file can be larger than its text, as with UTF-16 and CRLF.
-    let text = text::read(path, 256 * 1024)?.trim().to_owned();
+    let text = workspace_files::read_text(path, 256 * 1024)?.trim().to_owned();
     ensure!(text.len() <= room, "it is over {room} bytes. Move the details into skills");
     Ok(text)
 }

@@ -1,8 +1,7 @@
 use crate::frontend::Event;
-use common::llm::{Body, Error};
+use common::{Body, Error};
 use futures_util::stream;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 use std::cell::RefCell;
 
@@ -28,7 +27,7 @@ fn read(bytes: &[u8], sizes: &[usize]) -> (Result<Value, Error>, String) {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(testkit::seeded())]
 
     #[test]
     fn however_the_bytes_are_split_the_reply_is_the_same(

@@ -1,13 +1,15 @@
 //! The work on one message. Each call of a tool is lent the turn, and reaches all else through it.
 
 use crate::frontend::Event;
-use crate::limits::{Budget, Progress};
+use crate::limits::{Budget, Limits, Progress};
+use crate::permissions::Approval;
 use crate::state::State;
+use crate::stop::Stop;
 use crate::store::plan::{Plan, Verdict};
 use anyhow::{Error, Result};
-use common::llm::{Message, Usage};
-use common::run::{Approval, CancellationToken, Clock, Limits, Stop};
+use common::{ATTACHED, Message, Usage};
 use std::cell::RefCell;
+use tasks::{CancellationToken, Clock};
 
 /// What a tool gives to the plan that started the turn.
 pub enum Handback {
@@ -35,7 +37,7 @@ impl<'a> Turn<'a> {
     pub fn new(state: &'a mut State, limits: Limits) -> Self {
         Self {
             cancellation: state.frontend.cancellation(),
-            clock: Clock::new(limits.max_seconds),
+            clock: Clock::new(limits.seconds(), limits.max_seconds.is_some()),
             budget: RefCell::default(),
             progress: RefCell::default(),
             output: RefCell::default(),
@@ -109,7 +111,7 @@ impl<'a> Turn<'a> {
     ) -> Result<()> {
         let approval = self.cancellation.run_until_cancelled(asking).await;
         let approval = approval.unwrap_or(Approval::Interrupted);
-        self.state.client.trace().choice(question, approval.word());
+        self.state.trace.choice(question, approval.word());
         match approval {
             Approval::Always => _ = self.state.trusted.borrow_mut().insert(tool.into()),
             Approval::Interrupted => self.cancellation.cancel(),
@@ -135,9 +137,12 @@ impl<'a> Turn<'a> {
     /// Tells everyone how the turn ended, and returns the exit status.
     pub fn finish(&mut self, ending: &Result<String, Stop>) -> u8 {
         if matches!(ending, Err(Stop::Interrupted)) {
-            _ = self.state.history.push(Message::interruption()); // the next write reports a fault
+            _ = self.state.history.push(interruption()); // the next write reports a fault
         }
-        self.state.client.trace().ending(ending);
+        match ending {
+            Ok(answer) => self.state.trace.stop("answered", answer),
+            Err(stop) => self.state.trace.stop(stop.name(), &stop.to_string()),
+        }
         match ending {
             Ok(answer) => self.show(Event::Answered(answer)),
             Err(stop) => self.show(Event::Stopped(stop)),
@@ -155,8 +160,13 @@ impl<'a> Turn<'a> {
         if ending.is_err() {
             return self.finish(ending);
         }
-        self.state.client.trace().stop("handed_back", "The turn has ended.");
+        self.state.trace.stop("handed_back", "The turn has ended.");
         self.show(Event::Spent(&self.budget.borrow(), self.clock.elapsed()));
         0
     }
+}
+
+/// Tells the model of Ctrl-C. It would otherwise find its work unfinished, and carry on.
+pub fn interruption() -> Message {
+    Message::user(format!("{ATTACHED}The user interrupted you here. Go on only if they ask."))
 }

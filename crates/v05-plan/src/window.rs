@@ -1,6 +1,6 @@
 //! How full the model's window is.
 
-use common::llm::Request;
+use common::Request;
 
 /// The size at which a request is compacted: 95% of the window less room for the reply.
 pub fn limit(window: usize) -> usize {

@@ -1,13 +1,15 @@
 //! The agent's only contact with a person. A chat app or another agent can stand here too.
 
 use crate::limits::Budget;
+use crate::permissions::Approval;
+use crate::stop::Stop;
 use crate::store::jobs::Creator;
 use crate::store::plan::{Plan, Verdict};
 use anyhow::Result;
-use common::host::Change;
-use common::llm::{Outcome, Reply, ToolCall};
-use common::run::{Approval, CancellationToken, Stop};
+use common::{Outcome, Reply, ToolCall};
 use std::time::Duration;
+use tasks::CancellationToken;
+use workspace_files::Change;
 
 #[async_trait::async_trait(?Send)]
 pub trait Frontend {

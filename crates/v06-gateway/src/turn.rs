@@ -1,13 +1,16 @@
 //! The work on one message. Each call of a tool is lent the turn, and reaches all else through it.
 
+use crate::attach::attach_files;
 use crate::frontend::Event;
-use crate::limits::{Budget, Progress};
+use crate::limits::{Budget, Limits, Progress};
+use crate::permissions::Approval;
 use crate::state::State;
+use crate::stop::Stop;
 use crate::store::plan::{Plan, Verdict};
 use anyhow::{Error, Result};
-use common::llm::{Message, Usage};
-use common::run::{Approval, CancellationToken, Clock, Limits, Stop, attach_files};
+use common::{ATTACHED, Message, Usage};
 use std::cell::RefCell;
+use tasks::{CancellationToken, Clock};
 
 /// What a tool gives to the plan that started the turn.
 pub enum Handback {
@@ -35,7 +38,7 @@ impl<'a> Turn<'a> {
     pub fn new(state: &'a mut State, limits: Limits) -> Self {
         Self {
             cancellation: state.frontend.cancellation(),
-            clock: Clock::new(limits.max_seconds),
+            clock: Clock::new(limits.seconds(), limits.max_seconds.is_some()),
             budget: RefCell::default(),
             progress: RefCell::default(),
             output: RefCell::default(),
@@ -58,7 +61,7 @@ impl<'a> Turn<'a> {
     /// moment: nothing may come between a call and its result.
     pub async fn take_in_messages(&mut self) -> Result<()> {
         for text in self.state.frontend.take_messages() {
-            self.state.client.trace().joined(&text);
+            self.state.trace.joined(&text);
             let notify = |notice: &str| self.show(Event::Notice(notice));
             let text = attach_files(&text, &self.state.workspace, notify).await;
             self.state.history.push(Message::user(text))?;
@@ -122,7 +125,7 @@ impl<'a> Turn<'a> {
     ) -> Result<()> {
         let approval = self.cancellation.run_until_cancelled(asking).await;
         let approval = approval.unwrap_or(Approval::Interrupted);
-        self.state.client.trace().choice(question, approval.word());
+        self.state.trace.choice(question, approval.word());
         match approval {
             Approval::Always => _ = self.state.trusted.borrow_mut().insert(tool.into()),
             Approval::Interrupted => self.cancellation.cancel(),
@@ -149,9 +152,12 @@ impl<'a> Turn<'a> {
     /// Tells everyone how the turn ended, and returns the exit status.
     pub fn finish(&mut self, ending: &Result<String, Stop>) -> u8 {
         if matches!(ending, Err(Stop::Interrupted)) {
-            _ = self.state.history.push(Message::interruption()); // the next write reports a fault
+            _ = self.state.history.push(interruption()); // the next write reports a fault
         }
-        self.state.client.trace().ending(ending);
+        match ending {
+            Ok(answer) => self.state.trace.stop("answered", answer),
+            Err(stop) => self.state.trace.stop(stop.name(), &stop.to_string()),
+        }
         match ending {
             Ok(answer) => self.show(Event::Answered(answer)),
             Err(stop) => self.show(Event::Stopped(stop)),
@@ -169,8 +175,13 @@ impl<'a> Turn<'a> {
         if ending.is_err() {
             return self.finish(ending);
         }
-        self.state.client.trace().stop("handed_back", "The turn has ended.");
+        self.state.trace.stop("handed_back", "The turn has ended.");
         self.show(Event::Spent(&self.budget.borrow(), self.clock.elapsed()));
         0
     }
+}
+
+/// Tells the model of Ctrl-C. It would otherwise find its work unfinished, and carry on.
+pub fn interruption() -> Message {
+    Message::user(format!("{ATTACHED}The user interrupted you here. Go on only if they ask."))
 }

@@ -2,10 +2,10 @@
 //! together into exactly what the server would have sent in one piece. Nothing else needs to know.
 
 use crate::frontend::Event;
-use common::json::weight;
-use common::llm::{Body, Error, MAX_CALLS, MAX_REPLY_BYTES, ThinkTags, with_plain_content};
+use common::{Body, Error, MAX_CALLS, MAX_REPLY_BYTES, ThinkTags, with_plain_content};
 use eventsource_stream::{EventStreamError, Eventsource};
 use futures_util::StreamExt;
+use network::json::weight;
 use serde_json::{Map, Value, json};
 use std::time::Duration;
 

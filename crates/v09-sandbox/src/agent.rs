@@ -2,18 +2,20 @@
 
 use crate::checkpoint;
 use crate::frontend::Event;
+use crate::hints;
+use crate::limits::{Limits, repetition_warning};
 use crate::mcp::on_demand;
 use crate::memory::compaction::{self, MAX_OVERFLOW_RETRIES, is_overflow};
 use crate::registry::{Action, Registry, Risk, Tool};
 use crate::sandbox::{alarm, hosts};
+use crate::stop::Stop;
 use crate::stream;
 use crate::turn::Turn;
 use crate::window::Gauge;
 use anyhow::{Result, bail};
-use common::host::catch_crash;
-use common::llm::{Message, Outcome, Protocol, Reply, Request, ToolCall};
-use common::run::{Limits, Stop};
+use common::{Message, Outcome, Protocol, Reply, Request, ToolCall};
 use futures_util::future::join_all;
+use tasks::catch_crash;
 
 /// The tool whose effect is another run of this loop.
 pub const DELEGATE: &str = "delegate";
@@ -48,7 +50,7 @@ impl Agent {
                 turn.state.history.push(complaint)?; // the reply was empty, or cut off
             }
             if turn.progress.borrow().needs_a_warning() {
-                turn.state.history.push(Message::repetition())?;
+                turn.state.history.push(repetition_warning())?;
             }
             if turn.has_handed_back() {
                 return Ok(String::new());
@@ -94,7 +96,7 @@ impl Agent {
         };
         turn.count_tokens(reply.usage);
         if turn.state.permissions.hints {
-            turn.progress.borrow_mut().doubt(&mut reply);
+            hints::doubt(&mut reply, &mut turn.progress.borrow_mut());
         }
         turn.progress.borrow_mut().note_reply(&reply);
         let gauge = Gauge { estimated: request.estimate_tokens(), counted: reply.usage.input };
@@ -119,7 +121,7 @@ impl Agent {
         let latency = turn.clock.elapsed() - started;
         let only_writes = tool.is_some_and(Tool::only_writes);
         turn.progress.borrow_mut().note_outcome(call, &outcome, latency, only_writes);
-        turn.state.client.trace().tool(call, &outcome, latency);
+        turn.state.trace.tool(call, &outcome, latency);
         turn.show(Event::Called(call, &outcome, latency));
         outcome
     }
@@ -142,7 +144,7 @@ impl Agent {
         }
         if tool.risk_in(turn.state) != Risk::Read || action.needs_a_person {
             let is_write = tool.risk == Risk::Write;
-            let may_need_data = tool.only_writes() || call.has_placeholder();
+            let may_need_data = tool.only_writes() || hints::has_placeholder(call);
             if turn.progress.borrow().has_unseen_data && may_need_data {
                 bail!("not run. You had not yet seen the results above. Use them, and call again.");
             }

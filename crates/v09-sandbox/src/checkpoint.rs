@@ -4,11 +4,11 @@
 use crate::frontend::Event;
 use crate::registry::{Action, Risk, Tool};
 use crate::state::State;
+use crate::stop::Stop;
 use crate::turn::Turn;
-use common::host::undo::{Recording, Scope};
-use common::llm::ToolCall;
-use common::run::Stop;
-use common::text::name_some;
+use checkpoints::{Recording, Scope};
+use common::ToolCall;
+use text::name_some;
 
 /// Any other tool that is not a read is taken to change files, so a new one is covered unasked.
 const TOUCH_NO_FILES: [&str; 3] = ["memory_save", "schedule_task", "send_message"];

@@ -4,16 +4,18 @@
 mod tests;
 
 use crate::agent::Agent;
+use crate::attach::attach_files;
 use crate::frontend::Event;
+use crate::hints::{attach_mentioned, list_files};
 use crate::mcp::server::Server;
 use crate::plan::{self, next::Next};
+use crate::response::Response;
 use crate::skills::Skills;
 use crate::state::State;
 use crate::team::Team;
 use crate::turn::Turn;
 use anyhow::Result;
-use common::llm::ATTACHED;
-use common::run::{Response, attach_files, attach_mentioned, list_files};
+use common::ATTACHED;
 use std::path::PathBuf;
 use std::rc::Rc;
 

@@ -1,10 +1,10 @@
 //! A Markdown file that begins with *front matter*: YAML between two `---` lines.
 
 use anyhow::{Context, Result, anyhow, ensure};
-use common::text::one_line;
 use regex::regex;
 use serde_json::{Map, Value};
 use std::path::Path;
+use text::one_line;
 
 const MAX_FILE_BYTES: usize = 256 * 1024;
 
@@ -34,7 +34,7 @@ pub fn read(path: &Path) -> Result<String> {
     let real = if path.is_symlink() { &path.canonicalize()? } else { path };
     let is_markdown = real.extension().is_some_and(|it| it.eq_ignore_ascii_case("md"));
     ensure!(is_markdown, "it is a link to something other than Markdown");
-    common::text::read(path, MAX_FILE_BYTES)
+    workspace_files::read_text(path, MAX_FILE_BYTES)
 }
 
 /// The front matter, and the body that follows it.

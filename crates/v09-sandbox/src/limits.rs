@@ -1,14 +1,52 @@
 //! When a turn stops, and why. A model can go on for ever, so the loop can't rely on it to stop.
 
-use common::llm::{Outcome, Reply, ToolCall, Usage};
-use common::run::{Clock, Limits, Stop};
+use crate::stop::Stop;
+use clap::builder::RangedU64ValueParser;
+use common::{ATTACHED, Message, Outcome, Reply, ToolCall, Usage};
 use std::collections::HashSet;
 use std::time::Duration;
+use tasks::Clock;
 
 /// A call that works, and takes this long, is waiting for something.
 const WAIT: Duration = Duration::from_secs(1);
-const NOTHING_CHANGED: &str = "Nothing has been changed or saved for this message. If something \
-                               should be, call the tool that does it. If not, answer again.";
+const DEFAULT_SECONDS: usize = 600;
+
+/// The most that one turn may use.
+#[derive(clap::Args, Clone, Copy, Debug)]
+#[command(next_help_heading = "Limits per turn")]
+pub struct Limits {
+    /// Requests to the model
+    #[arg(long, value_name = "N", default_value = "30", value_parser = positive())]
+    pub max_steps: usize,
+    /// Tool calls
+    #[arg(long, value_name = "N", default_value = "60")]
+    pub max_tool_calls: usize,
+    /// Seconds, not counting time spent waiting for you [default: 600, not counting commands either]
+    #[arg(long, value_name = "N", value_parser = positive())]
+    pub max_seconds: Option<usize>,
+    /// Tokens, in and out together [default: no limit]
+    #[arg(long, value_name = "N", value_parser = positive())]
+    pub token_budget: Option<usize>,
+}
+
+impl Limits {
+    pub fn seconds(&self) -> usize {
+        self.max_seconds.unwrap_or(DEFAULT_SECONDS)
+    }
+}
+
+impl std::fmt::Display for Limits {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let Self { max_steps, max_tool_calls, token_budget, .. } = self;
+        let seconds = self.seconds();
+        let tokens = token_budget.map_or(String::new(), |max| format!(", {max} tokens"));
+        write!(f, "{max_steps} steps, {max_tool_calls} tool calls, {seconds} s{tokens} a turn")
+    }
+}
+
+fn positive() -> RangedU64ValueParser<usize> {
+    (1..).into()
+}
 
 /// What a turn has used so far.
 #[derive(Default)]
@@ -111,15 +149,6 @@ impl Progress {
         }
     }
 
-    /// Sends back an answer that claims a change which was never made. Only once: we go by its
-    /// wording, and may be wrong.
-    pub fn doubt(&mut self, reply: &mut Reply) {
-        if !self.may_claim_change && reply.claims_a_change() {
-            self.may_claim_change = true;
-            reply.flaw = Some(NOTHING_CHANGED.into());
-        }
-    }
-
     /// The result counts too: rerunning the tests after a fix is the same call, but it is progress.
     pub fn note_outcome(
         &mut self,
@@ -128,10 +157,11 @@ impl Progress {
         latency: Duration,
         is_write: bool,
     ) {
-        self.has_unseen_data |= !is_write && !outcome.is_silent();
+        let is_silent = outcome.detail() == shell_runner::NO_OUTPUT;
+        self.has_unseen_data |= !is_write && !is_silent;
         let is_new = self.seen.insert((call.signature(), outcome.text()));
         // To ask again after a pause is how one waits for a server or a build. That is no loop.
-        let has_waited = outcome.is_done() && latency >= WAIT || outcome.has_run() && call.sleeps();
+        let has_waited = outcome.is_done() && latency >= WAIT || outcome.has_run() && sleeps(call);
         if is_new || has_waited {
             self.stale_steps = 0;
         }
@@ -141,4 +171,20 @@ impl Progress {
     pub fn forget_results(&mut self) {
         self.seen.clear();
     }
+}
+
+/// Tells a model that is going round in circles, while it can still do something else.
+pub fn repetition_warning() -> Message {
+    Message::user(format!(
+        "{ATTACHED}You have made that call before, with the same result. Use the result, try \
+         another way, or answer. If you only repeat yourself again, you will be stopped."
+    ))
+}
+
+/// Whether `call` is a command that pauses on purpose, as `sleep 2; cat status` does.
+fn sleeps(call: &ToolCall) -> bool {
+    let arguments = call.parse_if_short().unwrap_or_default();
+    let command = arguments["command"].as_str().unwrap_or_default().to_lowercase();
+    let mut words = command.split(|c: char| !c.is_ascii_alphanumeric());
+    words.any(|word| word == "sleep") || command.contains("timeout /t")
 }

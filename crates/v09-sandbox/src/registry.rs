@@ -3,8 +3,8 @@
 use crate::state::{Phase, State};
 use crate::turn::Turn;
 use anyhow::{Result, bail, ensure};
-use common::host::undo::Scope;
-use common::llm::{Arguments, ToolCall, ToolSpec};
+use checkpoints::Scope;
+use common::{Arguments, ToolCall, ToolSpec};
 use futures_util::future::LocalBoxFuture;
 use std::rc::Rc;
 

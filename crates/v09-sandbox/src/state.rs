@@ -1,16 +1,20 @@
 //! What one conversation owns. No other can see or change any of it.
 
 use crate::frontend::Frontend;
+use crate::permissions::Permissions;
 use crate::store::plan::Plan;
 use crate::store::session::Session;
 use crate::window::Gauge;
 use anyhow::{Context, Result};
-use common::host::{Web, Workspace, sandbox::Sandbox, undo::Journal};
-use common::llm::{Client, Usage, typed};
-use common::run::Permissions;
+use checkpoints::Journal;
+use common::{Client, Usage, typed};
+use confinement::Sandbox;
 use std::cell::{Cell, RefCell};
 use std::collections::HashSet;
 use std::rc::Rc;
+use trace::Trace;
+use web_client::Web;
+use workspace_files::Workspace;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Phase {
@@ -28,6 +32,8 @@ pub struct State {
     pub web: Web,
     /// Each conversation has a clone. Clones share their connections, but not their settings.
     pub client: Client,
+    /// Where the run is recorded, if it is. The client adds its requests and replies by itself.
+    pub trace: Trace,
     pub streaming: bool,
     pub gauge: Cell<Gauge>,
     pub frontend: Rc<dyn Frontend>,

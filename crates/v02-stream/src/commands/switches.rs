@@ -1,8 +1,8 @@
 //! `/stream` and `/think`. Each holds for this conversation alone.
 
 use crate::conversation::Conversation;
+use crate::response::Response;
 use anyhow::{Result, bail};
-use common::run::Response;
 
 impl Conversation {
     pub fn switch_streaming(&mut self, argument: &str) -> Result<Response> {

@@ -11,8 +11,10 @@ mod web;
 
 use crate::registry::{Registry, Risk, Tool};
 use anyhow::Result;
+use workspace_files::{ToolNames, set_tool_names};
 
 pub fn register(registry: &mut Registry) -> Result<()> {
+    set_tool_names(ToolNames { read: "read_file", edit: "edit_file" }); // for advice in errors
     registry.add(Tool::new("read_file", Risk::Read, files::read_file))?;
     registry.add(Tool::read("list_dir", files::list_dir))?;
     registry.add(Tool::read("grep_search", files::grep_search))?;

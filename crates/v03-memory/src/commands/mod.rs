@@ -6,8 +6,9 @@ mod sessions;
 mod switches;
 
 use crate::conversation::Conversation;
+use crate::response::Response;
 use anyhow::Result;
-use common::run::{Response, parse_command, refuse_command};
+use repl::{parse_command, refuse_command};
 
 pub const COMMANDS: &[(&str, &str)] = &[
     ("/help", "list these commands"),
@@ -30,7 +31,7 @@ pub const COMMANDS: &[(&str, &str)] = &[
 impl Conversation {
     /// A frontend gives every line to this.
     pub async fn handle(&mut self, line: &str) -> Result<Response> {
-        self.state.client.trace().input(line);
+        self.state.trace.input(line);
         match parse_command(line) {
             None => self.message(line).await,
             Some(("/help", "")) => Ok(Response::table(COMMANDS.iter().copied())),

@@ -4,9 +4,9 @@ use super::Store;
 use super::archive::DAMAGED;
 use super::search::searchable;
 use anyhow::{Context, Result, ensure};
-use common::host::db::{Lock, search};
-use common::llm::{ATTACHED, Message, Outcome, Role};
-use common::text::one_line;
+use common::{ATTACHED, Message, Outcome, Role};
+use database::{Lock, search};
+use text::one_line;
 
 const NO_RESULT: &str =
     "interrupted, may have partly run. The agent stopped before it stored the result.";

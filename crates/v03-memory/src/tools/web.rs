@@ -3,9 +3,9 @@
 
 use crate::turn::Turn;
 use anyhow::Result;
-use common::host::MAX_OUTPUT_BYTES;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use text::MAX_OUTPUT_BYTES;
 
 /// Search the web. Use it for recent facts, or ones that are not in the folder.
 #[derive(Deserialize, JsonSchema)]

@@ -5,9 +5,9 @@ use super::notes::Draft;
 use crate::registry::{Action, Registry, Risk, Tool};
 use crate::turn::Turn;
 use anyhow::Result;
-use common::text::one_line;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use text::one_line;
 
 pub fn register(registry: &mut Registry) -> Result<()> {
     registry.add(Tool::new("memory_save", Risk::Write, memory_save))?;

@@ -11,7 +11,8 @@ mod search;
 pub mod session;
 
 use anyhow::Result;
-use common::host::{Workspace, db::Db};
+use database::Db;
+use workspace_files::Workspace;
 
 /// The database that all conversations share, as seen from one workspace.
 #[derive(Clone)]

@@ -2,9 +2,9 @@
 
 use super::Store;
 use anyhow::Result;
-use common::host::db::search;
-use common::llm::{Message, Role, ToolCall};
-use common::text::one_line;
+use common::{Message, Role, ToolCall};
+use database::search;
+use text::one_line;
 
 impl Store {
     /// A line for each of the best matches. Only the newest 300 are ranked, so that a common word

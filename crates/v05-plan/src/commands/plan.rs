@@ -2,8 +2,8 @@
 
 use crate::conversation::Conversation;
 use crate::plan::{self, next::Next, review};
+use crate::response::Response;
 use anyhow::{Result, ensure};
-use common::run::Response;
 
 impl Conversation {
     /// `/plan` flips the mode, `/plan go` takes up an unfinished plan, and other words are a task.

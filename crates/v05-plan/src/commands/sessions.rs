@@ -1,14 +1,15 @@
 //! Starting, listing, resuming and deleting sessions.
 
 use crate::conversation::Conversation;
+use crate::memory::recall::recall_files;
+use crate::response::Response;
 use crate::state::State;
 use crate::store::session::Session;
 use crate::{prompt, rules};
 use anyhow::{Context, Result, ensure};
-use common::host::db::STILL_ON_DISK;
-use common::llm::Role;
-use common::run::{Response, recall_files};
-use common::text::one_line;
+use common::Role;
+use database::STILL_ON_DISK;
+use text::one_line;
 
 const LISTED: u32 = 20;
 const RECAPPED: usize = 6;
@@ -73,7 +74,7 @@ impl Conversation {
         let id = store.find_session(prefix)?;
         let question = format!("Delete session {id} for good?");
         let sure = self.state.ask(self.state.frontend.confirm(&question)).await == Some(true);
-        self.state.client.trace().choice(&question, if sure { "yes" } else { "no" });
+        self.state.trace.choice(&question, if sure { "yes" } else { "no" });
         ensure!(sure, "nothing was deleted");
         let mut lines = Vec::new();
         if id == self.state.history.id {

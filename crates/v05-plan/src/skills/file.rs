@@ -5,9 +5,9 @@
 
 use crate::front_matter;
 use anyhow::{Result, ensure};
-use common::host::Workspace;
-use common::text::one_line;
 use std::path::Path;
+use text::one_line;
+use workspace_files::Workspace;
 
 const MAX_DESCRIPTION_CHARS: usize = 1024;
 

@@ -2,8 +2,9 @@
 
 use super::Store;
 use anyhow::{Context, Result, bail};
-use common::host::db::Lock;
-use common::llm::Message;
+use common::Message;
+use database::Lock;
+use repl::PromptHistory;
 
 pub const DAMAGED: &str =
     "a stored message is damaged; restore a copy of the database, or start anew";
@@ -60,7 +61,8 @@ impl Store {
     /// Its words stay on the disk until `scrub_messages` is called.
     pub async fn delete_session(&self, id: &str) -> Result<()> {
         let said = self.messages(id, 0).unwrap_or_default(); // a damaged one can be deleted too
-        self.db.forget_prompts(said.iter().map(Message::as_typed))?;
+        let typed: Vec<&str> = said.iter().map(Message::as_typed).collect();
+        PromptHistory::of(self.db.home()).forget(&typed)?;
         // The index is the slow part, so other conversations get a turn after each message.
         for row in self.db.rows::<(i64,)>("SELECT id FROM messages WHERE session = ?", [id])? {
             self.db.execute("DELETE FROM message_index WHERE rowid = ?", row)?;

@@ -3,44 +3,75 @@
 mod plan;
 mod view;
 
+pub use view::Terminal;
+
 use crate::commands::COMMANDS;
 use crate::conversation::Conversation;
+use crate::response::Response;
 use crate::state::State;
-use common::run::Console;
-use common::term::{self, Prompt};
+use repl::{Prompt, exit_status};
+use startup::Mode;
+use term::Style;
 
-/// Returns the exit status.
-pub async fn run(console: &Console, mut conversation: Conversation) -> u8 {
-    let tools = conversation.agent.registry.tools.iter();
-    let off = tools.filter(|tool| tool.why_off(&conversation.state).is_some());
-    let is_planning = conversation.state.is_planning();
-    if is_planning {
-        console.show_response(&conversation.describe_mode());
+impl Terminal {
+    /// Returns the exit status.
+    pub async fn run(&self, mut conversation: Conversation) -> u8 {
+        let tools = conversation.agent.registry.tools.iter();
+        let off = tools.filter(|tool| tool.why_off(&conversation.state).is_some());
+        let is_planning = conversation.state.is_planning();
+        if is_planning {
+            self.show_response(&conversation.describe_mode());
+        }
+        // A plan switches tools on and off by itself, and no flag would change that.
+        let off = off.filter(|tool| !is_planning && tool.phase.is_none());
+        self.show_greeting(off.map(|tool| &tool.spec.name));
+        let mut status = conversation.offer_plan().await.unwrap_or_else(show_error);
+        while let Some(line) = self.user.next_line(&|| prompt(&conversation)) {
+            status = match conversation.handle(&line).await {
+                Ok(response) if response.leaves => break,
+                Ok(response) => self.show_response(&response),
+                Err(error) => self.user.input().show_error(&error),
+            };
+            // Lets a request that was stopped hang up, or the model would write on while you type.
+            tokio::task::yield_now().await;
+        }
+        let State { history: session, client, workspace, .. } = &conversation.state;
+        if session.is_stored() && self.mode == Mode::Live {
+            let command =
+                startup::way_back(&self.args, client, workspace, &["--resume", &session.id]);
+            term::unbroken_line(Style::Dim, &format!("To come back: {command}"));
+        }
+        match self.user.input().exit_status(status) {
+            0 if self.has_refused_a_call.get() => exit_status::NOBODY_TO_ASK,
+            status => status,
+        }
     }
-    // A plan switches tools on and off by itself, and no flag would change that.
-    let off = off.filter(|tool| !is_planning && tool.phase.is_none());
-    console.show_greeting(off.map(|tool| &tool.spec.name));
-    let mut status = conversation.offer_plan().await.unwrap_or_else(show_error);
-    while let Some(line) = console.next_line(|| prompt(&conversation)) {
-        status = match conversation.handle(&line).await {
-            Ok(response) if response.leaves => break,
-            Ok(response) => console.show_response(&response),
-            Err(error) => console.show_error(&error),
-        };
-        // Lets a request that was stopped hang up, or the model would write on while you type.
-        tokio::task::yield_now().await;
+
+    /// The end of the banner.
+    fn show_greeting<'a>(&self, tools_off: impl Iterator<Item = &'a String>) {
+        let off: Vec<&str> = tools_off.map(String::as_str).collect();
+        if !off.is_empty() {
+            term::line(Style::Dim, &format!("off: {} (see --allow and --tools)", off.join(", ")));
+        }
+        if self.user.input().is_chat() {
+            term::line(Style::Dim, "/help lists the commands; Esc or Ctrl-C stops a turn");
+        }
     }
-    let State { history: session, client, workspace, .. } = &conversation.state;
-    if session.is_stored() && !console.is_temporary() {
-        console.show_way_back(client, workspace, &["--resume", &session.id]);
+
+    /// Returns its status.
+    pub fn show_response(&self, response: &Response) -> u8 {
+        term::table(response.rows.iter().map(|(name, text)| (name, text)));
+        for line in response.text.lines() {
+            term::line(Style::Dim, line);
+        }
+        response.status
     }
-    console.exit_status(status)
 }
 
-/// For a run that could not start. Returns the exit status for bad usage.
+/// For a run that could not start. Returns the exit status.
 pub fn show_error(error: anyhow::Error) -> u8 {
     term::error(&error);
-    2
+    exit_status::BAD_USAGE
 }
 
 fn prompt(conversation: &Conversation) -> Prompt {

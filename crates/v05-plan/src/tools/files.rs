@@ -4,9 +4,9 @@ use crate::registry::Action;
 use crate::rules;
 use crate::turn::Turn;
 use anyhow::Result;
-use common::host::{Change, Page};
 use schemars::JsonSchema;
 use serde::Deserialize;
+use workspace_files::{Change, Page};
 
 /// Read a text file. Use it to learn what a file says, and before editing it.
 #[derive(Deserialize, JsonSchema)]

@@ -20,7 +20,7 @@ pub async fn run_command(args: RunCommand, _: &Turn<'_>) -> Result<Action> {
     let timeout = Duration::from_secs(args.timeout.filter(|seconds| *seconds > 0).unwrap_or(120));
     Ok(Action::new(&format!("$ {}", args.command), async move |turn| {
         let show = |output: &str| turn.show_output(output);
-        let command = turn.state.workspace.run_watched(&args.command, timeout, show);
+        let command = shell_runner::run(turn.state.workspace.root(), &args.command, timeout, show);
         turn.clock.make_time_for(timeout, command).await
     }))
 }

@@ -3,7 +3,9 @@
 use super::Conversation;
 use crate::agent::Agent;
 use crate::frontend::{Event, Frontend, Recovery, Review};
+use crate::permissions::Approval;
 use crate::registry::{Action, Prepare, Registry, Risk, Tool};
+use crate::response::Response;
 use crate::skills::Skills;
 use crate::state::{Phase, State};
 use crate::store::{Store, session::Session};
@@ -11,16 +13,17 @@ use crate::turn::Turn;
 use crate::{Args, memory, plan, prompt, skills, tools};
 use anyhow::Result;
 use clap::Parser;
-use common::host::{Workspace, db::Db};
-use common::llm::{Client, ToolSpec};
-use common::run::{Approval, CancellationToken, Response};
+use common::{Client, ToolSpec};
+use database::Db;
 use serde_json::{Value, json};
 use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::rc::Rc;
 use std::time::Duration;
+use tasks::CancellationToken;
 use testkit::{Scene, Stage, call, calls, has, lacks, say};
 use tokio::sync::Notify;
+use workspace_files::Workspace;
 
 /// Gives the answers that it has been told to, and with none left, waits for one.
 #[derive(Default)]
@@ -133,7 +136,7 @@ impl Server {
             registry.add(tool)?;
         }
         let agent = Rc::new(Agent { registry, limits: Args::parse_from(["agent"]).limits });
-        let client = Client::new(&scene.provider.url(), "fake", None)?;
+        let client = Client::new(common::Config::new(&scene.provider.url(), "fake"))?;
         let db = Db::open(&scene.path("../home"))?;
         Ok(Self { scene, agent, skills, client, workspace, db })
     }
@@ -146,6 +149,7 @@ impl Server {
             workspace: self.workspace.clone(),
             web: Default::default(),
             client: self.client.clone(),
+            trace: Default::default(),
             streaming: true,
             gauge: Default::default(),
             frontend: person.clone(),

@@ -1,5 +1,6 @@
 //! Every message comes through here. Nothing here waits, so `/stop` is heard however busy we are.
 
+use super::coded_answer::CodedAnswer;
 use super::lane::{Lane, Lanes, MAX_WAITING};
 use super::open::Opener;
 use super::shared::{Shared, log};
@@ -7,9 +8,9 @@ use super::worker;
 use crate::store::inbox::Letter;
 use anyhow::Result;
 use channels::{Chat, Incoming};
-use common::run::{CodedAnswer, parse_command};
-use common::text::{count, one_line};
+use repl::parse_command;
 use std::rc::Rc;
+use text::{count, one_line};
 
 const MAX_KIB: usize = 32;
 /// Of one guest's messages, over all their chats and threads.

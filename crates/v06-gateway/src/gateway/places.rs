@@ -4,11 +4,11 @@
 //! With that alone, whoever sent the most would be served the most. So a guest or a job first needs
 //! permits from three more semaphores, and the owner needs none of those.
 
-use common::host::resources::raise_open_file_limit;
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::sync::Arc;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use workspace_files::resources::raise_open_file_limit;
 
 const MAX_IDLE: usize = 100;
 /// A session's lock, connections to the model and the platform, and room for what tools open.

@@ -1,19 +1,22 @@
-//! What takes minutes, on tokio's paused clock. The rest is tested from outside, in `testkit`.
+//! What takes minutes, on tokio's paused clock, and what we parse. The rest is tested from outside.
 
+use super::coded_answer::CodedAnswer;
 use super::lane::Lane;
 use super::shared::Shared;
 use super::worker::wait_for_letter;
 use crate::frontend::{Frontend, Review};
+use crate::permissions::Approval;
 use crate::store::Store;
 use anyhow::{Context, Result};
 use channels::{Channels, Chat, Incoming, Settings};
-use common::host::{Workspace, db::Db};
-use common::run::Approval;
+use database::Db;
+use proptest::prelude::*;
 use std::rc::Rc;
 use std::time::Duration;
 use testkit::{Scene, Stage};
 use tokio::task::LocalSet;
 use tokio::time::Instant;
+use workspace_files::Workspace;
 
 /// Runs `test` on a lane whose one letter is in hand, and returns the minutes that it took.
 async fn minutes(test: impl AsyncFnOnce(&Lane)) -> Result<f64> {
@@ -51,4 +54,34 @@ async fn five_minutes_of_silence_mean_no() -> Result<()> {
 async fn an_idle_lane_is_let_go_after_half_an_hour() -> Result<()> {
     assert_eq!(minutes(async |lane| assert!(!wait_for_letter(lane).await)).await?, 30.0);
     Ok(())
+}
+
+#[test]
+fn answers_are_told_from_messages() {
+    for (message, choice, reason) in [
+        ("yes K7M3", "yes", ""),
+        ("/Always k7m3.", "always", ""),
+        ("好Ｋ７Ｍ３。", "yes", ""),
+        ("不要，K7M3，换个名字", "no", "换个名字"),
+        ("No K7M3 use Other.txt", "no", "use Other.txt"),
+    ] {
+        let right = CodedAnswer { choice, code: "K7M3".into(), reason: reason.into() };
+        assert_eq!(CodedAnswer::parse(message), Some(right));
+    }
+    for message in ["no thanks", "yes", "K7M3", "yes K7M34", "I said yes K7M3", "yes 2027"] {
+        assert_eq!(CodedAnswer::parse(message), None, "{message}");
+    }
+}
+
+proptest! {
+    #![proptest_config(testkit::seeded())]
+
+    #[test]
+    fn every_code_can_be_answered_with_any_reason(reason in "\\PC{0,30}", seed: u64) {
+        fastrand::seed(seed);
+        let code = CodedAnswer::new_code();
+        let answer = CodedAnswer::parse(&format!("no {code} {reason}")).unwrap();
+        prop_assert_eq!((answer.choice, answer.code), ("no", code));
+        prop_assert!(reason.trim_end().ends_with(&answer.reason));
+    }
 }

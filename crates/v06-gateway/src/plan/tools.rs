@@ -5,10 +5,10 @@ use crate::state::Phase;
 use crate::store::plan::{Plan, Status, Step, Verdict};
 use crate::turn::{Handback, Turn};
 use anyhow::{Result, bail, ensure};
-use common::text::{clip, one_line};
 use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use text::{clip, one_line};
 
 const MAX_STEPS: usize = 10;
 const MAX_NOTE_BYTES: usize = 1000;

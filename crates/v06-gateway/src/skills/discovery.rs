@@ -2,9 +2,9 @@
 
 use super::file::Skill;
 use anyhow::{Result, bail, ensure};
-use common::host::Workspace;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use workspace_files::Workspace;
 
 const PLACES: [&str; 2] = [".agents/skills", ".claude/skills"];
 const MAX_DEPTH: usize = 4;

@@ -5,10 +5,10 @@ use super::activation::{self, BUNDLED_FILE, TOOL};
 use crate::registry::{Registry, Tool};
 use crate::state::State;
 use anyhow::{Context, Result, ensure};
-use common::host::Page;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use std::rc::Rc;
+use workspace_files::Page;
 
 pub fn register(registry: &mut Registry, skills: Rc<Skills>) -> Result<()> {
     let shared = skills.clone();

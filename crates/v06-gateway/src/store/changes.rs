@@ -3,7 +3,7 @@
 
 use super::session::Session;
 use anyhow::Result;
-use common::llm::Role;
+use common::Role;
 use std::collections::BTreeSet;
 
 impl Session {

@@ -23,7 +23,8 @@ pub mod session;
 mod usage;
 
 use anyhow::Result;
-use common::host::{Workspace, db::Db};
+use database::Db;
+use workspace_files::Workspace;
 
 /// The database that all conversations share, as seen from one workspace.
 #[derive(Clone)]

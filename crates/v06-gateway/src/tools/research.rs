@@ -4,11 +4,11 @@
 use super::web::untrusted;
 use crate::turn::Turn;
 use anyhow::{Result, ensure};
-use common::host::{Hit, MAX_OUTPUT_BYTES, Web};
-use common::text::{clip, one_line};
 use futures_util::future::join_all;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use text::{MAX_OUTPUT_BYTES, clip, one_line};
+use web_client::{Hit, Web};
 
 const PAGES: usize = 4;
 const BYTES_EACH: usize = MAX_OUTPUT_BYTES / PAGES - 128;

@@ -16,6 +16,7 @@
 
 mod answer;
 mod clock;
+mod coded_answer;
 mod delete;
 mod door;
 mod lane;
@@ -32,10 +33,10 @@ mod worker;
 
 use anyhow::{Context, Result};
 use channels::{Channels, Settings};
-use common::run::told_to_end;
 use door::Door;
 use open::Opener;
 use shared::{Shared, log};
+use signals::told_to_end;
 use std::time::Duration;
 use tokio::time::{sleep, timeout};
 
@@ -44,7 +45,7 @@ const GRACE: Duration = Duration::from_secs(3);
 
 /// Runs until it is told to end. `yes` is `--yes`.
 pub async fn serve(opener: Opener, settings: Settings, port: Option<u16>, yes: bool) -> Result<()> {
-    common::host::local_zone()?; // or every job would run at the wrong hour
+    crate::tools::time::local_zone()?; // or every job would run at the wrong hour
     let told_to_end = told_to_end();
     let store = opener.first.state.history.store.clone();
     let busy = "another gateway is using this AGENT_HOME: stop it, or give this one its own";

@@ -12,11 +12,11 @@ use crate::store::{Store, inbox::Letter, session::Session};
 use crate::team::{self, Team, roster::Roster};
 use crate::{plan, prompt, rules};
 use anyhow::{Context, Result, ensure};
-use common::host::Workspace;
-use common::host::resources::on_own_thread;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use tasks::on_own_thread;
 use tokio::sync::Semaphore;
+use workspace_files::Workspace;
 
 pub struct Opener {
     /// The conversation that the terminal would have had. It is only a pattern for the others.
@@ -78,6 +78,7 @@ impl Opener {
             workspace,
             web: first.web.clone(),
             client: first.client.clone(),
+            trace: first.trace.for_conversation(&lane.name),
             streaming: first.streaming,
             gauge: Default::default(),
             frontend: lane.clone(),
@@ -87,7 +88,7 @@ impl Opener {
             trusted: Default::default(),
             usage: Default::default(),
         };
-        state.client.name_conversation(&lane.name);
+        state.client.report_to(state.trace.clone());
         let mut conversation = Conversation { agent, skills, team, own_rules, state };
         conversation.start_anew()?;
         // A message must not run in a new session unasked: the old one may be in plan mode.

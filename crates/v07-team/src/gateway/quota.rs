@@ -5,8 +5,8 @@ use super::shared::Shared;
 use crate::store::Store;
 use crate::store::inbox::Letter;
 use anyhow::{Result, ensure};
-use common::host::Change;
-use common::host::resources::disk_use;
+use workspace_files::Change;
+use workspace_files::resources::disk_use;
 
 const MEGABYTE: u64 = 1_000_000;
 /// Of a guest chat's stored sessions. Resuming one reads all of it.

@@ -3,11 +3,11 @@
 use super::places::Places;
 use crate::store::Store;
 use channels::{Channels, Settings};
-use common::run::CancellationToken;
-use common::term::{self, Style};
 use jiff::civil::Date;
 use std::cell::RefCell;
 use std::collections::HashMap;
+use tasks::CancellationToken;
+use term::Style;
 
 pub struct Shared {
     pub settings: Settings,

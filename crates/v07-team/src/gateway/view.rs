@@ -4,15 +4,17 @@ use super::lane::Lane;
 use super::question::MINUTES;
 use super::shared::log;
 use crate::frontend::{Event, Frontend, Recovery, Review};
+use crate::permissions::Approval;
 use crate::plan::review::TERMS;
+use crate::stop::Stop;
 use crate::store::inbox::Letter;
 use crate::store::jobs::Creator;
 use anyhow::Result;
 use channels::Activity;
-use common::host::Change;
-use common::llm::{Outcome, Reply, ToolCall};
-use common::run::{Approval, CancellationToken, Stop};
-use common::text::clip;
+use common::{Outcome, Reply, ToolCall};
+use tasks::CancellationToken;
+use text::clip;
+use workspace_files::Change;
 
 #[async_trait::async_trait(?Send)]
 impl Frontend for Lane {

@@ -1,6 +1,6 @@
 //! Which messages stay in view. No model and no database: only lists and sizes.
 
-use common::llm::{Message, Role};
+use common::{Message, Role};
 
 const FIRST: usize = 3;
 const LAST: usize = 20;

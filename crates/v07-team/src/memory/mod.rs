@@ -8,6 +8,7 @@
 pub mod compaction;
 mod cut;
 mod notes;
+pub mod recall;
 #[cfg(test)]
 mod tests;
 pub mod tools;

@@ -7,8 +7,8 @@
 
 use crate::store::Store;
 use anyhow::{Context, Result, bail, ensure};
-use common::host::db::search;
-use common::llm::Message;
+use common::Message;
+use database::search;
 
 const MAX_NOTE_CHARS: usize = 500;
 /// For the profile, and again for the project notes that come with one message.

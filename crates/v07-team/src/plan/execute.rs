@@ -5,13 +5,13 @@ use super::{report, review};
 use crate::agent::{Agent, DELEGATE};
 use crate::frontend::{Event, Recovery};
 use crate::state::{Phase, State};
+use crate::stop::Stop;
 use crate::store::plan::{APPROVED, Plan, Status, Verdict};
 use crate::turn::{Handback, Turn};
 use anyhow::{Result, anyhow};
-use common::llm::{ATTACHED, Message, Outcome, Role, ToolCall};
-use common::run::Stop;
-use common::text::clip;
+use common::{ATTACHED, Message, Outcome, Role, ToolCall};
 use serde_json::json;
+use text::clip;
 
 const STEP: &str = include_str!("step.md");
 const REFLECT: &str = include_str!("reflect.md");
@@ -143,7 +143,7 @@ async fn check(
 pub async fn recover(state: &mut State) -> Result<Next> {
     let question = "What now?";
     let recovery = state.ask(state.frontend.recover(question)).await.unwrap_or(Recovery::Stop);
-    state.client.trace().choice(question, &format!("{recovery:?}").to_lowercase());
+    state.trace.choice(question, &format!("{recovery:?}").to_lowercase());
     match recovery {
         Recovery::Retry => Ok(Next::Step),
         Recovery::Skip => {

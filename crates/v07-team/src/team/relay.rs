@@ -1,11 +1,12 @@
 //! A child's frontend is its parent's, with the child's name on all that passes through.
 
 use crate::frontend::{Event, Frontend, Recovery, Review};
+use crate::permissions::Approval;
 use crate::store::jobs::Creator;
 use anyhow::Result;
-use common::host::Change;
-use common::run::{Approval, CancellationToken};
 use std::rc::Rc;
+use tasks::CancellationToken;
+use workspace_files::Change;
 
 pub struct Relay {
     /// The agent's name, and the child's number.

@@ -12,5 +12,5 @@ pub struct Calc {
 }
 
 pub async fn calc(args: Calc) -> Result<String> {
-    common::host::calculate(&args.expression).await
+    calculator::calculate(&args.expression).await
 }

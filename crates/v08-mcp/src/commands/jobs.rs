@@ -1,9 +1,9 @@
 //! The user's way to the scheduled jobs.
 
 use crate::conversation::Conversation;
+use crate::response::Response;
 use anyhow::{Context, Result};
-use common::run::Response;
-use common::text::one_line;
+use text::one_line;
 
 impl Conversation {
     pub fn list_jobs(&self) -> Result<Response> {

@@ -1,9 +1,9 @@
 //! The user's way to the notes.
 
 use crate::conversation::Conversation;
+use crate::response::Response;
 use anyhow::{Context, Result};
-use common::host::db::STILL_ON_DISK;
-use common::run::Response;
+use database::STILL_ON_DISK;
 
 impl Conversation {
     pub fn list_notes(&self) -> Result<Response> {

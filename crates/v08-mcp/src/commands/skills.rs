@@ -2,11 +2,11 @@
 
 use crate::conversation::Conversation;
 use crate::frontend::Event;
+use crate::response::Response;
 use crate::skills::activation::{self, active, is_active};
 use anyhow::{Result, ensure};
-use common::llm::{ATTACHED, Message};
-use common::run::Response;
-use common::text::one_line;
+use common::{ATTACHED, Message};
+use text::one_line;
 
 impl Conversation {
     pub fn list_skills(&self) -> Response {

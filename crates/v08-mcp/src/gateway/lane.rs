@@ -1,17 +1,18 @@
 //! One conversation's letters: those that wait, and those in hand. The door adds to one end, and the
 //! worker takes from the other.
 
+use super::coded_answer::CodedAnswer;
 use super::places::Permits;
 use super::shared::{Shared, log};
 use crate::store::inbox::Letter;
 use crate::store::jobs::Job;
 use anyhow::Result;
 use channels::{Activity, Chat};
-use common::run::{CancellationToken, CodedAnswer};
 use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, VecDeque};
 use std::rc::Rc;
 use std::time::Duration;
+use tasks::CancellationToken;
 use tokio::sync::{Notify, oneshot};
 
 pub const MAX_WAITING: usize = 20;

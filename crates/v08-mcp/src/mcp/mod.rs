@@ -1,5 +1,5 @@
 //! A tool can live in another program, a *server*, which tells us at the start what tools it has.
-//! The Model Context Protocol is how we ask. `common::mcp` carries the messages.
+//! The Model Context Protocol is how we ask. `mcp_client` carries the messages.
 //!
 //! * This file: starting the servers, and adding their tools to ours.
 //! * `server`: one of them.
@@ -21,14 +21,15 @@ use crate::frontend::Event;
 use crate::registry::Registry;
 use crate::state::State;
 use anyhow::Result;
-use common::mcp::Launcher;
-use common::text::{count, one_line};
 use futures_util::future::join_all;
+use mcp_client::Launcher;
+use mcp_client::Watcher;
 use server::Server;
 use settings::Listed;
 use std::cell::RefCell;
 use std::path::Path;
 use std::rc::Rc;
+use text::{count, one_line};
 
 /// Side by side, since each may take seconds. The result is in the order of the settings all the
 /// same, or the prefix would differ from one run to the next.
@@ -41,7 +42,8 @@ pub async fn start(
     if listed.is_empty() {
         return Ok(Vec::new());
     }
-    let launcher = Launcher::new(state.workspace.root(), home, verbose)?;
+    let watcher = verbose.then_some(trace::show_message as Watcher);
+    let launcher = Launcher::new(state.workspace.root(), home, watcher)?;
     let waiting: Vec<&str> = listed.iter().map(|it| it.entry.name.as_str()).collect();
     let waiting = RefCell::new(waiting);
     let start_one = async |listed: &Listed| {

@@ -2,11 +2,11 @@
 //! workspace's may have come with someone else's repository, so a person must see it first.
 
 use crate::frontend::Event;
+use crate::permissions::Approval;
 use crate::state::State;
 use anyhow::{Result, bail};
-use common::host::protect_file;
-use common::mcp::Entry;
-use common::run::Approval;
+use mcp_client::Entry;
+use secrets::own_files::protect_file;
 use std::path::{Path, PathBuf};
 
 pub const WORKSPACE_FILE: &str = ".mcp.json";

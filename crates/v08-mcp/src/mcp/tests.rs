@@ -1,16 +1,11 @@
 use super::{names, result};
-use common::host::MAX_OUTPUT_BYTES;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use serde_json::json;
 use std::collections::BTreeSet;
+use text::MAX_OUTPUT_BYTES;
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(testkit::seeded())]
 
     #[test]
     fn names_are_valid_and_distinct(

@@ -4,12 +4,11 @@ use super::server::Server;
 use super::{names, result};
 use crate::registry::{Action, Prepare, Risk, Tool};
 use anyhow::{Context, Result, ensure};
-use common::host::MAX_OUTPUT_BYTES;
-use common::llm::{ToolCall, ToolSpec};
-use common::mcp::{Connection, plain_schema};
-use common::text::one_line;
+use common::{ToolCall, ToolSpec};
+use mcp_client::{Connection, plain_schema};
 use serde_json::{Value, json};
 use std::rc::Rc;
+use text::{MAX_OUTPUT_BYTES, one_line};
 
 const MAX_DESCRIPTION_CHARS: usize = 2000;
 

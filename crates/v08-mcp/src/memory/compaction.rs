@@ -1,14 +1,15 @@
 //! When the view no longer fits the window, the model's own summary takes the place of its middle.
 
 use super::cut::{Cut, SUMMARY, cut, shrink, tokens};
+use super::recall::recall_files;
 use crate::frontend::Event;
 use crate::skills::activation;
 use crate::state::State;
+use crate::stop::Stop;
 use crate::turn::Turn;
 use crate::window;
 use anyhow::anyhow;
-use common::llm::{Error, Message, Request, ToolSpec};
-use common::run::{Stop, recall_files};
+use common::{Error, Message, Request, ToolSpec};
 
 const INSTRUCTIONS: &str = include_str!("summary.md");
 pub const MAX_OVERFLOW_RETRIES: usize = 4;

@@ -4,7 +4,7 @@ use crate::frontend::Event;
 use crate::state::State;
 use crate::store::plan::{Plan, Status, Step};
 use anyhow::Result;
-use common::text::one_line;
+use text::one_line;
 
 impl Plan {
     /// The whole plan: steps to come in full, and the others by their outcome.
@@ -65,7 +65,7 @@ pub fn summarise(remark: &str, state: &mut State) -> Result<()> {
     let files = state.history.files_changed(plan.first_message.unwrap_or(0))?;
     let files = if files.is_empty() { "none".into() } else { Vec::from_iter(files).join(", ") };
     summary += &format!("Files written or edited: {files}\nTokens: {}\n{remark}", plan.tokens);
-    state.client.trace().stop("plan_ended", &summary);
+    state.trace.stop("plan_ended", &summary);
     state.frontend.show(Event::Summary(&summary));
     state.frontend.show(Event::Answered(&summary));
     Ok(())

@@ -7,11 +7,11 @@ use crate::store::plan::{Plan, Status, Step, Verdict};
 use crate::team::Team;
 use crate::turn::{Handback, Turn};
 use anyhow::{Context, Result, bail, ensure};
-use common::text::{clip, one_line};
 use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use std::rc::Rc;
+use text::{clip, one_line};
 
 const MAX_STEPS: usize = 10;
 const MAX_NOTE_BYTES: usize = 1000;

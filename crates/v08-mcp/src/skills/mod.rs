@@ -15,9 +15,9 @@ mod tests;
 pub mod tool;
 
 use anyhow::{Context, Result};
-use common::host::Workspace;
 use file::Skill;
 use std::path::{Path, PathBuf};
+use workspace_files::Workspace;
 
 const INDEX_HEADING: &str = "\n\nSkills hold the user's own rules for a kind of job. If one fits, load it before any other tool:";
 

@@ -2,7 +2,7 @@
 //! it doesn't know. A released migration is never edited: add another to the list.
 
 use anyhow::Result;
-use common::host::db::Db;
+use database::Db;
 
 pub fn migrate(db: &Db) -> Result<()> {
     db.migrate("sessions", SESSIONS)?;

@@ -66,7 +66,9 @@ impl Team {
     /// All that bounds the parent is copied, and nothing that it has heard.
     fn state(&self, definition: &Definition, parent: &State) -> Result<State> {
         let name = format!("{} {}", definition.name, parent.history.next_child()?);
+        let trace = parent.trace.for_child(&name);
         let mut client = parent.client.for_child(&name);
+        client.report_to(trace.clone());
         if let Some(model) = definition.model_beside(parent.client.model()) {
             // Behind one address, another model can be another company's.
             if definition.is_from_workspace {
@@ -84,6 +86,7 @@ impl Team {
             workspace: parent.workspace.clone(),
             web: parent.web.clone(),
             client,
+            trace,
             streaming: parent.streaming,
             gauge: Default::default(),
             frontend: Rc::new(relay),
@@ -100,6 +103,7 @@ impl Team {
         let (workspace, room) = (&parent.workspace, prompt::share(parent.client.window()));
         let rules = rules::gather(&self.own_rules, workspace, room, relay);
         let skills = if definition.allows(activation::TOOL) { &self.skill_index } else { "" };
-        [&definition.prompt, INSTRUCTIONS, &rules, skills, &workspace.describe_setting()].concat()
+        [&definition.prompt, INSTRUCTIONS, &rules, skills, &prompt::describe_setting(workspace)]
+            .concat()
     }
 }

@@ -3,9 +3,10 @@
 //! Fields such as `permissionMode` and `hooks` are ignored. As with a skill, text must never grant
 //! a permission.
 
+use super::tool_list::ToolList;
 use crate::front_matter::{self, FrontMatter};
+use agent_files::shorten_description;
 use anyhow::{Context, Result};
-use common::run::{ToolList, shorten_description};
 use std::num::NonZeroUsize;
 
 const CLAUDE: [&str; 4] = ["claude", "opus", "sonnet", "haiku"];

@@ -2,10 +2,10 @@
 
 use crate::agent::Agent;
 use crate::registry::Registry;
+use crate::stop::Stop;
 use crate::turn::Turn;
-use common::llm::{ATTACHED, Message, Role, transcript};
-use common::run::Stop;
-use common::text::clip;
+use common::{ATTACHED, Message, Role, transcript};
+use text::clip;
 
 const SUM_UP: &str = "You have reached a limit, and have no more tools. Report now what you have \
     found or done so far, and what is still open.";

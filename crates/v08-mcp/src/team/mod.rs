@@ -17,10 +17,11 @@ pub mod roster;
 #[cfg(test)]
 mod tests;
 pub mod tool;
+mod tool_list;
 
 use crate::registry::{Registry, Tool};
 use crate::skills::Skills;
-use common::llm::Usage;
+use common::Usage;
 use roster::Roster;
 use std::cell::RefCell;
 use std::collections::BTreeMap;

@@ -3,8 +3,8 @@
 use crate::frontend::{Recovery, Review};
 use crate::plan::review::{TERMS, WHAT_SHOULD_CHANGE};
 use crate::store::plan::{Plan, Status, Step, Verdict};
-use common::run::Console;
-use common::term::{self, Mark, Style};
+use repl::{Answer, User};
+use term::{Mark, Style};
 
 pub fn show_proposal(plan: &Plan) {
     term::line(Style::Plain, &format!("\n{}", plan.describe()));
@@ -42,27 +42,24 @@ pub fn show_pause() {
     term::line(Style::Dim, "The plan is paused; /plan go takes it up again.");
 }
 
-pub async fn review(console: &Console, question: &str) -> Review {
-    if console.assumes_yes() {
-        return Review::Accept;
-    }
-    match console.ask_choice(question, &["accept", "modify", "cancel"]).await {
-        Some("accept") => Review::Accept,
-        Some("modify") => {
-            console.ask_text(WHAT_SHOULD_CHANGE).await.map_or(Review::Later, Review::Modify)
+pub async fn review(user: &dyn User, question: &str) -> Review {
+    match user.choose(question, &["accept", "modify", "cancel"]).await {
+        Answer::Chosen("accept", _) => Review::Accept,
+        Answer::Chosen("modify", _) => {
+            user.ask_text(WHAT_SHOULD_CHANGE).await.map_or(Review::Later, Review::Modify)
         }
-        Some(_) => Review::Cancel,
-        None if console.can_choose() => Review::Later,
-        None => Review::Unattended,
+        Answer::Chosen(..) => Review::Cancel,
+        Answer::Interrupted => Review::Later,
+        Answer::Nobody => Review::Unattended,
     }
 }
 
 /// `--yes` has no answer to this question: with nobody to ask, the plan stops.
-pub async fn recover(console: &Console, question: &str) -> Recovery {
-    match console.ask_choice(question, &["retry", "skip", "replan", "stop"]).await {
-        Some("retry") => Recovery::Retry,
-        Some("skip") => Recovery::Skip,
-        Some("replan") => Recovery::Replan,
+pub async fn recover(user: &dyn User, question: &str) -> Recovery {
+    match user.choose(question, &["retry", "skip", "replan", "stop"]).await {
+        Answer::Chosen("retry", _) => Recovery::Retry,
+        Answer::Chosen("skip", _) => Recovery::Skip,
+        Answer::Chosen("replan", _) => Recovery::Replan,
         _ => Recovery::Stop,
     }
 }

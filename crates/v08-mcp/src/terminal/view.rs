@@ -1,25 +1,51 @@
-//! The console as a frontend: events go to the screen, and questions to the keyboard.
+//! The terminal as a frontend: events go to the screen, and questions to the keyboard.
 
 use super::plan;
 use crate::frontend::{Event, Frontend, Recovery, Review};
+use crate::permissions::Approval;
+use crate::stop::Stop;
 use crate::store::jobs::Creator;
-use common::run::{Approval, CancellationToken, Console};
-use common::term::{self, Style};
+use repl::{Answer, User, View};
+use startup::{Mode, Run, RunArgs};
+use std::cell::Cell;
+use std::rc::Rc;
+use tasks::CancellationToken;
+use term::Style;
+
+const NO_TERMINAL: &str = "there is no terminal to ask on, and --yes was not given";
+const ONLY_A_PERSON: &str = "there is no terminal to ask on, and --yes does not cover this";
+
+pub struct Terminal {
+    /// A person, or a demo or a replay that stands in for one.
+    pub user: Rc<dyn User>,
+    view: View,
+    pub args: RunArgs,
+    pub mode: Mode,
+    has_task: bool,
+    /// Set when a call needs a yes, and there is no terminal to ask on.
+    pub has_refused_a_call: Cell<bool>,
+}
 
 #[async_trait::async_trait(?Send)]
-impl Frontend for Console {
+impl Frontend for Terminal {
     fn show(&self, event: Event) {
         term::spinner(None);
         match event {
-            Event::Asking => self.show_waiting(),
-            Event::Notice(notice) => self.show_notice(notice),
-            Event::Thinking(piece) => self.show_thinking(piece),
-            Event::Content(piece) => self.show_content(piece),
-            Event::Replied(reply) => self.show_reply(reply),
-            Event::Calling(call) => self.show_call(call),
+            Event::Asking => {
+                self.user.before_request();
+                self.view.show_waiting();
+            }
+            Event::Notice(notice) => self.view.show_notice(notice),
+            Event::Thinking(piece) => self.view.show_thinking(piece),
+            Event::Content(piece) => self.view.show_content(piece),
+            Event::Replied(reply) => self.view.show_reply(reply),
+            Event::Calling(call) => self.view.show_call(call),
             Event::Allowed(preview) => term::diff(preview),
-            Event::Output(output) => self.show_output(output),
-            Event::Called(call, outcome, latency) => self.show_result(call, outcome, latency),
+            Event::Output(output) => self.view.show_output(output),
+            Event::Called(call, outcome, latency) => {
+                self.view.show_result(outcome, latency);
+                self.user.after_call(call, outcome);
+            }
             Event::Compacted { before, after, summary } => {
                 term::line(Style::Warn, &format!("Compacted from {before} to {after} tokens."));
                 term::line(Style::Dim, summary.unwrap_or("The newest messages were shortened."));
@@ -33,42 +59,57 @@ impl Frontend for Console {
             Event::Paused => plan::show_pause(),
             Event::Reflecting => term::line(Style::Bold, "\nReflection"),
             Event::Summary(text) => term::line(Style::Plain, &format!("\n{}", text.trim_end())),
-            Event::ChildDoing(name, doing) => self.show_child(name, doing),
-            Event::ChildCalled(name, call, outcome) => self.show_child_result(name, call, outcome),
-            Event::ChildEnded(name, it) => self.show_child_end(name, it.steps, it.calls, it.usage),
+            Event::ChildDoing(name, doing) => self.view.show_child(name, doing),
+            Event::ChildCalled(name, call, outcome) => {
+                self.user.after_childs_call(name, call, outcome);
+                self.view.show_child_result(name, call, outcome);
+            }
+            Event::ChildEnded(name, it) => {
+                self.view.show_child_end(name, it.steps, it.calls, it.usage)
+            }
             Event::Answered(answer) => term::answer(answer),
             Event::Stopped(stop) => self.show_stop(stop),
-            Event::Spent(it, time) => self.show_totals(it.steps, it.calls, it.usage, time),
+            Event::Spent(it, time) => {
+                self.view.show_totals(it.steps, it.calls, it.usage, time);
+                self.user.after_turn();
+            }
         }
     }
 
     async fn approve(&self, question: &str, preview: &str, offer_always: bool) -> Approval {
-        self.ask_approval(question, preview, offer_always).await
+        if self.args.yes {
+            self.user.skip_question(question, preview, true, "--yes").await;
+            return Approval::Yes;
+        }
+        self.ask(question, preview, offer_always).await
     }
 
     async fn approve_in_person(&self, question: &str, preview: &str) -> Approval {
-        self.ask_in_person(question, preview).await
+        self.ask(question, preview, false).await
     }
 
     /// A script that gives the command has said all that it can.
     async fn confirm(&self, question: &str) -> bool {
-        !self.is_chat() || self.ask_approval(question, "", false).await == Approval::Yes
+        !self.user.input().is_chat() || self.approve(question, "", false).await == Approval::Yes
     }
 
     async fn review(&self, question: &str) -> Review {
-        plan::review(self, question).await
+        if self.args.yes {
+            return Review::Accept;
+        }
+        plan::review(self.user.as_ref(), question).await
     }
 
     async fn recover(&self, question: &str) -> Recovery {
-        plan::recover(self, question).await
+        plan::recover(self.user.as_ref(), question).await
     }
 
     fn has_message_waiting(&self) -> bool {
-        self.has_task() || self.has_line_waiting()
+        self.has_task || self.user.input().has_line_waiting()
     }
 
     fn take_messages(&self) -> Vec<String> {
-        Console::take_messages(self)
+        self.user.take_messages()
     }
 
     fn creator(&self) -> Option<Creator> {
@@ -76,6 +117,44 @@ impl Frontend for Console {
     }
 
     fn cancellation(&self) -> CancellationToken {
-        self.ctrl_c()
+        self.user.input().ctrl_c()
+    }
+}
+
+impl Terminal {
+    pub fn new(run: &Run, args: &RunArgs) -> Self {
+        Self {
+            user: run.user.clone(),
+            view: View::new(args.verbose),
+            args: args.clone(),
+            mode: run.mode,
+            has_task: run.has_task,
+            has_refused_a_call: Cell::new(false),
+        }
+    }
+
+    /// With nobody to ask, the answer is no.
+    async fn ask(&self, question: &str, preview: &str, offer_always: bool) -> Approval {
+        let choices: &[_] = if offer_always { &["yes", "always", "no"] } else { &["yes", "no"] };
+        match self.user.approve(question, preview, choices).await {
+            Answer::Chosen("yes", _) => Approval::Yes,
+            Answer::Chosen("always", _) => Approval::Always,
+            Answer::Chosen(_, reason) => Approval::No(reason),
+            Answer::Interrupted => Approval::Interrupted,
+            Answer::Nobody => {
+                self.has_refused_a_call.set(true);
+                self.user.skip_question(question, preview, false, "no terminal").await;
+                let reason = if self.args.yes { ONLY_A_PERSON } else { NO_TERMINAL };
+                Approval::No(reason.into())
+            }
+        }
+    }
+
+    fn show_stop(&self, stop: &Stop) {
+        self.view.flush();
+        match stop {
+            Stop::Failed(error) => term::error(error),
+            _ => term::line(Style::Warn, &stop.to_string()),
+        }
     }
 }

@@ -1,12 +1,13 @@
 //! Agents by hand.
 
+use crate::attach::attach_files;
 use crate::conversation::Conversation;
 use crate::frontend::Event;
+use crate::response::Response;
 use crate::turn::Turn;
 use anyhow::{Context, Result};
-use common::llm::{Message, transcript};
-use common::run::{Response, attach_files};
-use common::text::one_line;
+use common::{Message, transcript};
+use text::one_line;
 
 impl Conversation {
     /// The agents, and the children that this session has had. With a number, all that one said.

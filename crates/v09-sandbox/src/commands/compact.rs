@@ -2,9 +2,9 @@
 
 use crate::conversation::Conversation;
 use crate::memory::compaction;
+use crate::response::Response;
 use crate::turn::Turn;
 use crate::window;
-use common::run::Response;
 
 impl Conversation {
     pub async fn compact(&mut self) -> Response {

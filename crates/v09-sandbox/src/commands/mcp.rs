@@ -4,10 +4,10 @@ use crate::conversation::Conversation;
 use crate::mcp::names::is_mcp;
 use crate::mcp::on_demand::{LOAD, tokens};
 use crate::registry::Tool;
-use common::llm::ToolSpec;
-use common::run::Response;
-use common::text::one_line;
+use crate::response::Response;
+use common::ToolSpec;
 use std::slice::from_ref;
+use text::one_line;
 
 impl Conversation {
     pub fn list_servers(&self) -> Response {

@@ -13,9 +13,10 @@ mod undo;
 
 use crate::conversation::Conversation;
 use crate::frontend::Event;
+use crate::response::Response;
 use anyhow::Result;
-use common::llm::typed;
-use common::run::{Response, parse_command, refuse_command};
+use common::typed;
+use repl::{parse_command, refuse_command};
 
 pub const COMMANDS: &[(&str, &str)] = &[
     ("/help", "list these commands"),
@@ -51,7 +52,7 @@ pub const COMMANDS: &[(&str, &str)] = &[
 impl Conversation {
     /// A frontend gives every line to this.
     pub async fn handle(&mut self, line: &str) -> Result<Response> {
-        self.state.client.trace().input(line);
+        self.state.trace.input(line);
         self.state.note_hosts(line);
         let _turn = self.state.journal.start_turn(&self.state.history.id, typed(line));
         match parse_command(line) {

@@ -2,12 +2,12 @@
 
 use crate::conversation::Conversation;
 use crate::frontend::Event;
+use crate::response::Response;
 use crate::store::session::Session;
 use anyhow::{Context, Result, ensure};
-use common::host::undo::{Checkpoint, Direction, Fate};
-use common::llm::{ATTACHED, Message};
-use common::run::Response;
-use common::text::name_some;
+use checkpoints::{Checkpoint, Direction, Fate};
+use common::{ATTACHED, Message};
+use text::name_some;
 
 const NOTHING: &str = "no turn's changes to files are on record here";
 const ONLY_FILES: &str = "Only the workspace's files come back. What is in .git or in a folder that \

@@ -5,12 +5,13 @@ use super::open::Opener;
 use super::quota::check_sessions;
 use crate::conversation::Conversation;
 use crate::frontend::Frontend;
+use crate::response::Response;
 use crate::store::inbox::Letter;
+use crate::turn::interruption;
 use anyhow::{Result, ensure};
-use common::llm::{Message, Request};
-use common::run::Response;
-use common::text::one_line;
+use common::Request;
 use std::rc::Rc;
+use text::one_line;
 
 /// Opens the lane's `conversation` if it is not open.
 pub async fn answer(
@@ -45,7 +46,7 @@ pub async fn answer(
         store.add_page_session(&lane.chat, &history.id)?;
     }
     if lane.job.is_some() {
-        conversation.state.client.trace().input(&letter.text());
+        conversation.state.trace.input(&letter.text());
         let state = &mut conversation.state;
         state.journal.report_to(state.history.store.session_of(&lane.chat)?);
         let _turn = state.journal.start_turn(&state.history.id, &letter.text());
@@ -98,7 +99,7 @@ fn refuse(refusal: &anyhow::Error, lane: &Lane) -> Response {
 /// only its sender can say whether to try again.
 fn give_up(letter: &Letter, conversation: &mut Conversation) -> Result<Response> {
     if conversation.state.history.is_stored() {
-        conversation.state.history.push(Message::interruption())?; // or the model would carry on
+        conversation.state.history.push(interruption())?; // or the model would carry on
     }
     let request = one_line(letter.message.text.as_deref().unwrap_or_default(), 80);
     Ok(Response::text(format!(

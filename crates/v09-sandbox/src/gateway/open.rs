@@ -12,11 +12,11 @@ use crate::store::{Store, inbox::Letter, session::Session};
 use crate::team::{self, Team, roster::Roster};
 use crate::{mcp, plan, prompt, rules};
 use anyhow::{Context, Result, ensure};
-use common::host::Workspace;
-use common::host::resources::on_own_thread;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use tasks::on_own_thread;
 use tokio::sync::Semaphore;
+use workspace_files::Workspace;
 
 pub struct Opener {
     /// The conversation that the terminal would have had. It is only a pattern for the others.
@@ -78,6 +78,7 @@ impl Opener {
             workspace,
             web: first.web.clone(),
             client: first.client.clone(),
+            trace: first.trace.for_conversation(&lane.name),
             streaming: first.streaming,
             gauge: Default::default(),
             frontend: lane.clone(),
@@ -91,7 +92,7 @@ impl Opener {
             hosts: Default::default(),
             journal: first.journal.clone(),
         };
-        state.client.name_conversation(&lane.name);
+        state.client.report_to(state.trace.clone());
         if !lane.is_owners() {
             state.journal = state.journal.for_a_guest();
         }

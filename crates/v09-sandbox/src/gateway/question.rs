@@ -1,9 +1,9 @@
 //! A question is a message with a code, and its answer is a message with the same code.
 
+use super::coded_answer::CodedAnswer;
 use super::lane::{Lane, OpenQuestion};
 use super::shared::log;
 use channels::{Activity, Question};
-use common::run::CodedAnswer;
 use std::time::Duration;
 use tokio::sync::oneshot;
 use tokio::time::timeout;

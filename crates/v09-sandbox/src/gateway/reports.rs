@@ -5,7 +5,7 @@ use super::lane::Lane;
 use crate::store::session::Session;
 use anyhow::Result;
 use channels::Chat;
-use common::llm::{ATTACHED, Message};
+use common::{ATTACHED, Message};
 
 impl Lane {
     pub fn tell_reports(&self, history: &mut Session) -> Result<()> {

@@ -8,12 +8,12 @@ use super::places::Permits;
 use super::shared::log;
 use crate::conversation::Conversation;
 use crate::frontend::Frontend;
+use crate::response::Response;
 use anyhow::Result;
 use channels::Activity;
-use common::run::Response;
-use common::text::fenced;
 use std::rc::Rc;
 use std::time::Duration;
+use text::fenced;
 use tokio::time::sleep;
 
 const IDLE: Duration = Duration::from_secs(30 * 60);

@@ -8,12 +8,12 @@ use super::names::is_mcp;
 use crate::registry::{Registry, Tool};
 use crate::state::State;
 use anyhow::{Result, bail, ensure};
-use common::llm::{ToolCall, ToolSpec, estimate_tokens};
-use common::text::one_line;
+use common::{ToolCall, ToolSpec};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use std::rc::Rc;
+use text::{estimate_tokens, one_line};
 
 pub const LOAD: &str = "load_tool";
 const CALL: &str = "call_tool";

@@ -1,10 +1,9 @@
 //! A server's result is a list of pieces, of several kinds. The model gets one text.
 
 use anyhow::{Result, bail};
-use common::host::MAX_OUTPUT_BYTES;
-use common::secret::redact_result;
-use common::text::{clip, one_line};
 use serde_json::Value;
+use text::redaction::redact_result;
+use text::{MAX_OUTPUT_BYTES, clip, one_line};
 
 pub fn for_model(result: &Value) -> Result<String> {
     let content = result["content"].as_array().into_iter().flatten();

@@ -1,7 +1,7 @@
 //! A server that we have tried to start. All conversations share it.
 
 use anyhow::Result;
-use common::mcp::Connection;
+use mcp_client::Connection;
 use std::rc::Rc;
 
 pub struct Server {

@@ -1,7 +1,6 @@
 use super::cut::{Cut, SUMMARY, cut, tokens};
-use common::llm::{Message, Role, ToolCall};
+use common::{Message, Role, ToolCall};
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 /// Each shape is a number of calls (0 is an answer, 4 a user's message) and a length of text.
@@ -40,9 +39,7 @@ fn on_the_wire(message: &Message) -> Value {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default()
-    })]
+    #![proptest_config(testkit::seeded())]
 
     #[test]
     fn any_history_cut_to_any_room_makes_a_valid_request(

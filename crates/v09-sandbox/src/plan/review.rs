@@ -5,12 +5,12 @@ use crate::agent::Agent;
 use crate::checkpoint;
 use crate::frontend::{Event, Review};
 use crate::state::State;
+use crate::stop::Stop;
 use crate::store::plan::Plan;
 use crate::turn::{Handback, Turn};
 use anyhow::Result;
-use common::host::undo::Scope;
-use common::llm::{ATTACHED, is_question, typed};
-use common::run::Stop;
+use checkpoints::Scope;
+use common::{ATTACHED, is_question, typed};
 
 /// It goes with the message, because the system prompt must not change.
 const EXPLORE: &str = include_str!("explore.md");
@@ -113,7 +113,7 @@ async fn ask_for_review(plan: &Plan, state: &State) -> Review {
         "Go on with the reflection?".to_owned()
     };
     let review = state.ask(state.frontend.review(&question)).await.unwrap_or(Review::Later);
-    let trace = state.client.trace();
+    let trace = &state.trace;
     match &review {
         Review::Accept => trace.choice(&question, "accept"),
         Review::Modify(feedback) => {

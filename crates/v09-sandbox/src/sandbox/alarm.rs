@@ -3,7 +3,7 @@
 
 use crate::frontend::Event;
 use crate::turn::Turn;
-use common::text::clip;
+use text::clip;
 
 /// Call after each action, however it has ended.
 pub async fn look_again(turn: &Turn<'_>) {

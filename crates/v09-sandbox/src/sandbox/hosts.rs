@@ -3,12 +3,19 @@
 
 use crate::state::State;
 use crate::turn::Turn;
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
 impl State {
     /// A redirect is a fetch too, and so is each page that `research_topic` reads.
     pub async fn fetch(&self, url: &str, offset: usize, max_bytes: usize) -> Result<String> {
-        self.web.fetch_among(url, offset, max_bytes, |host| may_reach(host, self)).await
+        let check = |host: &str, url: &str| {
+            ensure!(
+                may_reach(host, self),
+                "the user has not approved the host of {url}. To ask, call fetch_url with that URL."
+            );
+            Ok(())
+        };
+        self.web.fetch_among(url, offset, max_bytes, check).await
     }
 }
 

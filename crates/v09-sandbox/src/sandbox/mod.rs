@@ -17,7 +17,7 @@ pub mod tool;
 use crate::frontend::Event;
 use crate::state::State;
 use anyhow::{Context, Result};
-use common::host::sandbox::{Policy, Sandbox};
+use confinement::{Policy, Sandbox};
 use std::path::Path;
 use std::rc::Rc;
 

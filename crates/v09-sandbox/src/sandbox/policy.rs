@@ -1,7 +1,7 @@
 //! The policy. A command must be able to change the workspace, or it is of no use. But some files
 //! there are orders to programs that are not confined, and to write one is to get out later.
 
-use common::host::sandbox::Policy;
+use confinement::Policy;
 use std::path::PathBuf;
 
 /// These are read-only at any depth.

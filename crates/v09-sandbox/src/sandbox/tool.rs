@@ -6,7 +6,7 @@ use crate::registry::{Action, Registry, Risk, Tool};
 use crate::tools::shell;
 use crate::turn::Turn;
 use anyhow::{Context, Result, anyhow, ensure};
-use common::host::sandbox::Access;
+use confinement::Access;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use std::time::Duration;

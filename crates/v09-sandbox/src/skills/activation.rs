@@ -8,7 +8,8 @@ use crate::state::State;
 use crate::store::session::Session;
 use crate::window;
 use anyhow::{Result, ensure};
-use common::llm::{ATTACHED, Message, Request, Role, ToolSpec, estimate_tokens};
+use common::{ATTACHED, Message, Request, Role, ToolSpec};
+use text::estimate_tokens;
 
 pub const TOOL: &str = "activate_skill";
 const INSTRUCTIONS: &str = "<skill name=\"";

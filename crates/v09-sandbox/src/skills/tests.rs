@@ -1,7 +1,6 @@
 use super::file::Skill;
-use common::host::Workspace;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
+use workspace_files::Workspace;
 
 fn parse(text: &str) -> anyhow::Result<Skill> {
     Skill::parse(text, Workspace::open("src".as_ref())?)
@@ -59,9 +58,7 @@ fn prices_and_scripts_keep_their_dollars() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default()
-    })]
+    #![proptest_config(testkit::seeded())]
 
     #[test]
     fn any_front_matter_gives_an_error_or_one_index_line(

@@ -3,7 +3,7 @@
 use super::Store;
 use anyhow::Result;
 use channels::Chat;
-use common::text::clip;
+use text::clip;
 
 /// A chat that is never answered keeps only the latest report of this many jobs.
 const MAX_REPORTS: u32 = 5;

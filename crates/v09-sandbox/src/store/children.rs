@@ -4,7 +4,7 @@
 use super::Store;
 use super::session::Session;
 use anyhow::Result;
-use common::llm::Message;
+use common::Message;
 
 pub struct Child {
     /// From 1, in its parent's session.

@@ -3,8 +3,8 @@
 use super::Store;
 use anyhow::{Context, Result};
 use channels::Chat;
-use common::host::next_run;
 use jiff::{Timestamp, ZonedDateTime, tz::TimeZone};
+use scheduling::next_run;
 use serde::{Deserialize, Serialize};
 
 /// This is stored as JSON, so a new field needs a default.

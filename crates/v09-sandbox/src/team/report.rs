@@ -1,10 +1,9 @@
 //! What comes back from a child. Its answer is only a claim, so we put the facts in front of it.
 
+use crate::stop::Stop;
 use crate::turn::Turn;
 use anyhow::Result;
-use common::host::MAX_OUTPUT_BYTES;
-use common::run::Stop;
-use common::text::{clip, count};
+use text::{MAX_OUTPUT_BYTES, clip, count};
 
 const MAX_FILES_BYTES: usize = 2000;
 

@@ -3,10 +3,10 @@
 use super::definition::Definition;
 use crate::front_matter::{self, FrontMatter};
 use crate::prompt;
+use agent_files::shorten_description;
 use anyhow::{Context, Result, bail, ensure};
-use common::host::{Workspace, agent_files};
-use common::run::shorten_description;
 use std::path::{Path, PathBuf};
+use workspace_files::Workspace;
 
 const PLACES: [&str; 2] = [".agents/agents", ".claude/agents"];
 const BUILT_IN: [&str; 3] = [
@@ -45,7 +45,7 @@ impl Roster {
         let own = [named, &at_home].concat();
         let folders = [named, &places_in(workspace.root()), &at_home].concat();
         let mut roster = Self::default();
-        for path in agent_files(folders.into_iter(), &mut roster.warnings) {
+        for path in agent_files::find(folders.into_iter(), &mut roster.warnings) {
             if let Err(error) = roster.load(&path, &own, workspace) {
                 roster.warnings.push(format!("Skipped {}: {error:#}", path.display()));
             }

@@ -1,6 +1,5 @@
 use super::definition::Definition;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 const TOOLS: [&str; 7] = [
     "read_file",
@@ -61,9 +60,7 @@ fn only_a_model_that_the_server_may_have_replaces_the_parents() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default()
-    })]
+    #![proptest_config(testkit::seeded())]
 
     #[test]
     fn whatever_else_a_file_says_a_disallowed_tool_stays_off(

@@ -5,9 +5,10 @@ use crate::registry::Action;
 use crate::rules;
 use crate::turn::Turn;
 use anyhow::Result;
-use common::host::{Change, Page};
+use checkpoints::Scope;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use workspace_files::{Change, Page};
 
 /// Read a text file. Use it to learn what a file says, and before editing it.
 #[derive(Deserialize, JsonSchema)]
@@ -111,7 +112,7 @@ async fn action_for(change: Change, turn: &Turn<'_>) -> Result<Action> {
         None => false,
     };
     let needs_a_person = change.is_secret() || change.is_to(WORKSPACE_FILE) || is_guarded;
-    let scope = change.scope();
+    let scope = Scope::of(&change);
     let action = Action::new(&change.diff(), async move |_| change.apply().await);
     Ok(Action { needs_a_person, scope, ..action })
 }

@@ -1,10 +1,11 @@
 //! Work for later. It will run when nobody is watching, so making a job is a write.
 
+use super::time::local_zone;
 use crate::registry::Action;
 use crate::store::jobs::Job;
 use crate::turn::Turn;
 use anyhow::{Result, ensure};
-use common::host::next_run;
+use scheduling::next_run;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -27,7 +28,7 @@ pub async fn schedule_task(args: ScheduleTask, turn: &Turn<'_>) -> Result<Action
     ensure!((1..=MAX_PROMPT_CHARS).contains(&length), "give 1 to {MAX_PROMPT_CHARS} characters.");
     let has_room = store.jobs()?.len() < MAX_JOBS;
     ensure!(has_room, "{MAX_JOBS} jobs is the limit. The user can /cancel one.");
-    let now = jiff::ZonedDateTime::now();
+    let now = jiff::Timestamp::now().to_zoned_datetime(local_zone()?);
     let next = next_run(&args.when, &now)?;
     let is_delay = next.repeats.is_none() && !args.when.contains([':', '：']);
     let wait = next.at.timestamp().as_millisecond() - now.timestamp().as_millisecond();

@@ -4,9 +4,10 @@
 use crate::registry::Action;
 use crate::turn::Turn;
 use anyhow::Result;
-use common::host::{MAX_OUTPUT_BYTES, Web};
 use schemars::JsonSchema;
 use serde::Deserialize;
+use text::MAX_OUTPUT_BYTES;
+use web_client::Web;
 
 /// Search the web. Use it for recent facts, or ones that are not in the folder.
 #[derive(Deserialize, JsonSchema)]

@@ -1,0 +1,162 @@
+//! Writes the body of a request. One bad message would make a server refuse this request and every
+//! later one, so what is known to offend is repaired on the way out; the history is not changed.
+//!
+//! Pairing calls with results is left to the loop, where the lesson on it is.
+
+use crate::config::Config;
+use crate::presets::MissingReasoning;
+use crate::{Message, Role, ToolCall, ToolSpec};
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+use std::borrow::Cow;
+use std::collections::{HashSet, VecDeque};
+
+#[derive(Serialize)]
+pub struct Payload<'a> {
+    /// Everything but the messages.
+    #[serde(flatten)]
+    pub settings: Map<String, Value>,
+    pub messages: Vec<WireMessage<'a>>,
+}
+
+#[derive(Serialize)]
+pub struct WireMessage<'a> {
+    role: Role,
+    content: Cow<'a, str>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    tool_calls: Vec<WireCall<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tool_call_id: Option<Cow<'a, str>>,
+    #[serde(flatten)]
+    provider_fields: Option<&'a Map<String, Value>>,
+    #[serde(rename = "reasoning_content", skip_serializing_if = "Option::is_none")]
+    blank_reasoning: Option<&'static str>,
+}
+
+#[derive(Serialize)]
+struct WireCall<'a> {
+    id: Cow<'a, str>,
+    r#type: &'static str,
+    function: WireFunction<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    extra_content: Option<&'a Value>,
+}
+
+#[derive(Serialize)]
+struct WireFunction<'a> {
+    name: &'a str,
+    arguments: &'a str,
+}
+
+/// Only what every server accepts, then the provider's switches, then the user's own fields.
+pub fn settings(
+    config: &Config,
+    tools: &[ToolSpec],
+    stream: bool,
+    switches: Map<String, Value>,
+) -> Map<String, Value> {
+    let mut settings = Map::from_iter([("model".to_owned(), json!(config.model))]);
+    if !tools.is_empty() {
+        let tools = tools.iter().map(|tool| json!({"type": "function", "function": tool}));
+        settings.insert("tools".into(), tools.collect());
+    }
+    if stream {
+        settings.insert("stream".into(), json!(true));
+        settings.insert("stream_options".into(), json!({"include_usage": true}));
+    }
+    settings.extend(switches);
+    settings.extend(config.extra_body.clone());
+    settings.retain(|_, value| !value.is_null());
+    settings
+}
+
+pub fn messages<'a>(config: &Config, history: &'a [Message]) -> Vec<WireMessage<'a>> {
+    let is_mistral = config.model.to_lowercase().contains("stral");
+    let (mut ids, author) = (Ids::default(), config.author());
+    let mut wire: Vec<WireMessage> = Vec::with_capacity(history.len());
+    for message in history {
+        let mut next = WireMessage::new(message.role, &message.content);
+        let previous = wire.last().map(|previous| previous.role);
+        match message.role {
+            Role::System if previous.is_some() => next.role = Role::User,
+            Role::User if is_mistral && previous == Some(Role::Tool) => {
+                wire.push(WireMessage::new(Role::Assistant, "(stopped)")); // their templates insist
+            }
+            Role::Assistant if message.calls.is_empty() && message.content.trim().is_empty() => {
+                continue;
+            }
+            Role::Assistant => {
+                ids.open.clear();
+                // Not all stored messages name their author. Hosted providers are the strict ones,
+                // and none of them needs the fields of an earlier turn.
+                let is_own =
+                    message.author.as_ref().map_or(!config.preset.is_hosted(), |it| *it == author);
+                next.tool_calls =
+                    message.calls.iter().map(|call| wire_call(call, is_own, &mut ids)).collect();
+                next.provider_fields = is_own.then_some(&message.provider_fields);
+                next.blank_reasoning = blank_reasoning(config, &next);
+            }
+            Role::Tool => next.tool_call_id = Some(ids.close(&message.call_id)),
+            Role::System | Role::User => {}
+        }
+        wire.push(next);
+    }
+    wire
+}
+
+impl<'a> WireMessage<'a> {
+    fn new(role: Role, content: &'a str) -> Self {
+        let (tool_calls, tool_call_id, provider_fields, blank_reasoning) = Default::default();
+        // A key can come in any text: an attached file, a rule, or something that was pasted.
+        let content = text::redaction::redact(content);
+        Self { role, content, tool_calls, tool_call_id, provider_fields, blank_reasoning }
+    }
+}
+
+fn wire_call<'a>(call: &'a ToolCall, is_own: bool, ids: &mut Ids<'a>) -> WireCall<'a> {
+    let legal = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
+    let name_is_legal = (1..=64).contains(&call.name.len()) && call.name.chars().all(legal);
+    let function = WireFunction {
+        name: if name_is_legal { &call.name } else { "invalid_name" },
+        arguments: if call.parse_arguments().is_ok() { &call.arguments } else { "{}" },
+    };
+    let extra_content = call.extra_content.as_ref().filter(|_| is_own);
+    WireCall { id: ids.open(&call.id, is_own), r#type: "function", function, extra_content }
+}
+
+fn blank_reasoning(config: &Config, message: &WireMessage) -> Option<&'static str> {
+    let has_own = message.provider_fields.is_some_and(|it| it.contains_key("reasoning_content"));
+    match config.preset.reasoning {
+        _ if has_own => None,
+        MissingReasoning::EmptyOnEveryMessage => Some(""),
+        MissingReasoning::SpaceOnCalls if !message.tool_calls.is_empty() => Some(" "),
+        _ => None,
+    }
+}
+
+/// Some models reuse ids, and some servers refuse a repeated one. Only the repeats and another
+/// provider's ids are renamed, because Kimi reads its own.
+#[derive(Default)]
+struct Ids<'a> {
+    used: HashSet<Cow<'a, str>>,
+    /// Calls that await their results: the id in the history, and the id on the wire.
+    open: VecDeque<(&'a str, Cow<'a, str>)>,
+}
+
+impl<'a> Ids<'a> {
+    fn open(&mut self, id: &'a str, is_own: bool) -> Cow<'a, str> {
+        let mut number = self.used.len();
+        let mut unique = if is_own { Cow::from(id) } else { format!("call{number:05}").into() };
+        while !self.used.insert(unique.clone()) {
+            unique = format!("call{number:05}").into();
+            number += 1;
+        }
+        self.open.push_back((id, unique.clone()));
+        unique
+    }
+
+    fn close(&mut self, id: &'a str) -> Cow<'a, str> {
+        let position = self.open.iter().position(|(original, _)| *original == id);
+        position.and_then(|at| self.open.remove(at)).map_or(id.into(), |(_, unique)| unique)
+    }
+}

@@ -1,0 +1,172 @@
+//! A chat platform of our own: one page, served on loopback to whoever has the printed link.
+//!
+//! Nothing is pushed to a tab. It asks for what is new, and the server holds the request until
+//! there is something, as Telegram does. So a slow tab only asks less often, and nothing queues up
+//! for it. Nor can a tab hear what was said in a transaction that is then rolled back.
+//!
+//! * `server`: the routes, which pass their requests on to [`Browser`] and its board.
+//! * `guard`: who gets in.
+//! * `board`: all that the tabs can see, which is the next two.
+//! * `transcript`: what has been said, on disk. `entry` has the kinds of thing in it.
+//! * `live`: what is going on, in memory.
+//! * `page`: the HTML, the style and the script.
+
+mod board;
+mod entry;
+mod guard;
+mod live;
+mod page;
+mod server;
+#[cfg(test)]
+mod tests;
+mod transcript;
+
+use crate::message::BROWSER_USER;
+use crate::platform::{Inbox, Log};
+use crate::{Activity, Chat, Incoming, Question};
+use anyhow::{Result, bail, ensure};
+use board::Board;
+use database::{Db, STILL_ON_DISK};
+use entry::{Entry, shown};
+use serde_json::{Value, json};
+use server::{Order, Posted};
+use std::cell::RefCell;
+use std::rc::Rc;
+use text::redaction::{self, redact};
+use tokio::sync::{Mutex, mpsc};
+use transcript::Transcript;
+
+const USUAL_PORT: u16 = 8600;
+
+pub struct Browser {
+    board: Rc<Board>,
+    posts: Mutex<mpsc::Receiver<Order<Posted>>>,
+    deletes: Mutex<mpsc::Receiver<Order<()>>>,
+    /// The chat that is being deleted.
+    deleting: RefCell<Option<String>>,
+    log: Log,
+}
+
+impl Browser {
+    /// With no `port`, it takes the usual one if that is free, and otherwise any.
+    pub fn open(db: &Db, folder: &str, port: Option<u16>, log: Log) -> Result<Self> {
+        let board = Rc::new(Board::new(Transcript::open(db)?, folder));
+        let listener = server::bind(port, USUAL_PORT)?;
+        let (address, token) = (listener.local_addr()?, guard::new_token()?);
+        let orders = server::start(listener, &token, board.version.subscribe())?;
+        tokio::task::spawn_local(board.clone().answer_reads(orders.reads));
+        log(&format!("browser: chat at http://{address}/?token={token}"));
+        redaction::register(&token); // only now, or the log would have hidden it
+        Ok(Self {
+            board,
+            posts: orders.posts.into(),
+            deletes: orders.deletes.into(),
+            deleting: RefCell::default(),
+            log,
+        })
+    }
+
+    /// Takes what the tabs send, and never returns.
+    pub async fn listen(&self, inbox: Inbox<'_>) {
+        let mut posts = self.posts.lock().await;
+        while let Some(Order { chat, wish, answer }) = posts.recv().await {
+            let outcome = self.post(&chat, &wish, inbox);
+            _ = answer.send(outcome.map(|()| json!({}))); // the tab may have been closed
+        }
+        std::future::pending().await
+    }
+
+    pub async fn serve_deletes(&self, forget: impl AsyncFn(Chat) -> Result<()>) {
+        let mut deletes = self.deletes.lock().await;
+        while let Some(Order { chat, answer, .. }) = deletes.recv().await {
+            self.deleting.replace(Some(chat.clone()));
+            let outcome = self.delete(&chat, &forget).await;
+            self.deleting.take();
+            _ = answer.send(outcome);
+        }
+        std::future::pending().await
+    }
+
+    pub fn assign_folder(&self, chat: &str, folder: &str) -> Result<()> {
+        self.board.transcript.assign_folder(chat, folder)
+    }
+
+    pub fn other_folder(&self, chat: &str) -> Result<Option<String>> {
+        self.board.other_folder(chat)
+    }
+
+    pub fn say(&self, chat: &Chat, text: &str) -> Result<()> {
+        if text.trim().is_empty() {
+            return Ok(());
+        }
+        self.board.transcript.add(&chat.id, &Entry::Reply { text: shown(text) })?;
+        self.board.live.note_reply(&chat.id, text);
+        self.board.wake_tabs();
+        Ok(())
+    }
+
+    pub fn ask(&self, chat: &Chat, question: Question) -> Result<()> {
+        let entry = Entry::Question {
+            text: shown(question.text),
+            preview: shown(question.preview),
+            code: question.code.into(),
+            choices: question.choices.into(),
+            minutes: question.minutes,
+        };
+        self.board.transcript.add(&chat.id, &entry)?;
+        self.board.live.note_question(&chat.id, question);
+        self.board.wake_tabs();
+        Ok(())
+    }
+
+    pub fn show(&self, chat: &Chat, activity: Activity) {
+        if matches!(activity, Activity::CutOff) {
+            return self.show(chat, Activity::Aside(&self.board.live.take_reply(&chat.id)));
+        }
+        self.board.live.note_activity(&chat.id, activity);
+        if let Some(entry) = Entry::of(activity)
+            && let Err(error) = self.board.transcript.add(&chat.id, &entry)
+        {
+            (self.log)(&format!("{chat}: a step is missing from the page: {error:#}"));
+        }
+        self.board.wake_tabs();
+    }
+
+    fn post(&self, chat: &str, posted: &Posted, inbox: Inbox<'_>) -> Result<()> {
+        let text = redact(posted.text.trim());
+        let entry = match self.board.live.as_answer(chat, &text) {
+            Some(answer) => answer,
+            None if text == "/stop" => Entry::Stop,
+            None => Entry::User { text: shown(&text) },
+        };
+        ensure!(self.deleting.borrow().as_deref() != Some(chat), "it is being deleted");
+        // Its jobs still run, so their questions can be answered, and they can be stopped.
+        if let Some(folder) = self.other_folder(chat)?
+            && matches!(entry, Entry::User { .. })
+        {
+            bail!("this conversation belongs to {folder}. Start the gateway there to go on");
+        }
+        // It is written down first, because `inbox` may reply before it returns.
+        let is_new = self.board.transcript.add_posted(chat, &posted.id, &entry)?;
+        self.assign_folder(chat, &self.board.folder)?;
+        self.board.wake_tabs();
+        // A repeat is passed on too: we may have been killed just here the first time.
+        let taken =
+            inbox(Incoming::made(posted.id.clone(), Chat::in_browser(chat), BROWSER_USER, &text));
+        if taken.is_err() && is_new {
+            // If this fails too, `taken` has the cause, and a retry will find the entry in place.
+            _ = self.board.transcript.take_back(chat, &posted.id);
+        }
+        taken
+    }
+
+    async fn delete(&self, chat: &str, forget: &impl AsyncFn(Chat) -> Result<()>) -> Result<Value> {
+        // Its question, and the button that stops it, would go too.
+        ensure!(self.board.live.status(chat) == "idle", "it is still at work. Stop it first");
+        forget(Chat::in_browser(chat)).await?;
+        self.board.transcript.delete(chat)?;
+        self.board.wake_tabs();
+        let is_gone = self.board.transcript.db.empty_log().await?;
+        Ok(json!({"remark": if is_gone { "" } else { STILL_ON_DISK }}))
+    }
+}

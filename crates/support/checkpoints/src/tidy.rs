@@ -1,0 +1,137 @@
+//! Keeps the store small. A workspace that takes too much loses its own oldest turns, and the guests
+//! have an account apart from the owner's, so nobody's checkpoints go to make room for a guest's.
+
+use crate::tables::{CAN_BE_REDONE, HAS_SOMETHING, Tables, name};
+use crate::{Journal, locks, overwritten, pulse};
+use anyhow::Result;
+use rusqlite::Params;
+use std::path::Path;
+
+/// The caller holds `locks::for_a_scan`. While another workspace is being scanned, this does nothing.
+pub fn tidy(tables: &Tables, journal: &Journal, root: &Path) -> Result<()> {
+    let Some(_alone) = locks::for_tidying(&journal.folder)? else { return Ok(()) };
+    tables.db.transaction(|| {
+        limit_the_turns(tables, journal, root)?;
+        limit_the_workspace(tables, journal, root)?;
+        sweep(tables)?;
+        limit_the_account(tables, journal)
+    })
+}
+
+pub fn forget_session(tables: &Tables, journal: &Journal, session: &str) -> Result<()> {
+    let _alone = locks::for_deleting_contents(&journal.folder)?;
+    overwritten::remove_copies(&journal.folder);
+    tables.db.transaction(|| {
+        for turn in turns(tables, "SELECT id FROM turns WHERE session = ?", [session])? {
+            delete(tables, journal, &turn)?;
+        }
+        sweep(tables)
+    })
+}
+
+/// Turns that can be undone, turns that can be redone and empty ones are each counted by themselves.
+/// Otherwise a run of commands that change nothing would push out the others.
+fn limit_the_turns(tables: &Tables, journal: &Journal, root: &Path) -> Result<()> {
+    let sql = format!(
+        "SELECT id FROM (
+             SELECT id, {CAN_BE_REDONE} AS can_be_redone, row_number() OVER (
+                 PARTITION BY {CAN_BE_REDONE}, {HAS_SOMETHING} ORDER BY moment DESC) AS place
+             FROM turns WHERE workspace = ? AND id != ? AND running IS NULL)
+         WHERE place + (NOT can_be_redone) > ?"
+    );
+    let old = turns(tables, &sql, (name(root), &journal.turn, journal.limits.turns))?;
+    old.iter().try_for_each(|turn| delete(tables, journal, turn))
+}
+
+/// The present turn never goes, nor does the last that was undone, which may hold the only copy of
+/// something that the user wrote.
+fn limit_the_workspace(tables: &Tables, journal: &Journal, root: &Path) -> Result<()> {
+    let workspace = name(root);
+    let mut limit = journal.limits.history_bytes;
+    if journal.is_guests {
+        limit = journal.limits.guest_bytes;
+        // The last scan saves time only for commands, and a guest has none.
+        let sql = "DELETE FROM files WHERE workspace = ?1 AND NOT EXISTS
+                   (SELECT 1 FROM turns WHERE workspace = ?1 AND running IS NOT NULL)";
+        tables.db.execute(sql, [&workspace])?;
+    }
+    let sql = format!(
+        "SELECT id FROM turns WHERE workspace = ?1 AND id != ?2 AND running IS NULL AND moment IS NOT
+             (SELECT max(moment) FROM turns WHERE workspace = ?1 AND {CAN_BE_REDONE})
+         ORDER BY moment"
+    );
+    for turn in turns(tables, &sql, (&workspace, &journal.turn))? {
+        if bytes_of(tables, &sides_where("workspace = ?1"), [&workspace])? <= limit {
+            break;
+        }
+        delete(tables, journal, &turn)?;
+    }
+    Ok(())
+}
+
+/// The account's oldest turns go first, in whichever of its workspaces they are.
+fn limit_the_account(tables: &Tables, journal: &Journal) -> Result<()> {
+    let limit = journal.limits.account_bytes;
+    let in_use = "SELECT (page_count - freelist_count) * page_size
+                  FROM pragma_page_count, pragma_freelist_count, pragma_page_size";
+    if number(tables, in_use, ())? <= limit {
+        return Ok(());
+    }
+    let entries = format!(
+        "{} UNION ALL SELECT entry FROM files
+         WHERE workspace IN (SELECT workspace FROM turns WHERE is_guests = ?1)",
+        sides_where("is_guests = ?1")
+    );
+    let sql = "SELECT id FROM turns WHERE is_guests = ? AND id != ? ORDER BY moment";
+    for turn in turns(tables, sql, (journal.is_guests, &journal.turn))? {
+        if bytes_of(tables, &entries, [journal.is_guests])? <= limit {
+            break;
+        }
+        if pulse::cut_off_at(&journal.folder, &turn).is_some() {
+            delete(tables, journal, &turn)?;
+        }
+    }
+    sweep(tables)
+}
+
+/// A query for the entries before and after each change, in the turns that meet a condition.
+fn sides_where(condition: &str) -> String {
+    let rows = format!("FROM differences JOIN turns ON turn = id WHERE {condition}");
+    let between = format!("FROM overwritten JOIN turns ON turn = id WHERE {condition}");
+    format!("SELECT before {rows} UNION ALL SELECT after {rows} UNION ALL SELECT entry {between}")
+}
+
+/// What the `entries` of a query take, with their contents.
+fn bytes_of(tables: &Tables, entries: &str, params: impl Params) -> Result<u64> {
+    let sql = format!(
+        "WITH entries (json) AS ({entries})
+         SELECT (SELECT coalesce(sum(length(json)), 0) FROM entries) + coalesce(sum(length(bytes)), 0)
+         FROM contents WHERE hash IN (SELECT json ->> '$.version.hash' FROM entries)"
+    );
+    number(tables, &sql, params)
+}
+
+fn delete(tables: &Tables, journal: &Journal, turn: &str) -> Result<()> {
+    pulse::remove(&journal.folder, turn);
+    tables.db.execute("DELETE FROM turns WHERE id = ?", [turn]).map(drop)
+}
+
+/// Deletes what no turn needs.
+fn sweep(tables: &Tables) -> Result<()> {
+    let sql = "DELETE FROM files WHERE workspace NOT IN (SELECT workspace FROM turns)";
+    tables.db.execute(sql, ())?;
+    let sql =
+        "WITH entries (json) AS (SELECT entry FROM files UNION ALL SELECT entry FROM overwritten
+                   UNION ALL SELECT before FROM differences UNION ALL SELECT after FROM differences)
+               DELETE FROM contents WHERE hash NOT IN
+                   (SELECT coalesce(json ->> '$.version.hash', '') FROM entries)";
+    tables.db.execute(sql, ()).map(drop)
+}
+
+fn turns(tables: &Tables, sql: &str, params: impl Params) -> Result<Vec<String>> {
+    Ok(tables.db.rows(sql, params)?.into_iter().map(|(id,)| id).collect())
+}
+
+fn number(tables: &Tables, sql: &str, params: impl Params) -> Result<u64> {
+    Ok(tables.db.rows::<(i64,)>(sql, params)?.pop().map_or(0, |(number,)| number as u64))
+}

@@ -1,0 +1,173 @@
+//! One SQLite file that several programs, of several releases, can share.
+
+mod lock;
+mod scrub;
+pub mod search;
+#[cfg(test)]
+mod tests;
+
+pub use lock::Lock;
+pub use scrub::STILL_ON_DISK;
+
+use anyhow::{Context, Result, ensure};
+use rusqlite::{Connection, ErrorCode, Params, Row};
+use secrets::open;
+use secrets::own_files::{STORE, protect_home};
+use std::cell::Cell;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+use tasks::Fault;
+
+/// How long another process may hold the file before we give up.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+/// Clones share one connection.
+#[derive(Clone)]
+pub struct Db {
+    connection: Rc<Connection>,
+    path: PathBuf,
+    /// Whether the write-ahead log may still hold text that has been deleted.
+    must_empty_log: Rc<Cell<bool>>,
+}
+
+impl Db {
+    /// Opens the database in `home`, making both if need be. Only their owner can read them.
+    pub fn open(home: &Path) -> Result<Self> {
+        let path = home.join(STORE);
+        let advice =
+            || format!("cannot open {}; set AGENT_HOME to a folder of yours", path.display());
+        open::create_private(&path).with_context(advice)?; // SQLite gives its side files the same mode
+        protect_home(home);
+        lock::remove_stale(home);
+        let db = Self::connect(path.clone()).with_context(advice)?;
+        // A gateway's turn uses more statements than the 16 that are kept by default.
+        db.connection.set_prepared_statement_cache_capacity(64);
+        // NORMAL loses nothing when a process dies; a power cut may lose the last commits.
+        let setup = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
+            PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;
+            CREATE TABLE IF NOT EXISTS parts (name TEXT PRIMARY KEY, version INTEGER NOT NULL);";
+        // SQLite does not wait when two processes switch a new file to WAL at once.
+        let started = Instant::now();
+        while let Err(error) = db.connection.execute_batch(setup) {
+            let busy = error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy);
+            ensure!(busy && started.elapsed() < PATIENCE, db.explain(error));
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        Ok(db)
+    }
+
+    /// Closing the last connection moves the log into the file, and waits for the disk twice. After
+    /// this call, that is left to the next connection. Only a power cut can then lose what was written.
+    pub fn close_without_waiting(&self) {
+        let option = rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE;
+        _ = self.connection.set_db_config(option, true);
+    }
+
+    /// Runs those of a part's `migrations` that this file has not had. Other parts are left alone.
+    pub fn migrate(&self, part: &str, migrations: &[&str]) -> Result<()> {
+        let missing = || {
+            let found = self.rows("SELECT version FROM parts WHERE name = ?", [part])?;
+            let version = found.first().map_or(0, |(version,): &(u32,)| *version as usize);
+            migrations.get(version..).with_context(|| {
+                format!(
+                    "{} was written by a newer release (its {part} are at version {version}, and \
+                     this one knows {}). Update this program, or set AGENT_HOME to another folder",
+                    self.path.display(),
+                    migrations.len()
+                )
+            })
+        };
+        if missing()?.is_empty() {
+            return Ok(());
+        }
+        self.transaction(|| {
+            // Asked again, because another process may have got there first.
+            missing()?.iter().try_for_each(|sql| self.batch(sql))?;
+            self.execute("REPLACE INTO parts VALUES (?, ?)", (part, migrations.len() as u32))?;
+            Ok(())
+        })
+    }
+
+    /// Returns the number of rows changed.
+    pub fn execute(&self, sql: &str, params: impl Params) -> Result<usize> {
+        let changed = self.connection.prepare_cached(sql).and_then(|mut it| it.execute(params));
+        changed.map_err(|error| self.explain(error))
+    }
+
+    /// Returns the new row's id.
+    pub fn insert(&self, sql: &str, params: impl Params) -> Result<i64> {
+        self.execute(sql, params)?;
+        Ok(self.connection.last_insert_rowid())
+    }
+
+    /// Each row as a tuple.
+    pub fn rows<T>(&self, sql: &str, params: impl Params) -> Result<Vec<T>>
+    where
+        T: for<'a> TryFrom<&'a Row<'a>, Error = rusqlite::Error>,
+    {
+        let rows = self.connection.prepare_cached(sql).and_then(|mut statement| {
+            statement.query_map(params, |row| T::try_from(row))?.collect()
+        });
+        rows.map_err(|error| self.explain(error))
+    }
+
+    /// Commits all that `work` does, or none of it.
+    pub fn transaction<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.execute("BEGIN IMMEDIATE", ())?;
+        let outcome = work().and_then(|done| self.execute("COMMIT", ()).map(|_| done));
+        if outcome.is_err() {
+            _ = self.batch("ROLLBACK"); // fails if SQLite has rolled back by itself
+        }
+        _ = self.retry_emptying_log(); // if it fails, the next transaction tries again
+        outcome
+    }
+
+    /// Runs `query` on a thread and a connection of its own, for a read that may take long.
+    pub async fn read_in_background<T: Send + 'static>(
+        &self,
+        query: impl FnOnce(Db) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let path = self.path.clone();
+        tasks::in_background(move |_| query(Self::connect(path)?)).await
+    }
+
+    /// The folder that the file is in.
+    pub fn home(&self) -> &Path {
+        self.path.parent().unwrap_or(&self.path)
+    }
+
+    /// Takes the lock called `name`, or returns `None` if it is held.
+    pub fn lock(&self, name: &str) -> Result<Option<Lock>> {
+        let name = name.replace(|c: char| !c.is_alphanumeric(), "_");
+        let path = self.path.with_file_name(format!("{name}.lock"));
+        Lock::take(&path)
+            .map_err(|error| Fault(format!("cannot lock {}: {error}", path.display())).into())
+    }
+
+    fn connect(path: PathBuf) -> Result<Self> {
+        let connection = Connection::open(&path)?;
+        connection.busy_timeout(PATIENCE)?;
+        Ok(Self { connection: connection.into(), path, must_empty_log: Rc::default() })
+    }
+
+    fn batch(&self, sql: &str) -> Result<()> {
+        self.connection.execute_batch(sql).map_err(|error| self.explain(error))
+    }
+
+    fn explain(&self, error: rusqlite::Error) -> anyhow::Error {
+        let cure = match error.sqlite_error_code() {
+            Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => {
+                "Close the program that holds it, then try again"
+            }
+            Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure) => {
+                "The disk may be full: free some space, then try again"
+            }
+            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
+                "It was left as it is. Restore a copy, or move it aside to start afresh"
+            }
+            _ => "Check that the file is yours to write, or set AGENT_HOME to another folder",
+        };
+        Fault(format!("cannot use {}: {error}. {cure}", self.path.display())).into()
+    }
+}

@@ -1,0 +1,200 @@
+//! The user's side of a demo. It types the script's lines, comments, and waits for the learner, who
+//! answers the questions.
+
+use crate::script::Script;
+use common::{Outcome, ToolCall};
+use repl::{Answer, Input, Person, Prompt, User};
+use signals::Interrupt;
+use std::cell::Cell;
+use term::{Keyboard, Style};
+use trace::Record;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Progress {
+    Playing,
+    /// The learner has left the script in this turn, so the turn has no reply to come.
+    JustLeft,
+    Left,
+}
+
+pub struct Demo {
+    learner: Person,
+    script: Script,
+    progress: Cell<Progress>,
+    /// Set by `/exit` at one of the pauses.
+    is_exiting: Cell<bool>,
+    /// Set when the learner has just pressed Enter, and needn't be asked to again.
+    has_just_answered: Cell<bool>,
+    has_announced_the_end: Cell<bool>,
+}
+
+#[async_trait::async_trait(?Send)]
+impl User for Demo {
+    fn input(&self) -> &Input {
+        &self.learner.input
+    }
+
+    fn next_line(&self, prompt: &dyn Fn() -> Prompt) -> Option<String> {
+        if !self.input().finish_line() {
+            return None;
+        }
+        let line = self.scripted_line();
+        if self.is_exiting.get() {
+            return None;
+        }
+        if self.progress.get() == Progress::JustLeft {
+            self.progress.set(Progress::Left);
+        }
+        line.or_else(|| self.input().read_line(prompt))
+    }
+
+    fn take_messages(&self) -> Vec<String> {
+        let next = || {
+            self.narrate();
+            self.script.next_joined()
+        };
+        std::iter::from_fn(next).collect()
+    }
+
+    /// With no learner to ask, the script says yes. Its folder is temporary.
+    async fn approve(&self, question: &str, preview: &str, choices: &[&'static str]) -> Answer {
+        let answer = self.learner.approve(question, preview, choices).await;
+        if answer == Answer::Nobody {
+            self.skip_question(question, preview, true, "scripted").await;
+            return Answer::Chosen("yes", String::new());
+        }
+        self.after_answer(matches!(answer, Answer::Chosen("yes" | "always", _)));
+        answer
+    }
+
+    async fn skip_question(&self, question: &str, preview: &str, is_yes: bool, by: &str) {
+        self.learner.skip_question(question, preview, is_yes, by).await;
+        self.after_answer(is_yes);
+    }
+
+    async fn choose(&self, question: &str, choices: &[&'static str]) -> Answer {
+        self.narrate();
+        let expected = match self.script.take(|it| matches!(it, Record::Choice { .. })) {
+            Some(Record::Choice { answer, .. }) => choices.iter().copied().find(|it| *it == answer),
+            _ => None,
+        };
+        let choice = match self.learner.choose(question, choices).await {
+            Answer::Chosen(choice, _) => Some(choice),
+            Answer::Interrupted => None,
+            Answer::Nobody => expected
+                .inspect(|it| term::line(Style::Dim, &format!("  {question} {it} (scripted)"))),
+        };
+        self.after_answer(choice == expected);
+        choice.map_or(Answer::Interrupted, |choice| Answer::Chosen(choice, String::new()))
+    }
+
+    async fn ask_text(&self, question: &str) -> Option<String> {
+        self.learner.ask_text(question).await.inspect(|_| self.after_answer(true))
+    }
+
+    fn before_request(&self) {
+        self.narrate();
+        if !self.has_just_answered.take() {
+            self.wait_for_enter();
+        }
+        if self.progress.get() == Progress::JustLeft {
+            Interrupt::raise();
+        }
+    }
+
+    fn after_call(&self, _: &ToolCall, outcome: &Outcome) {
+        if self.progress.get() != Progress::Playing {
+            term::line(Style::Warn, &format!("» The model would be told: {}", outcome.text()));
+        }
+        self.has_just_answered.set(false);
+    }
+
+    fn after_turn(&self) {
+        if self.input().ctrl_c().is_cancelled() {
+            self.leave_script();
+        }
+    }
+}
+
+impl Demo {
+    pub fn new(input: Input, script: Script) -> Self {
+        Self {
+            learner: Person { input },
+            script,
+            progress: Cell::new(Progress::Playing),
+            is_exiting: Cell::new(false),
+            has_just_answered: Cell::new(false),
+            has_announced_the_end: Cell::new(false),
+        }
+    }
+
+    fn scripted_line(&self) -> Option<String> {
+        term::line(Style::Plain, "");
+        self.narrate();
+        let Some(line) = self.script.next_input() else {
+            self.announce_the_end();
+            return None;
+        };
+        repl::show_sent(&line);
+        self.wait_for_enter();
+        self.has_just_answered.set(true);
+        if self.progress.get() == Progress::Playing { Some(line) } else { self.scripted_line() }
+    }
+
+    fn announce_the_end(&self) {
+        if self.has_announced_the_end.replace(true) {
+            return;
+        }
+        term::line(Style::Plain, &how_to_connect(&self.script.header().agent));
+        if self.input().is_chat() && !self.is_exiting.get() {
+            term::line(
+                Style::Dim,
+                "The prompt is yours: try /help, /tools or /status, then /exit.",
+            );
+        }
+    }
+
+    fn after_answer(&self, is_as_scripted: bool) {
+        self.has_just_answered.set(true);
+        if !is_as_scripted {
+            self.leave_script();
+        }
+    }
+
+    fn narrate(&self) {
+        for note in self.script.notes() {
+            term::line(Style::Warn, &format!("» {note}"));
+        }
+    }
+
+    fn wait_for_enter(&self) {
+        if self.script.is_empty() || !term::can_ask() {
+            return;
+        }
+        let typed = Keyboard::take().read_line("  [Enter] ");
+        self.is_exiting
+            .set(typed.as_ref().is_some_and(|it| ["/exit", "/quit"].contains(&it.trim())));
+        if typed.is_none() || self.is_exiting.get() {
+            self.leave_script();
+        }
+    }
+
+    /// The scripted replies would make no sense after an answer that they don't expect.
+    fn leave_script(&self) {
+        if !self.script.is_empty() {
+            self.script.abandon();
+            self.progress.set(Progress::JustLeft);
+            term::line(Style::Warn, "» The script ends here. Only a real model could go on.");
+        }
+    }
+}
+
+pub fn how_to_connect(name: &str) -> String {
+    format!(
+        "To connect a real model, do one of these (the course's set-up page has more):
+  DeepSeek  put DEEPSEEK_API_KEY=sk-... in a file named .env
+  Ollama    ollama pull qwen2.5:7b, then run {name} with --provider ollama
+  Others    run {name} with --base-url URL --model NAME, and set AGENT_API_KEY
+With no model, `cargo course model` in the course starts a practice server."
+    )
+}

@@ -1,0 +1,87 @@
+//! Turns a stage's `demo.json` into files and a script.
+
+use crate::child_script::ChildCues;
+use crate::script::{Cue, Script};
+use anyhow::{Context, Result};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use std::collections::BTreeMap;
+use std::path::Path;
+use trace::{Header, Record};
+
+const MAX_STEPS: usize = 1000;
+#[derive(Deserialize)]
+struct Demo {
+    /// By path, a line at a time.
+    files: BTreeMap<String, Vec<String>>,
+    window: Option<usize>,
+    script: Vec<Step>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Step {
+    /// Commentary for the learner.
+    Note(String),
+    User(String),
+    /// A message from the user that arrives during a turn.
+    Meanwhile(String),
+    /// The answer that the script expects to the next question.
+    Choose(String),
+    /// The replies of the next child to start.
+    Child(Vec<Step>),
+    Model {
+        thinking: Option<String>,
+        #[serde(default)]
+        text: Vec<String>,
+        /// Names and arguments.
+        #[serde(default)]
+        calls: Vec<(String, Value)>,
+    },
+}
+
+pub fn unpack(json: &str, name: &str, folder: &Path) -> Result<Script> {
+    let demo: Demo = serde_json::from_str(json).context("demo.json is malformed")?;
+    std::fs::create_dir_all(folder)?;
+    for (path, lines) in &demo.files {
+        let path = folder.join(path);
+        std::fs::create_dir_all(path.parent().unwrap_or(folder))?;
+        std::fs::write(path, lines.join("\n") + "\n")?;
+    }
+    let model = "scripted".to_owned();
+    let window = demo.window.unwrap_or(32_768);
+    let header = Header { agent: name.into(), model, window, scripted: true, ..Header::default() };
+    let cues = demo.script.into_iter().enumerate().map(|(at, step)| cue(step, at)).collect();
+    Ok(Script::new(header, cues))
+}
+
+fn cue(step: Step, at: usize) -> Cue {
+    Cue::Recorded(match step {
+        Step::Note(note) => return Cue::Note(note),
+        Step::Child(steps) => return Cue::Child(child_cues(steps, at)),
+        Step::User(text) => Record::Input { text },
+        Step::Meanwhile(text) => Record::Joined { text },
+        Step::Choose(answer) => Record::Choice { question: String::new(), answer },
+        Step::Model { thinking, text, calls } => {
+            let call =
+                |(name, arguments)| json!({"function": {"name": name, "arguments": arguments}});
+            let calls: Value = calls.into_iter().map(call).collect();
+            let message = json!({"reasoning_content": thinking, "content": text.join("\n"), "tool_calls": calls});
+            let body = json!({"choices": [{"message": message}]});
+            Record::Reply { latency_ms: 0, usage: Default::default(), body }
+        }
+    })
+}
+
+/// Children take a whole step each, round by round, so that the demo is the same every time.
+fn child_cues(steps: Vec<Step>, at: usize) -> ChildCues {
+    let mut cues = ChildCues::default();
+    for (round, step) in steps.into_iter().enumerate() {
+        if let Cue::Recorded(record) = cue(step, at) {
+            let place = round * MAX_STEPS + at;
+            cues.add(place, record);
+            cues.add(place, Record::Unknown); // holds the place while the reply's calls run
+        }
+    }
+    cues
+}

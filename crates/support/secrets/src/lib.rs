@@ -1,0 +1,20 @@
+//! Where secrets are kept, so that tools can stay away from them.
+//!
+//! * [`protected`]: the verdict on a file. It rests on the next three.
+//! * [`own_files`]: the agent's own files.
+//! * [`secret_places`], [`git_settings`]: the files in which people keep secrets.
+//! * [`paths`]: which file a name stands for.
+//! * [`open`]: opening a file so that it can't turn out to be another.
+//! * [`dotenv`], [`variables`], [`hidden_values`]: variables, which of them are secret, and hiding those.
+
+pub mod dotenv;
+pub mod git_settings;
+pub mod hidden_values;
+pub mod open;
+pub mod own_files;
+pub mod paths;
+pub mod protected;
+pub mod secret_places;
+pub mod variables;
+
+pub use dotenv::own_variables;

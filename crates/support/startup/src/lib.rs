@@ -1,0 +1,23 @@
+//! Sets a run up from the flags that every stage has. A run is live, a replay or the demo, and the
+//! agent works the same in each.
+//!
+//! * `args`, `provider_args`: the flags.
+//! * `run`: the parts that are made from them.
+//! * `provider`: which server, model and key the flags and the variables name.
+//! * `folder_settings`, `settings_file`: whether a folder's `.env` has a say in that.
+//! * `way_back`: the command that starts the same run again.
+
+mod args;
+mod folder_settings;
+mod provider;
+mod provider_args;
+mod run;
+mod settings_file;
+#[cfg(test)]
+mod tests;
+mod way_back;
+
+pub use args::{RunArgs, existing_path};
+pub use provider_args::ProviderArgs;
+pub use run::{Mode, Run, agent_home};
+pub use way_back::way_back;

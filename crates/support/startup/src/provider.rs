@@ -1,0 +1,190 @@
+//! Decides which server, model and key to use.
+
+use crate::ProviderArgs;
+use anyhow::{Context, Result, bail, ensure};
+use common::presets::{CUSTOM, PRESETS, Preset, same_origin};
+use common::{Config, Protocol, STRICT_FIELD};
+use secrets::dotenv::Source;
+use url::Url;
+
+/// `sources` come strongest first. `None` when nothing at all names a provider.
+pub(crate) fn resolve(args: &ProviderArgs, sources: &[Source]) -> Result<Option<Config>> {
+    let sources = with_flags(args, sources);
+    let Some(target) = Target::choose(&sources)? else { return Ok(None) };
+    let preset = target.preset;
+    let base_url = tidy_url(target.url).with_context(|| format!("in {}", target.source.name))?;
+    let (key, key_origin) = target.key(&sources)?;
+    let model =
+        setting("MODEL", preset, &sources).map(|(model, ..)| model).or(preset.model).with_context(
+            || format!("no model is named for {base_url}: pass --model NAME or set AGENT_MODEL"),
+        )?;
+    let model = model.to_owned();
+    let extra_body = args.extra_body.clone().unwrap_or_default();
+    let ProviderArgs { protocol, strict, .. } = *args;
+    ensure!(
+        !strict || protocol == Protocol::Json,
+        "--strict needs the JSON protocol: leave out --protocol native"
+    );
+    ensure!(
+        !strict || !extra_body.contains_key(STRICT_FIELD),
+        "--strict sets `{}` itself: leave that out of --extra-body",
+        STRICT_FIELD
+    );
+    Ok(Some(Config { preset, base_url, model, key, key_origin, extra_body, protocol, strict }))
+}
+
+/// The address that `sources` name, even if they lack its key or its model.
+pub(crate) fn address(args: &ProviderArgs, sources: &[Source]) -> Option<String> {
+    let sources = with_flags(args, sources);
+    tidy_url(Target::choose(&sources).ok()??.url).ok()
+}
+
+/// The same for the key.
+pub(crate) fn key(args: &ProviderArgs, sources: &[Source]) -> Option<String> {
+    let sources = with_flags(args, sources);
+    Target::choose(&sources).ok()??.key(&sources).ok()?.0
+}
+
+fn with_flags(args: &ProviderArgs, sources: &[Source]) -> Vec<Source> {
+    let flags = [
+        ("AGENT_PROVIDER", &args.provider),
+        ("AGENT_BASE_URL", &args.base_url),
+        ("AGENT_MODEL", &args.model),
+    ];
+    let flags = flags.map(|(name, value)| (name.into(), value.clone().unwrap_or_default()));
+    [&[Source::new("the flags", flags)], sources].concat()
+}
+
+/// The value of `AGENT_{suffix}` or of the provider's own variable, with its source and its name.
+fn setting<'a>(
+    suffix: &str,
+    preset: &Preset,
+    sources: &'a [Source],
+) -> Option<(&'a str, &'a Source, String)> {
+    sources.iter().find_map(|source| {
+        let general = Some(format!("AGENT_{suffix}")).filter(|_| is_about(source, preset));
+        let mut variables = general.into_iter().chain(preset.variable(suffix));
+        variables.find_map(|name| Some((source.get(&name)?, source, name)))
+    })
+}
+
+/// What was chosen on purpose wins over a key that happens to be exported for another program.
+fn choose_provider(sources: &[Source]) -> Result<Option<(&'static Preset, &Source)>> {
+    let mut with_url: Option<&Source> = None;
+    for source in sources {
+        let url = with_url.and_then(|source| source.get("AGENT_BASE_URL"));
+        if let Some(name) = source.get("AGENT_PROVIDER") {
+            let names: Vec<_> = PRESETS.iter().map(|preset| preset.name).collect();
+            let preset = Preset::named(name).with_context(|| {
+                let (place, names) = (&source.name, names.join(", "));
+                format!("unknown provider `{name}` in {place}: use {names}, or --base-url URL")
+            })?;
+            let elsewhere =
+                url.and_then(Preset::at).is_some_and(|other| !other.is_same_provider(preset));
+            if !elsewhere {
+                return Ok(Some((preset, source)));
+            }
+        }
+        with_url = with_url.or(source.get("AGENT_BASE_URL").map(|_| source));
+    }
+    for source in sources {
+        if let Some(url) = source.get("AGENT_BASE_URL") {
+            return Ok(Some((Preset::at(url).unwrap_or(&CUSTOM), source)));
+        }
+        let is_set = |preset: &Preset, suffix| {
+            preset.variable(suffix).is_some_and(|name| source.get(&name).is_some())
+        };
+        let known = PRESETS.iter().find(|it| is_set(it, "API_KEY") || is_set(it, "BASE_URL"));
+        if let Some(preset) = known {
+            return Ok(Some((preset, source)));
+        }
+    }
+    if let Some(source) =
+        sources.iter().find(|it| it.get("AGENT_API_KEY").is_some() && !it.untrusted)
+    {
+        let key = source.describe("AGENT_API_KEY");
+        bail!("{key} does not say whose key it is: set AGENT_PROVIDER or AGENT_BASE_URL too");
+    }
+    Ok(None)
+}
+
+/// False for a source whose general settings were written for some other provider.
+fn is_about(source: &Source, preset: &Preset) -> bool {
+    let named = source.get("AGENT_PROVIDER").and_then(Preset::named);
+    let hosted = || source.get("AGENT_BASE_URL").and_then(Preset::at).filter(|it| it.is_hosted());
+    named.or_else(hosted).is_none_or(|theirs| theirs.is_same_provider(preset))
+}
+
+/// The URL that requests will go to, and who said so.
+struct Target<'a> {
+    preset: &'static Preset,
+    url: &'a str,
+    source: &'a Source,
+    /// `None` when it is the preset's own URL.
+    variable: Option<String>,
+}
+
+impl<'a> Target<'a> {
+    fn choose(sources: &'a [Source]) -> Result<Option<Self>> {
+        let Some((preset, chooser)) = choose_provider(sources)? else { return Ok(None) };
+        // Naming a region overrules an address of the provider's other one.
+        let is_other_region = |url| {
+            Preset::at(url).is_some_and(|it| it.is_same_provider(preset)) && !preset.serves(url)
+        };
+        let (url, source, variable) = setting("BASE_URL", preset, sources)
+            .filter(|(url, ..)| !is_other_region(url))
+            .map(|(url, source, variable)| (url, source, Some(variable)))
+            .unwrap_or((preset.urls.first().copied().unwrap_or_default(), chooser, None));
+        Ok(Some(Self { preset, url, source, variable }))
+    }
+
+    fn key(&self, sources: &[Source]) -> Result<(Option<String>, String)> {
+        let mut origin = "no key".to_owned();
+        for source in sources {
+            for variable in ["AGENT_API_KEY"].iter().chain(self.preset.key_variables) {
+                let Some(key) = source.get(variable) else { continue };
+                let place = source.describe(variable);
+                if let Some(reason) = self.withholds(source, variable) {
+                    origin = format!("no key ({place} is not sent: {reason})");
+                    continue;
+                }
+                let clean = key.chars().all(|c| c.is_ascii_graphic());
+                ensure!(clean, "{place} has a space or a non-ASCII character; paste the key again");
+                return Ok((Some(key.to_owned()), format!("key from {place}")));
+            }
+        }
+        if self.preset.is_hosted() && self.preset.serves(self.url) {
+            let (name, variable) = (self.preset.name, self.preset.key_variables[0]);
+            bail!("{name} needs a key and there is {origin}: set {variable} in .env");
+        }
+        Ok((None, origin))
+    }
+
+    /// Why the key in `variable` must not go to this URL.
+    fn withholds(&self, source: &Source, variable: &str) -> Option<&'static str> {
+        let general = variable == "AGENT_API_KEY";
+        let other_file = self.source.untrusted && !std::ptr::eq(source, self.source);
+        if other_file && (general || self.variable.is_some()) {
+            return Some("a server chosen by a folder's .env gets only a key from that file");
+        }
+        let belongs = if general {
+            let paired = source.get("AGENT_BASE_URL");
+            is_about(source, self.preset) && paired.is_none_or(|url| same_origin(url, self.url))
+        } else {
+            let own_variable =
+                self.variable.is_some() && self.variable == self.preset.variable("BASE_URL");
+            own_variable || self.preset.serves(self.url) || !self.preset.is_hosted()
+        };
+        (!belongs).then_some("it belongs to another server; use AGENT_API_KEY for this one")
+    }
+}
+
+fn tidy_url(url: &str) -> Result<String> {
+    let parsed = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    let parsed = parsed.with_context(|| {
+        format!("`{url}` is not a base URL: write it like http://localhost:11434/v1")
+    })?;
+    let bare = parsed.password().is_none() && parsed.query().is_none();
+    ensure!(bare, "the base URL has a password or a query: put the key in AGENT_API_KEY instead");
+    Ok(url.trim_end_matches('/').trim_end_matches("/chat/completions").to_owned())
+}

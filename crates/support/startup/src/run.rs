@@ -1,0 +1,217 @@
+//! Makes the parts that a stage starts from.
+
+use crate::{RunArgs, folder_settings};
+use anyhow::{Context, Result, bail, ensure};
+use common::{Client, Config};
+use etcetera::BaseStrategy;
+use playback::{Cue, Demo, Replay, Script};
+use repl::{Input, Lines, Person, PromptHistory, User, piped};
+use secrets::hidden_values;
+use secrets::own_files::{protect_file, protect_home};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use tempfile::TempDir;
+use term::Style;
+use trace::{Outputs, Trace};
+use workspace_files::{Workspace, unfinished};
+
+const DEMO_ENDED: &str = "the script has no reply for this, and no model is connected";
+const RECORDING_ENDED: &str = "the recording has no more replies for this message. Either the \
+                               recorded run stopped here, or this one has taken another path";
+const NO_TASK_IN_A_SCRIPT: &str = "--demo and --replay bring their own messages, so they take no \
+                                   task. Leave it out. To try a task of your own with no model, \
+                                   see `cargo course model` in the course";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mode {
+    Live,
+    Replay,
+    Demo,
+}
+
+pub struct Run {
+    pub mode: Mode,
+    /// It reports its requests and replies to `trace`. The rest is for the agent to record.
+    pub client: Client,
+    pub trace: Trace,
+    pub workspace: Workspace,
+    pub user: Rc<dyn User>,
+    /// Whether the one line to come was given on the command line.
+    pub has_task: bool,
+    /// Where the agent keeps its own files: `AGENT_HOME`, or for a replay or the demo a temporary
+    /// folder. It may not exist yet.
+    pub home: PathBuf,
+    /// The user's home folder. The demo has none, so that it is the same for everyone.
+    pub user_home: Option<PathBuf>,
+    /// That temporary folder. It is deleted when this is dropped.
+    _scratch: Option<TempDir>,
+}
+
+impl Run {
+    /// Prints the start of the banner. `demo` is the JSON of the stage's demo.
+    pub fn start(name: &str, args: &RunArgs, demo: &str) -> Result<Self> {
+        if args.json {
+            term::reserve_stdout();
+        }
+        let blank = args.task.as_ref().is_some_and(|task| task.trim().is_empty());
+        ensure!(!blank, "the task is empty: say what to do, or leave it out to chat");
+        // Not left to clap, whose refusal ends with a usage line that has both.
+        ensure!(args.task.is_none() || !args.demo && args.replay.is_none(), NO_TASK_IN_A_SCRIPT);
+        let folder = args.workspace.as_deref().unwrap_or(Path::new("."));
+        let workspace = Workspace::open(folder).context("bad --workspace")?;
+        // A replay has a home of its own, but its tools are real.
+        agent_home().iter().for_each(|home| protect_home(home));
+        protect_file(Path::new(".env"));
+        protect_file(&workspace.root().join(".env"));
+        hidden_values::hide_at_the_start(agent_home().ok().as_deref(), workspace.root());
+        let (mut run, origin) = match &args.replay {
+            Some(path) => Self::replay(name, args, workspace, path)?,
+            None if args.demo => Self::demo(name, args, demo)?,
+            None => match (folder_settings::load(&args.provider, &agent_home()?)?, &args.task) {
+                (Some(config), _) => Self::live(name, args, workspace, config)?,
+                (None, None) if !args.stdin && !args.needs_model => Self::demo(name, args, demo)?,
+                (None, _) => bail!("no model is set up.\n{}", playback::how_to_connect(name)),
+            },
+        };
+        run.client.report_to(run.trace.clone());
+        term::spans(&[(Style::Bold, name), (Style::Plain, &format!(" · {origin}"))]);
+        term::line(Style::Dim, &format!("workspace: {}", run.workspace.root().display()));
+        Ok(run)
+    }
+
+    /// This and the next two also return where the replies come from, for the banner.
+    fn live(
+        name: &str,
+        args: &RunArgs,
+        workspace: Workspace,
+        config: Config,
+    ) -> Result<(Self, String)> {
+        let origin = format!("{} at {} · {}", config.model, config.base_url, config.key_origin);
+        let mut task = args.task.clone();
+        if args.stdin {
+            task = Some(piped::with_stdin(task.as_deref())?);
+        } else if task.is_some() {
+            piped::warn_if_unread();
+        }
+        let trace = start_trace(args, name, false)?;
+        let home = agent_home()?;
+        for warning in unfinished::tidy_up(&home) {
+            term::line(Style::Warn, &warning);
+        }
+        let client = Client::new(config)?;
+        let history = PromptHistory::of(&home);
+        let has_task = task.is_some();
+        let lines = match task {
+            Some(_) => Lines::task(task),
+            None if term::can_ask() => typed_lines(Some(&history), &workspace),
+            None => Lines::piped(),
+        };
+        let input = Input::new(lines, Some(history), trace.clone());
+        let run = Self {
+            mode: Mode::Live,
+            client,
+            trace,
+            workspace,
+            user: Rc::new(Person { input }),
+            has_task,
+            home,
+            user_home: std::env::home_dir(),
+            _scratch: None,
+        };
+        Ok((run, origin))
+    }
+
+    fn replay(
+        name: &str,
+        args: &RunArgs,
+        workspace: Workspace,
+        path: &Path,
+    ) -> Result<(Self, String)> {
+        let same = |trace: &PathBuf| same_file::is_same_file(trace, path).unwrap_or(false);
+        ensure!(
+            !args.trace.as_ref().is_some_and(same),
+            "--trace would overwrite the file being replayed: pick another name"
+        );
+        let (header, conversations) = trace::read_conversations(path)?;
+        ensure!(conversations.len() <= 1, several_conversations(path, &conversations[0].0));
+        let cues = Cue::all_of(conversations.into_iter().flat_map(|(_, lines)| lines).collect());
+        let origin = match header.scripted {
+            true => "replay of a scripted run: no model gave these replies".to_owned(),
+            false => format!("replay of replies recorded from {}", header.model),
+        };
+        let trace = start_trace(args, name, header.scripted)?;
+        let script = Script::new(header, cues);
+        let scratch = scratch_folder()?;
+        let input = Input::new(Lines::task(None), None, trace.clone());
+        let run = Self {
+            mode: Mode::Replay,
+            client: playback::client(&script, RECORDING_ENDED),
+            trace,
+            workspace,
+            user: Rc::new(Replay::new(input, script)),
+            has_task: false,
+            home: scratch.path().join("home"),
+            user_home: std::env::home_dir(),
+            _scratch: Some(scratch),
+        };
+        Ok((run, origin))
+    }
+
+    fn demo(name: &str, args: &RunArgs, demo: &str) -> Result<(Self, String)> {
+        let scratch = scratch_folder()?;
+        let folder = scratch.path().join("demo");
+        let script = playback::unpack(demo, name, &folder)?;
+        let workspace = Workspace::open(&folder)?;
+        let trace = start_trace(args, name, true)?;
+        let lines = if term::can_ask() { typed_lines(None, &workspace) } else { Lines::task(None) };
+        let input = Input::new(lines, None, trace.clone());
+        let run = Self {
+            mode: Mode::Demo,
+            client: playback::client(&script, DEMO_ENDED),
+            trace,
+            workspace,
+            user: Rc::new(Demo::new(input, script)),
+            has_task: false,
+            home: scratch.path().join("home"),
+            user_home: None,
+            _scratch: Some(scratch),
+        };
+        Ok((run, "demo: the model's side is scripted; the loop and the tools are real".into()))
+    }
+}
+
+fn start_trace(args: &RunArgs, agent: &str, is_scripted: bool) -> Result<Trace> {
+    let outputs =
+        Outputs { file: args.trace.as_deref(), on_stdout: args.json, verbose: args.verbose };
+    Trace::new(outputs, agent, is_scripted)
+}
+
+fn typed_lines(history: Option<&PromptHistory>, workspace: &Workspace) -> Lines {
+    let workspace = workspace.clone();
+    Lines::typed(history, move |typed| workspace.complete(typed))
+}
+
+fn scratch_folder() -> Result<TempDir> {
+    tempfile::tempdir().context("cannot make a temporary folder")
+}
+
+fn several_conversations(trace: &Path, first: &str) -> String {
+    let name = trace.display();
+    let keep = format!(".type == \"start\" or .conversation == {first:?}");
+    format!(
+        "{name} holds several conversations, and a replay plays one. Pick it out first, as with: \
+         jq -c 'select({keep})' {name} > one.jsonl"
+    )
+}
+
+/// `AGENT_HOME`, or else our folder in the platform's data folder.
+pub fn agent_home() -> Result<PathBuf> {
+    if let Some(home) = std::env::var_os("AGENT_HOME").filter(|home| !home.is_empty()) {
+        return Ok(home.into());
+    }
+    let platform = etcetera::base_strategy::choose_native_strategy();
+    Ok(platform
+        .context("cannot find your data folder: set AGENT_HOME")?
+        .data_dir()
+        .join("agent-course"))
+}

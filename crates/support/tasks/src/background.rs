@@ -1,0 +1,56 @@
+//! Slow work, kept off the thread that conversations share.
+
+use anyhow::Result;
+use std::sync::{Arc, Weak};
+
+/// Lets slow work notice that nobody is waiting for it any more.
+pub struct Waiter(Weak<()>);
+
+impl Waiter {
+    pub fn check(&self) -> Result<()> {
+        anyhow::ensure!(self.0.strong_count() > 0, "cancelled");
+        Ok(())
+    }
+}
+
+/// Runs `work` on its own thread, so that Ctrl-C and time limits are still heard meanwhile.
+pub async fn in_background<T: Send + 'static>(
+    work: impl FnOnce(Waiter) -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let waiting = Arc::new(());
+    let waiter = Waiter(Arc::downgrade(&waiting));
+    let (sender, receiver) = tokio::sync::oneshot::channel();
+    // Parsers recurse, and a detached thread never delays the program's exit.
+    let thread = std::thread::Builder::new().stack_size(64 * 1024 * 1024);
+    thread.spawn(move || sender.send(work(waiter)).is_ok())?;
+    receiver.await.map_err(|_| anyhow::anyhow!("the work failed unexpectedly; try another way"))?
+}
+
+/// The same for `work` that is short enough to go on when nobody is waiting.
+pub async fn on_own_thread<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
+    in_background(move |_| work()).await
+}
+
+/// The same for `work` that must not be left half done. To drop this future waits for its end.
+pub async fn to_the_end<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let (is_working, has_ended) = std::sync::mpsc::channel::<()>();
+    let _wait = WaitOnDrop(has_ended);
+    in_background(move |_| {
+        let _is_working = is_working;
+        work()
+    })
+    .await
+}
+
+/// Nothing is ever sent. The wait ends when the sender is dropped.
+struct WaitOnDrop(std::sync::mpsc::Receiver<()>);
+
+impl Drop for WaitOnDrop {
+    fn drop(&mut self) {
+        _ = self.0.recv();
+    }
+}

@@ -1,0 +1,14 @@
+//! Work that may be slow, be stopped or crash.
+//!
+//! * `background`: running it on another thread.
+//! * `clock`: timing it.
+//! * `failure`: surviving it.
+
+mod background;
+mod clock;
+mod failure;
+
+pub use background::{Waiter, in_background, on_own_thread, to_the_end};
+pub use clock::Clock;
+pub use failure::{Fault, catch_crash};
+pub use tokio_util::sync::CancellationToken;

@@ -1,0 +1,271 @@
+//! A change to a file, worked out first and made later, so that it can be shown in between.
+
+use crate::MAX_EDIT_BYTES;
+use crate::seen::Knowledge;
+use crate::tool_names::tool_names;
+use crate::workspace::Place;
+use crate::{Workspace, edit, form, preview, save};
+use anyhow::{Context, Result, bail, ensure};
+use secrets::open;
+use secrets::paths::plain;
+use secrets::protected::is_in_a_secret_folder;
+use std::io::Read;
+use std::path::Path;
+use tasks::{in_background, to_the_end};
+use text::redaction::would_lose_a_key;
+use text::{count, decode};
+
+const MARK: &str = "`[key hidden]` stands for a secret that is hidden from you.";
+
+pub struct Change {
+    workspace: Workspace,
+    path: String,
+    /// `None` for a new file.
+    before: Option<Vec<u8>>,
+    after: Vec<u8>,
+    diff: String,
+    /// How much the model will know of the file afterwards.
+    knowledge: Knowledge,
+    is_secret: bool,
+    /// For the model, after the result.
+    remark: String,
+}
+
+impl Workspace {
+    /// Prepares to create or replace a file. A new one is UTF-8, and an old one keeps its form.
+    pub async fn prepare_write(
+        &self,
+        path: &str,
+        content: &str,
+        create_dirs: bool,
+    ) -> Result<Change> {
+        let workspace = self.share();
+        let path = path.to_owned();
+        let content = content.to_owned();
+        in_background(move |_| workspace.work_out_write(&path, &content, create_dirs)).await
+    }
+
+    /// Prepares to replace the one place where the file, as a read shows it, says `old`. With
+    /// `all`, it replaces every such place.
+    pub async fn prepare_edit(
+        &self,
+        path: &str,
+        old: &str,
+        new: &str,
+        all: bool,
+    ) -> Result<Change> {
+        let workspace = self.share();
+        let [path, old, new] = [path, old, new].map(str::to_owned);
+        in_background(move |_| workspace.work_out_edit(&path, &old, &new, all)).await
+    }
+
+    fn work_out_write(&self, path: &str, content: &str, create_dirs: bool) -> Result<Change> {
+        let place = self.place_to_write(path)?;
+        ensure!(!path.ends_with('/'), "`{path}` names a folder. Add the file's name.");
+        ensure!(
+            !form::is_binary_format(&place.real),
+            "not run. `{path}` names a format that is not text, and no program would open it. \
+             Write a text format such as .md, .csv, .html or .svg, and tell the user."
+        );
+        let folder = place.real.parent().unwrap_or(self.root());
+        ensure!(
+            create_dirs || folder.is_dir(),
+            "the folder `{}` does not exist. Check the path, or set create_dirs to true.",
+            self.display(folder)
+        );
+        let Some(before) = self.current_bytes(&place, path)? else {
+            ensure!(!would_lose_a_key("", content), "not run. {MARK} It must not go into a file.");
+            return Ok(self.change(&place, None, content.into(), Knowledge::Whole));
+        };
+        let problem = match self.check_knowledge(&place, path, &before, content)? {
+            Knowledge::Stale => "may have changed since you saw it, and the change",
+            Knowledge::Part => "has more than the part that you have seen, and the rest",
+            Knowledge::Unread | Knowledge::Whole => {
+                let after = form::keep(&before, content);
+                let after = after.with_context(|| format!("`{path}` was not changed"))?;
+                let remark = match form::describe(&after).as_str() {
+                    "" => String::new(),
+                    form => format!(" It keeps its form: {form}."),
+                };
+                let change = self.change(&place, Some(before), after, Knowledge::Whole);
+                return Ok(Change { remark, ..change });
+            }
+        };
+        bail!(
+            "not run. `{path}` {problem} would be lost. Read it again, to its end, or use {}.",
+            tool_names().edit
+        )
+    }
+
+    fn work_out_edit(&self, path: &str, old: &str, new: &str, all: bool) -> Result<Change> {
+        let place = self.place_to_write(path)?;
+        let before = self.current_bytes(&place, path)?;
+        let before =
+            before.with_context(|| format!("`{path}` does not exist. {}", self.beside(path)))?;
+        // An edit keeps the rest of the file, but does not show it: the model knows what it knew.
+        let knowledge = self.check_knowledge(&place, path, &before, new)?;
+        ensure!(!would_lose_a_key(&decode(&before), old), "not run. {MARK} Leave it out of `old`.");
+        let after = edit::replace(&before, old, new, all);
+        let after = after.with_context(|| format!("`{path}` was not changed"))?;
+        Ok(self.change(&place, Some(before), after, knowledge))
+    }
+
+    /// How much the model knows of a file that holds `bytes`, provided that it may put `new` there.
+    fn check_knowledge(
+        &self,
+        place: &Place,
+        path: &str,
+        bytes: &[u8],
+        new: &str,
+    ) -> Result<Knowledge> {
+        let text = decode(bytes);
+        let knowledge = self.seen.knowledge_of(&place.real, &text);
+        // The answer to an edit that misses, and the diff of any change, would show the secret.
+        ensure!(
+            !place.is_secret || matches!(knowledge, Knowledge::Part | Knowledge::Whole),
+            "not run. `{path}` may hold secrets. Read it first, which asks the user."
+        );
+        ensure!(
+            !would_lose_a_key(&text, new),
+            "not run. {MARK} Use {}, and leave it be.",
+            tool_names().edit
+        );
+        Ok(knowledge)
+    }
+
+    fn change(
+        &self,
+        place: &Place,
+        before: Option<Vec<u8>>,
+        after: Vec<u8>,
+        knowledge: Knowledge,
+    ) -> Change {
+        let path = self.display(&place.real);
+        // A new `.npmrc` gives nothing away and replaces nothing. A new file in `.ssh` may let someone in.
+        let is_secret = place.is_secret
+            && (before.is_some() || is_in_a_secret_folder(&place.real, Path::new("")));
+        Change {
+            workspace: self.share(),
+            diff: preview::diff(&path, before.as_deref(), &after),
+            remark: String::new(),
+            path,
+            before,
+            after,
+            knowledge,
+            is_secret,
+        }
+    }
+
+    /// For a conversation that is taken up again: `path` said `text` when it was last seen.
+    pub fn remember(&self, path: &str, text: &str) {
+        if let Some(real) = self.inside(path) {
+            self.seen.note(&real, Some(text), Knowledge::Whole);
+        }
+    }
+
+    fn current_bytes(&self, place: &Place, path: &str) -> Result<Option<Vec<u8>>> {
+        let Ok(file) = place.real.metadata() else { return Ok(None) };
+        ensure!(file.is_file(), "`{path}` is not a file. Give the path of one.");
+        ensure!(
+            !file.permissions().readonly(),
+            "`{path}` is read-only. Ask the user to unlock it."
+        );
+        let mut bytes = Vec::new();
+        let file = self.open_file(place).with_context(|| format!("cannot read `{path}`"))?;
+        file.take(MAX_EDIT_BYTES + 1).read_to_end(&mut bytes)?;
+        ensure!(
+            bytes.len() as u64 <= MAX_EDIT_BYTES,
+            "`{path}` is over 10 MiB, the limit for a change. Ask the user to make it."
+        );
+        Ok(Some(bytes))
+    }
+}
+
+impl Change {
+    /// A unified diff, under a line that names the file and warns of what a diff can't show.
+    pub fn diff(&self) -> String {
+        self.diff.clone()
+    }
+
+    /// Whether it changes a secret place.
+    pub fn is_secret(&self) -> bool {
+        self.is_secret
+    }
+
+    /// Where the file really is, from the workspace.
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+
+    /// What the file will hold.
+    pub fn new_content(&self) -> &[u8] {
+        &self.after
+    }
+
+    pub fn workspace(&self) -> &Workspace {
+        &self.workspace
+    }
+
+    /// By how many bytes the file grows. A new one counts for at least one.
+    pub fn growth(&self) -> u64 {
+        match &self.before {
+            Some(before) => self.after.len().saturating_sub(before.len()) as u64,
+            None => self.after.len().max(1) as u64,
+        }
+    }
+
+    /// Whether the file is called `name`, in any folder, or is the workspace's `name` by a link.
+    pub fn is_to(&self, name: &str) -> bool {
+        let (root, path) = (self.workspace.root(), Path::new(&self.path));
+        plain(path.file_name().unwrap_or_default()) == name
+            || same_file::is_same_file(root.join(name), root.join(path)).unwrap_or(false)
+    }
+
+    /// Makes the change, and says what it did.
+    pub async fn apply(self) -> Result<String> {
+        to_the_end(move || self.make()).await
+    }
+
+    fn make(self) -> Result<String> {
+        let Self { workspace, path, before, after, knowledge, remark, is_secret, .. } = self;
+        // The user may have taken minutes to approve, and may have used them to edit the file.
+        let place = workspace.place_to_write(&path)?;
+        let is_unchanged = workspace.current_bytes(&place, &path)? == before;
+        ensure!(is_unchanged, "`{path}` has just changed. Read it again.");
+        let is_needed = before.as_ref() != Some(&after);
+        if is_needed {
+            let written = write(&workspace, &place, before.as_deref(), &after);
+            written.with_context(|| format!("cannot write `{path}`"))?;
+        }
+        let text = decode(&after);
+        if knowledge != Knowledge::Stale {
+            workspace.seen.note(&place.real, Some(&text), knowledge);
+        }
+        if knowledge == Knowledge::Whole && !is_secret {
+            workspace.seen.note_as_written(&place.real);
+        }
+        if !is_needed {
+            return Ok(format!("{path} already has this content. Nothing more to do.{remark}"));
+        }
+        let verb = if before.is_some() { "Changed" } else { "Created" };
+        if text.trim().is_empty() {
+            // Told "Done", a small model reports success with nothing written.
+            let advice = "If it should hold something, write it again with the whole text.";
+            return Ok(format!("{verb} {path}, but it is empty. {advice}"));
+        }
+        let lines = count(text.lines().count(), "line");
+        Ok(format!("Done. {verb} {path}, which now has {lines}.{remark}"))
+    }
+}
+
+fn write(workspace: &Workspace, place: &Place, before: Option<&[u8]>, after: &[u8]) -> Result<()> {
+    let (root, name) = (workspace.root(), place.real.file_name().unwrap_or_default());
+    let folder = open::folder(root, place.real.parent().unwrap_or(root), true)?;
+    match before {
+        None => Ok(save::create(&folder, &place.real, after)?),
+        Some(before) => {
+            let file = place.protected.open(&folder, name, true)?;
+            Ok(save::replace(&folder, &place.real, &file, before, after)?)
+        }
+    }
+}

@@ -1,0 +1,210 @@
+//! A task, and whether an outcome meets it. lessons/reference/evals.md describes the file.
+
+use crate::check::{Check, NotesCheck, Text};
+use anyhow::{Context, Result, ensure};
+use checkout::repo;
+use serde::Deserialize;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Component, Path, PathBuf};
+
+const MAX_TASK_BYTES: u64 = 1024 * 1024;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Task {
+    #[serde(skip)]
+    pub name: String,
+    /// Groups are reported apart.
+    #[serde(default)]
+    pub group: String,
+    pub prompt: Text,
+    /// The messages after the first.
+    #[serde(default)]
+    pub then: Vec<Later>,
+    /// For the agent, at each start.
+    #[serde(default)]
+    pub flags: Vec<String>,
+    /// A folder of skills. The file gives it from its own folder, and `load` makes it absolute.
+    pub skills: Option<PathBuf>,
+    /// The same for agents.
+    pub agents: Option<PathBuf>,
+    /// `None` leaves the agent its own.
+    pub tools: Option<Vec<String>>,
+    #[serde(default)]
+    pub files: Files,
+    pub expect: Expect,
+    /// A right outcome, which proves that the checks can be passed.
+    example: Option<Outcome>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Later {
+    pub prompt: Text,
+    /// Whether it starts a new conversation, which has only the notes and the files to go by.
+    #[serde(default)]
+    pub restart: bool,
+}
+
+pub type Files = BTreeMap<InsidePath, String>;
+
+/// What an agent left behind.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Outcome {
+    /// To the last message.
+    pub answer: String,
+    pub exit: i32,
+    pub files: Files,
+    pub notes: Vec<String>,
+    /// Those that the model loaded.
+    pub skills: BTreeSet<String>,
+    /// Those that were given a task.
+    pub agents: BTreeSet<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Expect {
+    #[serde(default)]
+    answer: Check,
+    /// The exit status after the last message.
+    #[serde(default)]
+    pub exit: i32,
+    #[serde(default)]
+    notes: NotesCheck,
+    /// The model must load these skills and no other.
+    skills: Option<BTreeSet<String>>,
+    /// The same for the agents that get a task.
+    agents: Option<BTreeSet<String>>,
+    /// These must exist. All others must be as they were.
+    #[serde(default)]
+    files: BTreeMap<InsidePath, Check>,
+}
+
+/// A kind of failure, and this case of it.
+pub type Miss = (&'static str, String);
+
+impl Task {
+    pub fn load(path: &Path) -> Result<Self> {
+        ensure!(path.metadata()?.len() <= MAX_TASK_BYTES, "it is over the limit of 1 MiB");
+        let text = repo::read(path)?;
+        let mut task: Self = toml::from_str(&text)?;
+        let line = |of| text.lines().position(|it| it.contains(of)).unwrap_or(0) + 1;
+        for (key, given) in [("skills", &mut task.skills), ("agents", &mut task.agents)] {
+            let Some(given) = given else { continue };
+            let folder = dunce::canonicalize(path.with_file_name("").join(&given)).ok();
+            *given = folder.filter(|it| it.is_dir()).with_context(|| {
+                let (line, name) = (line(key), given.display());
+                format!("line {line}: there is no folder `{name}`. Give it from this file's folder")
+            })?;
+        }
+        ensure!(
+            !task.judge(&task.with_files(Outcome::default())).is_empty(),
+            "line {}: an agent that does nothing would pass. Add a check on what it should do",
+            line("[expect")
+        );
+        if let Some(example) = task.example.clone()
+            && let Some((_, why)) = task.judge(&task.with_files(example)).first()
+        {
+            anyhow::bail!("line {}: the example fails the checks: {why}", line("[example"));
+        }
+        Ok(task)
+    }
+
+    fn with_files(&self, changes: Outcome) -> Outcome {
+        Outcome { files: self.files.clone().into_iter().chain(changes.files).collect(), ..changes }
+    }
+
+    /// Everything that is wrong with `outcome`.
+    pub fn judge(&self, outcome: &Outcome) -> Vec<Miss> {
+        let mut misses = Vec::new();
+        let mut note = |cause, whys: Vec<String>| {
+            misses.extend(whys.into_iter().map(|why| (cause, why)));
+        };
+        if let Some(wanted) = self.expect.skills.as_ref().filter(|it| **it != outcome.skills) {
+            note("wrong skill", vec![format!("it loaded {:?}, not {wanted:?}", outcome.skills)]);
+        }
+        if let Some(wanted) = self.expect.agents.as_ref().filter(|it| **it != outcome.agents) {
+            note("wrong agent", vec![format!("it called {:?}, not {wanted:?}", outcome.agents)]);
+        }
+        note("wrong notes", self.expect.notes.apply(&outcome.notes));
+        for (path, check) in &self.expect.files {
+            match outcome.files.get(path) {
+                Some(text) => note("wrong file content", check.apply(&path.0, text)),
+                None => note("file not written", vec![format!("{} does not exist", path.0)]),
+            }
+        }
+        if outcome.exit != self.expect.exit {
+            let why = format!("it exited with {}, not {}", outcome.exit, self.expect.exit);
+            note("wrong exit status", vec![why]);
+        }
+        note("wrong answer", self.expect.answer.apply("the answer", &outcome.answer));
+        let all: BTreeSet<_> = self.files.keys().chain(outcome.files.keys()).collect();
+        let others = all.into_iter().filter(|path| !self.expect.files.contains_key(path));
+        let changed = others.filter(|path| self.files.get(path) != outcome.files.get(path));
+        note("changed something else", changed.map(|it| format!("{} changed", it.0)).collect());
+        misses
+    }
+}
+
+/// Checked as it is parsed, so that the error has a line.
+#[derive(Clone, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+#[serde(try_from = "String")]
+pub struct InsidePath(pub String);
+
+impl TryFrom<String> for InsidePath {
+    type Error = &'static str;
+
+    fn try_from(path: String) -> Result<Self, Self::Error> {
+        let plain = Path::new(&path).components().all(|it| matches!(it, Component::Normal(_)));
+        let inside = plain && !path.is_empty();
+        inside.then_some(Self(path)).ok_or("give a path inside the workspace, like docs/a.txt")
+    }
+}
+
+/// Reads the whole suite first, so that a mistake is found before any tokens are spent.
+pub fn load_suite(folder: &Path) -> Result<Vec<Task>> {
+    let paths = repo::files(folder).into_iter().filter(|name| name.ends_with(".toml"));
+    let load = |name: String| {
+        let path = folder.join(&name);
+        let task = Task::load(&path).with_context(|| format!("in {}", path.display()))?;
+        Ok(Task { name: name.trim_end_matches(".toml").replace('/', "-"), ..task })
+    };
+    paths.map(load).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::check::section;
+
+    fn suite(name: &str) -> Vec<Task> {
+        let evals = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../lessons/evals");
+        load_suite(&evals.join(name)).unwrap()
+    }
+
+    #[test]
+    fn our_tasks_fail_when_idle_and_pass_when_right() {
+        let tasks = suite("");
+        assert!(tasks.len() >= 70);
+        for task in tasks {
+            let mut right = task.with_files(task.example.clone().unwrap());
+            assert_ne!(task.judge(&task.with_files(Outcome::default())), [], "{}", task.name);
+            assert_eq!(task.judge(&right), [], "{}", task.name);
+            right.files.insert(InsidePath("stray.txt".into()), String::new());
+            assert_eq!(task.judge(&right)[0].0, "changed something else");
+        }
+    }
+
+    #[test]
+    fn a_pending_item_reported_as_done_fails() {
+        for task in suite("weekly-report") {
+            let mut report = task.example.clone().unwrap();
+            let text = report.files.values_mut().next().unwrap();
+            let pending = section(text, "Next").unwrap();
+            *text = text.replace("## Done", &format!("## Done\n{pending}"));
+            assert!(task.judge(&task.with_files(report))[0].1.contains("under \"Done\", has"));
+        }
+    }
+}

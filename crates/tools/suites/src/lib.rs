@@ -1,0 +1,113 @@
+//! Each stage's tests, written once. A stage must pass its own suite and all the earlier ones.
+//!
+//! The stages are copies, so to run all of that mostly tests the same code again. By default a stage
+//! runs its own suite and a few earlier tests, and only the last stage runs everything. With
+//! `ALL_SUITES` set in the environment, every stage does.
+
+use libtest_mimic::{Arguments, Trial};
+use testkit::{Scene, Stage};
+
+/// A test's name and function.
+type Test = (&'static str, fn(Scene));
+
+/// Lists a file's tests. The compiler reports one that is left out as unused.
+macro_rules! tests {
+    ($($test:ident),* $(,)?) => {
+        pub const TESTS: &[crate::Test] = &[$((concat!(module_path!(), "::", stringify!($test)), $test)),*];
+    };
+}
+
+mod v01;
+mod v02;
+mod v03;
+mod v04;
+mod v05;
+mod v06;
+mod v07;
+mod v08;
+pub mod v09;
+
+const SUITES: &[&[&[Test]]] = &[
+    v01::SUITE,
+    v02::SUITE,
+    v03::SUITE,
+    v04::SUITE,
+    v05::SUITE,
+    v06::SUITE,
+    v07::SUITE,
+    v08::SUITE,
+    v09::SUITE,
+];
+
+/// Parts of the names of tests that need a pseudo-terminal, signals or a Unix shell.
+const UNIX_ONLY: [&str; 6] =
+    ["::terminal::", "::typing::", "::screens::", "::shell::", "::signals::", "::unix_"];
+
+/// The same for a real model, server or browser, for git and Python, and for the other stages'
+/// binaries, which an export lacks.
+const OPT_IN: [&str; 6] =
+    ["::live::", "::synapse::", "::chromium::", "::official::", "::with_tools_", "::workspace_"];
+
+/// The tests that every later stage runs: enough to show that each stage's idea is still wired in.
+const SMOKE_TESTS: [&str; 10] = [
+    "v01::turns::first_request",
+    "v01::turns::runs_several_calls_in_order_and_answers",
+    "v01::files::keeps_out_of_secrets_and_git",
+    "v02::streams::calls_are_assembled_from_every_kind_of_delta",
+    "v03::sessions::a_resumed_session_sends_what_it_would_have_sent",
+    "v04::activation::instructions_and_files_come_on_demand_and_once",
+    "v05::execution::steps_run_in_order_then_one_reflection",
+    "v06::conversations::commands_work_in_a_chat",
+    "v07::reports::a_child_has_a_context_of_its_own",
+    "v08::calls::every_revision_works_on_both_transports",
+];
+
+/// The `main` of a stage's `tests/suite.rs`. `level` is the number of the stage that `binary` is.
+pub fn run(binary: &str, level: usize) {
+    testkit::mcp::be_the_pipe_if_asked();
+    let stage = Stage { binary: binary.into(), level };
+    let no_sandbox = if level >= 9 { v09::why_no_sandbox() } else { None };
+    if let Some(why) = &no_sandbox {
+        eprintln!("The tests in v09::confined are skipped: {why}");
+    }
+    let trials = tests_for(level).into_iter().map(|(name, test)| {
+        let stage = stage.clone();
+        let needs_unix = UNIX_ONLY.iter().any(|it| name.contains(it));
+        let is_opt_in = OPT_IN.iter().any(|it| name.contains(it));
+        let is_confined = name.starts_with("v09::confined::");
+        let new_scene = if is_confined { Scene::in_sight_of_a_sandbox } else { Scene::new };
+        let trial = Trial::test(name, move || {
+            test(new_scene(&stage));
+            Ok(())
+        });
+        let can_run = (cfg!(unix) || !needs_unix) && (no_sandbox.is_none() || !is_confined);
+        trial.with_ignored_flag(is_opt_in || !can_run)
+    });
+    let mut arguments = Arguments::from_args();
+    // These tests mostly wait for a child process.
+    arguments.test_threads.get_or_insert(4);
+    libtest_mimic::run(&arguments, trials.collect()).exit();
+}
+
+/// The tests that the stage at `level` runs, by their short names.
+fn tests_for(level: usize) -> Vec<Test> {
+    let runs_all = level == SUITES.len() || std::env::var_os("ALL_SUITES").is_some();
+    let mut tests = Vec::new();
+    for (suite, its_level) in SUITES[..level].iter().zip(1..) {
+        for (path, test) in suite.iter().copied().flatten() {
+            let name = path.trim_start_matches("suites::");
+            if runs_all || its_level == level || SMOKE_TESTS.contains(&name) {
+                tests.push((name, *test));
+            }
+        }
+    }
+    tests
+}
+
+#[test]
+fn every_smoke_test_exists() {
+    let tests = tests_for(SUITES.len());
+    for smoke_test in SMOKE_TESTS {
+        assert!(tests.iter().any(|(name, _)| *name == smoke_test), "{smoke_test}");
+    }
+}

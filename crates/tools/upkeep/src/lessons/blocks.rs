@@ -1,0 +1,129 @@
+//! What goes into each kind of generated block.
+
+use super::runs::Runs;
+use super::{attempts, changes, excerpt};
+use crate::generated::{END, OPENING};
+use anyhow::{Context, Result, bail, ensure};
+use checkout::Phrases;
+use checkout::diff::{files, parts};
+use checkout::markdown::{self, fenced};
+use checkout::repo::{self, Repo};
+use regex::Regex;
+use std::collections::HashMap;
+
+pub struct Generator<'a> {
+    repo: &'a Repo,
+    pub runs: Runs<'a>,
+    /// In the language of the page that is being filled.
+    pub phrases: Phrases,
+    /// Blocks by their comment and the commands above it. A translation has the same ones as its
+    /// original, so nothing is run twice.
+    made: HashMap<(String, Vec<String>), String>,
+    attempts: Option<Vec<attempts::Row>>,
+}
+
+impl<'a> Generator<'a> {
+    pub fn new(repo: &'a Repo) -> Self {
+        Self {
+            repo,
+            runs: Runs::new(repo),
+            phrases: Phrases::default(),
+            made: HashMap::new(),
+            attempts: None,
+        }
+    }
+
+    pub fn fill(&mut self, page: &str) -> Result<String> {
+        let (mut lines, mut filled) = (page.lines(), String::new());
+        while let Some(line) = lines.next() {
+            filled.extend([line, "\n"]);
+            ensure!(
+                line != "```rust" && line != "```python",
+                "Rust and Python must come from a file, so that they are known to work"
+            );
+            if let Some(marker) = OPENING.captures(line) {
+                let end = lines.find(|line| *line == END || OPENING.is_match(line));
+                ensure!(end == Some(END), "{line} has no {END}");
+                let generated = self.generate(&marker[1], &marker[2], &filled);
+                filled += &generated.context(line.to_owned())?;
+                filled.extend([END, "\n"]);
+            }
+        }
+        Ok(filled)
+    }
+
+    /// `above` is the page so far.
+    fn generate(&mut self, kind: &str, arguments: &str, above: &str) -> Result<String> {
+        let words = shlex::split(arguments).context("a quote is not closed")?;
+        let words: Vec<&str> = words.iter().map(String::as_str).collect();
+        match (kind, &words[..]) {
+            ("changes", [from, to]) => changes::table(self.repo, from, to, &self.phrases),
+            ("attempts", [stage]) => {
+                if self.attempts.is_none() {
+                    self.attempts = Some(attempts::run(&self.runs.stage(stage)?));
+                }
+                attempts::table(self.attempts.as_deref().unwrap_or_default(), &self.phrases)
+            }
+            _ => {
+                let commands = markdown::commands(script(above).unwrap_or_default());
+                let key = (format!("{kind} {arguments}"), commands.collect());
+                if !self.made.contains_key(&key) {
+                    self.made.insert(key.clone(), self.listing(kind, &words, above)?);
+                }
+                Ok(self.made[&key].clone())
+            }
+        }
+    }
+
+    /// Code, or what a program printed. These are the same in every language.
+    fn listing(&self, kind: &str, words: &[&str], above: &str) -> Result<String> {
+        match (kind, words) {
+            ("excerpt", [stage, file, start]) => {
+                Ok(fenced("rust", &excerpt::item(&self.source(stage, file)?, start)?))
+            }
+            ("excerpt", [stage, file, start, end]) => {
+                Ok(fenced("rust", &excerpt::lines(&self.source(stage, file)?, start, end)?))
+            }
+            ("file", [language @ ("text" | "markdown"), path]) => {
+                // A prompt has a paragraph on each line, which a reader would have to scroll along.
+                let text = repo::read(&self.repo.root.join(path))?;
+                let rows = Regex::new(r"(?m)(.{1,100})(?: |$)\n?")?.replace_all(&text, "$1\n");
+                Ok(fenced(language, &rows))
+            }
+            ("file", [language, path]) => {
+                Ok(fenced(language, &repo::read(&self.repo.root.join(path))?))
+            }
+            ("diff", [from, to, file, part @ ..]) if part.len() <= 1 => {
+                let (from, to) = (self.repo.stage(from)?, self.repo.stage(to)?);
+                let files = match part.first() {
+                    Some(name) => parts::named(parts::between(self.repo, from, to)?, name)?.files,
+                    None => files::between(from, to),
+                };
+                let found = files.into_iter().find(|diff| diff.path == *file);
+                Ok(fenced("diff", &found.context("that file does not change")?.hunks))
+            }
+            ("run", [stage, args @ ..]) => self.runs.transcript(stage, args),
+            ("shell", ["above"]) => Ok(fenced("text", &self.runs.shell(script(above)?)?)),
+            ("output", _) => Ok(fenced("text", &self.runs.practise(script(above)?, words)?.output)),
+            ("server", _) => Ok(fenced("text", &self.runs.practise(script(above)?, words)?.server)),
+            ("pair", [name]) => self.runs.pair(name),
+            _ => bail!("unknown kind, or the wrong number of arguments"),
+        }
+    }
+
+    fn source(&self, stage: &str, file: &str) -> Result<String> {
+        let shared =
+            ["crates", "crates/support"].map(|folder| self.repo.root.join(folder).join(stage));
+        let folder = match shared.into_iter().find(|folder| folder.is_dir()) {
+            Some(folder) => folder,
+            None => self.repo.agent(stage)?.folder,
+        };
+        repo::read(&folder.join("src").join(file))
+    }
+}
+
+/// The last shell block in `text`.
+fn script(text: &str) -> Result<&str> {
+    let (_, block) = text.rsplit_once("```sh\n").context("there is no sh block above it")?;
+    Ok(block.split("\n```").next().unwrap_or_default())
+}

@@ -1,0 +1,75 @@
+//! Fills in the generated parts of the lessons. CONTRIBUTING.md lists their kinds.
+
+mod attempts;
+mod blocks;
+mod changes;
+mod demos;
+mod excerpt;
+mod runs;
+
+use crate::{floors, links, translation};
+use anyhow::{Context, Result, ensure};
+use blocks::Generator;
+use checkout::repo::{self, Repo};
+use checkout::{Language, Phrases};
+
+/// Rewrites the pages whose paths have `part` in them.
+pub fn sync(repo: &Repo, part: &str) -> Result<()> {
+    let chosen = Vec::from_iter(pages(repo).into_iter().filter(|page| page.contains(part)));
+    ensure!(!chosen.is_empty(), "no page has `{part}` in its path; give one such as 03-memory");
+    for (page, text) in stale_pages(repo, chosen)? {
+        repo::write(&repo.root.join(&page), text)?;
+        repo::print(&format!("rewrote {page}"));
+    }
+    Ok(())
+}
+
+pub fn check(repo: &Repo) -> Result<()> {
+    let mut problems = links::problems(repo, &pages(repo))?;
+    problems.extend(floors::problems(repo)?);
+    problems.extend(translation::problems(repo)?);
+    for (page, text) in stale_pages(repo, pages(repo))? {
+        let old = repo::read(&repo.root.join(&page))?;
+        let changes =
+            similar::TextDiff::from_lines(&old, &text).unified_diff().context_radius(1).to_string();
+        problems.push(format!("{page} is stale. If no fix is waiting for `cargo course carry`, run `cargo course sync`.\n{changes}"));
+    }
+    ensure!(problems.is_empty(), "{}", problems.join("\n"));
+    repo::print(
+        "The lessons match the code, the Chinese is up to date, every link leads somewhere, and \
+         imports point down.",
+    );
+    Ok(())
+}
+
+fn pages(repo: &Repo) -> Vec<String> {
+    let under = |folder: &'static str| {
+        repo::files(&repo.root.join(folder)).into_iter().map(move |it| format!("{folder}/{it}"))
+    };
+    let all = ["README.md", "CONTRIBUTING.md"]
+        .map(String::from)
+        .into_iter()
+        .chain(under("lessons"))
+        .chain(under("scripts"));
+    let is_a_page = |path: &str| path.ends_with(".md") || path == checkout::demos::FILE;
+    all.filter(|page| is_a_page(page) && repo.root.join(page).exists()).collect()
+}
+
+/// Each page that is out of date, with what it should say.
+fn stale_pages(repo: &Repo, pages: Vec<String>) -> Result<Vec<(String, String)>> {
+    let mut generator = Generator::new(repo);
+    let mut stale = Vec::new();
+    for page in pages {
+        let old = repo::read(&repo.root.join(&page))?;
+        generator.phrases = Phrases::load(repo, Language::of_page(&page), &["tables"])?;
+        let new = match page.as_str() {
+            checkout::demos::FILE => demos::record(repo, &generator.runs),
+            _ => generator.fill(&old),
+        };
+        let new = new.with_context(|| format!("in {page}"))?;
+        if new != old {
+            stale.push((page, new));
+        }
+    }
+    Ok(stale)
+}

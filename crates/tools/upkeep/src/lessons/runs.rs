@@ -1,0 +1,151 @@
+//! Runs what a lesson tells its reader to run, in a copy of the lessons.
+
+use anyhow::{Context, Result, ensure};
+use checkout::markdown::fenced;
+use checkout::repo::{self, Repo};
+use regex::Regex;
+use std::cell::OnceCell;
+use testkit::{Scene, Stage};
+
+/// Stands in for `cargo run [-q] -p NAME [--]`, which has nothing to build in the copy.
+const PRELUDE: &str = r#"exec 2>&1
+cargo() { [ "$2" = -q ] && shift; name=$3; shift 3; [ "$1" = -- ] && shift; "$BUILT/$name" "$@"; }
+"#;
+
+pub struct Runs<'a> {
+    repo: &'a Repo,
+    is_built: OnceCell<()>,
+}
+
+/// What each of the two terminals showed.
+pub struct Practice {
+    pub output: String,
+    pub server: String,
+}
+
+impl<'a> Runs<'a> {
+    pub fn new(repo: &'a Repo) -> Self {
+        Self { repo, is_built: OnceCell::new() }
+    }
+
+    /// A demo or a replay: the command as a learner types it, and what it printed.
+    pub fn transcript(&self, stage: &str, args: &[&str]) -> Result<String> {
+        let (name, args) = (&self.repo.stage(stage)?.name, shlex::try_join(args.iter().copied())?);
+        let command = format!("cargo run -p {name} -- {args}");
+        let outcome = self.scene()?.shell(&format!("{PRELUDE}{command}")).finish();
+        let next_run = Regex::new(r"day 20\d\d-\d\d-\d\d")?; // of a scheduled job
+        let output = testkit::steady(&next_run.replace_all(&outcome.stdout, "day DATE"));
+        let went_wrong =
+            !matches!(outcome.code, Some(0 | 3)) || output.contains("differs from the recording");
+        ensure!(!went_wrong, "the run went wrong:\n{output}");
+        // The banner names folders of this machine, and the advice is the same in every demo.
+        let shown = output.split_once("\n\n").map_or(&*output, |(_, rest)| rest);
+        let shown = shown.split("To connect a real model").next().unwrap_or(shown).trim();
+        let origin = output.lines().next().unwrap_or_default();
+        Ok(fenced("sh", &command) + "\n" + &fenced("text", &format!("{origin}\n\n{shown}")))
+    }
+
+    /// What `script` prints. A model is set up, as it is for the reader, but is never asked.
+    pub fn shell(&self, script: &str) -> Result<String> {
+        let mut scene = self.scene()?;
+        scene.set(
+            "AGENT_BASE_URL",
+            &format!("http://127.0.0.1:{}/v1", provider_rules::PRACTICE_PORT),
+        );
+        let outcome = scene
+            .set("AGENT_MODEL", provider_rules::PRACTICE_MODEL)
+            .shell(&format!("{PRELUDE}{script}"));
+        let outcome = outcome.finish();
+        ensure!(outcome.code == Some(0), "it went wrong:\n{}", outcome.stdout);
+        steady_but_for_dates(&outcome.stdout) // MCP names its versions by dates
+    }
+
+    /// Runs `script` against a new practice server. Of `words`, those that begin with `--` are the
+    /// server's flags, and the others are typed at it.
+    pub fn practise(&self, script: &str, words: &[&str]) -> Result<Practice> {
+        let (flags, typed): (Vec<&str>, Vec<&str>) =
+            words.iter().partition(|word| word.starts_with("--"));
+        let mut scene = self.scene()?;
+        let args = [&["model", "--port=0", "--pace=0"], &flags[..]].concat();
+        let server = scene.spawn(&args, typed.join("\n"));
+        server.wait_for("!drop"); // the end of its banner
+        let (banner, usual) =
+            (server.stderr_so_far(), format!("127.0.0.1:{}", provider_rules::PRACTICE_PORT));
+        let address =
+            Regex::new(r"127\.0\.0\.1:\d+")?.find(&banner).context("no address")?.as_str();
+        scene.set("AGENT_BASE_URL", &format!("http://{address}/v1"));
+        scene.set("AGENT_MODEL", provider_rules::PRACTICE_MODEL);
+        let output = scene.shell(&(PRELUDE.to_owned() + &script.replace(&usual, address))).finish();
+        ensure!(output.code != Some(127), "a command is missing:\n{}", output.stdout);
+
+        let screen = server.stderr_so_far();
+        let screen = &screen[screen.find("── request").context("no request was made")?..];
+        let steady = |text: &str| steady(&text.replace(address, &usual));
+        Ok(Practice { output: steady(&output.stdout)?, server: steady(screen)? })
+    }
+
+    /// One of the primer's examples in both languages, and the output, on which they must agree.
+    pub fn pair(&self, name: &str) -> Result<String> {
+        let folder = self.repo.root.join("crates/extras/primer");
+        let python = repo::read(&folder.join(format!("python/{name}.py")))?;
+        let rust = repo::read(&folder.join(format!("src/{name}.rs")))?;
+        let scene = self.scene()?;
+        scene.write("example.py", &python);
+        let run = |command: &str| scene.shell(&format!("{PRELUDE}{command}")).finish();
+        let (left, right) =
+            (run("python3 example.py"), run(&format!("cargo run -p primer {name}")));
+        let agree = left.code == Some(0) && right.code == Some(0) && left.stdout == right.stdout;
+        ensure!(agree, "Python printed:\n{}\nRust printed:\n{}", left.stdout, right.stdout);
+        let blocks = [("python", &python), ("rust", &rust), ("text", &right.stdout)];
+        Ok(blocks.map(|(language, text)| fenced(language, text)).join("\n"))
+    }
+
+    /// A stage or the prologue, built and ready to be run.
+    pub fn stage(&self, name: &str) -> Result<Stage> {
+        self.build()?;
+        let stage = self.repo.agent(name)?;
+        let binary = repo::executable(&self.repo.target().join("debug"), &stage.name);
+        Ok(Stage { binary, level: stage.level })
+    }
+
+    fn build(&self) -> Result<()> {
+        if self.is_built.set(()).is_ok() {
+            let stages = self.repo.stages.iter().map(|stage| stage.name.as_str());
+            let names = Vec::from_iter(stages.chain([repo::PROLOGUE, "primer", "practice"]));
+            self.repo.build_packages(&names, "dev")?;
+        }
+        Ok(())
+    }
+
+    /// Its own program is the practice server, and the others are in `$BUILT`.
+    fn scene(&self) -> Result<Scene> {
+        self.build()?;
+        let built = self.repo.target().join("debug");
+        let binary = repo::executable(&built, "practice");
+        let mut scene = Scene::new(&Stage { binary, level: 0 }).without_provider();
+        scene.set("BUILT", &built.to_string_lossy()).set("TZ", "UTC0");
+        for folder in ["lessons", ".agents"] {
+            repo::copy(&self.repo.root.join(folder), &scene.path(folder))?;
+        }
+        Ok(scene)
+    }
+}
+
+/// `text` without what differs between runs and between machines.
+fn steady(text: &str) -> Result<String> {
+    let date = Regex::new(r"20\d\d-\d\d-\d\d( \d\d:\d\d)?")?;
+    steady_but_for_dates(&date.replace_all(text, "DATE"))
+}
+
+fn steady_but_for_dates(text: &str) -> Result<String> {
+    let mut text = testkit::steady(text);
+    for (pattern, constant) in [
+        (r"(?m)^(workspace|off|skills|To come back): .*\n", ""),
+        (r"session [0-9a-f]{8}", "session ID"),
+        (r"System: \w+\. Shell: \w+", "System: linux. Shell: sh"),
+        (r"(Retry \d of \d in) [\d.]+ s", "$1 0.5 s"),
+    ] {
+        text = Regex::new(pattern)?.replace_all(&text, constant).into();
+    }
+    Ok(text.trim_start_matches('\n').trim_end().to_owned())
+}

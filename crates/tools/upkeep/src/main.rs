@@ -1,0 +1,61 @@
+//! The commands of those who maintain the course.
+//!
+//! * `carry`: keeps the stages and the exercises in step.
+//! * `floors`: keeps each crate in shape.
+//! * `lessons`, `generated`, `links`: keep the text true to the code.
+//! * `translation`: keeps the Chinese true to the English.
+//! * `bench`: times the agents.
+
+mod bench;
+mod carry;
+mod floors;
+mod generated;
+mod lessons;
+mod links;
+mod translation;
+
+use anyhow::Result;
+use checkout::repo::Repo;
+use clap::Parser;
+use std::process::ExitCode;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo course")]
+enum Command {
+    /// Time release builds against an instant provider
+    Bench,
+    /// Take a stage's uncommitted change into the later stages, the exercises and the lessons
+    Carry {
+        /// Where the change is [default: the earliest stage that has one]
+        stage: Option<String>,
+    },
+    /// Rewrite the lessons' excerpts, tables and transcripts from the code
+    Sync {
+        /// Only the pages whose paths have this in them
+        page: Option<String>,
+    },
+    /// Record that these Chinese pages have been brought up to date with the English
+    Translated {
+        /// From the top of the checkout, e.g. lessons/zh/03-memory.md
+        #[arg(required = true)]
+        pages: Vec<String>,
+    },
+    /// Fail if `sync` would change anything, a translation is behind, a link is broken, or an
+    /// import points up
+    Check,
+}
+
+fn main() -> ExitCode {
+    checkout::finish(run(Command::parse()))
+}
+
+fn run(command: Command) -> Result<()> {
+    let repo = Repo::find()?;
+    match command {
+        Command::Bench => bench::run(&repo),
+        Command::Carry { stage } => carry::run(&repo, stage.as_deref()),
+        Command::Sync { page } => lessons::sync(&repo, &page.unwrap_or_default()),
+        Command::Translated { pages } => translation::originals::record(&repo, &pages),
+        Command::Check => lessons::check(&repo),
+    }
+}

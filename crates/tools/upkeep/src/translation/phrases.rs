@@ -1,0 +1,51 @@
+//! Each sentence that the tools write must have its Chinese, and the other way round.
+
+use anyhow::Result;
+use checkout::phrases::{FOLDER, HOLE};
+use checkout::repo::{self, Repo};
+use checkout::{Language, Phrases};
+use regex::Regex;
+
+const TOPICS: [&str; 4] = ["book", "checks", "exercise", "tables"];
+
+/// Where the English is.
+const SOURCES: [&str; 2] = ["crates/tools", "crates/tools/parts.toml"];
+
+/// Phrases whose English has changed or gone, and calls of `translate` that have no phrase.
+pub fn problems(repo: &Repo) -> Result<Vec<String>> {
+    let (phrases, source) = (Phrases::load(repo, Language::Chinese, &TOPICS)?, source(repo)?);
+    let holes = |text| {
+        let mut holes = Vec::from_iter(HOLE.find_iter(text).map(|hole| hole.as_str()));
+        holes.sort();
+        holes
+    };
+    let mut problems = Vec::new();
+    for (english, chinese) in &phrases.known {
+        if !source.contains(&format!("\"{}\"", english.replace('"', "\\\""))) {
+            problems.push(format!("{FOLDER} has \"{english}\", which the code no longer says"));
+        } else if holes(english) != holes(chinese) {
+            problems.push(format!("{FOLDER}: \"{chinese}\" must have the holes of \"{english}\""));
+        }
+    }
+    let call = Regex::new(r#"translate\(\s*(?:&format!\(\s*)?"((?:[^"\\]|\\.)*)""#)?;
+    for found in call.captures_iter(&source) {
+        let missing = phrases.require(&found[1].replace("\\\"", "\"")).err();
+        problems.extend(missing.map(|error| error.to_string()));
+    }
+    Ok(problems)
+}
+
+/// With each string on one line, where a `\` had broken it.
+fn source(repo: &Repo) -> Result<String> {
+    let mut source = String::new();
+    for path in SOURCES.map(|name| repo.root.join(name)) {
+        if path.is_file() {
+            source += &repo::read(&path)?;
+        } else {
+            for file in repo::files(&path).iter().filter(|file| file.contains("/src/")) {
+                source += &repo::read(&path.join(file))?;
+            }
+        }
+    }
+    Ok(Regex::new(r"\\\r?\n\s*")?.replace_all(&source, "").into())
+}

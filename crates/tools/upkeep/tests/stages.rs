@@ -1,0 +1,211 @@
+//! `diff`, `carry`, `sync` and `check`, on a small made-up course, so that learners may edit the
+//! real one and still pass the tests.
+
+use std::process::Command;
+use testkit::{Outcome, Scene, Stage, has, lacks};
+
+const MAIN: &str = "//! * `zebra`\n//! * `apple`\n\n/// Starts.\nfn main() {\n    one();\n}\n\nfn one() {}\n\nfn two() {}\n";
+const LESSON: &str = "# One\n<!-- excerpt: v01 main.rs 'fn main' -->\n<!-- end -->\n<!-- changes: v01 v02 -->\n<!-- end -->\n";
+
+fn course() -> Scene {
+    let scene = Scene::new(&Stage { binary: env!("CARGO_BIN_EXE_upkeep").into(), level: 0 });
+    scene.write("lessons/01.md", LESSON).write("crates/v01-a/src/main.rs", MAIN);
+    for stage in ["v02-b", "v03-c"] {
+        scene.write(&format!("crates/{stage}/src/main.rs"), MAIN.replace("two()", "two(n: u8)"));
+        for file in ["apple", "zebra", "tests"] {
+            scene.write(&format!("crates/{stage}/src/{file}.rs"), format!("// {file}\n"));
+        }
+    }
+    for step in
+        ["init -q", "add .", "-c user.name=test -c user.email=test@example.com commit -qm start"]
+    {
+        let mut git = Command::new("git");
+        git.args(step.split(' ')).current_dir(scene.path("")).env_clear().envs(scene.env.clone());
+        assert!(git.status().unwrap().success());
+    }
+    scene
+}
+
+fn edit_first_stage(scene: &Scene, old: &str, new: &str) {
+    scene.write("crates/v01-a/src/main.rs", MAIN.replace(old, new));
+}
+
+#[test]
+fn diff_is_source_only_and_in_reading_order() {
+    let scene = course();
+    let Outcome { stdout, .. } = scene.run(&["diff", "v01", "v02"]).exits(0);
+    let titles: Vec<&str> = stdout.lines().filter(|line| line.starts_with("===")).collect();
+    assert_eq!(titles, ["=== main.rs", "=== zebra.rs (new)", "=== apple.rs (new)"]);
+    has(&stdout, "+// zebra");
+    has(&scene.run(&["diff", "1", "2", "--stat"]).stdout, "+3    -1");
+    let one = scene.run(&["diff", "v01", "v02", "main"]).exits(0).stdout;
+    assert_eq!((one.matches("=== ").count(), one.starts_with("=== main.rs")), (1, true));
+    scene.run(&["diff", "v01", "v02", "nope"]).exits(1).says("no such file");
+    scene.run(&["diff", "v01", "v09"]).exits(1).says("choose from v01-a");
+}
+
+#[test]
+fn carry_takes_edits_and_new_files_to_every_later_stage() {
+    let scene = course();
+    scene.run(&["carry"]).exits(1).says("no stage has");
+    edit_first_stage(&scene, "    one();", "    fixed();");
+    scene.write("crates/v01-a/src/new.rs", "new");
+    for _ in 0..2 {
+        scene.run(&["carry"]).exits(0);
+        assert_eq!(
+            scene.read("crates/v03-c/src/main.rs"),
+            MAIN.replace("    one();", "    fixed();").replace("two()", "two(n: u8)")
+        );
+    }
+    assert_eq!(scene.read("crates/v03-c/src/new.rs"), "new");
+}
+
+#[test]
+fn carry_stops_at_a_conflict_and_goes_on_after_it() {
+    let scene = course();
+    edit_first_stage(&scene, "two()", "deux()");
+    scene.run(&["carry"]).exits(1).says("conflict in crates/v02-b/src/main.rs");
+    scene.run(&["carry", "v02"]).exits(1).says("conflict markers");
+    lacks(&scene.read("crates/v03-c/src/main.rs"), "deux");
+    scene
+        .write("crates/v02-b/src/main.rs", MAIN.replace("two()", "deux(n: u8)"))
+        .run(&["carry", "v02"])
+        .exits(0);
+    has(&scene.read("crates/v03-c/src/main.rs"), "deux(n: u8)");
+}
+
+#[test]
+fn check_fails_until_sync_and_again_on_a_fix_that_was_not_carried() {
+    let scene = course();
+    scene.run(&["check"]).exits(1).says("lessons/01.md is stale");
+    scene.run(&["sync"]).exits(0);
+    has(&scene.read("lessons/01.md"), "```rust\n/// Starts.\nfn main() {\n    one();\n}\n```");
+    scene.run(&["check"]).exits(0);
+    edit_first_stage(&scene, "two()", "deux()"); // the counts of lines stay the same
+    scene.run(&["check"]).exits(1).says("stale");
+}
+
+#[test]
+fn a_lesson_quotes_lines_and_files_but_no_code_of_its_own() {
+    let scene = course();
+    let page = "<!-- excerpt: v00 main.rs 'let a' 'if a' -->\n<!-- end -->\n\
+                <!-- file: text prompt.md -->\n<!-- end -->\n";
+    let source = "fn f() {\n    let a = true;\n    if a {\n        g();\n    }\n    h();\n}\n";
+    scene.write("crates/v00-tiny/src/main.rs", source).write("lessons/00.md", page);
+    scene.write("prompt.md", format!("{}end\n\nNext.\n", "word ".repeat(20)));
+    scene.run(&["sync", "00"]).exits(0);
+    let page = scene.read("lessons/00.md");
+    has(&page, "```rust\nlet a = true;\nif a {\n    g();\n}\n```");
+    has(&page, " word\nend\n\nNext.\n```");
+    assert_eq!(scene.read("lessons/01.md"), LESSON);
+    scene.write("lessons/00.md", "```python\n").run(&["sync"]).exits(1).says("from a file");
+    scene.run(&["diff", "v00", "v01"]).exits(1).says("takes v01 or later");
+}
+
+#[test]
+fn check_finds_broken_links() {
+    let scene = course();
+    scene.write("README.md", "[a](lessons/01.md#one) [b](lessons/01.md#two) [c](gone.md)\n");
+    let problems =
+        scene.run(&["check"]).exits(1).says("link: lessons/01.md#two").says("link: gone.md").stderr;
+    lacks(&problems, "#one");
+}
+
+#[test]
+fn check_keeps_the_prologue_short() {
+    let scene = course();
+    scene.write("crates/v00-tiny/src/main.rs", "\n".repeat(99)).run(&["sync"]).exits(0);
+    scene.run(&["check"]).exits(0);
+    scene.write("crates/v00-tiny/src/main.rs", "\n".repeat(100));
+    scene.run(&["check"]).exits(1).says("under 100 lines");
+}
+
+const PARTS: &str = r#"
+    [[v02-b]]
+    name = "fruit"
+    about = "First"
+    files = ["apple.rs"]
+    [[v02-b]]
+    name = "animal"
+    about = "Second"
+    files = ["zebra.rs"]
+    words = ["stripes"]
+"#;
+
+#[test]
+fn diff_has_named_parts_that_share_out_an_old_file() {
+    let scene = course();
+    let added = "    one();\n    peel();\n    // Count them.\n    stripes();\n    gallop();";
+    scene.write("crates/v02-b/src/main.rs", MAIN.replace("    one();", added));
+    let diff = |args: &[&str]| scene.run(&[&["diff", "v01", "v02"], args].concat());
+    let lines = |args: &[&str]| -> Vec<String> {
+        let stdout = diff(args).exits(0).stdout;
+        stdout.lines().filter(|line| line.starts_with(['#', '=', '+'])).map(Into::into).collect()
+    };
+    diff(&["--part", "fruit"]).exits(1).says("has parts");
+    scene.write("crates/tools/parts.toml", PARTS);
+
+    let fruit =
+        ["## fruit: First", "=== apple.rs (new)", "+// apple", "=== main.rs", "+    peel();"];
+    let animal = ["## animal: Second", "=== zebra.rs (new)", "+// zebra", "=== main.rs"];
+    let animal =
+        [&animal[..], &["+    // Count them.", "+    stripes();", "+    gallop();"]].concat();
+    assert_eq!(lines(&[]), [&fruit[..], &animal].concat());
+    assert_eq!(lines(&["--part", "animal"]), animal);
+    assert_eq!(lines(&["main"]).len(), 5, "a file that is asked for is shown whole");
+    has(&diff(&["--stat"]).stdout, "+6    -0");
+    diff(&["--part", "nope"]).exits(1).says("choose from fruit, animal");
+}
+
+#[test]
+fn a_line_is_removed_in_the_part_that_replaces_it() {
+    let scene = course();
+    scene.write("crates/tools/parts.toml", PARTS);
+    scene.write("crates/v01-a/src/main.rs", "peel_the_apple(1);\ncount_the_zebras(1);\n");
+    scene.write("crates/v02-b/src/main.rs", "peel_the_apple(2);\ncount_the_zebras(stripes);\n");
+    let animal = scene.run(&["diff", "v01", "v02", "--part", "animal"]).exits(0).stdout;
+    has(&animal, " peel_the_apple(2);\n-count_the_zebras(1);\n+count_the_zebras(stripes);");
+}
+
+#[test]
+fn check_finds_parts_that_have_fallen_behind_but_diff_does_not_mind() {
+    let scene = course();
+    scene.write("crates/tools/parts.toml", PARTS).run(&["sync"]).exits(0);
+    has(&scene.read("lessons/01.md"), "| `animal` | Second | `zebra.rs` | 1 | 0 |");
+    scene.write("crates/v02-b/src/mine.rs", "// mine\n");
+    has(&scene.run(&["diff", "v01", "v02"]).exits(0).stdout, "+// mine");
+    scene.run(&["check"]).exits(1).says("no part lists the new file mine.rs");
+    scene.write("crates/tools/parts.toml", PARTS.replace("apple.rs", "pear.rs"));
+    scene.run(&["check"]).exits(1).says("lists pear.rs");
+}
+
+#[test]
+fn check_finds_imports_that_point_up_or_go_round_and_a_terminal_out_of_place() {
+    let scene = course();
+    scene.run(&["sync"]).exits(0);
+    let files = [
+        ("agent.rs", "use crate::{apple::Pip, zebra};\nfn f() { term::line() }"),
+        ("limits.rs", "fn f() { crate::agent::run() }"),
+        ("apple.rs", "use crate::memory::cut;"),
+        ("memory/notes.rs", "use crate::apple::Pip;"),
+        ("memory/cut.rs", ""),
+        ("tools/a.rs", "use super::b::B;"),
+        ("tools/b.rs", "use super::{a, c};"),
+        ("terminal/mod.rs", "use crate::agent::Agent;\nuse startup::Console;"),
+    ];
+    files
+        .iter()
+        .for_each(|(file, text)| _ = scene.write(&format!("crates/v03-c/src/{file}"), text));
+    let problems = scene.run(&["check"]).exits(1).stderr;
+    let problems: Vec<&str> =
+        problems.lines().filter_map(|it| it.split("v03-c: ").nth(1)).collect();
+    let expected = [
+        "agent uses the terminal; show an event instead",
+        "limits imports agent, which is on a higher floor",
+        "apple is in a circle of imports",
+        "memory is in a circle of imports",
+        "tools::a is in a circle of imports",
+        "tools::b is in a circle of imports",
+    ];
+    assert_eq!(problems, expected);
+}
