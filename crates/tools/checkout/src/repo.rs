@@ -62,6 +62,14 @@ impl Repo {
         self.stage(name).cloned()
     }
 
+    /// The folders of the crates that are not agents, from the top of the checkout.
+    pub fn shared_crates(&self) -> Vec<String> {
+        let manifests = files(&self.root.join("crates")).into_iter();
+        let folders =
+            manifests.filter_map(|it| Some(format!("crates/{}", it.strip_suffix("/Cargo.toml")?)));
+        folders.filter(|folder| !folder.starts_with("crates/v")).collect()
+    }
+
     pub fn target(&self) -> PathBuf {
         self.root.join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
     }

@@ -2,6 +2,7 @@
 
 mod exercise;
 mod export;
+mod profile;
 
 use anyhow::Result;
 use checkout::repo::Repo;

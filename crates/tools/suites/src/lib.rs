@@ -62,6 +62,13 @@ const SMOKE_TESTS: [&str; 10] = [
     "v08::calls::every_revision_works_on_both_transports",
 ];
 
+/// These take seconds each, so by default only the last stage runs them.
+const HEAVY_TESTS: [&str; 3] = [
+    "v06::crashes::fifty_kills_lose_no_message_and_run_none_twice",
+    "v06::shares::unix_1500_chats_are_answered_with_1024_open_files",
+    "v06::shares::unix_open_questions_cannot_use_up_the_open_files",
+];
+
 /// The `main` of a stage's `tests/suite.rs`. `level` is the number of the stage that `binary` is.
 pub fn run(binary: &str, level: usize) {
     testkit::mcp::be_the_pipe_if_asked();
@@ -96,18 +103,16 @@ fn tests_for(level: usize) -> Vec<Test> {
     for (suite, its_level) in SUITES[..level].iter().zip(1..) {
         for (path, test) in suite.iter().copied().flatten() {
             let name = path.trim_start_matches("suites::");
-            if runs_all || its_level == level || SMOKE_TESTS.contains(&name) {
+            let is_its_own = its_level == level && !HEAVY_TESTS.contains(&name);
+            if runs_all || is_its_own || SMOKE_TESTS.contains(&name) {
                 tests.push((name, *test));
             }
         }
     }
+    let is_known = |name: &&str| tests.iter().any(|(test, _)| test == name);
+    assert!(
+        level < SUITES.len() || SMOKE_TESTS.iter().all(is_known),
+        "a smoke test has been renamed"
+    );
     tests
-}
-
-#[test]
-fn every_smoke_test_exists() {
-    let tests = tests_for(SUITES.len());
-    for smoke_test in SMOKE_TESTS {
-        assert!(tests.iter().any(|(name, _)| *name == smoke_test), "{smoke_test}");
-    }
 }

@@ -1,15 +1,17 @@
 //! The commands of those who maintain the course.
 //!
 //! * `carry`: keeps the stages and the exercises in step.
-//! * `floors`: keeps each crate in shape.
+//! * `floors`, `imports`, `builds`: keep each crate in shape, and quick to build.
 //! * `lessons`, `generated`, `links`: keep the text true to the code.
 //! * `translation`: keeps the Chinese true to the English.
 //! * `bench`: times the agents.
 
 mod bench;
+mod builds;
 mod carry;
 mod floors;
 mod generated;
+mod imports;
 mod lessons;
 mod links;
 mod translation;

@@ -1,8 +1,8 @@
-//! `diff`, `carry`, `sync` and `check`, on a small made-up course, so that learners may edit the
+//! `carry`, `sync` and `check`, on a small made-up course, so that learners may edit the
 //! real one and still pass the tests.
 
 use std::process::Command;
-use testkit::{Outcome, Scene, Stage, has, lacks};
+use testkit::{Scene, Stage, has, lacks};
 
 const MAIN: &str = "//! * `zebra`\n//! * `apple`\n\n/// Starts.\nfn main() {\n    one();\n}\n\nfn one() {}\n\nfn two() {}\n";
 const LESSON: &str = "# One\n<!-- excerpt: v01 main.rs 'fn main' -->\n<!-- end -->\n<!-- changes: v01 v02 -->\n<!-- end -->\n";
@@ -28,20 +28,6 @@ fn course() -> Scene {
 
 fn edit_first_stage(scene: &Scene, old: &str, new: &str) {
     scene.write("crates/v01-a/src/main.rs", MAIN.replace(old, new));
-}
-
-#[test]
-fn diff_is_source_only_and_in_reading_order() {
-    let scene = course();
-    let Outcome { stdout, .. } = scene.run(&["diff", "v01", "v02"]).exits(0);
-    let titles: Vec<&str> = stdout.lines().filter(|line| line.starts_with("===")).collect();
-    assert_eq!(titles, ["=== main.rs", "=== zebra.rs (new)", "=== apple.rs (new)"]);
-    has(&stdout, "+// zebra");
-    has(&scene.run(&["diff", "1", "2", "--stat"]).stdout, "+3    -1");
-    let one = scene.run(&["diff", "v01", "v02", "main"]).exits(0).stdout;
-    assert_eq!((one.matches("=== ").count(), one.starts_with("=== main.rs")), (1, true));
-    scene.run(&["diff", "v01", "v02", "nope"]).exits(1).says("no such file");
-    scene.run(&["diff", "v01", "v09"]).exits(1).says("choose from v01-a");
 }
 
 #[test]
@@ -99,7 +85,6 @@ fn a_lesson_quotes_lines_and_files_but_no_code_of_its_own() {
     has(&page, " word\nend\n\nNext.\n```");
     assert_eq!(scene.read("lessons/01.md"), LESSON);
     scene.write("lessons/00.md", "```python\n").run(&["sync"]).exits(1).says("from a file");
-    scene.run(&["diff", "v00", "v01"]).exits(1).says("takes v01 or later");
 }
 
 #[test]
@@ -133,49 +118,13 @@ const PARTS: &str = r#"
 "#;
 
 #[test]
-fn diff_has_named_parts_that_share_out_an_old_file() {
+fn check_finds_parts_that_have_fallen_behind() {
     let scene = course();
-    let added = "    one();\n    peel();\n    // Count them.\n    stripes();\n    gallop();";
-    scene.write("crates/v02-b/src/main.rs", MAIN.replace("    one();", added));
-    let diff = |args: &[&str]| scene.run(&[&["diff", "v01", "v02"], args].concat());
-    let lines = |args: &[&str]| -> Vec<String> {
-        let stdout = diff(args).exits(0).stdout;
-        stdout.lines().filter(|line| line.starts_with(['#', '=', '+'])).map(Into::into).collect()
-    };
-    diff(&["--part", "fruit"]).exits(1).says("has parts");
-    scene.write("crates/tools/parts.toml", PARTS);
-
-    let fruit =
-        ["## fruit: First", "=== apple.rs (new)", "+// apple", "=== main.rs", "+    peel();"];
-    let animal = ["## animal: Second", "=== zebra.rs (new)", "+// zebra", "=== main.rs"];
-    let animal =
-        [&animal[..], &["+    // Count them.", "+    stripes();", "+    gallop();"]].concat();
-    assert_eq!(lines(&[]), [&fruit[..], &animal].concat());
-    assert_eq!(lines(&["--part", "animal"]), animal);
-    assert_eq!(lines(&["main"]).len(), 5, "a file that is asked for is shown whole");
-    has(&diff(&["--stat"]).stdout, "+6    -0");
-    diff(&["--part", "nope"]).exits(1).says("choose from fruit, animal");
-}
-
-#[test]
-fn a_line_is_removed_in_the_part_that_replaces_it() {
-    let scene = course();
-    scene.write("crates/tools/parts.toml", PARTS);
-    scene.write("crates/v01-a/src/main.rs", "peel_the_apple(1);\ncount_the_zebras(1);\n");
-    scene.write("crates/v02-b/src/main.rs", "peel_the_apple(2);\ncount_the_zebras(stripes);\n");
-    let animal = scene.run(&["diff", "v01", "v02", "--part", "animal"]).exits(0).stdout;
-    has(&animal, " peel_the_apple(2);\n-count_the_zebras(1);\n+count_the_zebras(stripes);");
-}
-
-#[test]
-fn check_finds_parts_that_have_fallen_behind_but_diff_does_not_mind() {
-    let scene = course();
-    scene.write("crates/tools/parts.toml", PARTS).run(&["sync"]).exits(0);
+    scene.write("crates/tools/checkout/parts.toml", PARTS).run(&["sync"]).exits(0);
     has(&scene.read("lessons/01.md"), "| `animal` | Second | `zebra.rs` | 1 | 0 |");
     scene.write("crates/v02-b/src/mine.rs", "// mine\n");
-    has(&scene.run(&["diff", "v01", "v02"]).exits(0).stdout, "+// mine");
     scene.run(&["check"]).exits(1).says("no part lists the new file mine.rs");
-    scene.write("crates/tools/parts.toml", PARTS.replace("apple.rs", "pear.rs"));
+    scene.write("crates/tools/checkout/parts.toml", PARTS.replace("apple.rs", "pear.rs"));
     scene.run(&["check"]).exits(1).says("lists pear.rs");
 }
 
@@ -191,7 +140,7 @@ fn check_finds_imports_that_point_up_or_go_round_and_a_terminal_out_of_place() {
         ("memory/cut.rs", ""),
         ("tools/a.rs", "use super::b::B;"),
         ("tools/b.rs", "use super::{a, c};"),
-        ("terminal/mod.rs", "use crate::agent::Agent;\nuse startup::Console;"),
+        ("terminal/mod.rs", "use crate::agent::Agent;\nuse repl::View;"),
     ];
     files
         .iter()
@@ -208,4 +157,18 @@ fn check_finds_imports_that_point_up_or_go_round_and_a_terminal_out_of_place() {
         "tools::b is in a circle of imports",
     ];
     assert_eq!(problems, expected);
+}
+
+#[test]
+fn check_finds_a_circle_in_a_shared_crate_even_through_its_root() {
+    let scene = course();
+    scene.run(&["sync"]).exits(0);
+    scene.write("crates/support/x/Cargo.toml", "");
+    scene.write("crates/support/x/src/lib.rs", "pub use a::A;\npub use b::{B, C};");
+    scene
+        .write("crates/support/x/src/a.rs", "use crate::C;")
+        .write("crates/support/x/src/b.rs", "");
+    scene.run(&["check"]).exits(0);
+    scene.write("crates/support/x/src/b.rs", "use crate::A;");
+    scene.run(&["check"]).exits(1).says("crates/support/x: a is in a circle");
 }

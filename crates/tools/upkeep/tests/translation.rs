@@ -76,8 +76,10 @@ fn each_lesson_exercise_and_drawing_needs_one_but_a_reference_page_does_not() {
 fn a_table_is_in_the_language_of_its_page_and_its_phrases_are_kept_up_to_date() {
     let (scene, phrases) = (course(), "lessons/zh/phrases/tables.toml");
     scene.write("crates/v02-b/src/main.rs", "fn main() {\n    two();\n}\n");
-    scene
-        .write("crates/tools/parts.toml", "[[v02-b]]\nname = 'a'\nabout = \"First\"\nfiles = []\n");
+    scene.write(
+        "crates/tools/checkout/parts.toml",
+        "[[v02-b]]\nname = 'a'\nabout = \"First\"\nfiles = []\n",
+    );
     for page in ["lessons/01.md", PAGE] {
         scene.write(page, scene.read(page) + "<!-- changes: v01 v02 -->\n<!-- end -->\n");
     }

@@ -1,5 +1,5 @@
 //! Cuts what a stage adds into the parts that its lesson takes one at a time. Each part is a diff
-//! against the parts before it, so together they are the whole. `crates/tools/parts.toml` says which
+//! against the parts before it, so together they are the whole. `crates/tools/checkout/parts.toml` says which
 //! change belongs where.
 
 use super::files::{self, FileDiff};
@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use similar::DiffTag;
 use std::collections::HashMap;
 
-const FILE: &str = "crates/tools/parts.toml";
+const FILE: &str = "crates/tools/checkout/parts.toml";
 const SAME_START_CHARS: usize = 12;
 
 #[derive(serde::Deserialize)]

@@ -73,7 +73,7 @@ pub fn create(repo: &Repo, exercise: &Exercise, folder: &Path, name: &str) -> Re
 fn manifest(repo: &Repo, stage: &Path, name: &str) -> Result<String> {
     let ours = repo::read(&repo.root.join("Cargo.toml"))?.replace("\"crates/", "\"../../crates/");
     let mut manifest: Table = repo::read(&stage.join("Cargo.toml"))?.parse()?;
-    manifest.extend(ours.parse::<Table>()?);
+    manifest.extend((ours + &crate::profile::for_editing(name)).parse::<Table>()?);
     manifest.remove("test"); // the stage's suite expects the stage's own tools
     manifest["workspace"]["members"] = Value::Array(Vec::new());
     manifest["package"]["name"] = name.into();

@@ -72,7 +72,10 @@ pub fn run(repo: &Repo, Args { stage, folder, name }: &Args) -> Result<()> {
     let members = format!("members = {members:?}\ndefault-members = [\"crates/{name}\"]");
     let manifest = repo::read(&folder.join("Cargo.toml"))?;
     let manifest = regex::regex!(r"members = \[[^\]]*\]").replace(&manifest, members);
-    repo::write(&folder.join("Cargo.toml"), manifest.as_bytes())?;
+    repo::write(
+        &folder.join("Cargo.toml"),
+        manifest.into_owned() + &crate::profile::for_editing(name),
+    )?;
     let own = folder.join("crates").join(name);
     repo::copy(&stage.folder, &own)?;
     let rename = |text: String| text.replace(&entry(&stage.name), &entry(name));

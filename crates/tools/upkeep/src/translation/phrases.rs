@@ -8,8 +8,8 @@ use regex::Regex;
 
 const TOPICS: [&str; 4] = ["book", "checks", "exercise", "tables"];
 
-/// Where the English is.
-const SOURCES: [&str; 2] = ["crates/tools", "crates/tools/parts.toml"];
+/// Where the English is: in the code, and in the names of the diffs' parts.
+const SOURCES: &str = "crates/tools";
 
 /// Phrases whose English has changed or gone, and calls of `translate` that have no phrase.
 pub fn problems(repo: &Repo) -> Result<Vec<String>> {
@@ -38,13 +38,10 @@ pub fn problems(repo: &Repo) -> Result<Vec<String>> {
 /// With each string on one line, where a `\` had broken it.
 fn source(repo: &Repo) -> Result<String> {
     let mut source = String::new();
-    for path in SOURCES.map(|name| repo.root.join(name)) {
-        if path.is_file() {
-            source += &repo::read(&path)?;
-        } else {
-            for file in repo::files(&path).iter().filter(|file| file.contains("/src/")) {
-                source += &repo::read(&path.join(file))?;
-            }
+    let folder = repo.root.join(SOURCES);
+    for file in repo::files(&folder) {
+        if file.contains("/src/") || file.ends_with("/parts.toml") {
+            source += &repo::read(&folder.join(file))?;
         }
     }
     Ok(Regex::new(r"\\\r?\n\s*")?.replace_all(&source, "").into())
