@@ -24,6 +24,7 @@ pub struct Turn<'a> {
 
 impl<'a> Turn<'a> {
     pub fn new(state: &'a mut State, limits: Limits) -> Self {
+        state.workspace.look_again();
         Self {
             cancellation: state.frontend.cancellation(),
             clock: Clock::new(limits.seconds(), limits.max_seconds.is_some()),

@@ -1,7 +1,7 @@
 //! Functions of several arguments, which fend lacks. Each call is worked out here, from the inside
 //! outwards, and gives way to the name of a variable that holds its value.
 
-use crate::Fend;
+use crate::fend::Fend;
 use anyhow::{Result, bail, ensure};
 
 pub const NAMES: [&str; 12] =

@@ -1,8 +1,8 @@
 //! Which turn is the next to be undone or redone, and the record of how far that has got.
 
+use crate::checkpoint::{Checkpoint, Direction};
 use crate::entry::{Difference, Entry, path_from};
 use crate::tables::{CAN_BE_REDONE, HAS_SOMETHING, NEXT_MOMENT, Tables, key, name, parse};
-use crate::{Checkpoint, Direction};
 use anyhow::{Result, ensure};
 use std::path::Path;
 use text::name_some;

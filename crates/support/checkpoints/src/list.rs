@@ -1,9 +1,9 @@
 //! Lists what a workspace holds, and decides which of it gets a copy. No file is read here.
 
-use crate::Scope;
 use crate::entry::{self, Entry, Files, Identity, Why};
 use crate::folders::name_of;
 use crate::scan::{Scanner, Sighting};
+use crate::scope::Scope;
 use cap_std::fs::Metadata;
 use ignore::gitignore::Gitignore;
 use std::collections::{HashMap, HashSet, VecDeque};

@@ -2,13 +2,17 @@
 //! whoever took that, and what differs is credited to work that was under way in between. So what
 //! the user edits while the agent thinks, or waits for an answer, is never recorded.
 
-use crate::entry::{Difference, Entry, Files, Why};
+use crate::credit::{credit, has_only_gained_a_copy};
+use crate::entry::{Difference, Entry, Files, Why, are_alike};
+use crate::last_scan::LastScan;
 use crate::list::{Listing, list};
 use crate::pulse::{self, Pulse};
 use crate::scan::{Scanner, Sighting};
+use crate::scope::Scope;
 use crate::tables::Tables;
-use crate::work::{self, Work};
-use crate::{Journal, OpenTurn, Scope, locks, tidy};
+use crate::turn::{OpenTurn, Turn};
+use crate::work::Work;
+use crate::{locks, tidy};
 use anyhow::{Context, Result, bail};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -23,11 +27,10 @@ const CUT_OFF: &str =
     "The agent was cut off during this turn. What changed after that is left out.";
 
 pub struct Begun {
-    journal: Journal,
+    turn: Turn,
     root: PathBuf,
-    before: Files,
     pulse: Pulse,
-    _turn: OpenTurn,
+    open_turn: OpenTurn,
 }
 
 /// One scan. Whoever takes it holds `locks::for_a_scan`.
@@ -41,60 +44,65 @@ struct Scan<'a> {
     works: &'a [Work],
 }
 
-pub fn begin(journal: Journal, root: PathBuf, scope: Scope, waiter: &Waiter) -> Result<Begun> {
-    let tables = Tables::open(&journal.folder)?;
-    let open_turn = journal.lock_turn(&root)?;
-    let _scanning = locks::for_a_scan(&journal.folder, &root)?;
-    let works = finish_cut_off(&tables, &journal, &root)?;
-    if works.iter().any(|work| work.turn == journal.turn) {
+pub fn begin(turn: Turn, root: PathBuf, scope: Scope, waiter: &Waiter) -> Result<Begun> {
+    let tables = Tables::open(&turn.folder)?;
+    let open_turn = turn.lock(&root)?;
+    let _scanning = locks::for_a_scan(&turn.folder, &root)?;
+    let works = finish_cut_off(&tables, &turn, &root)?;
+    if works.iter().any(|work| work.turn == turn.id) {
         bail!("another call of this turn is still at work");
     }
-    if tables.add_turn(&journal, &root)? {
-        tidy::tidy(&tables, &journal, &root)?;
+    if tables.add_turn(&turn, &root)? {
+        turn.forget_last_scan();
+        tidy::tidy(&tables, &turn, &root)?;
     }
 
-    let _contents = locks::for_using_contents(&journal.folder)?;
-    let known = tables.files(&root, &scope)?;
-    let scanner = Scanner::new(&root, journal.limits);
-    let scan = Scan { tables: &tables, scanner, scope: &scope, known: &known, works: &works };
+    let _contents = locks::for_using_contents(&turn.folder)?;
+    let known = LastScan::take(&tables, &root, &scope, &turn, &open_turn)?;
+    let scanner = Scanner::new(&root, turn.limits);
+    let scan = Scan { tables: &tables, scanner, scope: &scope, known: &known.files, works: &works };
     let listing = scan.list()?;
     if listing.is_too_large {
-        let why = journal.limits.describe_excess();
+        let why = turn.limits.describe_excess();
         let gap = format!("What its commands changed is not recorded: {why}.");
-        tables.note_gap(&journal.turn, &gap)?;
+        tables.note_gap(&turn.id, &gap)?;
         bail!("{why}. Name what needs no copy in .gitignore or .ignore");
     }
-    let before = scan.read(&listing, || waiter.check())?;
-    let pulse = Pulse::start(&journal.folder, &journal.turn)?;
+    let updates = scan.read(&listing, || waiter.check())?;
+    let pulse = Pulse::start(&turn.folder, &turn.id)?;
     let stored = tables.db.transaction(|| {
-        let mut changed = scan.changed_paths(&before);
-        if scope != Scope::Workspace {
-            let is_as_it_was = |path: &Path, now| work::has_only_gained_a_copy(path, now, &known);
-            changed
-                .retain(|path| !listing.found.get(*path).is_some_and(|it| is_as_it_was(path, it)));
+        for change in scan.changes(&updates) {
+            let now = listing.found.get(&change.path);
+            let is_as_it_was = scope != Scope::Workspace
+                && now.is_some_and(|now| has_only_gained_a_copy(&change.path, now, scan.known));
+            if !is_as_it_was {
+                credit(&works, change, now, &tables)?;
+            }
         }
-        scan.store(&changed, &listing, &before)?;
-        tables.set_running(&journal.turn, Some((&scope, SystemTime::now() - CLOCK_LAG)))
+        scan.store(&updates)?;
+        tables.set_running(&turn.id, Some((&scope, SystemTime::now() - CLOCK_LAG)))
     });
-    stored.inspect_err(|_| pulse::remove(&journal.folder, &journal.turn))?;
+    stored.inspect_err(|_| pulse::remove(&turn.folder, &turn.id))?;
     drop(scan);
-    Ok(Begun { journal, root, before, pulse, _turn: open_turn })
+    known.put_back(updates, &scope, &open_turn);
+    Ok(Begun { turn, root, pulse, open_turn })
 }
 
 pub fn end(begun: Begun) -> Result<()> {
-    let Begun { journal, root, before, pulse, _turn } = begun;
-    let tables = Tables::open(&journal.folder)?;
-    let _scanning = locks::for_a_scan(&journal.folder, &root)?;
-    let mut works = tables.running(&root, &journal.folder)?;
-    works.sort_by_key(|work| work.turn != journal.turn);
-    let own = works.first().filter(|work| work.turn == journal.turn);
+    let Begun { turn, root, pulse, open_turn } = begun;
+    let tables = Tables::open(&turn.folder)?;
+    let _scanning = locks::for_a_scan(&turn.folder, &root)?;
+    let mut works = tables.running(&root, &turn.folder)?;
+    works.sort_by_key(|work| work.turn != turn.id);
+    let own = works.first().filter(|work| work.turn == turn.id);
     let own = own.context("its checkpoint was deleted while it ran")?;
-    let known = if own.was_rescanned { tables.files(&root, &own.scope)? } else { before };
-    finish(&works, &known, &tables, &journal, &root)?;
+    let known = LastScan::take(&tables, &root, &own.scope, &turn, &open_turn)?;
+    let updates = finish(&works, &known.files, &tables, &turn, &root)?;
+    known.put_back(updates, &own.scope, &open_turn);
     drop(pulse);
     // Tidying goes through every row, so within a turn it waits until there is much to gain.
     if tables.bytes_added() >= BATCH_BYTES {
-        tidy::tidy(&tables, &journal, &root)?;
+        tidy::tidy(&tables, &turn, &root)?;
     } else {
         // The files as they were are on the disk already. Without this scan, the work counts as cut off.
         tables.db.close_without_waiting();
@@ -103,40 +111,45 @@ pub fn end(begun: Begun) -> Result<()> {
 }
 
 /// Takes the last scan for any work whose agent did not live to. Returns the work that goes on.
-pub fn finish_cut_off(tables: &Tables, journal: &Journal, root: &Path) -> Result<Vec<Work>> {
+pub fn finish_cut_off(tables: &Tables, turn: &Turn, root: &Path) -> Result<Vec<Work>> {
     loop {
-        let mut works = tables.running(root, &journal.folder)?;
+        let mut works = tables.running(root, &turn.folder)?;
         works.sort_by_key(|work| work.cut_off_at.is_none());
         let Some(dead) = works.first().filter(|work| work.cut_off_at.is_some()) else {
             return Ok(works);
         };
-        finish(&works, &tables.files(root, &dead.scope)?, tables, journal, root)?;
+        finish(&works, &tables.files(root, &dead.scope)?, tables, turn, root)?;
+        turn.forget_last_scan(); // the work may have been this turn's own
     }
 }
 
-/// Takes the last scan for the first of `works`.
+/// Takes the last scan for the first of `works`, and returns how that differs from `known`.
 fn finish(
     works: &[Work],
     known: &Files,
     tables: &Tables,
-    journal: &Journal,
+    turn: &Turn,
     root: &Path,
-) -> Result<()> {
+) -> Result<Vec<Difference>> {
     let work = &works[0];
-    let _contents = locks::for_using_contents(&journal.folder)?;
-    let scanner = Scanner::new(root, journal.limits);
+    let _contents = locks::for_using_contents(&turn.folder)?;
+    let scanner = Scanner::new(root, turn.limits);
     let scan = Scan { tables, scanner, scope: &work.scope, known, works };
     let listing = scan.list()?;
-    let after = scan.read(&listing, || Ok(()))?;
+    let updates = scan.read(&listing, || Ok(()))?;
     tables.db.transaction(|| {
-        scan.store(&scan.changed_paths(&after), &listing, &after)?;
+        for change in scan.changes(&updates) {
+            let now = listing.found.get(&change.path);
+            credit(works, change, now, tables)?;
+        }
+        scan.store(&updates)?;
         for gap in listing.gap.into_iter().chain(work.cut_off_at.map(|_| CUT_OFF)) {
             tables.note_gap(&work.turn, gap)?;
         }
         tables.set_running(&work.turn, None)
     })?;
-    pulse::remove(&journal.folder, &work.turn);
-    Ok(())
+    pulse::remove(&turn.folder, &work.turn);
+    Ok(updates)
 }
 
 impl Scan<'_> {
@@ -150,16 +163,19 @@ impl Scan<'_> {
         list(&self.scanner, self.scope, self.known, self.command_started().is_some())
     }
 
-    /// Stores the contents that are new.
-    fn read(&self, listing: &Listing, go_on: impl Fn() -> Result<()>) -> Result<Files> {
-        let mut files = Files::with_capacity(listing.found.len());
-        let mut unread = Vec::new();
-        for (path, sighting) in &listing.found {
-            match self.known.get(path).filter(|known| sighting.is_still(known)) {
-                Some(known) => _ = files.insert(path.clone(), known.clone()),
-                None => unread.push((path, sighting)),
-            }
+    /// Stores the contents that are new, and returns each entry that is not as in the last scan.
+    fn read(&self, listing: &Listing, go_on: impl Fn() -> Result<()>) -> Result<Vec<Difference>> {
+        let mut updates = Vec::new();
+        for (path, entry) in self.known.iter().filter(|(it, _)| !listing.found.contains_key(*it)) {
+            updates.push(Difference {
+                path: path.clone(),
+                before: Some(entry.clone()),
+                after: None,
+            });
         }
+        let mut unread = Vec::from_iter(&listing.found);
+        unread
+            .retain(|(path, now)| !self.known.get(*path).is_some_and(|known| now.is_still(known)));
         // By folder, so that each is opened once.
         unread.sort_by_cached_key(|(path, _)| path.parent().map(Path::as_os_str));
 
@@ -183,10 +199,14 @@ impl Scan<'_> {
                 self.tables.add_contents(&std::mem::take(&mut batch))?;
                 bytes = 0;
             }
-            files.insert(path.clone(), entry);
+            let before = self.known.get(path);
+            if before != Some(&entry) {
+                let before = before.cloned();
+                updates.push(Difference { path: path.clone(), before, after: Some(entry) });
+            }
         }
         self.tables.add_contents(&batch)?;
-        Ok(files)
+        Ok(updates)
     }
 
     /// A file that is new at its path but older than the command has been moved or linked there. If
@@ -198,33 +218,16 @@ impl Scan<'_> {
         *self.scope == Scope::Workspace && !is_in_its_place && is_older
     }
 
-    /// With no work under way there is nobody to credit, so nothing is compared.
-    fn changed_paths<'a>(&'a self, now: &'a Files) -> Vec<&'a PathBuf> {
-        if self.works.is_empty() {
-            return Vec::new();
-        }
-        let mut paths = Vec::from_iter(self.known.keys().filter(|path| !now.contains_key(*path)));
-        for (path, entry) in now {
-            if self.known.get(path).is_none_or(|old| !old.is_like(entry)) {
-                paths.push(path);
-            }
-        }
-        paths
+    /// The updates that a user would call changes. With no work under way there is nobody to credit.
+    fn changes(&self, updates: &[Difference]) -> Vec<Difference> {
+        let is_a_change =
+            |it: &&Difference| !self.works.is_empty() && !are_alike(&it.before, &it.after);
+        updates.iter().filter(is_a_change).cloned().collect()
     }
 
-    fn store(&self, changed: &[&PathBuf], listing: &Listing, now: &Files) -> Result<()> {
-        for &path in changed {
-            let change = Difference {
-                path: path.clone(),
-                before: self.known.get(path).cloned(),
-                after: now.get(path).cloned(),
-            };
-            work::credit(self.works, change, listing.found.get(path), self.tables)?;
-        }
-        for work in self.works {
-            self.tables.note_rescan(&work.turn)?;
-        }
-        self.tables.replace_files(self.scanner.root, self.known, now)
+    fn store(&self, updates: &[Difference]) -> Result<()> {
+        self.tables.note_scan(self.scanner.root)?;
+        self.tables.update_files(self.scanner.root, updates)
     }
 }
 

@@ -1,12 +1,14 @@
 //! Decides what becomes of each path in an undo, and keeps what is there before it is replaced. A
 //! redo comes here too, with the two sides of each difference exchanged.
 
+use crate::checkpoint::{Checkpoint, Direction, Fate};
 use crate::entry::{Difference, Entry, Version, Why, are_alike};
 use crate::folders::parent_of;
+use crate::limits::Limits;
 use crate::scan::Scanner;
 use crate::show::{label, reason};
 use crate::tables::Tables;
-use crate::{Checkpoint, Direction, Limits, history, put};
+use crate::{history, put};
 use anyhow::{Result, ensure};
 use std::collections::{HashMap, HashSet};
 use std::io::ErrorKind;
@@ -15,31 +17,6 @@ use workspace_files::printable;
 
 const NOT_EMPTY: Fate = Fate::LeftOut("it holds files that stay");
 const NOT_KEPT: &str = "no copy can be kept of what is there now";
-
-/// What an undo or a redo does with a path.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Fate {
-    Restored,
-    Deleted,
-    /// It has no copy, but it was only renamed. It gets this name again.
-    Renamed(String),
-    /// Someone has put it back already.
-    AsItWas,
-    /// Someone has changed it since, so it stays as it is.
-    ChangedSince,
-    /// The same in a redo. What the undo took is put at this path instead.
-    Beside(String),
-    /// There is no copy, for this reason.
-    LeftOut(&'static str),
-    /// With the error.
-    Failed(String),
-}
-
-impl Fate {
-    pub fn changes_a_file(&self) -> bool {
-        matches!(self, Self::Restored | Self::Deleted | Self::Renamed(_) | Self::Beside(_))
-    }
-}
 
 /// Three versions decide: the one `before` the turn, the one `after` it, and the one there `now`.
 fn fate(difference: &Difference, now: &Option<Entry>) -> Fate {

@@ -1,8 +1,8 @@
 //! Looks at one path, and reads it. Only a file whose stamp has changed since the last scan is read.
 
-use crate::Limits;
 use crate::entry::{self, Entry, Version, Why};
 use crate::folders::{Folders, is_spelt_so, name_of, parent_of};
+use crate::limits::Limits;
 use anyhow::{Result, ensure};
 use cap_std::fs::Metadata;
 use secrets::paths::is_env_file;

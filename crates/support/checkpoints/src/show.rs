@@ -1,9 +1,9 @@
 //! A turn's changes as people read them.
 
-use crate::Scope;
 use crate::entry::{Difference, Entry, Version, Why};
 use crate::list::Listing;
 use crate::scan::Scanner;
+use crate::scope::Scope;
 use crate::tables::Tables;
 use anyhow::Result;
 use std::path::Path;

@@ -1,8 +1,10 @@
 //! A database of its own, so that it can be large, and be deleted, without harm to the sessions.
 
-use crate::entry::{Difference, Entry, Files, Why, are_alike, path_from};
+use crate::entry::{Difference, Files, path_from};
+use crate::pulse;
+use crate::scope::Scope;
+use crate::turn::Turn;
 use crate::work::Work;
-use crate::{Journal, Scope, overwritten, pulse};
 use anyhow::{Context, Result};
 use database::Db;
 use std::cell::Cell;
@@ -80,8 +82,6 @@ pub const HAS_SOMETHING: &str =
 pub const CAN_BE_REDONE: &str =
     "(is_undone OR EXISTS (SELECT 1 FROM differences WHERE turn = id AND is_taken))";
 pub const NEXT_MOMENT: &str = "(SELECT coalesce(max(moment), 0) + 1 FROM turns)";
-const EDITED_MEANWHILE: &str = "Someone else changed a file during this turn. It goes back only to \
-                                their version, and what came before is a turn of its own.";
 
 pub struct Tables {
     pub db: Db,
@@ -133,26 +133,30 @@ impl Tables {
         rows.into_iter().map(|(path, json)| Ok((path_from(path), parse(&json)?))).collect()
     }
 
-    pub fn replace_files(&self, root: &Path, old: &Files, new: &Files) -> Result<()> {
-        for path in old.keys().filter(|path| !new.contains_key(*path)) {
-            let sql = "DELETE FROM files WHERE workspace = ? AND path = ?";
-            self.db.execute(sql, (name(root), key(path)))?;
-        }
-        for (path, entry) in new.iter().filter(|(path, entry)| old.get(*path) != Some(entry)) {
-            let row = (name(root), key(path), serde_json::to_string(entry)?);
-            self.db.execute("REPLACE INTO files VALUES (?, ?, ?)", row)?;
+    pub fn update_files(&self, root: &Path, updates: &[Difference]) -> Result<()> {
+        for Difference { path, after, .. } in updates {
+            match after {
+                Some(entry) => {
+                    let row = (name(root), key(path), serde_json::to_string(entry)?);
+                    self.db.execute("REPLACE INTO files VALUES (?, ?, ?)", row)?
+                }
+                None => {
+                    let sql = "DELETE FROM files WHERE workspace = ? AND path = ?";
+                    self.db.execute(sql, (name(root), key(path)))?
+                }
+            };
         }
         Ok(())
     }
 
     /// Whether it is new.
-    pub fn add_turn(&self, journal: &Journal, root: &Path) -> Result<bool> {
-        let Journal { turn, session, title, audience, is_guests, .. } = journal;
+    pub fn add_turn(&self, turn: &Turn, root: &Path) -> Result<bool> {
+        let Turn { id, session, title, audience, is_guests, .. } = turn;
         let sql = format!(
             "INSERT OR IGNORE INTO turns (id, workspace, session, title, audience, is_guests, moment)
              VALUES (?, ?, ?, ?, ?, ?, {NEXT_MOMENT})"
         );
-        Ok(self.db.execute(&sql, (turn, name(root), session, title, audience, is_guests))? > 0)
+        Ok(self.db.execute(&sql, (id, name(root), session, title, audience, is_guests))? > 0)
     }
 
     pub fn note_gap(&self, turn: &str, gap: &str) -> Result<()> {
@@ -161,10 +165,19 @@ impl Tables {
         self.db.execute(sql, (gap, turn)).map(drop)
     }
 
-    pub fn note_rescan(&self, turn: &str) -> Result<()> {
-        self.db.execute("UPDATE turns SET was_rescanned = true WHERE id = ?", [turn]).map(drop)
+    /// Tells each of the workspace's turns that its own last scan is out of date.
+    pub fn note_scan(&self, root: &Path) -> Result<()> {
+        let sql = "UPDATE turns SET was_rescanned = true WHERE workspace = ? AND NOT was_rescanned";
+        self.db.execute(sql, [name(root)]).map(drop)
     }
 
+    /// Whether `turn` is on record, and no other has scanned its workspace since it did.
+    pub fn has_the_last_scan(&self, turn: &str) -> Result<bool> {
+        let sql = "SELECT 1 FROM turns WHERE id = ? AND NOT was_rescanned";
+        Ok(!self.db.rows::<(i64,)>(sql, [turn])?.is_empty())
+    }
+
+    /// Call after each scan that `turn` takes.
     pub fn set_running(&self, turn: &str, work: Option<(&Scope, SystemTime)>) -> Result<()> {
         let json = work.map(|work| serde_json::to_string(&work)).transpose()?;
         let sql = format!(
@@ -175,70 +188,16 @@ impl Tables {
 
     /// The latest to begin comes first. `folder` has their pulses.
     pub fn running(&self, root: &Path, folder: &Path) -> Result<Vec<Work>> {
-        let sql = "SELECT id, running, was_rescanned FROM turns
+        let sql = "SELECT id, running FROM turns
                    WHERE workspace = ? AND running IS NOT NULL ORDER BY moment DESC";
-        let rows: Vec<(String, String, bool)> = self.db.rows(sql, [name(root)])?;
+        let rows: Vec<(String, String)> = self.db.rows(sql, [name(root)])?;
         let mut works = Vec::new();
-        for (turn, json, was_rescanned) in rows {
+        for (turn, json) in rows {
             let (scope, started) = parse(&json)?;
             let cut_off_at = pulse::cut_off_at(folder, &turn);
-            works.push(Work { turn, scope, started, cut_off_at, was_rescanned });
+            works.push(Work { turn, scope, started, cut_off_at });
         }
         Ok(works)
-    }
-
-    /// Two changes to a file in one turn become one, unless someone else changed it in between.
-    pub fn add_difference(&self, turn: &str, mut new: Difference, by_command: bool) -> Result<()> {
-        let path = key(&new.path);
-        let sql = "SELECT before, after, recorded, by_command FROM differences WHERE turn = ? AND path = ?";
-        let earlier: Option<(String, String, i64, bool)> = self.db.rows(sql, (turn, &path))?.pop();
-        if let Some((before, after, recorded, was_by_command)) = earlier {
-            let between = [parse(&after)?, new.before.clone()];
-            // A folder that a file tool has made may be left out of a command's scan.
-            let are_folders = between.iter().all(|it| it.as_ref().is_some_and(Entry::is_folder));
-            if are_alike(&between[0], &between[1]) || are_folders {
-                if let Some(version) = new.before.as_ref().filter(|_| was_by_command) {
-                    overwritten::keep(self, turn, &new.path, version)?;
-                }
-                new.before = parse(&before)?;
-                self.db.execute(
-                    "DELETE FROM differences WHERE turn = ? AND path = ?",
-                    (turn, &path),
-                )?;
-            } else {
-                self.split_off(turn, &path, recorded)?;
-            }
-        }
-        if !are_alike(&new.before, &new.after) {
-            // Such as the `__pycache__` that a test run leaves.
-            let is_a_by_product = new.before.is_none() && new.why_left_out() == Some(Why::Build);
-            let before = serde_json::to_string(&new.before)?;
-            let after = serde_json::to_string(&new.after)?;
-            let sql =
-                "INSERT INTO differences (turn, path, before, after, counts, by_command, recorded)
-                       SELECT id, ?, ?, ?, ?, ?, moment FROM turns WHERE id = ?";
-            self.db.execute(sql, (path, before, after, !is_a_by_product, by_command, turn))?;
-        }
-        Ok(())
-    }
-
-    /// Makes a change that was `recorded` earlier a turn of its own. Its old version must not be
-    /// forgotten, and can come back only once the other person's change has been undone.
-    fn split_off(&self, turn: &str, path: &[u8], recorded: i64) -> Result<()> {
-        // Changes that were recorded together stay together, but a turn has only one for each path.
-        let mut part = format!("{turn}-{recorded}");
-        let sql = "SELECT 1 FROM differences WHERE turn = ? AND path = ?";
-        while !self.db.rows::<(i64,)>(sql, (&part, path))?.is_empty() {
-            part.push('+');
-        }
-        let sql = "INSERT OR IGNORE INTO turns
-                       (id, moment, title, workspace, session, created, audience, is_guests)
-                   SELECT ?, ?, title || ' (earlier part)', workspace, session, created, audience, is_guests
-                   FROM turns WHERE id = ?";
-        self.db.execute(sql, (&part, recorded, turn))?;
-        let sql = "UPDATE differences SET turn = ? WHERE turn = ? AND path = ?";
-        self.db.execute(sql, (&part, turn, path))?;
-        self.note_gap(turn, EDITED_MEANWHILE)
     }
 }
 

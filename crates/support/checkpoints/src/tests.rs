@@ -3,7 +3,8 @@
 #[cfg(unix)]
 mod no_loss;
 
-use crate::{Direction, Fate, Journal, Limits, Scope};
+use crate::limits::Limits;
+use crate::{Direction, Fate, Journal, Scope};
 use std::fs;
 use tempfile::TempDir;
 use workspace_files::Workspace;
@@ -17,7 +18,7 @@ impl Bench {
     fn new() -> Self {
         let scratch = tempfile::tempdir().unwrap();
         let mut journal = Journal::new(&scratch.path().join("home"));
-        journal.limits = Limits {
+        journal.turn.limits = Limits {
             entries: 20,
             workspace_bytes: 300_000,
             turns: 3,
@@ -25,7 +26,7 @@ impl Bench {
             history_bytes: 400_000,
             guest_bytes: 250_000,
             account_bytes: 600_000,
-            ..journal.limits
+            ..journal.turn.limits
         };
         Self { scratch, journal }
     }
@@ -97,7 +98,7 @@ async fn the_store_stays_within_its_limit_over_many_workspaces() {
             .turn(&workspace, || fs::write(workspace.root().join("a"), [number; 100_000]).unwrap())
             .await;
     }
-    let stored = bench.journal.folder.join("agent.db").metadata().unwrap().len();
+    let stored = bench.journal.turn.folder.join("agent.db").metadata().unwrap().len();
     assert!(stored < 780_000, "{stored}"); // the limit, and one turn
     assert!(bench.undo(&bench.workspace("0")).await.is_none());
     assert_eq!(bench.undo(&bench.workspace("29")).await.unwrap(), [("a".into(), Fate::Deleted)]);
@@ -106,8 +107,8 @@ async fn the_store_stays_within_its_limit_over_many_workspaces() {
 #[tokio::test]
 async fn a_workspace_that_takes_too_much_loses_only_its_own_turns() {
     let mut bench = Bench::new();
-    bench.journal.limits.turns = 100;
-    bench.journal.limits.account_bytes = 800_000;
+    bench.journal.turn.limits.turns = 100;
+    bench.journal.turn.limits.account_bytes = 800_000;
     let quiet = bench.workspace("quiet");
     let busy = bench.workspace("busy");
     bench.churn(&quiet, 1).await;
@@ -125,7 +126,7 @@ async fn no_number_of_guests_takes_the_owners_room() {
     for number in 0..10 {
         bench.churn(&bench.workspace(&number.to_string()), 4).await;
     }
-    let stored = bench.journal.folder.join("agent.db").metadata().unwrap().len();
+    let stored = bench.journal.turn.folder.join("agent.db").metadata().unwrap().len();
     assert!(stored < 1_300_000, "{stored}");
     assert_eq!(bench.count_undos(&owners).await, 3);
     assert_eq!(bench.count_undos(&bench.workspace("9")).await, 2);
@@ -187,7 +188,7 @@ async fn a_file_tools_write_is_known_however_late_it_seems() {
 async fn a_file_tool_that_was_cut_off_under_the_first_schema_is_finished() {
     let bench = Bench::new();
     let workspace = bench.workspace("a");
-    let db = database::Db::open(&bench.journal.folder).unwrap();
+    let db = database::Db::open(&bench.journal.turn.folder).unwrap();
     db.migrate("checkpoints", &crate::tables::SCHEMA[..1]).unwrap();
     let running = r#"[{"File":"a"},{"secs_since_epoch":1,"nanos_since_epoch":0}]"#;
     let sql =
@@ -294,7 +295,7 @@ mod any_tree {
         fn undoing_each_turn_gives_the_tree_before_it_and_redoing_the_one_after(start in moves(), first in moves(), second in moves()) {
             let mut bench = Bench::new();
             let workspace = bench.workspace("a");
-            bench.journal.limits = crate::LIMITS;
+            bench.journal.turn.limits = crate::limits::LIMITS;
             play(workspace.root(), &start);
             futures_executor::block_on(async {
                 let mut pictures = Vec::new();

@@ -2,28 +2,29 @@
 //! have an account apart from the owner's, so nobody's checkpoints go to make room for a guest's.
 
 use crate::tables::{CAN_BE_REDONE, HAS_SOMETHING, Tables, name};
-use crate::{Journal, locks, overwritten, pulse};
+use crate::turn::Turn;
+use crate::{locks, overwritten, pulse};
 use anyhow::Result;
 use rusqlite::Params;
 use std::path::Path;
 
 /// The caller holds `locks::for_a_scan`. While another workspace is being scanned, this does nothing.
-pub fn tidy(tables: &Tables, journal: &Journal, root: &Path) -> Result<()> {
-    let Some(_alone) = locks::for_tidying(&journal.folder)? else { return Ok(()) };
+pub fn tidy(tables: &Tables, current: &Turn, root: &Path) -> Result<()> {
+    let Some(_alone) = locks::for_tidying(&current.folder)? else { return Ok(()) };
     tables.db.transaction(|| {
-        limit_the_turns(tables, journal, root)?;
-        limit_the_workspace(tables, journal, root)?;
+        limit_the_turns(tables, current, root)?;
+        limit_the_workspace(tables, current, root)?;
         sweep(tables)?;
-        limit_the_account(tables, journal)
+        limit_the_account(tables, current)
     })
 }
 
-pub fn forget_session(tables: &Tables, journal: &Journal, session: &str) -> Result<()> {
-    let _alone = locks::for_deleting_contents(&journal.folder)?;
-    overwritten::remove_copies(&journal.folder);
+pub fn forget_session(tables: &Tables, current: &Turn, session: &str) -> Result<()> {
+    let _alone = locks::for_deleting_contents(&current.folder)?;
+    overwritten::remove_copies(&current.folder);
     tables.db.transaction(|| {
         for turn in turns(tables, "SELECT id FROM turns WHERE session = ?", [session])? {
-            delete(tables, journal, &turn)?;
+            delete(tables, current, &turn)?;
         }
         sweep(tables)
     })
@@ -31,7 +32,7 @@ pub fn forget_session(tables: &Tables, journal: &Journal, session: &str) -> Resu
 
 /// Turns that can be undone, turns that can be redone and empty ones are each counted by themselves.
 /// Otherwise a run of commands that change nothing would push out the others.
-fn limit_the_turns(tables: &Tables, journal: &Journal, root: &Path) -> Result<()> {
+fn limit_the_turns(tables: &Tables, current: &Turn, root: &Path) -> Result<()> {
     let sql = format!(
         "SELECT id FROM (
              SELECT id, {CAN_BE_REDONE} AS can_be_redone, row_number() OVER (
@@ -39,17 +40,17 @@ fn limit_the_turns(tables: &Tables, journal: &Journal, root: &Path) -> Result<()
              FROM turns WHERE workspace = ? AND id != ? AND running IS NULL)
          WHERE place + (NOT can_be_redone) > ?"
     );
-    let old = turns(tables, &sql, (name(root), &journal.turn, journal.limits.turns))?;
-    old.iter().try_for_each(|turn| delete(tables, journal, turn))
+    let old = turns(tables, &sql, (name(root), &current.id, current.limits.turns))?;
+    old.iter().try_for_each(|turn| delete(tables, current, turn))
 }
 
 /// The present turn never goes, nor does the last that was undone, which may hold the only copy of
 /// something that the user wrote.
-fn limit_the_workspace(tables: &Tables, journal: &Journal, root: &Path) -> Result<()> {
+fn limit_the_workspace(tables: &Tables, current: &Turn, root: &Path) -> Result<()> {
     let workspace = name(root);
-    let mut limit = journal.limits.history_bytes;
-    if journal.is_guests {
-        limit = journal.limits.guest_bytes;
+    let mut limit = current.limits.history_bytes;
+    if current.is_guests {
+        limit = current.limits.guest_bytes;
         // The last scan saves time only for commands, and a guest has none.
         let sql = "DELETE FROM files WHERE workspace = ?1 AND NOT EXISTS
                    (SELECT 1 FROM turns WHERE workspace = ?1 AND running IS NOT NULL)";
@@ -60,18 +61,18 @@ fn limit_the_workspace(tables: &Tables, journal: &Journal, root: &Path) -> Resul
              (SELECT max(moment) FROM turns WHERE workspace = ?1 AND {CAN_BE_REDONE})
          ORDER BY moment"
     );
-    for turn in turns(tables, &sql, (&workspace, &journal.turn))? {
+    for turn in turns(tables, &sql, (&workspace, &current.id))? {
         if bytes_of(tables, &sides_where("workspace = ?1"), [&workspace])? <= limit {
             break;
         }
-        delete(tables, journal, &turn)?;
+        delete(tables, current, &turn)?;
     }
     Ok(())
 }
 
 /// The account's oldest turns go first, in whichever of its workspaces they are.
-fn limit_the_account(tables: &Tables, journal: &Journal) -> Result<()> {
-    let limit = journal.limits.account_bytes;
+fn limit_the_account(tables: &Tables, current: &Turn) -> Result<()> {
+    let limit = current.limits.account_bytes;
     let in_use = "SELECT (page_count - freelist_count) * page_size
                   FROM pragma_page_count, pragma_freelist_count, pragma_page_size";
     if number(tables, in_use, ())? <= limit {
@@ -83,12 +84,12 @@ fn limit_the_account(tables: &Tables, journal: &Journal) -> Result<()> {
         sides_where("is_guests = ?1")
     );
     let sql = "SELECT id FROM turns WHERE is_guests = ? AND id != ? ORDER BY moment";
-    for turn in turns(tables, sql, (journal.is_guests, &journal.turn))? {
-        if bytes_of(tables, &entries, [journal.is_guests])? <= limit {
+    for turn in turns(tables, sql, (current.is_guests, &current.id))? {
+        if bytes_of(tables, &entries, [current.is_guests])? <= limit {
             break;
         }
-        if pulse::cut_off_at(&journal.folder, &turn).is_some() {
-            delete(tables, journal, &turn)?;
+        if pulse::cut_off_at(&current.folder, &turn).is_some() {
+            delete(tables, current, &turn)?;
         }
     }
     sweep(tables)
@@ -111,8 +112,8 @@ fn bytes_of(tables: &Tables, entries: &str, params: impl Params) -> Result<u64> 
     number(tables, &sql, params)
 }
 
-fn delete(tables: &Tables, journal: &Journal, turn: &str) -> Result<()> {
-    pulse::remove(&journal.folder, turn);
+fn delete(tables: &Tables, current: &Turn, turn: &str) -> Result<()> {
+    pulse::remove(&current.folder, turn);
     tables.db.execute("DELETE FROM turns WHERE id = ?", [turn]).map(drop)
 }
 

@@ -3,6 +3,7 @@
 //! and perhaps in the workspace. Outside the workspace it sees only what a build needs, and nowhere
 //! does it see a secret place. The rest is for a [`Policy`] to say.
 //!
+//! * `policy`: what a caller decides.
 //! * `view`, `toolchains`: what is shown outside the workspace.
 //! * `survey`: which paths are read-only or hidden at this moment.
 //! * `git`: the paths that a repository's settings lead to.
@@ -15,6 +16,7 @@ mod bubblewrap;
 mod git;
 #[cfg(target_os = "linux")]
 mod git_index;
+mod policy;
 #[cfg(any(target_os = "macos", test))]
 mod seatbelt;
 #[cfg(target_os = "linux")]
@@ -26,6 +28,7 @@ mod toolchains;
 mod uncovered;
 mod view;
 
+pub use policy::{Access, Policy};
 pub use survey::Survey;
 
 #[cfg(target_os = "linux")]
@@ -45,22 +48,6 @@ use view::View;
 use workspace_files::{Change, Workspace, printable};
 
 const PROBE_PATIENCE: Duration = Duration::from_secs(10);
-
-/// None of these paths need exist. A link stands for its target too.
-pub struct Policy {
-    /// What is called by one of these is read-only, at any depth of the workspace.
-    pub read_only_names: &'static [&'static str],
-    pub read_only: Vec<PathBuf>,
-    /// Shown to commands, besides the system and the toolchains. The secrets in a folder stay hidden.
-    pub readable: Vec<PathBuf>,
-}
-
-/// What a command may do to the workspace.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Access {
-    Read,
-    Write,
-}
 
 pub struct Sandbox {
     policy: Arc<Policy>,

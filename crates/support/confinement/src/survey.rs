@@ -1,7 +1,7 @@
 //! The system protects paths, and a policy speaks of names. So before each command we find the
 //! paths. Afterwards we find them again, because one that did not exist could not be protected.
 
-use crate::view::View;
+use crate::view::{View, outermost};
 use crate::{Policy, git};
 use secrets::git_settings;
 use secrets::own_files::{add_secret_files, protect_file};
@@ -290,10 +290,4 @@ fn other_names(root: &Path, files: &BTreeSet<PathBuf>) -> Vec<PathBuf> {
     let all = WalkDir::new(root).into_iter().flatten().filter(|it| it.file_type().is_file());
     let paths = all.map(|it| it.into_path());
     paths.filter(|path| identity_at(path).is_some_and(|it| shared.contains(&it))).collect()
-}
-
-pub(crate) fn outermost(paths: BTreeSet<PathBuf>) -> Vec<PathBuf> {
-    let mut paths = Vec::from_iter(paths);
-    paths.dedup_by(|next, kept| next.starts_with(kept));
-    paths
 }

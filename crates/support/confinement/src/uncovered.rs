@@ -4,7 +4,7 @@
 
 use secrets::open::read_small;
 use secrets::paths::{Identity, identity_at};
-use secrets::protected::hide_values_of;
+use secrets::search::hide_values_of;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 use text::redaction::{HIDDEN, Origin, hide};

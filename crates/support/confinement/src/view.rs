@@ -3,7 +3,6 @@
 //!
 //! It is made once, at the start. So no command can add to it, whatever it writes in the workspace.
 
-use crate::survey::outermost;
 use crate::{Policy, git, toolchains};
 use secrets::paths::is_env_file;
 use secrets::secret_places::is_secret_file;
@@ -226,6 +225,13 @@ fn apart_from(home: &Path, path: PathBuf) -> Vec<PathBuf> {
     let is_the_systems = real != home && SYSTEM.iter().any(|it| real == Path::new(it));
     let parts = real.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
     parts.filter(|part| is_the_systems && !part.is_symlink() && !home.starts_with(part)).collect()
+}
+
+/// Those that lie inside no other.
+pub(crate) fn outermost(paths: BTreeSet<PathBuf>) -> Vec<PathBuf> {
+    let mut paths = Vec::from_iter(paths);
+    paths.dedup_by(|next, kept| next.starts_with(kept));
+    paths
 }
 
 fn real_paths_outside(root: &Path, paths: &[PathBuf]) -> Vec<PathBuf> {

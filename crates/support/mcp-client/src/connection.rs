@@ -80,7 +80,9 @@ impl Launcher {
 impl Connection {
     /// The result of `tools/call`. If the future is dropped, the server is told to stop the work.
     pub async fn call(&self, tool: &str, arguments: Value) -> Result<Value> {
-        let (link, name) = (self.link().await?, &self.recipe.name);
+        let _running = secrets::search::ProgramRunning::begin();
+        let link = self.link().await?;
+        let name = &self.recipe.name;
         match link.call(tool, arguments, self.recipe.settings.call_time).await {
             Ok(result) => Ok(result),
             Err(error) if link.is_broken() => {

@@ -2,11 +2,11 @@
 //! for one tool that goes beyond. So we keep what all of them take. That may allow more than the
 //! server does, which is safe: the server checks its arguments itself.
 
-use crate::schema_types::{absorb, settle, take_choices};
+use crate::schema_types::{Fields, absorb, merge, settle, take_choices};
 use anyhow::{Context, Result, ensure};
 use network::json::weight;
 use regex::regex;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 use text::one_line;
 
 const TYPES: [&str; 6] = ["object", "array", "string", "integer", "number", "boolean"];
@@ -16,8 +16,6 @@ const MAX_DEPTH: usize = 40;
 /// Of the schema, and of a copy of its target for each reference.
 const MAX_BYTES: usize = 1 << 20;
 const TOO_LARGE: &str = "its schema is too large";
-
-pub(crate) type Fields = Map<String, Value>;
 
 /// A tool's `inputSchema` as the `parameters` of a request, or why it can't be that.
 pub fn plain_schema(schema: &Value) -> Result<Value> {
@@ -158,28 +156,4 @@ fn own_keywords(schema: &Value) -> Fields {
         }
     }
     plain
-}
-
-/// Adds what `schema` lacks.
-pub(crate) fn merge(schema: &mut Fields, other: Fields) {
-    for (keyword, theirs) in other {
-        match (keyword.as_str(), schema.get_mut(&keyword), theirs) {
-            (_, None, theirs) => _ = schema.insert(keyword, theirs),
-            ("required", Some(Value::Array(ours)), Value::Array(theirs)) => ours.extend(theirs),
-            ("properties", Some(Value::Object(ours)), Value::Object(theirs)) => {
-                for (name, theirs) in theirs {
-                    let Some(ours) = ours.get_mut(&name) else {
-                        ours.insert(name, theirs);
-                        continue;
-                    };
-                    // Each alternative may have a value of its own for the same argument.
-                    let values = ours.get_mut("enum").and_then(Value::as_array_mut);
-                    if let Some((ours, theirs)) = values.zip(theirs["enum"].as_array()) {
-                        ours.extend_from_slice(theirs);
-                    }
-                }
-            }
-            _ => {}
-        }
-    }
 }

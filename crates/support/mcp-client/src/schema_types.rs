@@ -1,9 +1,10 @@
 //! The last step in making a schema plain. Kimi and Gemini want a `type` on every part, but none
 //! beside `anyOf`, and Gemini takes only strings that are not empty in an `enum`.
 
-use crate::schema::{Fields, merge};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use std::collections::HashSet;
+
+pub type Fields = Map<String, Value>;
 
 /// Gives `part`, and each part inside it, either one `type` or an `anyOf` of parts that have one.
 pub fn settle(mut part: Fields) -> Fields {
@@ -34,6 +35,30 @@ pub fn settle(mut part: Fields) -> Fields {
 
 pub fn take_choices(part: &mut Fields) -> Vec<Fields> {
     serde_json::from_value(part.shift_remove("anyOf").into()).unwrap_or_default()
+}
+
+/// Adds what `schema` lacks.
+pub fn merge(schema: &mut Fields, other: Fields) {
+    for (keyword, theirs) in other {
+        match (keyword.as_str(), schema.get_mut(&keyword), theirs) {
+            (_, None, theirs) => _ = schema.insert(keyword, theirs),
+            ("required", Some(Value::Array(ours)), Value::Array(theirs)) => ours.extend(theirs),
+            ("properties", Some(Value::Object(ours)), Value::Object(theirs)) => {
+                for (name, theirs) in theirs {
+                    let Some(ours) = ours.get_mut(&name) else {
+                        ours.insert(name, theirs);
+                        continue;
+                    };
+                    // Each alternative may have a value of its own for the same argument.
+                    let values = ours.get_mut("enum").and_then(Value::as_array_mut);
+                    if let Some((ours, theirs)) = values.zip(theirs["enum"].as_array()) {
+                        ours.extend_from_slice(theirs);
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
 }
 
 /// Makes `part` take the properties of all the `choices`.

@@ -6,18 +6,14 @@ use crate::open;
 use crate::own_files::{AGREED_FOLDERS, Own, PROMPT_HISTORY, SAVES, own, store_files};
 use crate::paths::{Identity, follow, follow_from_its_folder, identity, identity_at};
 use crate::paths::{is_env_file, plain};
-use crate::secret_places::{self, is_secret_file, is_secret_folder};
+use crate::search::{self, SEARCHED_ENTRIES, visit_files_under};
+use crate::secret_places::{self, is_in_a_secret_folder, is_secret_file};
 use anyhow::Result;
 use cap_fs_ext::MetadataExt;
 use cap_std::fs::{Dir, File, Metadata};
-use std::collections::{HashSet, VecDeque};
+use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
-
-/// How many entries, the shallowest first, are searched for the other names of protected files.
-const SEARCHED_ENTRIES: usize = 20_000;
-const NEAR_THE_TOP: usize = 2000;
 
 /// What is protected, as seen from one workspace at one moment.
 #[derive(Default)]
@@ -32,19 +28,12 @@ pub struct Protected {
 }
 
 impl Protected {
+    /// The names come from the last [`search`]. Where each leads is looked up afresh.
     pub fn around(root: &Path) -> Self {
-        let mut env_files = Vec::new();
-        let mut secret_files = Vec::new();
-        visit_files_under(root, SEARCHED_ENTRIES, |path| {
-            if is_env_file(&path) {
-                env_files.push(path);
-            } else if is_secret_file(&path) || is_in_a_secret_folder(&path, root) {
-                secret_files.push(path);
-            }
-        });
-        env_files.iter().chain(&secret_files).for_each(|file| hide_values_of(file));
-        let mut protected = Self::with_env_files(root, env_files);
-        protected.add_secrets(&secret_files);
+        let found = search::in_workspace(root);
+        found.env_files.iter().chain(&found.secret_files).for_each(|it| search::hide_values_of(it));
+        let mut protected = Self::with_env_files(root, found.env_files.iter().cloned());
+        protected.add_secrets(&found.secret_files);
         protected
     }
 
@@ -117,37 +106,9 @@ impl Protected {
     }
 }
 
-/// For a command, which may come before any file tool has looked through the workspace. Files of
-/// variables lie near the top, so this is a short look, and only the first command pays for it.
-pub fn hide_values_near_the_top(root: &Path) {
-    static DONE: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
-    let mut done = DONE.lock().unwrap_or_else(PoisonError::into_inner);
-    if !done.iter().any(|it| it == root) {
-        done.push(root.into());
-        visit_files_under(root, NEAR_THE_TOP, |path| hide_values_of(&path));
-    }
-}
-
-/// If `file` is a file of variables, its secrets are hidden in results from now on.
-pub fn hide_values_of(file: &Path) {
-    if is_env_file(file) || secret_places::is_file_of_variables(file) {
-        crate::hidden_values::hide_values_in(file, text::redaction::Origin::Workspace);
-    }
-}
-
 /// The secret places that are known without a search, by their real paths.
 pub fn known_secret_places() -> Vec<PathBuf> {
     [secret_places::users_places(), &own().secrets].concat()
-}
-
-/// A folder of that name counts as being in itself.
-pub fn is_in_a_secret_folder(real: &Path, root: &Path) -> bool {
-    // Splitting a path is slow, and most have no part that begins with a dot.
-    let bytes = real.as_os_str().as_encoded_bytes();
-    let below = bytes.strip_prefix(root.as_os_str().as_encoded_bytes()).unwrap_or(bytes);
-    let has_a_dotted_part = below.starts_with(b".")
-        || below.windows(2).any(|pair| matches!(pair, [b'/' | b'\\', b'.']));
-    has_a_dotted_part && real.strip_prefix(root).unwrap_or(real).iter().any(is_secret_folder)
 }
 
 /// Whether `real` is git's own: in a `.git`, or the same file as one that is.
@@ -167,20 +128,4 @@ pub fn belongs_to_git(real: &Path, root: &Path) -> bool {
         }
         real.starts_with(&git) || has_twin
     })
-}
-
-/// Visits whatever is not a folder. It pays no heed to `.gitignore`, which is where secrets are listed.
-fn visit_files_under(root: &Path, max_entries: usize, mut visit: impl FnMut(PathBuf)) {
-    let mut folders = VecDeque::from([root.to_owned()]);
-    let mut searched = 0;
-    while let Some(folder) = folders.pop_front().filter(|_| searched < max_entries) {
-        for entry in folder.read_dir().into_iter().flatten().flatten() {
-            searched += 1;
-            if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                visit(entry.path());
-            } else if ![".git", "node_modules"].iter().any(|name| entry.file_name() == *name) {
-                folders.push_back(entry.path());
-            }
-        }
-    }
 }

@@ -215,6 +215,16 @@ pub fn is_secret_folder(name: &OsStr) -> bool {
     name.as_encoded_bytes().starts_with(b".") && FOLDER_NAMES.contains(&plain(name).as_str())
 }
 
+/// A folder of that name counts as being in itself.
+pub fn is_in_a_secret_folder(real: &Path, root: &Path) -> bool {
+    // Splitting a path is slow, and most have no part that begins with a dot.
+    let bytes = real.as_os_str().as_encoded_bytes();
+    let below = bytes.strip_prefix(root.as_os_str().as_encoded_bytes()).unwrap_or(bytes);
+    let has_a_dotted_part = below.starts_with(b".")
+        || below.windows(2).any(|pair| matches!(pair, [b'/' | b'\\', b'.']));
+    has_a_dotted_part && real.strip_prefix(root).unwrap_or(real).iter().any(is_secret_folder)
+}
+
 /// The user's secret files and folders, by their real paths. They need not exist.
 pub fn users_places() -> &'static [PathBuf] {
     static PLACES: LazyLock<Vec<PathBuf>> = LazyLock::new(find_users_places);

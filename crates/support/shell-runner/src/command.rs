@@ -27,7 +27,7 @@ pub async fn run(
     timeout: Duration,
     show: impl Fn(&str),
 ) -> Result<String> {
-    secrets::protected::hide_values_near_the_top(folder);
+    secrets::search::hide_values_near_the_top(folder);
     run_prepared(folder, shell(command), timeout, show).await
 }
 
@@ -46,6 +46,7 @@ pub async fn run_prepared(
         }
     }
     shell.envs([("TERM", "dumb"), ("PAGER", "cat"), ("GIT_TERMINAL_PROMPT", "0")]);
+    let _running = secrets::search::ProgramRunning::begin();
     let mut job = Job::spawn(shell).context("cannot start the command")?;
 
     let shared = Arc::new(Mutex::new(Output::default()));

@@ -67,8 +67,8 @@ proptest! {
 
 #[test]
 fn a_frame_that_is_too_wide_for_a_shrunken_terminal_is_erased_whole() {
-    let mut live = Live::default();
-    live.items = vec![(Mark::Pending, "wider than the terminal".into()); 2];
+    let items = vec![(Mark::Pending, "wider than the terminal".into()); 2];
+    let live = Live { items, ..Live::default() };
     let size = |cells: u16| cells.try_into().unwrap();
     let mut terminal = vt100::Parser::new(size(40), size(8), 0);
     terminal.process(format!("above\r\n{}", live.draw(false)).as_bytes());

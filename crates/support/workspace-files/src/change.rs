@@ -8,7 +8,7 @@ use crate::{Workspace, edit, form, preview, save};
 use anyhow::{Context, Result, bail, ensure};
 use secrets::open;
 use secrets::paths::plain;
-use secrets::protected::is_in_a_secret_folder;
+use secrets::secret_places::{is_in_a_secret_folder, is_secret_file};
 use std::io::Read;
 use std::path::Path;
 use tasks::{in_background, to_the_end};
@@ -229,6 +229,7 @@ impl Change {
     fn make(self) -> Result<String> {
         let Self { workspace, path, before, after, knowledge, remark, is_secret, .. } = self;
         // The user may have taken minutes to approve, and may have used them to edit the file.
+        workspace.look_again();
         let place = workspace.place_to_write(&path)?;
         let is_unchanged = workspace.current_bytes(&place, &path)? == before;
         ensure!(is_unchanged, "`{path}` has just changed. Read it again.");
@@ -236,6 +237,9 @@ impl Change {
         if is_needed {
             let written = write(&workspace, &place, before.as_deref(), &after);
             written.with_context(|| format!("cannot write `{path}`"))?;
+            if is_secret_file(&place.real) || is_in_a_secret_folder(&place.real, workspace.root()) {
+                workspace.look_again();
+            }
         }
         let text = decode(&after);
         if knowledge != Knowledge::Stale {

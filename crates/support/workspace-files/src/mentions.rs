@@ -20,6 +20,9 @@ pub fn marked<'a>(text: &'a str, workspace: &Workspace) -> Vec<&'a str> {
         let path = readings(&text[at + 1..]).into_iter().find(is_file);
         paths.extend(path.filter(|path| !paths.contains(path)));
     }
+    if !paths.is_empty() {
+        workspace.look_again(); // the user has had time to change files, and these are about to be read
+    }
     paths
 }
 

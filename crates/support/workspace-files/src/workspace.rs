@@ -87,6 +87,11 @@ impl Workspace {
             .filter(|real| !means_home && real.starts_with(&self.root))
     }
 
+    /// Call when the user may have changed files. The guards then search again for secrets.
+    pub fn look_again(&self) {
+        secrets::search::forget();
+    }
+
     /// Call when the model loses sight of what it has read. A page of a file that it once read whole
     /// is then only a page.
     pub fn forget_reads(&self) {

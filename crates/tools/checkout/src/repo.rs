@@ -123,6 +123,11 @@ pub fn git(folder: &Path, args: &[&str]) -> Result<Vec<u8>> {
     Ok(output.stdout)
 }
 
+/// What `file` in `folder` held at the last commit.
+pub fn committed(folder: &Path, file: &str) -> Option<Vec<u8>> {
+    git(folder, &["show", &format!("HEAD:./{file}")]).ok()
+}
+
 /// The files under `folder`, relative to it and sorted, apart from builds, secrets, and what git
 /// and macOS keep there.
 pub fn files(folder: &Path) -> Vec<String> {

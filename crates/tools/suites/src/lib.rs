@@ -5,18 +5,11 @@
 //! `ALL_SUITES` set in the environment, every stage does.
 
 use libtest_mimic::{Arguments, Trial};
+use list::Test;
 use testkit::{Scene, Stage};
 
-/// A test's name and function.
-type Test = (&'static str, fn(Scene));
-
-/// Lists a file's tests. The compiler reports one that is left out as unused.
-macro_rules! tests {
-    ($($test:ident),* $(,)?) => {
-        pub const TESTS: &[crate::Test] = &[$((concat!(module_path!(), "::", stringify!($test)), $test)),*];
-    };
-}
-
+#[macro_use]
+mod list;
 mod v01;
 mod v02;
 mod v03;

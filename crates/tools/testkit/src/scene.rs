@@ -1,6 +1,6 @@
 //! A binary, a scratch folder and a fake provider. Nothing of the real environment gets in.
 
-use crate::{Provider, Step, Terminal, calls, say};
+use crate::{Provider, Step, calls, say};
 use regex::Regex;
 use serde_json::Value;
 use std::fs::{self, File};
@@ -190,10 +190,6 @@ impl Scene {
         let mut command = Command::new(binary);
         command.args(args).current_dir(self.path("")).env_clear().envs(self.env.clone());
         Running::start(command, b"").finish()
-    }
-
-    pub fn terminal(&self, args: &[&str]) -> Terminal {
-        Terminal::start(self, args)
     }
 
     /// `text` without what differs between runs and between stages.

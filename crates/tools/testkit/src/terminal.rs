@@ -17,8 +17,14 @@ pub struct Terminal {
     emulator: Arc<Mutex<vt100::Parser>>,
 }
 
+impl Scene {
+    pub fn terminal(&self, args: &[&str]) -> Terminal {
+        Terminal::start(self, args)
+    }
+}
+
 impl Terminal {
-    pub(crate) fn start(scene: &Scene, args: &[&str]) -> Self {
+    fn start(scene: &Scene, args: &[&str]) -> Self {
         let size = PtySize { rows: ROWS, cols: COLUMNS, ..PtySize::default() };
         let pty = portable_pty::native_pty_system().openpty(size).unwrap();
         let mut command = CommandBuilder::new(&scene.stage.binary);

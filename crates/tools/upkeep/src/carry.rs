@@ -1,5 +1,7 @@
-//! Takes a fix forward. Each stage is merged from its neighbour, which it resembles most.
+//! Takes a fix forward. Each stage is merged from its neighbour, which it resembles most. Then the
+//! exercises and the lessons are brought into line.
 
+use crate::{lessons, patches};
 use anyhow::{Context, Result, bail, ensure};
 use checkout::repo::{self, Repo, Stage};
 use std::fs;
@@ -33,7 +35,9 @@ pub fn run(repo: &Repo, from: Option<&str>) -> Result<()> {
             );
         }
     }
-    repo::print("Carried. Now run the tests and `cargo course sync`.");
+    patches::refit(repo)?;
+    lessons::sync(repo, "").context("the stages and the patches are done, but not the lessons")?;
+    repo::print("Carried. Now run the tests.");
     Ok(())
 }
 
@@ -53,7 +57,7 @@ fn changed_files(stage: &Stage) -> Result<Vec<String>> {
 
 /// False at a conflict.
 fn carry_file(from: &Stage, to: &Stage, file: &str) -> Result<bool> {
-    let base = repo::git(&from.folder, &["show", &format!("HEAD:./{file}")]).ok();
+    let base = repo::committed(&from.folder, file);
     let (source, target) = (from.folder.join(file), to.folder.join(file));
     let (theirs, ours) = (fs::read(&source).ok(), fs::read(&target).ok());
     for (path, text) in [(&source, &theirs), (&target, &ours)] {

@@ -9,6 +9,7 @@ use regex::Regex;
 /// From the bottom. A module that is not named here is under the loop.
 const FLOORS: [&[&str]; 7] = [
     &[
+        "attach",
         "frontend",
         "limits",
         "permissions",

@@ -1,6 +1,6 @@
 //! The commands of those who maintain the course.
 //!
-//! * `carry`: keeps the stages and the exercises in step.
+//! * `carry`, `patches`: keep the stages and the exercises in step.
 //! * `floors`, `imports`, `builds`: keep each crate in shape, and quick to build.
 //! * `lessons`, `generated`, `links`: keep the text true to the code.
 //! * `translation`: keeps the Chinese true to the English.
@@ -14,6 +14,7 @@ mod generated;
 mod imports;
 mod lessons;
 mod links;
+mod patches;
 mod translation;
 
 use anyhow::Result;
@@ -42,8 +43,8 @@ enum Command {
         #[arg(required = true)]
         pages: Vec<String>,
     },
-    /// Fail if `sync` would change anything, a translation is behind, a link is broken, or an
-    /// import points up
+    /// Fail if `sync` would change anything, a translation is behind, a link is broken, a patch
+    /// does not fit, or an import points up
     Check,
 }
 

@@ -16,6 +16,11 @@ fn course() -> Scene {
             scene.write(&format!("crates/{stage}/src/{file}.rs"), format!("// {file}\n"));
         }
     }
+    commit(&scene);
+    scene
+}
+
+fn commit(scene: &Scene) {
     for step in
         ["init -q", "add .", "-c user.name=test -c user.email=test@example.com commit -qm start"]
     {
@@ -23,7 +28,6 @@ fn course() -> Scene {
         git.args(step.split(' ')).current_dir(scene.path("")).env_clear().envs(scene.env.clone());
         assert!(git.status().unwrap().success());
     }
-    scene
 }
 
 fn edit_first_stage(scene: &Scene, old: &str, new: &str) {
@@ -58,6 +62,49 @@ fn carry_stops_at_a_conflict_and_goes_on_after_it() {
         .run(&["carry", "v02"])
         .exits(0);
     has(&scene.read("crates/v03-c/src/main.rs"), "deux(n: u8)");
+}
+
+const START: &str = "lessons/exercises/2.1-bug/start.patch";
+const SOLUTION: &str = "lessons/exercises/2.1-bug/solution.patch";
+
+fn course_with_an_exercise() -> Scene {
+    let scene = course();
+    let patch = |old: &str, new: &str| {
+        let hunk = format!(" /// Starts.\n fn main() {{\n-    {old}();\n+    {new}();\n }}\n");
+        format!("--- a/src/main.rs\n+++ b/src/main.rs\n@@ -4,4 +4,4 @@\n{hunk}")
+    };
+    scene.write(START, patch("one", "bug")).write(SOLUTION, patch("bug", "mended"));
+    scene.run(&["sync"]).exits(0);
+    commit(&scene);
+    scene
+}
+
+#[test]
+fn carry_refits_the_exercises_and_the_lessons_so_that_check_passes() {
+    let scene = course_with_an_exercise();
+    for comment in ["/// Begins.", "/// Begins again."] {
+        edit_first_stage(&scene, "/// Starts.", comment);
+        // An uncommitted change that has been carried is amended in every stage.
+        for stage in ["v02-b", "v03-c"] {
+            let path = format!("crates/{stage}/src/main.rs");
+            scene.write(&path, scene.read(&path).replace("/// Begins.", comment));
+        }
+        scene.run(&["carry"]).exits(0);
+        scene.run(&["check"]).exits(0);
+        has(&scene.read(START), &format!(" {comment}\n fn main() {{\n-    one();\n+    bug();"));
+        has(&scene.read(SOLUTION), &format!(" {comment}\n fn main() {{\n-    bug();"));
+        has(&scene.read("lessons/01.md"), comment);
+    }
+}
+
+#[test]
+fn a_patch_of_the_very_lines_that_changed_is_named_and_left_as_it_was() {
+    let scene = course_with_an_exercise();
+    let before = scene.read(START);
+    edit_first_stage(&scene, "    one();", "    fixed();");
+    scene.run(&["carry"]).exits(1).says(START).says("the same lines of src/main.rs");
+    assert_eq!(scene.read(START), before);
+    scene.run(&["check"]).exits(1).says(&format!("{START} does not fit"));
 }
 
 #[test]

@@ -2,6 +2,7 @@
 //!
 //! * `compaction`: a shorter view, once the conversation outgrows the window.
 //! * `cut`: which messages stay in that view.
+//! * `recall`: which files the model can still see.
 //! * `notes`: facts that outlive the conversation.
 //! * `tools`: how the model saves and searches.
 

@@ -1,9 +1,11 @@
 //! Two agents and a user work on a few files in any order, with kills, undos and redos in between.
 //! Each write has a text that no other has, so we can tell at any moment where each one is.
 
+use crate::limits::LIMITS;
 use crate::tables::Tables;
 use crate::tests::{Bench, one_file};
-use crate::{Direction, Journal, LIMITS, OpenTurn, Recording, Scope};
+use crate::turn::Turn;
+use crate::{Direction, Journal, OpenTurn, Recording, Scope};
 use futures_executor::block_on;
 use proptest::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
@@ -85,14 +87,14 @@ impl World {
         let workspace = bench.workspace("work");
         fs::write(workspace.root().join(".gitignore"), "data/").unwrap();
         let agent = || Agent {
-            journal: Journal { limits: LIMITS, ..bench.journal.clone() },
+            journal: Journal { turn: Turn { limits: LIMITS, ..bench.journal.turn.clone() } },
             turn: None,
             call: None,
         };
         Self {
             workspace,
             agents: [agent(), agent()],
-            tables: Tables::open(&bench.journal.folder).unwrap(),
+            tables: Tables::open(&bench.journal.turn.folder).unwrap(),
             writes: 0,
             owed: BTreeSet::new(),
             users_own: BTreeMap::new(),

@@ -3,6 +3,7 @@
 
 use super::checks::{self, Exercise};
 use super::program::Program;
+use super::verdict::Verdict;
 use anyhow::{Result, ensure};
 use checkout::repo::{self, Repo};
 use checkout::{Phrases, process};
@@ -19,31 +20,6 @@ target-dir = "../../target"
 [alias]
 course = "run --quiet --manifest-path ../../Cargo.toml --package course --"
 "#;
-
-pub enum Verdict {
-    Passed,
-    /// Each of these says why.
-    NotCompiled(String),
-    Hung(String),
-    Failed(String),
-}
-
-impl Verdict {
-    pub fn parts(&self) -> (&'static str, &str) {
-        match self {
-            Verdict::Passed => ("passed", ""),
-            Verdict::NotCompiled(why) => ("does not compile", why),
-            Verdict::Hung(why) => ("hangs", why),
-            Verdict::Failed(why) => ("does not pass", why),
-        }
-    }
-}
-
-impl std::fmt::Display for Verdict {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(f, "{}\n\n{}", self.parts().0, self.parts().1.trim_end())
-    }
-}
 
 pub fn scratch(repo: &Repo) -> Result<TempDir> {
     std::fs::create_dir_all(repo.root.join("work"))?;

@@ -1,8 +1,9 @@
 //! The commands of someone who is doing the exercises, in their language.
 
 use super::checks::{self, EXERCISES, Exercise};
-use super::copy::{self, Verdict};
+use super::copy::{self};
 use super::program::Program;
+use super::verdict::Verdict;
 use anyhow::{Context, Result, bail, ensure};
 use checkout::repo::{self, Repo};
 use checkout::{Language, Phrases};

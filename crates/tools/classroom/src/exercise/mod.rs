@@ -3,7 +3,7 @@
 //! * `learner`: the commands of someone who is doing them.
 //! * `copy`: a learner's own crate, and building it.
 //! * `program`: any other program that is to be checked.
-//! * `checks`: what each exercise must do, seen from outside.
+//! * `checks`, `verdict`: what each exercise must do, seen from outside, and whether it does.
 //! * `grade`: the checks over a whole class.
 //! * `prove`: the checks over our own starts and solutions.
 
@@ -13,6 +13,7 @@ pub mod grade;
 mod learner;
 mod program;
 mod prove;
+mod verdict;
 
 use anyhow::{Context, Result};
 use checkout::Language;

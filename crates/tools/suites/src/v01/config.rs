@@ -1,4 +1,4 @@
-//! Flags, variables and `.env` files. The rules on keys are tested one by one in `common`.
+//! Flags, variables and `.env` files. The rules on keys are tested one by one in `startup`.
 
 use testkit::{Scene, lacks, say};
 

@@ -23,7 +23,7 @@ mod traces;
 mod turns;
 mod typing;
 
-pub const SUITE: &[&[super::Test]] = &[
+pub const SUITE: &[&[crate::list::Test]] = &[
     turns::TESTS,
     mistakes::TESTS,
     limits::TESTS,

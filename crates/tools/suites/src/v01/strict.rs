@@ -31,10 +31,22 @@ fn formats(scene: &Scene) -> Vec<Value> {
 fn the_schema_allows_one_valid_call_or_an_answer(scene: Scene) {
     scene.script([sum("6*7"), answer()]).run(&RUN).answers("42");
     assert!(scene.provider.last().body.get("tools").is_none());
-    insta::assert_json_snapshot!("strict_format", formats(&scene)[1]);
+    let mut format = formats(&scene).remove(1);
 
     scene.script([say("Hello")]).run(&["--strict", "--tools", "", "go"]).answers("Hello");
     assert_eq!(formats(&scene)[2], Value::Null, "with no tools, a reply is plain text");
+
+    scene.script([say("Hello")]).run(&RUN[1..]).answers("Hello");
+    let choices = format["json_schema"]["schema"]["anyOf"].as_array_mut().unwrap();
+    for (choice, tool) in
+        choices.iter_mut().zip(scene.provider.last().body["tools"].as_array().unwrap())
+    {
+        let mut parameters = tool["function"]["parameters"].clone();
+        parameters["additionalProperties"] = false.into();
+        assert_eq!(choice["properties"]["args"], parameters);
+        choice["properties"]["args"] = "THE TOOL'S PARAMETERS".into();
+    }
+    insta::assert_json_snapshot!("strict_format", format);
 }
 
 fn a_server_with_only_json_object(scene: Scene) {

@@ -23,7 +23,13 @@ fn first_request(scene: Scene) {
     let body = scene.provider.last().body;
     let most = if scene.stage.level < 7 { 6000 } else { 6600 };
     assert!(body.to_string().len() < most, "every request pays for the prompt and the schemas");
-    let body: serde_json::Value = scene.steady(&body.to_string()).parse().unwrap();
+    let mut body: serde_json::Value = scene.steady(&body.to_string()).parse().unwrap();
+    // All the stages share one snapshot of each tool.
+    for tool in body["tools"].as_array_mut().unwrap() {
+        let name = tool["function"]["name"].as_str().unwrap().to_owned();
+        insta::assert_json_snapshot!(format!("tool_{name}"), tool);
+        *tool = name.into();
+    }
     insta::assert_json_snapshot!(format!("first_request_{}", scene.stage.level), body);
 }
 

@@ -2,4 +2,4 @@ pub mod streams;
 mod terminal;
 mod web;
 
-pub const SUITE: &[&[super::Test]] = &[streams::TESTS, web::TESTS, terminal::TESTS];
+pub const SUITE: &[&[crate::list::Test]] = &[streams::TESTS, web::TESTS, terminal::TESTS];

@@ -11,7 +11,7 @@ pub use notes::save;
 pub use released::adopt_database;
 pub use sessions::session_ids;
 
-pub const SUITE: &[&[super::Test]] = &[
+pub const SUITE: &[&[crate::list::Test]] = &[
     sessions::TESTS,
     notes::TESTS,
     compaction::TESTS,

@@ -6,7 +6,7 @@ mod rules;
 
 use testkit::Scene;
 
-pub const SUITE: &[&[super::Test]] =
+pub const SUITE: &[&[crate::list::Test]] =
     &[discovery::TESTS, activation::TESTS, prompt::TESTS, rules::TESTS, research::TESTS];
 
 /// Writes a skill into the workspace. `more` is further front matter.

@@ -6,7 +6,7 @@ mod terminal;
 use serde_json::{Value, json};
 use testkit::{Step, call};
 
-pub const SUITE: &[&[super::Test]] =
+pub const SUITE: &[&[crate::list::Test]] =
     &[planning::TESTS, execution::TESTS, released::TESTS, terminal::TESTS];
 
 /// A plan of steps with these titles.

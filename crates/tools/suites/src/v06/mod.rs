@@ -24,7 +24,7 @@ use serde_json::{Value, json};
 use testkit::chats::telegram::{TOKEN, Telegram, in_group};
 use testkit::{Scene, Step, call, say, wait_until};
 
-pub const SUITE: &[&[super::Test]] = &[
+pub const SUITE: &[&[crate::list::Test]] = &[
     conversations::TESTS,
     steering::TESTS,
     access::TESTS,

@@ -12,7 +12,7 @@ mod terminal;
 use serde_json::{Value, json};
 use testkit::{Scene, Step, call, calls, say, wait_until};
 
-pub const SUITE: &[&[super::Test]] = &[
+pub const SUITE: &[&[crate::list::Test]] = &[
     reports::TESTS,
     bounds::TESTS,
     side_by_side::TESTS,

@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 use testkit::Scene;
 use testkit::mcp::{FakeMcp, OLD, tool};
 
-pub const SUITE: &[&[super::Test]] = &[
+pub const SUITE: &[&[crate::list::Test]] = &[
     calls::TESTS,
     listing::TESTS,
     settings::TESTS,

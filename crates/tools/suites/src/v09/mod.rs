@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use std::process::Command;
 use testkit::{Step, call};
 
-pub const SUITE: &[&[super::Test]] = &[
+pub const SUITE: &[&[crate::list::Test]] = &[
     confined::walls::TESTS,
     confined::sight::TESTS,
     confined::guards::TESTS,

@@ -8,7 +8,7 @@ use checkout::Phrases;
 use checkout::diff::{files, parts};
 use checkout::markdown::{self, fenced};
 use checkout::repo::{self, Repo};
-use regex::Regex;
+use regex::{Regex, regex};
 use std::collections::HashMap;
 
 pub struct Generator<'a> {
@@ -78,6 +78,12 @@ impl<'a> Generator<'a> {
     /// Code, or what a program printed. These are the same in every language.
     fn listing(&self, kind: &str, words: &[&str], above: &str) -> Result<String> {
         match (kind, words) {
+            ("run" | "output" | "server", ["tokens", rest @ ..]) => {
+                self.transcript(kind, rest, above)
+            }
+            ("run" | "output" | "server", _) => {
+                Ok(without_token_counts(&self.transcript(kind, words, above)?))
+            }
             ("excerpt", [stage, file, start]) => {
                 Ok(fenced("rust", &excerpt::item(&self.source(stage, file)?, start)?))
             }
@@ -102,12 +108,18 @@ impl<'a> Generator<'a> {
                 let found = files.into_iter().find(|diff| diff.path == *file);
                 Ok(fenced("diff", &found.context("that file does not change")?.hunks))
             }
-            ("run", [stage, args @ ..]) => self.runs.transcript(stage, args),
             ("shell", ["above"]) => Ok(fenced("text", &self.runs.shell(script(above)?)?)),
-            ("output", _) => Ok(fenced("text", &self.runs.practise(script(above)?, words)?.output)),
-            ("server", _) => Ok(fenced("text", &self.runs.practise(script(above)?, words)?.server)),
             ("pair", [name]) => self.runs.pair(name),
             _ => bail!("unknown kind, or the wrong number of arguments"),
+        }
+    }
+
+    fn transcript(&self, kind: &str, words: &[&str], above: &str) -> Result<String> {
+        match (kind, words) {
+            ("run", [stage, args @ ..]) => self.runs.transcript(stage, args),
+            ("output", _) => Ok(fenced("text", &self.runs.practise(script(above)?, words)?.output)),
+            ("server", _) => Ok(fenced("text", &self.runs.practise(script(above)?, words)?.server)),
+            _ => bail!("name the stage to run"),
         }
     }
 
@@ -120,6 +132,14 @@ impl<'a> Generator<'a> {
         };
         repo::read(&folder.join("src").join(file))
     }
+}
+
+/// They change with each word of a prompt or a schema, so a page shows only those that it speaks of.
+fn without_token_counts(transcript: &str) -> String {
+    let spent = regex!(r"(about )?[\d,]+ tokens in, [\d,]+ out");
+    let heading = regex!(r"(── request \d+: \d+ messages?), [\d,]+ tokens");
+    let transcript = spent.replace_all(transcript, "… tokens in, … out");
+    heading.replace_all(&transcript, "$1, … tokens").into()
 }
 
 /// The last shell block in `text`.

@@ -7,7 +7,7 @@ mod demos;
 mod excerpt;
 mod runs;
 
-use crate::{builds, floors, links, translation};
+use crate::{builds, floors, links, patches, translation};
 use anyhow::{Context, Result, ensure};
 use blocks::Generator;
 use checkout::repo::{self, Repo};
@@ -28,6 +28,7 @@ pub fn check(repo: &Repo) -> Result<()> {
     let mut problems = links::problems(repo, &pages(repo))?;
     problems.extend(floors::problems(repo)?);
     problems.extend(builds::problems(repo)?);
+    problems.extend(patches::problems(repo)?);
     problems.extend(translation::problems(repo)?);
     for (page, text) in stale_pages(repo, pages(repo))? {
         let old = repo::read(&repo.root.join(&page))?;

@@ -11,13 +11,15 @@ mod team;
 mod tiny;
 mod tools;
 
-use super::copy::Verdict;
 use super::program::Program;
+use super::verdict::Verdict;
 use anyhow::Result;
 use checkout::Phrases;
 use serde_json::Value;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
+use std::sync::Once;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use testkit::{Outcome, Scene, Sent, Stage, call, say};
 use text::{clip, one_line};
 
@@ -85,11 +87,7 @@ pub fn run(exercise: &Exercise, program: &Program, folder: &Path, phrases: &Phra
     scene.first_args.clone_from(&program.args);
     scene.provider.be_lenient(); // a check says itself what a learner's agent did wrong
     let mut lab = Lab { scene, folder: folder.into(), sent: Vec::new() };
-    // testkit is made for tests, and so reports a hang or a crash by panicking.
-    let hook = std::panic::take_hook();
-    std::panic::set_hook(Box::new(|_| {}));
-    let outcome = catch_unwind(AssertUnwindSafe(|| (exercise.check)(&mut lab)));
-    std::panic::set_hook(hook);
+    let outcome = catch_quietly(|| (exercise.check)(&mut lab));
     let story: String = lab.sent.iter().map(|piece| phrases.translate(piece)).collect();
     let sent = phrases.translate("Sent:      ") + &story;
     match outcome.map_err(|panic| panic.downcast::<String>().map(|it| *it).unwrap_or_default()) {
@@ -101,6 +99,25 @@ pub fn run(exercise: &Exercise, program: &Program, folder: &Path, phrases: &Phra
         }
         Err(why) => Verdict::Failed(format!("{sent}\n{}", clip(&why, 2000))),
     }
+}
+
+/// testkit is made for tests, and so reports a hang or a crash by panicking. Checks may run side by
+/// side, and all threads share one hook, so it is set once, and is silent while any runs.
+fn catch_quietly<T>(check: impl FnOnce() -> T) -> std::thread::Result<T> {
+    static CHECKS_RUNNING: AtomicUsize = AtomicUsize::new(0);
+    static SET_HOOK: Once = Once::new();
+    SET_HOOK.call_once(|| {
+        let usual_hook = std::panic::take_hook();
+        std::panic::set_hook(Box::new(move |panic| {
+            if CHECKS_RUNNING.load(SeqCst) == 0 {
+                usual_hook(panic);
+            }
+        }));
+    });
+    CHECKS_RUNNING.fetch_add(1, SeqCst);
+    let outcome = catch_unwind(AssertUnwindSafe(check));
+    CHECKS_RUNNING.fetch_sub(1, SeqCst);
+    outcome
 }
 
 fn explain(error: &anyhow::Error, phrases: &Phrases) -> String {

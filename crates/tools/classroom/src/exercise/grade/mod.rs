@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use term::Style;
 
-/// All that is taken from a learner. The manifest, `common` and the checks are ours.
+/// All that is taken from a learner. The manifest, the shared crates and the checks are ours.
 const HANDED_IN: [&str; 2] = ["src", ".agents"];
 
 #[derive(clap::Args)]

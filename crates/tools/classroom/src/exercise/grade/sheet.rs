@@ -2,7 +2,7 @@
 
 use super::hand_in::HandIn;
 use crate::exercise::checks::Exercise;
-use crate::exercise::copy::Verdict;
+use crate::exercise::verdict::Verdict;
 use anyhow::{Context, Result};
 use checkout::repo;
 use std::path::{Path, PathBuf};
