@@ -14,9 +14,7 @@ jobs:
     steps:
       - uses: actions/checkout@v6
       - run: rustup toolchain install
-      # Without its sandbox, v09's demo would be played with no commands.
-      - run: sudo apt-get update && sudo apt-get install -y bubblewrap
-      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - uses: Swatinem/rust-cache@v2
       - run: cargo course book
       - uses: actions/upload-pages-artifact@v4
         with:

@@ -11,6 +11,7 @@ jobs:
     steps:
       - uses: actions/checkout@v6
       - run: rustup toolchain install
+      - uses: Swatinem/rust-cache@v2
       - uses: actions/setup-node@v6
         with:
           node-version: 24 # for MCP's conformance suite
@@ -26,4 +27,5 @@ jobs:
     steps:
       - uses: actions/checkout@v6
       - run: rustup toolchain install
+      - uses: Swatinem/rust-cache@v2
       - run: cargo test --workspace --locked

@@ -1,7 +1,7 @@
 //! Tries a request again after a failure that may pass.
 
 use crate::{Error, Failure};
-use backon::{BackoffBuilder, ExponentialBuilder};
+use backon::{ExponentialBuilder, Retryable};
 use std::time::Duration;
 
 const RETRIES: usize = 3;
@@ -12,26 +12,29 @@ pub async fn retry<T>(
     notify: impl Fn(&str),
 ) -> Result<T, Error> {
     let backoff = ExponentialBuilder::new().with_min_delay(Duration::from_millis(500));
-    let mut delays = backoff.with_max_times(RETRIES).with_jitter().build().zip(1..);
-    loop {
-        let (problem, asked) = match attempt().await {
-            Ok(done) => return Ok(done),
-            Err(Failure(Error::Transient(problem), asked)) => (problem, asked),
-            Err(Failure(error, _)) => return Err(error),
-        };
-        let Some((delay, number)) = delays.next() else {
-            return Err(Error::Fatal(format!(
-                "{problem}. Gave up after {RETRIES} retries; try again later"
-            )));
-        };
-        let wait = asked.unwrap_or(delay);
-        if wait > LONGEST_WAIT {
-            return Err(Error::Fatal(format!(
-                "{problem}. It asks for a wait of {} s; try again then",
-                wait.as_secs()
-            )));
+    let mut retries = 0;
+    let outcome = (|| attempt())
+        .retry(backoff.with_max_times(RETRIES).with_jitter())
+        .sleep(tokio::time::sleep)
+        .when(|Failure(error, _)| matches!(error, Error::Transient(_)))
+        // A server may say how long to wait.
+        .adjust(|Failure(_, asked), ours| {
+            asked.or(ours).filter(|it| ours.is_some() && *it <= LONGEST_WAIT)
+        })
+        .notify(|Failure(problem, _), wait| {
+            retries += 1;
+            let seconds = wait.as_secs_f64();
+            notify(&format!("Retry {retries} of {RETRIES} in {seconds:.1} s: {problem}"));
+        })
+        .await;
+    outcome.map_err(|failure| match failure {
+        Failure(Error::Transient(problem), Some(wait)) if retries < RETRIES => {
+            let seconds = wait.as_secs();
+            Error::Fatal(format!("{problem}. It asks for a wait of {seconds} s; try again then"))
         }
-        notify(&format!("Retry {number} of {RETRIES} in {:.1} s: {problem}", wait.as_secs_f64()));
-        tokio::time::sleep(wait).await;
-    }
+        Failure(Error::Transient(problem), _) => {
+            Error::Fatal(format!("{problem}. Gave up after {RETRIES} retries; try again later"))
+        }
+        Failure(error, _) => error,
+    })
 }

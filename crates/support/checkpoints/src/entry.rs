@@ -147,6 +147,13 @@ pub fn stamp(metadata: &Metadata) -> String {
     format!("{} {}", metadata.len(), since_1970(changed(metadata)).as_nanos())
 }
 
+/// Quicker than to make a stamp and compare the two.
+pub fn is_stamp_of(stamp: &str, metadata: &Metadata) -> bool {
+    let Some((bytes, time)) = stamp.split_once(' ') else { return false };
+    bytes.parse() == Ok(metadata.len())
+        && time.parse() == Ok(since_1970(changed(metadata)).as_nanos())
+}
+
 /// A disk's clock moves in ticks, and a second change within one tick leaves the stamp as it was.
 pub fn has_settled(metadata: &Metadata) -> bool {
     let counts_whole_seconds = since_1970(changed(metadata)).subsec_nanos() == 0;

@@ -4,11 +4,10 @@
 use cap_fs_ext::DirExt;
 use cap_std::fs::Dir;
 use secrets::open;
-use std::cell::RefCell;
 use std::ffi::{OsStr, OsString};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 /// To keep every level open would run out of file descriptors in a deep tree. To keep none would
 /// mean a walk from the top for each path.
@@ -17,20 +16,20 @@ const KEPT_EVERY: usize = 128;
 pub struct Folders<'a> {
     root: &'a Path,
     /// The folder that was last opened, and a few of those above it. The outermost comes first.
-    kept: RefCell<Vec<(PathBuf, Rc<Dir>)>>,
+    kept: Mutex<Vec<(PathBuf, Arc<Dir>)>>,
 }
 
 impl<'a> Folders<'a> {
     pub fn new(root: &'a Path) -> Self {
-        Self { root, kept: RefCell::default() }
+        Self { root, kept: Mutex::default() }
     }
 
-    pub fn open(&self, path: &Path) -> io::Result<Rc<Dir>> {
+    pub fn open(&self, path: &Path) -> io::Result<Arc<Dir>> {
         self.descend(path, |_, _| Ok(()))
     }
 
     /// The same, but not if the disk finds it only by ignoring case.
-    pub fn open_exactly(&self, path: &Path) -> io::Result<Rc<Dir>> {
+    pub fn open_exactly(&self, path: &Path) -> io::Result<Arc<Dir>> {
         self.descend(path, |folder, name| match is_spelt_so(folder, name) {
             true => Ok(()),
             false => Err(ErrorKind::NotFound.into()),
@@ -38,7 +37,7 @@ impl<'a> Folders<'a> {
     }
 
     /// The same, but it makes those that are missing.
-    pub fn create(&self, path: &Path) -> io::Result<Rc<Dir>> {
+    pub fn create(&self, path: &Path) -> io::Result<Arc<Dir>> {
         self.descend(path, |folder, name| match folder.symlink_metadata(name) {
             Ok(_) => Ok(()),
             Err(_) => folder.create_dir(name),
@@ -50,19 +49,19 @@ impl<'a> Folders<'a> {
         &self,
         path: &Path,
         prepare: impl Fn(&Dir, &OsStr) -> io::Result<()>,
-    ) -> io::Result<Rc<Dir>> {
-        let mut kept = self.kept.borrow_mut();
+    ) -> io::Result<Arc<Dir>> {
+        let mut kept = self.kept.lock().unwrap_or_else(PoisonError::into_inner);
         kept.retain(|(above, _)| path.starts_with(above));
         let (mut reached, mut folder) = match kept.pop() {
             Some(nearest) => nearest,
-            None => (PathBuf::new(), Rc::new(open::folder(self.root, self.root, false)?)),
+            None => (PathBuf::new(), Arc::new(open::folder(self.root, self.root, false)?)),
         };
         for (depth, name) in path.iter().enumerate().skip(reached.iter().count()) {
             if depth.is_multiple_of(KEPT_EVERY) {
                 kept.push((reached.clone(), folder.clone()));
             }
             prepare(&folder, name)?;
-            folder = Rc::new(folder.open_dir_nofollow(name)?);
+            folder = Arc::new(folder.open_dir_nofollow(name)?);
             reached.push(name);
         }
         kept.push((reached, folder.clone()));
@@ -85,4 +84,13 @@ pub fn parent_of(path: &Path) -> &Path {
 
 pub fn name_of(path: &Path) -> &OsStr {
     path.file_name().unwrap_or_default()
+}
+
+/// As `Path::join`, which allocates twice. A scan joins three paths for each file, on several threads.
+pub fn joined(folder: &Path, rest: impl AsRef<OsStr>) -> PathBuf {
+    let rest = rest.as_ref();
+    let mut path = PathBuf::with_capacity(folder.as_os_str().len() + 1 + rest.len());
+    path.push(folder);
+    path.push(rest);
+    path
 }

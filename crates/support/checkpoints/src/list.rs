@@ -1,7 +1,7 @@
 //! Lists what a workspace holds, and decides which of it gets a copy. No file is read here.
 
 use crate::entry::{self, Entry, Files, Identity, Why};
-use crate::folders::name_of;
+use crate::folders::{joined, name_of};
 use crate::scan::{Scanner, Sighting};
 use crate::scope::Scope;
 use cap_std::fs::Metadata;
@@ -10,7 +10,8 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use std::ffi::OsString;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use workspace_files::walk;
 
 /// An ignored folder with one of these names is taken for one that a build remakes.
@@ -37,6 +38,7 @@ const BUILD_FOLDERS: &[&str] = &[
 const BUILD_MARKERS: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
 /// Each path is stored whole, so a chain of folders costs the square of its depth.
 const MAX_PATH_BYTES: usize = 4096;
+const MAX_PARALLEL_DEPTH: usize = 32;
 const TOO_MANY: &str = "This turn made too many files for all of them to be recorded.";
 const CLOSED: &str = "This turn made a folder unreadable, so what it added there is not recorded.";
 
@@ -46,13 +48,24 @@ pub struct Listing {
     pub is_too_large: bool,
     /// What the work under way has put out of our sight.
     pub gap: Option<&'static str>,
+    /// The paths of the last scan that are not among those found.
+    pub gone: Vec<PathBuf>,
 }
 
 /// A folder that has been found, and not yet gone through.
 struct Unlisted {
     path: PathBuf,
     /// From the ignore files above it. The outermost comes first.
-    rules: Rc<Vec<Gitignore>>,
+    rules: Arc<Vec<Gitignore>>,
+}
+
+/// One entry of a folder.
+struct Listed {
+    name: OsString,
+    path: PathBuf,
+    /// `None` if it is none of our business.
+    sighting: Option<Sighting>,
+    is_known: bool,
 }
 
 struct Lister<'a> {
@@ -62,6 +75,7 @@ struct Lister<'a> {
     /// What stays left out whatever it is renamed to.
     inherited: HashMap<Identity, Why>,
     listing: Listing,
+    known_and_found: usize,
     ordinary: Vec<Unlisted>,
     ignored: VecDeque<Unlisted>,
 }
@@ -86,7 +100,13 @@ pub fn list(
         known,
         is_mid_work,
         inherited,
-        listing: Listing { found: HashMap::new(), is_too_large: false, gap: None },
+        listing: Listing {
+            found: HashMap::with_capacity(known.len()),
+            is_too_large: false,
+            gap: None,
+            gone: Vec::new(),
+        },
+        known_and_found: 0,
         ordinary: Vec::new(),
         ignored: VecDeque::new(),
     };
@@ -94,6 +114,7 @@ pub fn list(
         Scope::File { path, .. } => lister.list_file(Path::new(path)),
         Scope::Workspace => lister.list_workspace(),
     }
+    lister.listing.gone = lister.not_found();
     Ok(lister.listing)
 }
 
@@ -102,28 +123,26 @@ impl Lister<'_> {
     fn list_file(&mut self, file: &Path) {
         for path in file.ancestors() {
             let Some(mut sighting) = self.scanner.look(path) else { continue };
-            let earlier = self.earlier_reason(path, &sighting.metadata);
+            let earlier = self.earlier_reason(path, &sighting);
             let earlier = earlier.filter(|why| path != file || *why == Why::Secret);
             sighting.left_out = sighting.left_out.or(earlier);
+            self.known.get(path).inspect(|known| sighting.compare_with(known));
             self.listing.found.insert(path.to_owned(), sighting);
         }
     }
 
     fn list_workspace(&mut self) {
         let limits = self.scanner.limits;
-        let rules = Rc::new(walk::rules_above(self.scanner.root, self.scanner.root));
+        let rules = Arc::new(walk::rules_above(self.scanner.root, self.scanner.root));
         self.ordinary.push(Unlisted { path: PathBuf::new(), rules });
-        while let Some(folder) = self.ordinary.pop() {
-            if !self.go_through(&folder, false, limits.entries) {
-                self.listing.is_too_large = true;
-                self.listing.gap = Some(TOO_MANY);
-                break;
-            }
+        if !self.go_through_the_ordinary() {
+            self.listing.is_too_large = true;
+            self.listing.gap = Some(TOO_MANY);
         }
         // The shallowest come first, so that `data/dev.db` does not lose to `data/images/`.
         let most = self.listing.found.len() + limits.ignored_entries;
         while let Some(folder) = self.ignored.pop_front() {
-            if !self.go_through(&folder, true, most) {
+            if !self.go_through(&folder, None, true, most) {
                 self.leave_out(&folder.path, Why::NoRoom);
             }
         }
@@ -134,18 +153,50 @@ impl Lister<'_> {
         self.share_out_the_room();
     }
 
+    /// False if they are over the limit. Most of a scan's time goes here, so all the cores read folders.
+    fn go_through_the_ordinary(&mut self) -> bool {
+        let most = self.scanner.limits.entries;
+        while let Some(last) = self.ordinary.last() {
+            // A deep folder is quick to open only straight after its parent, so those go one by one.
+            let is_deep = last.path.iter().count() > MAX_PARALLEL_DEPTH;
+            let folders =
+                self.ordinary.split_off(if is_deep { self.ordinary.len() - 1 } else { 0 });
+            let paths = Vec::from_iter(folders.iter().map(|folder| folder.path.as_path()));
+            let count = AtomicUsize::new(self.listing.found.len());
+            let read_ahead = tasks::in_parallel(&paths, |path| {
+                most.checked_sub(count.load(Ordering::Relaxed))?;
+                let entries = self.entries_of(path, most + 1).ok()?;
+                count.fetch_add(entries.len(), Ordering::Relaxed);
+                Some(entries)
+            });
+            for (folder, entries) in folders.iter().zip(read_ahead) {
+                if !self.go_through(folder, entries, false, most) {
+                    return false;
+                }
+            }
+        }
+        true
+    }
+
     /// False if the folder would take the listing past `most` entries.
-    fn go_through(&mut self, folder: &Unlisted, is_ignored: bool, most: usize) -> bool {
+    fn go_through(
+        &mut self,
+        folder: &Unlisted,
+        read_ahead: Option<Vec<Listed>>,
+        is_ignored: bool,
+        most: usize,
+    ) -> bool {
         let room = most.saturating_sub(self.listing.found.len());
-        let Ok(entries) = self.entries_of(&folder.path, room + 1) else {
+        let Some(entries) = read_ahead.or_else(|| self.entries_of(&folder.path, room + 1).ok())
+        else {
             self.leave_out(&folder.path, Why::Unreadable);
             return true;
         };
         let real = self.scanner.root.join(&folder.path);
-        let has = |wanted: &str| entries.iter().any(|(name, _)| name == wanted);
+        let has = |wanted: &str| entries.iter().any(|entry| entry.name == wanted);
         let mut rules = folder.rules.clone();
         if !is_ignored && walk::IGNORE_FILES.into_iter().any(has) {
-            Rc::make_mut(&mut rules).push(walk::rules_of(&real));
+            Arc::make_mut(&mut rules).push(walk::rules_of(&real));
         }
         let ignores =
             |path: &Path, is_folder: bool| is_ignored || walk::is_ignored(path, is_folder, &rules);
@@ -157,40 +208,48 @@ impl Lister<'_> {
         if entries.len() > room {
             return false;
         }
-        for (name, metadata) in entries {
-            let is_ignored = ignores(&real.join(&name), metadata.is_dir());
-            self.add(folder.path.join(name), metadata, is_ignored, &rules);
+        for Listed { name, path, sighting, is_known } in entries {
+            let Some(mut sighting) = sighting else { continue };
+            sighting.is_ignored = ignores(&joined(&real, name), sighting.metadata.is_dir());
+            self.known_and_found += usize::from(is_known);
+            self.add(path, sighting, &rules);
         }
         true
     }
 
-    fn entries_of(&self, path: &Path, most: usize) -> io::Result<Vec<(OsString, Metadata)>> {
+    fn entries_of(&self, path: &Path, most: usize) -> io::Result<Vec<Listed>> {
         let folder = self.scanner.folders.open(path)?;
-        let mut entries = Vec::new();
+        let mut names = Vec::new();
         for entry in folder.entries()?.take(most) {
-            let name = entry?.file_name();
+            names.push(entry?.file_name());
+        }
+        // In order, so that the same folders get the room in every scan.
+        names.sort();
+        let mut entries = Vec::with_capacity(names.len());
+        for name in names {
             match folder.symlink_metadata(&name) {
-                Ok(metadata) => entries.push((name, metadata)),
+                Ok(metadata) => entries.push(self.listed(path, name, metadata)),
                 Err(error) if error.kind() == ErrorKind::NotFound => {}
                 // Windows won't describe a file that another program has locked.
                 Err(_) if cfg!(windows) => {}
                 Err(error) => return Err(error),
             }
         }
-        // In order, so that the same folders get the room in every scan.
-        entries.sort_by(|a, b| a.0.cmp(&b.0));
         Ok(entries)
     }
 
-    fn add(
-        &mut self,
-        path: PathBuf,
-        metadata: Metadata,
-        is_ignored: bool,
-        rules: &Rc<Vec<Gitignore>>,
-    ) {
-        let Some(mut sighting) = self.scanner.judge(&path, metadata) else { return };
-        sighting.is_ignored = is_ignored;
+    fn listed(&self, folder: &Path, name: OsString, metadata: Metadata) -> Listed {
+        let path = joined(folder, &name);
+        let known = self.known.get(&path);
+        let mut sighting = self.scanner.judge(&path, metadata);
+        if let (Some(sighting), Some(known)) = (&mut sighting, known) {
+            sighting.compare_with(known);
+        }
+        Listed { name, path, sighting, is_known: known.is_some() }
+    }
+
+    fn add(&mut self, path: PathBuf, mut sighting: Sighting, rules: &Arc<Vec<Gitignore>>) {
+        let is_ignored = sighting.is_ignored;
         self.apply_earlier_reason(&path, &mut sighting);
         if sighting.metadata.is_dir() && sighting.left_out.is_none() {
             let is_built = is_ignored && BUILD_FOLDERS.iter().any(|it| name_of(&path) == *it);
@@ -211,13 +270,14 @@ impl Lister<'_> {
     /// What had no copy gets none, unless it has turned out to be a secret.
     fn apply_earlier_reason(&self, path: &Path, sighting: &mut Sighting) {
         if sighting.left_out != Some(Why::Secret) {
-            sighting.left_out = self.earlier_reason(path, &sighting.metadata).or(sighting.left_out);
+            sighting.left_out = self.earlier_reason(path, sighting).or(sighting.left_out);
         }
     }
 
-    fn earlier_reason(&self, path: &Path, metadata: &Metadata) -> Option<Why> {
-        let inherited = entry::identity(metadata).and_then(|it| self.inherited.get(&it).copied());
-        if inherited.is_some() || !self.is_mid_work {
+    fn earlier_reason(&self, path: &Path, sighting: &Sighting) -> Option<Why> {
+        let identity = entry::identity(&sighting.metadata);
+        let inherited = identity.and_then(|it| self.inherited.get(&it).copied());
+        if inherited.is_some() || !self.is_mid_work || sighting.is_unchanged() {
             return inherited;
         }
         self.known.get(path)?.left_out()
@@ -247,15 +307,23 @@ impl Lister<'_> {
 
     /// A known path that the listing did not reach has not for that reason been deleted.
     fn find_the_unlisted(&mut self) {
-        let mut missing = Vec::from_iter(self.known.keys());
-        missing.retain(|path| !self.listing.found.contains_key(*path));
-        missing.sort();
-        for path in missing {
-            if let Some(mut sighting) = self.scanner.look_exactly(path) {
-                self.apply_earlier_reason(path, &mut sighting);
-                self.listing.found.insert(path.clone(), sighting);
+        for path in self.not_found() {
+            if let Some(mut sighting) = self.scanner.look_exactly(&path) {
+                sighting.compare_with(&self.known[&path]);
+                self.apply_earlier_reason(&path, &mut sighting);
+                self.listing.found.insert(path, sighting);
             }
         }
+    }
+
+    fn not_found(&self) -> Vec<PathBuf> {
+        if self.known_and_found == self.known.len() {
+            return Vec::new();
+        }
+        let missing = self.known.keys().filter(|path| !self.listing.found.contains_key(*path));
+        let mut missing = Vec::from_iter(missing.cloned());
+        missing.sort();
+        missing
     }
 
     /// A hard link is the same bytes under another name.

@@ -8,7 +8,7 @@ use cap_std::fs::Dir;
 use std::ffi::OsStr;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::sync::Arc;
 use workspace_files::save;
 
 const OWNER_MAY_READ: u32 = 0o400;
@@ -111,13 +111,13 @@ pub fn read_whatever_its_mode(
 
 /// A read-only folder that can be written until this is dropped.
 pub struct Writable {
-    folder: Rc<Dir>,
+    folder: Arc<Dir>,
     mode: u32,
 }
 
 impl Writable {
     /// `None` if it can be written already, or is not ours to change.
-    pub fn new(folder: Rc<Dir>) -> Option<Self> {
+    pub fn new(folder: Arc<Dir>) -> Option<Self> {
         let mode = entry::mode(&folder.dir_metadata().ok()?);
         if !cfg!(unix) || mode & OWNER_MAY_WRITE != 0 {
             return None;

@@ -166,16 +166,12 @@ impl Scan<'_> {
     /// Stores the contents that are new, and returns each entry that is not as in the last scan.
     fn read(&self, listing: &Listing, go_on: impl Fn() -> Result<()>) -> Result<Vec<Difference>> {
         let mut updates = Vec::new();
-        for (path, entry) in self.known.iter().filter(|(it, _)| !listing.found.contains_key(*it)) {
-            updates.push(Difference {
-                path: path.clone(),
-                before: Some(entry.clone()),
-                after: None,
-            });
+        for path in &listing.gone {
+            let before = self.known.get(path).cloned();
+            updates.push(Difference { path: path.clone(), before, after: None });
         }
-        let mut unread = Vec::from_iter(&listing.found);
-        unread
-            .retain(|(path, now)| !self.known.get(*path).is_some_and(|known| now.is_still(known)));
+        let mut unread =
+            Vec::from_iter(listing.found.iter().filter(|(_, now)| !now.is_unchanged()));
         // By folder, so that each is opened once.
         unread.sort_by_cached_key(|(path, _)| path.parent().map(Path::as_os_str));
 

@@ -1,7 +1,7 @@
 //! Looks at one path, and reads it. Only a file whose stamp has changed since the last scan is read.
 
 use crate::entry::{self, Entry, Version, Why};
-use crate::folders::{Folders, is_spelt_so, name_of, parent_of};
+use crate::folders::{Folders, is_spelt_so, joined, name_of, parent_of};
 use crate::limits::Limits;
 use anyhow::{Result, ensure};
 use cap_std::fs::Metadata;
@@ -12,10 +12,13 @@ use std::path::{Path, PathBuf};
 
 /// A path that exists, and has not been read.
 pub struct Sighting {
-    pub metadata: Metadata,
+    /// Boxed, because it is large, and a listing moves it several times.
+    pub metadata: Box<Metadata>,
     pub left_out: Option<Why>,
     /// Such a file gets a copy only if there is room to spare.
     pub is_ignored: bool,
+    /// Whether the last scan has a copy of it as it is now. Only `compare_with` sets this.
+    has_a_copy: bool,
 }
 
 pub struct Scanner<'a> {
@@ -68,11 +71,11 @@ impl<'a> Scanner<'a> {
         } else {
             None
         };
-        Some(Sighting { metadata, left_out, is_ignored: false })
+        Some(Sighting { metadata: metadata.into(), left_out, is_ignored: false, has_a_copy: false })
     }
 
     pub fn is_secret(&self, path: &Path) -> bool {
-        is_env_file(path) || self.protected.is_secret(&self.root.join(path))
+        is_env_file(path) || self.protected.is_secret(&joined(self.root, path))
     }
 
     /// The entry for a path, and its content if it has one that may be copied.
@@ -119,10 +122,13 @@ impl Sighting {
         if self.left_out.is_none() && self.metadata.is_file() { self.metadata.len() } else { 0 }
     }
 
-    /// Whether `known` is still a true copy of it, so that it need not be read.
-    pub fn is_still(&self, known: &Entry) -> bool {
-        self.left_out.is_none()
-            && known.hash().is_some()
-            && known.stamp == entry::stamp(&self.metadata)
+    pub fn compare_with(&mut self, known: &Entry) {
+        self.has_a_copy =
+            known.hash().is_some() && entry::is_stamp_of(&known.stamp, &self.metadata);
+    }
+
+    /// If so, it need not be read.
+    pub fn is_unchanged(&self) -> bool {
+        self.has_a_copy && self.left_out.is_none()
     }
 }

@@ -5,7 +5,7 @@
 //!
 //! * `policy`: what a caller decides.
 //! * `view`, `toolchains`: what is shown outside the workspace.
-//! * `survey`: which paths are read-only or hidden at this moment.
+//! * `walk`, `survey`: which paths are read-only or hidden at this moment.
 //! * `git`: the paths that a repository's settings lead to.
 //! * `uncovered`: a secret that is saved while a command runs.
 //! * `bubblewrap`, `seccomp`, `stand_ins`, `git_index`: the launch on Linux.
@@ -27,6 +27,7 @@ mod survey;
 mod toolchains;
 mod uncovered;
 mod view;
+mod walk;
 
 pub use policy::{Access, Policy};
 pub use survey::Survey;
@@ -110,7 +111,7 @@ impl Sandbox {
                 names(&replaced, &survey.root)
             );
         }
-        let secret_files = self.secrets_in(&workspace).await?;
+        let secret_files = self.secrets_after(survey).await?;
         let missed = launch.missed();
         let finish = |output: String| {
             let output = watch.without_secrets(output, &secret_files);
@@ -133,15 +134,22 @@ impl Sandbox {
         let path = Path::new(change.path());
         // A `HEAD` and a few more files make any folder a repository, with settings of its own.
         let has_head = |folder: &Path| root.join(folder).join("HEAD").is_file();
-        Ok(path.iter().any(|name| survey::is_named(name, &self.policy) || name == "HEAD")
+        Ok(path.iter().any(|name| walk::is_named(name, &self.policy) || name == "HEAD")
             || path.ancestors().any(has_head)
             || self.survey(change.workspace()).await?.guards(&root.join(path)))
     }
 
-    async fn secrets_in(&self, workspace: &Workspace) -> Result<Vec<PathBuf>> {
-        let root = workspace.root().to_owned();
+    /// The protected paths that have been made, moved or replaced by the command that `survey` was for.
+    pub async fn changes_since(&self, survey: Survey) -> Result<Vec<String>> {
         let policy = self.policy.clone();
-        in_background(move |_| Ok(survey::secrets_in(&root, &policy))).await
+        let view = self.view.clone();
+        in_background(move |_| Ok(survey.afterwards(&policy, &view).changes_since(&survey))).await
+    }
+
+    async fn secrets_after(&self, survey: &Survey) -> Result<Vec<PathBuf>> {
+        let survey = survey.clone();
+        let policy = self.policy.clone();
+        in_background(move |_| Ok(survey::secrets_after(&survey, &policy))).await
     }
 
     /// The program may be installed and still be refused by the kernel, so we try it. And we see

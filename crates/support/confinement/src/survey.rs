@@ -2,17 +2,18 @@
 //! paths. Afterwards we find them again, because one that did not exist could not be protected.
 
 use crate::view::{View, outermost};
+use crate::walk::{Found, is_gone, secrets_in_git_folder, walk};
 use crate::{Policy, git};
 use secrets::git_settings;
 use secrets::own_files::{add_secret_files, protect_file};
 use secrets::paths::{
-    Identity, follow, follow_from_its_folder, has_other_names, identity_at, is_env_file, plain,
+    Identity, follow, follow_from_its_folder, has_other_names, identity_at, is_env_file,
 };
 use secrets::protected::{Protected, known_secret_places};
 use secrets::secret_places::{is_secret_file, is_secret_folder};
 use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 use walkdir::WalkDir;
 use workspace_files::printable;
 
@@ -34,22 +35,25 @@ pub struct Survey {
     guarded: BTreeSet<PathBuf>,
     /// For each protected path in the workspace: where it links to, and which file it is.
     marks: BTreeMap<PathBuf, (Option<PathBuf>, Option<Identity>)>,
-}
-
-/// What a walk through the workspace turns up.
-#[derive(Default)]
-struct Found {
-    named: Vec<PathBuf>,
-    git_folders: Vec<PathBuf>,
-    env_files: Vec<PathBuf>,
-    secrets: Vec<PathBuf>,
-    /// A command could unlock one, and find whatever we could not.
-    unreadable: Vec<PathBuf>,
+    /// The walk after the command that this survey was for. Clones share it, so it is taken once.
+    afterwards: Arc<OnceLock<Found>>,
 }
 
 impl Survey {
     pub(crate) fn take(root: &Path, policy: &Policy, view: &View) -> Self {
-        let mut found = walk(root, policy);
+        Self::from_walk(root, policy, view, walk(root, policy))
+    }
+
+    /// The same workspace, once the command has ended.
+    pub(crate) fn afterwards(&self, policy: &Policy, view: &View) -> Self {
+        Self::from_walk(&self.root, policy, view, self.walk_afterwards(policy))
+    }
+
+    fn walk_afterwards(&self, policy: &Policy) -> Found {
+        self.afterwards.get_or_init(|| walk(&self.root, policy)).clone()
+    }
+
+    fn from_walk(root: &Path, policy: &Policy, view: &View, mut found: Found) -> Self {
         for folder in view.searched.iter().filter(|path| path.is_dir()) {
             if git::is_git_folder(folder) {
                 found.secrets.extend(secrets_in_git_folder(folder));
@@ -68,7 +72,7 @@ impl Survey {
     }
 
     /// The protected paths that have been made, moved or replaced since `earlier`.
-    pub fn changes_since(&self, earlier: &Survey) -> Vec<String> {
+    pub(crate) fn changes_since(&self, earlier: &Survey) -> Vec<String> {
         let paths = self.marks.keys().chain(earlier.marks.keys());
         let changed = paths.filter(|path| self.marks.get(*path) != earlier.marks.get(*path));
         let outermost = outermost(changed.cloned().collect());
@@ -190,9 +194,10 @@ impl Survey {
     }
 }
 
-/// The real paths of the workspace's secrets. This is quicker than a whole survey.
-pub(crate) fn secrets_in(root: &Path, policy: &Policy) -> Vec<PathBuf> {
-    let mut found = walk(root, policy);
+/// The real paths of the workspace's secrets, once the command has ended.
+pub(crate) fn secrets_after(survey: &Survey, policy: &Policy) -> Vec<PathBuf> {
+    let root = survey.root.as_path();
+    let mut found = survey.walk_afterwards(policy);
     found.secrets.extend(known_secret_places().into_iter().filter(|it| it.starts_with(root)));
     let named_by_the_user = real_paths(&policy.readable);
     let mut secrets = real_paths(&found.secrets);
@@ -207,70 +212,8 @@ fn real_paths(paths: &[PathBuf]) -> BTreeSet<PathBuf> {
     paths.iter().filter_map(|path| dunce::canonicalize(path).ok()).collect()
 }
 
-/// It heeds no ignore file and skips no large folder, because a command could hide things in those.
-fn walk(root: &Path, policy: &Policy) -> Found {
-    let (mut found, mut folders) = (Found::default(), vec![root.to_owned()]);
-    while let Some(folder) = folders.pop() {
-        let Ok(entries) = folder.read_dir() else {
-            found.unreadable.extend(Some(folder).filter(|it| !is_gone(it)));
-            continue;
-        };
-        for entry in entries.flatten() {
-            let name = entry.file_name();
-            let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
-            if is_named(&name, policy) {
-                found.named.push(entry.path());
-            }
-            if is_env_file(Path::new(&name)) && !entry.path().is_dir() {
-                found.env_files.push(entry.path());
-            }
-            if is_secret_folder(&name) || !is_folder && is_secret_file(&entry.path()) {
-                found.secrets.push(entry.path());
-            }
-            if name == "HEAD" && git::is_git_folder(&folder) {
-                found.git_folders.push(folder.clone());
-            }
-            if name == ".git" {
-                found.git_folders.push(entry.path());
-                found.secrets.extend(secrets_in_git_folder(&entry.path()));
-            } else if is_folder {
-                folders.push(entry.path());
-            }
-        }
-    }
-    found
-}
-
-/// The settings of its submodules, and a store of passwords that someone has put there.
-fn secrets_in_git_folder(folder: &Path) -> impl Iterator<Item = PathBuf> {
-    let walk = WalkDir::new(folder).follow_root_links(false).into_iter();
-    let entries = walk.filter_entry(|entry| !is_bulk_of_git(entry.path())).flatten();
-    entries.map(|entry| entry.into_path()).filter(|path| is_secret_file(path))
-}
-
-/// A branch may be called `credentials`, and is no secret for that.
-fn is_bulk_of_git(folder: &Path) -> bool {
-    ["lfs", "logs", "objects", "refs"].iter().any(|name| folder.ends_with(name))
-        && folder.with_file_name("HEAD").exists()
-        && git::is_git_folder(folder.parent().unwrap_or(folder))
-}
-
 fn is_hidden_by_its_name(path: &Path) -> bool {
     is_env_file(path) || is_secret_file(path) || path.file_name().is_some_and(is_secret_folder)
-}
-
-fn is_gone(path: &Path) -> bool {
-    path.symlink_metadata().is_err_and(|error| error.kind() == std::io::ErrorKind::NotFound)
-}
-
-pub(crate) fn is_named(name: &OsStr, policy: &Policy) -> bool {
-    // The first letter rules out nearly every name, and quickly.
-    let initial = name.as_encoded_bytes().first().copied().unwrap_or_default();
-    let mut alike = policy
-        .read_only_names
-        .iter()
-        .filter(|it| it.bytes().next().is_some_and(|it| it.eq_ignore_ascii_case(&initial)));
-    alike.any(|it| it.eq_ignore_ascii_case(&plain(name)))
 }
 
 /// Where `path` leads, or will once its target has been made.

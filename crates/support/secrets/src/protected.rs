@@ -6,7 +6,7 @@ use crate::open;
 use crate::own_files::{AGREED_FOLDERS, Own, PROMPT_HISTORY, SAVES, own, store_files};
 use crate::paths::{Identity, follow, follow_from_its_folder, identity, identity_at};
 use crate::paths::{is_env_file, plain};
-use crate::search::{self, SEARCHED_ENTRIES, visit_files_under};
+use crate::search::{self, SEARCHED_ENTRIES, files_under};
 use crate::secret_places::{self, is_in_a_secret_folder, is_secret_file};
 use anyhow::Result;
 use cap_fs_ext::MetadataExt;
@@ -120,12 +120,8 @@ pub fn belongs_to_git(real: &Path, root: &Path) -> bool {
     let shared = file.filter(|file| cfg!(unix) && file.nlink() > 1).and_then(|it| identity(&it));
     let mut gits = real.ancestors().filter_map(|it| dunce::canonicalize(it.join(".git")).ok());
     gits.any(|git| {
-        let mut has_twin = false;
-        if shared.is_some() {
-            visit_files_under(&git, SEARCHED_ENTRIES, |path| {
-                has_twin |= identity_at(&path) == shared
-            });
-        }
-        real.starts_with(&git) || has_twin
+        let is_a_twin = |path: &Path| identity_at(path) == shared;
+        real.starts_with(&git)
+            || shared.is_some() && !files_under(&git, SEARCHED_ENTRIES, is_a_twin).is_empty()
     })
 }

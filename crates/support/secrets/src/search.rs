@@ -5,15 +5,15 @@
 use crate::hidden_values::hide_values_in;
 use crate::paths::is_env_file;
 use crate::secret_places::{self, is_in_a_secret_folder, is_secret_file};
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 /// How many entries, the shallowest first, are searched for the other names of protected files.
 pub(crate) const SEARCHED_ENTRIES: usize = 20_000;
 const NEAR_THE_TOP: usize = 2000;
 
-#[derive(Default)]
 pub(crate) struct Found {
     pub env_files: Vec<PathBuf>,
     pub secret_files: Vec<PathBuf>,
@@ -76,15 +76,11 @@ pub(crate) fn in_workspace(root: &Path) -> Arc<Found> {
 }
 
 fn search(root: &Path) -> Found {
-    let mut found = Found::default();
-    visit_files_under(root, SEARCHED_ENTRIES, |path| {
-        if is_env_file(&path) {
-            found.env_files.push(path);
-        } else if is_secret_file(&path) || is_in_a_secret_folder(&path, root) {
-            found.secret_files.push(path);
-        }
-    });
-    found
+    let is_wanted =
+        |it: &Path| is_env_file(it) || is_secret_file(it) || is_in_a_secret_folder(it, root);
+    let files = files_under(root, SEARCHED_ENTRIES, is_wanted);
+    let (env_files, secret_files) = files.into_iter().partition(|path| is_env_file(path));
+    Found { env_files, secret_files }
 }
 
 /// For a command, which may come before any file tool has looked through the workspace. Files of
@@ -94,29 +90,60 @@ pub fn hide_values_near_the_top(root: &Path) {
     let mut done = DONE.lock().unwrap_or_else(PoisonError::into_inner);
     if !done.iter().any(|it| it == root) {
         done.push(root.into());
-        visit_files_under(root, NEAR_THE_TOP, |path| hide_values_of(&path));
+        files_under(root, NEAR_THE_TOP, has_variables).iter().for_each(|it| hide_values_of(it));
     }
 }
 
 /// If `file` is a file of variables, its secrets are hidden in results from now on.
 pub fn hide_values_of(file: &Path) {
-    if is_env_file(file) || secret_places::is_file_of_variables(file) {
+    if has_variables(file) {
         hide_values_in(file, text::redaction::Origin::Workspace);
     }
 }
 
-/// Visits whatever is not a folder. It pays no heed to `.gitignore`, which is where secrets are listed.
-pub(crate) fn visit_files_under(root: &Path, max_entries: usize, mut visit: impl FnMut(PathBuf)) {
-    let mut folders = VecDeque::from([root.to_owned()]);
-    let mut searched = 0;
-    while let Some(folder) = folders.pop_front().filter(|_| searched < max_entries) {
+fn has_variables(file: &Path) -> bool {
+    is_env_file(file) || secret_places::is_file_of_variables(file)
+}
+
+/// The wanted entries that are not folders. It pays no heed to `.gitignore`, which is where secrets
+/// are listed.
+pub(crate) fn files_under(
+    root: &Path,
+    max_entries: usize,
+    is_wanted: impl Fn(&Path) -> bool + Sync,
+) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    let mut folders = vec![root.to_owned()];
+    let searched = AtomicUsize::new(0);
+    let has_room = || searched.load(Ordering::Relaxed) < max_entries;
+    let look_in = |folder: &PathBuf| {
+        let mut contents = Contents::default();
+        if !has_room() {
+            return contents;
+        }
+        let mut count = 0;
         for entry in folder.read_dir().into_iter().flatten().flatten() {
-            searched += 1;
+            count += 1;
             if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                visit(entry.path());
+                contents.files.extend(Some(entry.path()).filter(|path| is_wanted(path)));
             } else if ![".git", "node_modules"].iter().any(|name| entry.file_name() == *name) {
-                folders.push_back(entry.path());
+                contents.folders.push(entry.path());
             }
         }
+        searched.fetch_add(count, Ordering::Relaxed);
+        contents
+    };
+    while !folders.is_empty() && has_room() {
+        for contents in tasks::in_parallel(&std::mem::take(&mut folders), look_in) {
+            files.extend(contents.files);
+            folders.extend(contents.folders);
+        }
     }
+    files
+}
+
+#[derive(Default)]
+struct Contents {
+    files: Vec<PathBuf>,
+    folders: Vec<PathBuf>,
 }

@@ -18,8 +18,16 @@ static CHECKOUT: LazyLock<PathBuf> = LazyLock::new(|| {
     let root = Path::new(env!("CARGO_TARGET_TMPDIR")).join("book");
     _ = std::fs::remove_dir_all(&root);
     std::fs::create_dir_all(&root).unwrap();
-    let linked =
-        ["crates", "scripts", "Cargo.toml", "Cargo.lock", "README.md", "CHANGELOG.md", "LICENSE"];
+    let linked = [
+        "crates",
+        "scripts",
+        "Cargo.toml",
+        "Cargo.lock",
+        "README.md",
+        "CHANGELOG.md",
+        "CONTRIBUTING.md",
+        "LICENSE",
+    ];
     for name in linked {
         std::os::unix::fs::symlink(Path::new(ROOT).join(name), root.join(name)).unwrap();
     }

@@ -9,8 +9,8 @@ use text::clip;
 pub async fn look_again(turn: &Turn<'_>) {
     let before = turn.survey.take();
     let (Some(before), Some(sandbox)) = (before, &turn.state.sandbox) else { return };
-    let changes = match sandbox.survey(&turn.state.workspace).await {
-        Ok(after) => after.changes_since(&before).join(", "),
+    let changes = match sandbox.changes_since(before).await {
+        Ok(paths) => paths.join(", "),
         Err(error) => format!("we can't tell what ({error:#})"),
     };
     if !changes.is_empty() {

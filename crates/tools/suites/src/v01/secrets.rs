@@ -13,6 +13,8 @@ tests![
     the_model_can_go_on_with_a_file_that_it_has_made,
     a_workspaces_values_are_hidden_and_its_placeholders_are_not,
     unix_another_name_does_not_help,
+    unix_a_link_that_a_command_makes_is_seen_at_once,
+    unix_a_link_that_the_user_makes_is_seen_by_the_next_message_or_write,
     unix_a_secret_in_a_variable_is_hidden_when_it_is_printed,
 ];
 
@@ -156,6 +158,39 @@ fn unix_another_name_does_not_help(scene: Scene) {
     let names = ["soft", "hard", "plain", "prod.env", "dotfiles/box", "borrowed", "deploy_key"];
     scene.script([calls(names.map(read)), say("ok")]).run(&["--yes", "go"]).exits(4);
     has(&search(&scene, &[], ""), "no matches");
+    nothing_was_sent(&scene);
+}
+
+/// Each of these two first reads a file, so that there is an earlier search to be misled by.
+fn unix_a_link_that_a_command_makes_is_seen_at_once(scene: Scene) {
+    scene.write("a.txt", "a").write("plain", SECRET);
+    let link = ("run_command", json!({"command": "mkdir api; ln -s ../plain api/.env"}));
+    let flags = ["--yes", "--allow", "run_command"];
+    let results = scene.results_in_turn(&flags, [read("a.txt"), link, read("plain")]);
+    has(&results[2], "off limits");
+    nothing_was_sent(&scene);
+}
+
+fn unix_a_link_that_the_user_makes_is_seen_by_the_next_message_or_write(scene: Scene) {
+    scene.write("a.txt", "a").write("one", SECRET).write("two", SECRET).write("api/a", "");
+    let terminal = scene.script([calls([read("a.txt")]), say("First.")]).terminal(&[]);
+    terminal.enter("go").wait_for("First.").wait_for_prompt(">");
+
+    scene.sh("ln -s ../one api/.env");
+    scene.script([calls([read("one")]), say("Second.")]);
+    terminal.enter("again").wait_for("Second.").wait_for_prompt(">");
+    has(scene.provider.last().last(), "off limits");
+
+    scene.sh("ln -s ../two api/.env.local");
+    scene.script([
+        call("edit_file", json!({"path": "a.txt", "old": "a", "new": "b"})),
+        say("Third."),
+    ]);
+    terminal.enter("see @two").wait_for("Not attached").wait_for("Allow edit_file?");
+
+    scene.sh("ln -s ../a.txt api/.env.test");
+    terminal.answer("[n]o:", "y").wait_for("Third.");
+    assert_eq!(scene.read("a.txt"), "a");
     nothing_was_sent(&scene);
 }
 

@@ -4,9 +4,9 @@
 mod gateway;
 mod mcp;
 mod probe;
-mod sandbox;
 mod store;
 mod team;
+mod workspace;
 
 use anyhow::{Context, Result};
 use checkout::repo::{self, Repo, Stage};
@@ -37,7 +37,8 @@ pub fn run(repo: &Repo) -> Result<()> {
             rows.extend(gateway::measure(binary)?);
             rows.extend(team::measure(binary)?);
             rows.extend(mcp::measure(binary, without_mcp)?);
-            rows.extend(sandbox::measure(binary, without_checkpoints)?);
+            rows.extend(workspace::reads(binary)?);
+            rows.extend(workspace::commands(binary, without_checkpoints)?);
         }
         let header = [name, "agent", "floor"].map(String::from).to_vec();
         repo::print(&(repo::table([header].into_iter().chain(rows)) + " "));
