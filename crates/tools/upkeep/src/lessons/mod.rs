@@ -17,11 +17,12 @@ use checkout::{Language, Phrases};
 pub fn sync(repo: &Repo, part: &str) -> Result<()> {
     let chosen = Vec::from_iter(pages(repo).into_iter().filter(|page| page.contains(part)));
     ensure!(!chosen.is_empty(), "no page has `{part}` in its path; give one such as 03-memory");
-    for (page, text) in stale_pages(repo, chosen)? {
-        repo::write(&repo.root.join(&page), text)?;
+    // Each is written at once, because a later lesson's run may read an earlier lesson.
+    for_each_stale_page(repo, chosen, |page, _, new| {
+        repo::write(&repo.root.join(page), new)?;
         repo::print(&format!("rewrote {page}"));
-    }
-    Ok(())
+        Ok(())
+    })
 }
 
 pub fn check(repo: &Repo) -> Result<()> {
@@ -30,12 +31,12 @@ pub fn check(repo: &Repo) -> Result<()> {
     problems.extend(builds::problems(repo)?);
     problems.extend(patches::problems(repo)?);
     problems.extend(translation::problems(repo)?);
-    for (page, text) in stale_pages(repo, pages(repo))? {
-        let old = repo::read(&repo.root.join(&page))?;
+    for_each_stale_page(repo, pages(repo), |page, old, new| {
         let changes =
-            similar::TextDiff::from_lines(&old, &text).unified_diff().context_radius(1).to_string();
+            similar::TextDiff::from_lines(old, new).unified_diff().context_radius(1).to_string();
         problems.push(format!("{page} is stale. If no fix is waiting for `cargo course carry`, run `cargo course sync`.\n{changes}"));
-    }
+        Ok(())
+    })?;
     ensure!(problems.is_empty(), "{}", problems.join("\n"));
     repo::print(
         "The lessons match the code, the Chinese is up to date, every link leads somewhere, and \
@@ -57,10 +58,13 @@ fn pages(repo: &Repo) -> Vec<String> {
     all.filter(|page| is_a_page(page) && repo.root.join(page).exists()).collect()
 }
 
-/// Each page that is out of date, with what it should say.
-fn stale_pages(repo: &Repo, pages: Vec<String>) -> Result<Vec<(String, String)>> {
+/// `visit` gets each page that is out of date, what it says, and what it should say.
+fn for_each_stale_page(
+    repo: &Repo,
+    pages: Vec<String>,
+    mut visit: impl FnMut(&str, &str, &str) -> Result<()>,
+) -> Result<()> {
     let mut generator = Generator::new(repo);
-    let mut stale = Vec::new();
     for page in pages {
         let old = repo::read(&repo.root.join(&page))?;
         generator.phrases = Phrases::load(repo, Language::of_page(&page), &["tables"])?;
@@ -70,8 +74,8 @@ fn stale_pages(repo: &Repo, pages: Vec<String>) -> Result<Vec<(String, String)>>
         };
         let new = new.with_context(|| format!("in {page}"))?;
         if new != old {
-            stale.push((page, new));
+            visit(&page, &old, &new)?;
         }
     }
-    Ok(stale)
+    Ok(())
 }
