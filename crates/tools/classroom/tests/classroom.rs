@@ -203,14 +203,25 @@ fn an_export_passes_its_tests() {
     has(&export("../x").1, "bad --name");
     assert!(export("my-agent").0);
     has(&export("my-agent").1, "not empty");
-    // The suite plays the demo too.
-    let (passed, log) = run(
-        env!("CARGO"),
-        &folder,
-        &["test", "--locked", "--offline", "--workspace", "--test", "suite"],
+    // It is v09's code, which has passed the whole suite. An export can only lack a file: a fixture,
+    // a snapshot or the demo.
+    let suite = |argument| {
+        let args =
+            ["test", "--locked", "--offline", "--workspace", "--test", "suite", "--", argument];
+        run(env!("CARGO"), &folder, &args)
+    };
+    for group in ["v01::traces::", "::released::", "v01::turns::", "v02::streams::", "v09::undo::"]
+    {
+        let (passed, log) = suite(group);
+        assert!(passed && log.contains(group), "{log}");
+    }
+    let all = suite("--list").1;
+    (1..=9).for_each(|level| has(&all, &format!("v0{level}::")));
+    let ours = format!("{ROOT}/crates/tools/suites");
+    assert_eq!(
+        checkout::repo::files(&folder.join("crates/tools/suites")),
+        checkout::repo::files(ours.as_ref())
     );
-    assert!(passed, "{log}");
-    has(&log, "v09::undo");
 
     std::fs::copy(
         format!("{ROOT}/crates/tools/suites/fixtures/trace-1.jsonl"),
