@@ -21,7 +21,7 @@ type Side<'a> = &'a dyn Fn() -> Result<Duration>;
 pub fn reads(binary: &Path) -> Result<Rows> {
     let read = |n| {
         let path = format!("src/0/file{}.txt", n % 10);
-        tool_call("read_file", json!({"path": path, "offset": 1 + n / 10}))
+        tool_call("read_file", json!({"path": path, "offset": 1 + n / 10, "limit": 1}))
     };
     let replies = Vec::from_iter((0..READS).map(read));
     let large = with_files(binary, LARGE, &replies)?;
