@@ -8,7 +8,8 @@ const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../..");
 
 /// Cargo needs its own variables. No agent sees them: the checks clear the environment.
 fn run(program: &str, folder: &Path, args: &[&str]) -> (bool, String) {
-    let mut command = Command::new(program);
+    let is_cargo = program == env!("CARGO");
+    let mut command = if is_cargo { checkout::repo::cargo(folder) } else { Command::new(program) };
     command.current_dir(folder).args(args).env("CARGO_TARGET_DIR", format!("{ROOT}/target"));
     let Output { status, stdout, stderr } = command.output().unwrap();
     (status.success(), String::from_utf8_lossy(&[stdout, stderr].concat()).into())

@@ -17,7 +17,7 @@ fn built(stage: &str) -> String {
     let agent =
         Path::new(COURSE).with_file_name(format!("{stage}{}", std::env::consts::EXE_SUFFIX));
     if !agent.exists() {
-        let build = Command::new(env!("CARGO")).args(["build", "-p", stage]).status();
+        let build = checkout::repo::cargo(".".as_ref()).args(["build", "-p", stage]).status();
         assert!(build.unwrap().success());
     }
     agent.display().to_string()
