@@ -12,12 +12,12 @@ const MARKUP: &str = "</script><img src=x onerror=\"document.title='taken'\"><!-
 
 static AGENT: LazyLock<String> = LazyLock::new(|| built("v01-loop"));
 
-/// `cargo test --workspace` has built each stage already.
-fn built(stage: &str) -> String {
+/// `cargo test --workspace` has built each of these already.
+fn built(package: &str) -> String {
     let agent =
-        Path::new(COURSE).with_file_name(format!("{stage}{}", std::env::consts::EXE_SUFFIX));
+        Path::new(COURSE).with_file_name(format!("{package}{}", std::env::consts::EXE_SUFFIX));
     if !agent.exists() {
-        let build = checkout::repo::cargo(".".as_ref()).args(["build", "-p", stage]).status();
+        let build = checkout::repo::cargo(".".as_ref()).args(["build", "-p", package]).status();
         assert!(build.unwrap().success());
     }
     agent.display().to_string()
@@ -181,6 +181,12 @@ fn rendered(scene: &Scene, page: &str) -> String {
     html.rsplit("</script>").next().unwrap().to_owned()
 }
 
+/// As `cargo course trace` does.
+fn write_page(scene: &Scene, trace: &str) {
+    let viewer = Scene::new(&Stage { binary: built("viewer").into(), level: 0 });
+    viewer.run(&["trace", &scene.path(trace).display().to_string()]).exits(0);
+}
+
 #[test]
 #[ignore = "needs Chromium; scripts/check runs it"]
 fn pages_in_a_browser() {
@@ -197,14 +203,14 @@ fn pages_in_a_browser() {
     assert_eq!(page.matches("<pre class=\"new\">").count(), 2, "the call and its result");
 
     let trace = scene.read("out/right-1.jsonl");
-    scene.write("cut.jsonl", &trace[..trace.len() - 20]).run(&["trace", "cut.jsonl"]).exits(0);
+    write_page(scene.write("cut.jsonl", &trace[..trace.len() - 20]), "cut.jsonl");
     has(&rendered(&scene, "cut.html"), "the run was cut short");
 
     let start = trace.lines().next().unwrap();
     let input =
         |name: &str| json!({"type": "input", "text": format!("by {name}"), "conversation": name});
     scene.write("two.jsonl", format!("{start}\n{}\n{}", input("ann"), input("bob")));
-    scene.run(&["trace", "two.jsonl"]).exits(0);
+    write_page(&scene, "two.jsonl");
     let page = rendered(&scene, "two.html?conversation=1");
     has(&page, "by bob");
     lacks(&page, "by ann");
@@ -223,7 +229,7 @@ fn pages_in_a_browser() {
     let path = scene.path("long.jsonl").display().to_string();
     let flags = ["--max-steps=1000", "--max-tool-calls=1000", "--trace", &path, "go"];
     assert_eq!(agent.command(&flags).output().unwrap().status.code(), Some(3));
-    scene.run(&["trace", "long.jsonl"]).exits(0);
+    write_page(&scene, "long.jsonl");
     let page = rendered(&scene, "long.html");
     has(&page, "Step 1000");
     assert!(page.len() < 1_000_000, "requests are built only when opened");
@@ -239,7 +245,7 @@ fn each_child_has_a_lane_on_the_page() {
         ["Find", "Fail"].map(|task| ("delegate", json!({"agent": "explorer", "task": task})));
     let scene = suite(&[]);
     team.results(&["--trace", &scene.path("team.jsonl").display().to_string()], tasks);
-    scene.run(&["trace", "team.jsonl"]).exits(0);
+    write_page(&scene, "team.jsonl");
 
     let page = rendered(&scene, "team.html#child-2-step-1");
     let (_, lanes) = page.split_once("<div class=\"lanes\">").unwrap();
