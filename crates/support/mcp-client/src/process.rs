@@ -21,6 +21,7 @@ use std::time::{Duration, Instant};
 use text::{decode, one_line, size};
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::{ChildStderr, ChildStdout, Command};
+use tokio::task::JoinHandle;
 use tokio_util::bytes::Bytes;
 use tokio_util::codec::{AnyDelimiterCodec, FramedRead};
 use tokio_util::io::StreamReader;
@@ -30,12 +31,15 @@ const MAX_NOISE_LINES: usize = 10_000;
 const LOG_LINES: usize = 8;
 /// Time for the last of a program's output to be read.
 const MOMENT: Duration = Duration::from_millis(100);
+/// How long the log of a program that has ended may take to be read. Its own child may hold the pipe.
+const LOG_PATIENCE: Duration = Duration::from_secs(1);
 
 /// Dropping it kills the program, and all that the program has started.
 pub struct Process {
     job: RefCell<Job>,
     _guard: Option<Job>,
     heard: Arc<Mutex<Heard>>,
+    log_reader: JoinHandle<()>,
 }
 
 /// All that the program has printed, other than messages.
@@ -62,9 +66,9 @@ impl Process {
         let pipes = child.stdin().take().zip(child.stdout().take()).zip(child.stderr().take());
         let ((stdin, stdout), stderr) = pipes.context("it has no pipes")?;
         let (guard, heard) = (child.id().and_then(guard), Arc::<Mutex<Heard>>::default());
-        tokio::spawn(keep_log(stderr, heard.clone()));
+        let log_reader = tokio::spawn(keep_log(stderr, heard.clone()));
         let transport = AsyncRwTransport::new(messages(stdout, heard.clone()), stdin);
-        Ok((Self { job: job.into(), _guard: guard, heard }, transport))
+        Ok((Self { job: job.into(), _guard: guard, heard, log_reader }, transport))
     }
 
     pub async fn ended(&self) {
@@ -84,6 +88,13 @@ impl Process {
     /// `error`, or what we know to be its cause, with the end of the program's log.
     pub async fn explain(&self, error: Error) -> Error {
         tokio::time::sleep(MOMENT).await;
+        let started = Instant::now();
+        while self.exit_status().is_some()
+            && !self.log_reader.is_finished()
+            && started.elapsed() < LOG_PATIENCE
+        {
+            tokio::time::sleep(MOMENT).await;
+        }
         let flood = lock(&self.heard).flood.clone();
         // After any other error, it has ended only because we hung up.
         let exit = self.exit_status().filter(|_| error.is::<Closed>());
