@@ -2,7 +2,7 @@
 //! a folder is reached one level at a time and past no link.
 
 use cap_fs_ext::DirExt;
-use cap_std::fs::Dir;
+use cap_std::fs::{Dir, Metadata};
 use secrets::open;
 use std::ffi::{OsStr, OsString};
 use std::io::{self, ErrorKind};
@@ -42,6 +42,28 @@ impl<'a> Folders<'a> {
             Ok(_) => Ok(()),
             Err(_) => folder.create_dir(name),
         })
+    }
+
+    /// Up to `most` of a folder's entries. They are sorted, so that the same folders get the room in
+    /// every scan.
+    pub fn entries(&self, path: &Path, most: usize) -> io::Result<Vec<(OsString, Metadata)>> {
+        let folder = self.open(path)?;
+        let mut names = Vec::new();
+        for entry in folder.entries()?.take(most) {
+            names.push(entry?.file_name());
+        }
+        names.sort();
+        let mut entries = Vec::with_capacity(names.len());
+        for name in names {
+            match folder.symlink_metadata(&name) {
+                Ok(metadata) => entries.push((name, metadata)),
+                Err(error) if error.kind() == ErrorKind::NotFound => {}
+                // Windows won't describe a file that another program has locked.
+                Err(_) if cfg!(windows) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(entries)
     }
 
     /// `prepare` is called before each level is opened.

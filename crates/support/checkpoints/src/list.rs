@@ -4,11 +4,9 @@ use crate::entry::{self, Entry, Files, Identity, Why};
 use crate::folders::{joined, name_of};
 use crate::scan::{Scanner, Sighting};
 use crate::scope::Scope;
-use cap_std::fs::Metadata;
 use ignore::gitignore::Gitignore;
 use std::collections::{HashMap, HashSet, VecDeque};
-use std::ffi::OsString;
-use std::io::{self, ErrorKind};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -59,13 +57,16 @@ struct Unlisted {
     rules: Arc<Vec<Gitignore>>,
 }
 
-/// One entry of a folder.
-struct Listed {
-    name: OsString,
-    path: PathBuf,
-    /// `None` if it is none of our business.
-    sighting: Option<Sighting>,
-    is_known: bool,
+/// What one folder holds.
+struct Contents {
+    sightings: Vec<(PathBuf, Sighting)>,
+    /// How many entries were read, with those that are none of our business.
+    count: usize,
+    /// How many of the sightings the last scan has.
+    known_count: usize,
+    /// For the folders in it.
+    rules: Arc<Vec<Gitignore>>,
+    has_a_build_marker: bool,
 }
 
 struct Lister<'a> {
@@ -161,16 +162,15 @@ impl Lister<'_> {
             let is_deep = last.path.iter().count() > MAX_PARALLEL_DEPTH;
             let folders =
                 self.ordinary.split_off(if is_deep { self.ordinary.len() - 1 } else { 0 });
-            let paths = Vec::from_iter(folders.iter().map(|folder| folder.path.as_path()));
             let count = AtomicUsize::new(self.listing.found.len());
-            let read_ahead = tasks::in_parallel(&paths, |path| {
+            let read_ahead = tasks::in_parallel(&folders, |folder| {
                 most.checked_sub(count.load(Ordering::Relaxed))?;
-                let entries = self.entries_of(path, most + 1).ok()?;
-                count.fetch_add(entries.len(), Ordering::Relaxed);
-                Some(entries)
+                let contents = self.contents_of(folder, false, most + 1).ok()?;
+                count.fetch_add(contents.count, Ordering::Relaxed);
+                Some(contents)
             });
-            for (folder, entries) in folders.iter().zip(read_ahead) {
-                if !self.go_through(folder, entries, false, most) {
+            for (folder, contents) in folders.iter().zip(read_ahead) {
+                if !self.go_through(folder, contents, false, most) {
                     return false;
                 }
             }
@@ -182,75 +182,68 @@ impl Lister<'_> {
     fn go_through(
         &mut self,
         folder: &Unlisted,
-        read_ahead: Option<Vec<Listed>>,
+        read_ahead: Option<Contents>,
         is_ignored: bool,
         most: usize,
     ) -> bool {
         let room = most.saturating_sub(self.listing.found.len());
-        let Some(entries) = read_ahead.or_else(|| self.entries_of(&folder.path, room + 1).ok())
-        else {
+        let read_now = || self.contents_of(folder, is_ignored, room + 1).ok();
+        let Some(contents) = read_ahead.or_else(read_now) else {
             self.leave_out(&folder.path, Why::Unreadable);
             return true;
         };
+        if contents.has_a_build_marker && self.may_leave_out(&folder.path) {
+            self.leave_out(&folder.path, Why::Build);
+            return true;
+        }
+        if contents.count > room {
+            return false;
+        }
+        self.known_and_found += contents.known_count;
+        for (path, sighting) in contents.sightings {
+            self.add(path, sighting, &contents.rules);
+        }
+        true
+    }
+
+    /// It changes nothing, so several threads can call it. All that can be is therefore done here.
+    fn contents_of(
+        &self,
+        folder: &Unlisted,
+        is_ignored: bool,
+        most: usize,
+    ) -> io::Result<Contents> {
+        let entries = self.scanner.folders.entries(&folder.path, most)?;
         let real = self.scanner.root.join(&folder.path);
-        let has = |wanted: &str| entries.iter().any(|entry| entry.name == wanted);
+        let has = |wanted: &str| entries.iter().any(|(name, _)| name == wanted);
         let mut rules = folder.rules.clone();
         if !is_ignored && walk::IGNORE_FILES.into_iter().any(has) {
             Arc::make_mut(&mut rules).push(walk::rules_of(&real));
         }
         let ignores =
             |path: &Path, is_folder: bool| is_ignored || walk::is_ignored(path, is_folder, &rules);
-        let is_marked = BUILD_MARKERS.iter().any(|it| has(it) && ignores(&real.join(it), false));
-        if is_marked && self.may_leave_out(&folder.path) {
-            self.leave_out(&folder.path, Why::Build);
-            return true;
-        }
-        if entries.len() > room {
-            return false;
-        }
-        for Listed { name, path, sighting, is_known } in entries {
-            let Some(mut sighting) = sighting else { continue };
-            sighting.is_ignored = ignores(&joined(&real, name), sighting.metadata.is_dir());
-            self.known_and_found += usize::from(is_known);
-            self.add(path, sighting, &rules);
-        }
-        true
-    }
+        let has_a_build_marker =
+            BUILD_MARKERS.iter().any(|it| has(it) && ignores(&real.join(it), false));
 
-    fn entries_of(&self, path: &Path, most: usize) -> io::Result<Vec<Listed>> {
-        let folder = self.scanner.folders.open(path)?;
-        let mut names = Vec::new();
-        for entry in folder.entries()?.take(most) {
-            names.push(entry?.file_name());
-        }
-        // In order, so that the same folders get the room in every scan.
-        names.sort();
-        let mut entries = Vec::with_capacity(names.len());
-        for name in names {
-            match folder.symlink_metadata(&name) {
-                Ok(metadata) => entries.push(self.listed(path, name, metadata)),
-                Err(error) if error.kind() == ErrorKind::NotFound => {}
-                // Windows won't describe a file that another program has locked.
-                Err(_) if cfg!(windows) => {}
-                Err(error) => return Err(error),
+        let count = entries.len();
+        let mut known_count = 0;
+        let mut sightings = Vec::with_capacity(count);
+        for (name, metadata) in entries {
+            let path = joined(&folder.path, &name);
+            let Some(mut sighting) = self.scanner.judge(&path, metadata) else { continue };
+            if let Some(known) = self.known.get(&path) {
+                sighting.compare_with(known);
+                known_count += 1;
             }
+            sighting.is_ignored = ignores(&joined(&real, name), sighting.metadata.is_dir());
+            self.apply_earlier_reason(&path, &mut sighting);
+            sightings.push((path, sighting));
         }
-        Ok(entries)
-    }
-
-    fn listed(&self, folder: &Path, name: OsString, metadata: Metadata) -> Listed {
-        let path = joined(folder, &name);
-        let known = self.known.get(&path);
-        let mut sighting = self.scanner.judge(&path, metadata);
-        if let (Some(sighting), Some(known)) = (&mut sighting, known) {
-            sighting.compare_with(known);
-        }
-        Listed { name, path, sighting, is_known: known.is_some() }
+        Ok(Contents { sightings, count, known_count, rules, has_a_build_marker })
     }
 
     fn add(&mut self, path: PathBuf, mut sighting: Sighting, rules: &Arc<Vec<Gitignore>>) {
         let is_ignored = sighting.is_ignored;
-        self.apply_earlier_reason(&path, &mut sighting);
         if sighting.metadata.is_dir() && sighting.left_out.is_none() {
             let is_built = is_ignored && BUILD_FOLDERS.iter().any(|it| name_of(&path) == *it);
             let unlisted = Unlisted { path: path.clone(), rules: rules.clone() };

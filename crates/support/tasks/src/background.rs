@@ -20,13 +20,18 @@ pub async fn in_background<T: Send + 'static>(
     let waiting = Arc::new(());
     let waiter = Waiter(Arc::downgrade(&waiting));
     let (sender, receiver) = tokio::sync::oneshot::channel();
-    // Parsers recurse, and a detached thread never delays the program's exit.
-    let thread = std::thread::Builder::new().stack_size(64 * 1024 * 1024);
-    thread.spawn(move || sender.send(work(waiter)).is_ok())?;
+    start_thread(Box::new(move || _ = sender.send(work(waiter))))?;
     receiver.await.map_err(|_| anyhow::anyhow!("the work failed unexpectedly; try another way"))?
 }
 
-/// The same for `work` that is short enough to go on when nobody is waiting.
+/// `work` is boxed so that this is compiled once, and not again for each caller.
+fn start_thread(work: Box<dyn FnOnce() + Send>) -> std::io::Result<()> {
+    // Parsers recurse, and a detached thread never delays the program's exit.
+    std::thread::Builder::new().stack_size(64 * 1024 * 1024).spawn(work)?;
+    Ok(())
+}
+
+/// As [`in_background`], for `work` that is short enough to go on when nobody is waiting.
 pub async fn on_own_thread<T: Send + 'static>(
     work: impl FnOnce() -> Result<T> + Send + 'static,
 ) -> Result<T> {
