@@ -4,7 +4,7 @@
 use crate::attach::{FILE_START, attachment};
 use crate::limits::Progress;
 use common::{ATTACHED, Message, Reply, ToolCall, is_question, typed};
-use regex::Regex;
+use regex::{Regex, regex};
 use text::{count, name_some};
 use workspace_files::{Page, Workspace, mentions};
 
@@ -100,6 +100,11 @@ fn claims_a_change(reply: &Reply) -> bool {
 
 /// Whether an argument has a gap for a result to come, such as `<text from a>`.
 pub fn has_placeholder(call: &ToolCall) -> bool {
-    let gap = r"<\w[\w.'-]*[ _][\w .'-]*\w>|<(content|text|result|output)s?>|<[^<>\x00-\x7f]{2}[^<>]*>|(\[|\{\{) ?(content|text|result|output)s? (of|from) ";
-    Regex::new(gap).is_ok_and(|gap| gap.is_match(&call.argument_text()))
+    let gap = regex!(
+        r"(?x) < \w [\w.'-]* [\x20_] [\w\x20.'-]* \w >  # two words or more
+        | < (content|text|result|output) s? >
+        | < [^<>\x00-\x7f]{2} [^<>]* >  # such as <文件内容>
+        | (\[|\{\{) \x20? (content|text|result|output) s? \x20 (of|from) \x20"
+    );
+    gap.is_match(&call.argument_text())
 }

@@ -1,7 +1,7 @@
 //! A binary, a scratch folder and a fake provider. Nothing of the real environment gets in.
 
 use crate::{Provider, Step, calls, say};
-use regex::Regex;
+use regex::regex;
 use serde_json::Value;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -163,7 +163,8 @@ impl Scene {
 
     /// Starts a shell script in the workspace. To it, `$0` is the agent's binary.
     pub fn shell(&self, script: &str) -> Running {
-        let mut shell = Command::new("sh");
+        // To search PATH for it, Rust would fork this large process, which is slow.
+        let mut shell = Command::new(if cfg!(unix) { "/bin/sh" } else { "sh" });
         shell.args(["-c", script]).arg(&self.stage.binary);
         shell.current_dir(self.path("")).env_clear().envs(self.env.clone());
         Running::start(shell, b"")
@@ -199,19 +200,16 @@ impl Scene {
             .replace(&*self.root.to_string_lossy(), "ROOT")
             .replace(&format!("{name} ·"), "STAGE ·");
         let text = text.replace(&self.provider.url(), "URL");
-        let text = Regex::new(r"System: \w+\. Shell: \w+").unwrap().replace_all(&text, "SYSTEM");
-        let dates = Regex::new(r"20\d\d-\d\d-\d\d( \d\d:\d\d)?").unwrap();
-        let text = steady(&dates.replace_all(&text, "DATE"));
-        Regex::new(r"\d+ tokens in").unwrap().replace_all(&text, "N tokens in").into()
+        let text = regex!(r"System: \w+\. Shell: \w+").replace_all(&text, "SYSTEM");
+        let text = regex!(r"20\d\d-\d\d-\d\d( \d\d:\d\d)?").replace_all(&text, "DATE");
+        steady(&regex!(r"\d+ tokens in").replace_all(&text, "N tokens in"))
     }
 }
 
 /// `text` with its durations made constant.
 pub fn steady(text: &str) -> String {
-    let patterns = [(r"\(\d+ ms\)", "(0 ms)"), (r"· \d+\.\d s", "· 0.0 s")];
-    patterns.iter().fold(text.to_owned(), |text, (pattern, constant)| {
-        Regex::new(pattern).unwrap().replace_all(&text, *constant).into()
-    })
+    let text = regex!(r"\(\d+ ms\)").replace_all(text, "(0 ms)");
+    regex!(r"· \d+\.\d s").replace_all(&text, "· 0.0 s").into()
 }
 
 pub fn wait_until(what: impl Fn() -> String, mut done: impl FnMut() -> bool) {

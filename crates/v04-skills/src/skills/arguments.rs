@@ -1,21 +1,22 @@
 //! Fills a skill's placeholders in. `$1` may also be a price, or belong to a script, so it is
 //! filled only where it is unlikely to be either. `$ARGUMENTS[1]` always is.
 
-use anyhow::Result;
-use regex::{Captures, Regex};
+use regex::{Captures, regex};
+use std::ops::Range;
 use std::path::Path;
 
-/// An escaped dollar, the folder, `$ARGUMENTS[1]`, `$ARGUMENTS`, and `$1` with all that runs on.
-const PLACEHOLDER: &str = r"(?x-u) \\ (?<escaped> \$ (?: \d | ARGUMENTS )) | \$\{CLAUDE_SKILL_DIR\}
-    | \$ARGUMENTS \[ (?<index> \d+ ) \] | \$ARGUMENTS \b | \$ (?<short> \d (?: [.,]?\d | [a-z] )* )";
-const CODE: &str = r"(?s)```.*?```|~~~.*?~~~|`[^`\n]*`|'\{[^\n]*\}'";
-const WORD: &str = r#"(?:"[^"]*"|'[^']*'|\\ |\S)+"#;
-
 /// In one pass, so that the arguments stay as they were typed.
-pub fn fill(body: &str, arguments: &str, folder: &Path) -> Result<String> {
-    let words: Vec<String> =
-        Regex::new(WORD)?.find_iter(arguments).map(|it| unquoted(it.as_str())).collect();
-    let (placeholder, scripts) = (Regex::new(PLACEHOLDER)?, scripts(body)?);
+pub fn fill(body: &str, arguments: &str, folder: &Path) -> String {
+    let placeholder = regex!(
+        r"(?x-u) \\ (?<escaped> \$ (?: \d | ARGUMENTS ))
+        | \$\{CLAUDE_SKILL_DIR\}
+        | \$ARGUMENTS \[ (?<index> \d+ ) \]
+        | \$ARGUMENTS \b
+        | \$ (?<short> \d (?: [.,]?\d | [a-z] )* )  # $1, with all that runs on"
+    );
+    let word = regex!(r#"(?:"[^"]*"|'[^']*'|\\ |\S)+"#);
+    let words: Vec<String> = word.find_iter(arguments).map(|it| unquoted(it.as_str())).collect();
+    let scripts = scripts(body);
     let position = |found: &Captures| -> Option<usize> {
         let at = found.get_match().start();
         let short = found.name("short").filter(|_| !scripts.iter().any(|it| it.contains(&at)));
@@ -40,7 +41,7 @@ pub fn fill(body: &str, arguments: &str, folder: &Path) -> Result<String> {
             at.and_then(|at| words.get(at)).map_or(other, String::as_str).to_owned()
         }
     });
-    Ok(if has_placed_all { filled.into() } else { format!("{filled}\n\nARGUMENTS: {arguments}") })
+    if has_placed_all { filled.into() } else { format!("{filled}\n\nARGUMENTS: {arguments}") }
 }
 
 /// Not all that a shell would do: it would take `#42` for a comment, and `C:\a` for `C:a`.
@@ -50,9 +51,9 @@ fn unquoted(word: &str) -> String {
 }
 
 /// Where the code is that has dollars of its own: `awk '{print $1}'`, and not `git show $0`.
-fn scripts(body: &str) -> Result<Vec<std::ops::Range<usize>>> {
-    let code = Regex::new(CODE)?;
+fn scripts(body: &str) -> Vec<Range<usize>> {
+    let code = regex!(r"(?s)```.*?```|~~~.*?~~~|`[^`\n]*`|'\{[^\n]*\}'");
     let scripts =
         code.find_iter(body).filter(|it| it.as_str().contains(['\'', '"', '{', '(', '=']));
-    Ok(scripts.map(|script| script.range()).collect())
+    scripts.map(|script| script.range()).collect()
 }

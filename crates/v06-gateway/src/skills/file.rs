@@ -51,7 +51,7 @@ impl Skill {
     }
 
     /// The body, with `$ARGUMENTS`, `$0`, `$1`… filled in.
-    pub fn instructions(&self, arguments: &str) -> Result<String> {
+    pub fn instructions(&self, arguments: &str) -> String {
         super::arguments::fill(&self.body, arguments, self.folder.root())
     }
 }

@@ -37,7 +37,7 @@ fn front_matter_as_people_write_it() {
 
 #[test]
 fn arguments_are_filled_in_once() {
-    let fill = |body: &str, arguments| parse(body).unwrap().instructions(arguments).unwrap();
+    let fill = |body: &str, arguments| parse(body).unwrap().instructions(arguments);
     assert_eq!(fill(r"$ARGUMENTS|$0|$ARGUMENTS[1]|\$1|$20", "'a b' $0"), "'a b' $0|a b|$0|$1|$20");
     assert!(fill("$0|$1|$2", r#"#42 C:\a "b c""#).starts_with(r"#42|C:\a|b c"));
     assert_eq!(fill("Greet.", "it's me"), "Greet.\n\nARGUMENTS: it's me");
@@ -45,7 +45,7 @@ fn arguments_are_filled_in_once() {
 
 #[test]
 fn prices_and_scripts_keep_their_dollars() {
-    let fill = |body: &str| parse(body).unwrap().instructions("a b c").unwrap();
+    let fill = |body: &str| parse(body).unwrap().instructions("a b c");
     for body in [
         "$0.50, $1,000, $2k, $10",
         "It costs $2.",

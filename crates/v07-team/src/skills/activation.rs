@@ -35,7 +35,7 @@ pub fn room(tools: &[ToolSpec], window: usize) -> usize {
 /// skill that doesn't fit in the [`room`] is refused.
 pub fn message(skill: &Skill, arguments: &str, room: usize, state: &State) -> Result<String> {
     let (name, folder) = (&skill.name, skill.folder.root());
-    let mut text = format!("{INSTRUCTIONS}{name}\">\n{}\n", skill.instructions(arguments)?);
+    let mut text = format!("{INSTRUCTIONS}{name}\">\n{}\n", skill.instructions(arguments));
     let mut files = skill.folder.files(40);
     files.retain(|file| !file.eq_ignore_ascii_case("SKILL.md"));
     if !files.is_empty() {

@@ -19,7 +19,7 @@ mod terminal;
 mod webhooks;
 mod zones;
 
-use regex::Regex;
+use regex::regex;
 use serde_json::{Value, json};
 use testkit::chats::telegram::{TOKEN, Telegram, in_group};
 use testkit::{Scene, Step, call, say, wait_until};
@@ -115,6 +115,6 @@ fn write(path: &str) -> Step {
 /// The code in the message that asks a question.
 #[track_caller]
 pub fn code_in(question: &str) -> String {
-    let found = Regex::new(r"(?m)^(?:yes|retry) (\w+)$").unwrap().captures(question);
+    let found = regex!(r"(?m)^(?:yes|retry) (\w+)$").captures(question);
     found.unwrap_or_else(|| panic!("expected a question, not:\n{question}"))[1].into()
 }

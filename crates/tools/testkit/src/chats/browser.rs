@@ -1,7 +1,7 @@
 //! Not a fake, since the browser chat is the gateway's own: this does what its page does, over HTTP.
 
 use crate::{Response, Running, wait_until};
-use regex::Regex;
+use regex::regex;
 use serde_json::{Value, json};
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -21,8 +21,8 @@ pub struct Browser {
 impl Browser {
     /// Follows the link that `gateway` has printed.
     pub fn of(gateway: &Running) -> Self {
-        let line = Regex::new(r"browser: chat at http://(127\.0\.0\.1:\d+)/\?token=(\w+)\s");
-        let (line, log) = (line.unwrap(), || gateway.stderr_so_far());
+        let line = regex!(r"browser: chat at http://(127\.0\.0\.1:\d+)/\?token=(\w+)\s");
+        let log = || gateway.stderr_so_far();
         wait_until(|| format!("the link in:\n{}", log()), || line.is_match(&log()));
         let log = log();
         let link = line.captures(&log).unwrap();

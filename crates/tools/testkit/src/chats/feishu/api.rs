@@ -3,7 +3,7 @@
 use super::socket::SERVICE;
 use super::{APP_ID, APP_SECRET, BOT_ID, State, TICKET, TOKEN, error};
 use crate::{HttpRequest, Response};
-use regex::Regex;
+use regex::regex;
 use serde_json::{Value, json};
 
 const MESSAGES: &str = "/open-apis/im/v1/messages";
@@ -81,7 +81,7 @@ impl State {
         if request.body.len() > 150_000 {
             return Err("it is too long");
         }
-        if Regex::new(r"<at\s|<[bisu]>.*</[bisu]>|\[.*\]\(https?:").unwrap().is_match(text) {
+        if regex!(r"<at\s|<[bisu]>.*</[bisu]>|\[.*\]\(https?:").is_match(text) {
             return Err("it would be read as markup");
         }
         let uuid = body["uuid"].as_str().filter(|it| (1..=50).contains(&it.len()));
