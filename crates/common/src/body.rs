@@ -46,7 +46,9 @@ impl EventSize {
 
 impl Body {
     pub fn new(chunks: impl Stream<Item = Result<Vec<u8>, Error>> + 'static) -> Self {
-        let seconds = std::env::var("AGENT_IDLE_SECONDS").ok().and_then(|it| it.parse().ok());
+        let seconds = std::env::var("AGENT_IDLE_SECONDS")
+            .ok()
+            .and_then(|it| it.parse().ok());
         let patience = Duration::from_secs(seconds.unwrap_or(180));
         Self {
             chunks: chunks.fuse().boxed_local(),
@@ -98,7 +100,9 @@ impl Body {
     /// time both on a chunk of many lines and on a line of many chunks.
     pub fn lines(self) -> impl Stream<Item = Result<String, Error>> + Unpin {
         let lines = stream::try_unfold(self, |mut body| async move {
-            let Some(line) = body.next_line().await? else { return Ok(None) };
+            let Some(line) = body.next_line().await? else {
+                return Ok(None);
+            };
             if line == "\n" {
                 body.event_size = EventSize::default();
             }
@@ -108,7 +112,9 @@ impl Body {
             }
             Ok(Some((line, body)))
         });
-        lines.chain(stream::iter([Ok("\n".to_owned())])).boxed_local()
+        lines
+            .chain(stream::iter([Ok("\n".to_owned())]))
+            .boxed_local()
     }
 
     pub(crate) async fn text(mut self) -> Result<String, Error> {
@@ -146,11 +152,22 @@ impl Body {
     /// Waits for more bytes. False at the end of the body.
     async fn fill(&mut self) -> Result<bool, Error> {
         self.buffer.drain(..std::mem::take(&mut self.taken));
-        let patience = if self.started { self.patience } else { Duration::MAX };
-        let next = tokio::time::timeout(patience, self.chunks.next()).await.map_err(|_| {
-            Error::Transient(format!("the server went silent for {} s", patience.as_secs()))
-        })?;
-        let Some(chunk) = next.transpose()? else { return Ok(false) };
+        let patience = if self.started {
+            self.patience
+        } else {
+            Duration::MAX
+        };
+        let next = tokio::time::timeout(patience, self.chunks.next())
+            .await
+            .map_err(|_| {
+                Error::Transient(format!(
+                    "the server went silent for {} s",
+                    patience.as_secs()
+                ))
+            })?;
+        let Some(chunk) = next.transpose()? else {
+            return Ok(false);
+        };
         self.started = true;
         self.buffer.extend(chunk);
         if self.buffer.len() > MAX_REPLY_BYTES {

@@ -63,9 +63,13 @@ impl Client {
     }
 
     /// A client for a subagent, which runs beside others.
-    pub fn for_child(&self, name: &str) -> Self {
-        let transport = self.transport.clone().for_child(name);
-        Self { transport, must_call: false, ..self.clone() }
+    pub fn for_subagent(&self, name: &str) -> Self {
+        let transport = self.transport.clone().for_subagent(name);
+        Self {
+            transport,
+            must_call: false,
+            ..self.clone()
+        }
     }
 
     /// Whether the model is no longer the one that the settings name.
@@ -81,7 +85,10 @@ impl Client {
     /// what to tell the user.
     pub fn switch_model(&mut self, name: &str) -> anyhow::Result<String> {
         if name.is_empty() {
-            return Ok(format!("The model is {}. To switch: /model NAME", self.model()));
+            return Ok(format!(
+                "The model is {}. To switch: /model NAME",
+                self.model()
+            ));
         }
         let is_a_name = name.len() <= 256 && !name.contains(char::is_whitespace);
         anyhow::ensure!(
@@ -167,14 +174,21 @@ impl Client {
     ) -> Result<Reply, Error> {
         let has_tools = !request.tools.is_empty() && self.protocol() == Protocol::Native;
         let is_strict = !request.tools.is_empty() && self.config.strict;
-        let kind = Kind { has_tools, is_streamed, is_strict };
+        let kind = Kind {
+            has_tools,
+            is_streamed,
+            is_strict,
+        };
         // Each mend can be made only once, so this ends.
         loop {
             let error = match self.send(request, kind, &read, &notify).await {
                 Err(Error::Fatal(error)) => error,
                 other => return other,
             };
-            let refusal = self.switches.borrow_mut().consider(&error, &self.config, kind);
+            let refusal = self
+                .switches
+                .borrow_mut()
+                .consider(&error, &self.config, kind);
             match refusal {
                 Refusal::Mended(notice) => notify(&notice),
                 Refusal::Explained(advice) => {
@@ -194,8 +208,15 @@ impl Client {
     ) -> Result<Reply, Error> {
         let translator = self.translator.as_deref();
         let translated = translator.map(|translator| translator.translate(request));
-        let sent = translated.as_ref().map_or(request, |messages| Request { messages, tools: &[] });
-        let schema = || translator.map(|it| it.schema(request, self.must_call)).unwrap_or_default();
+        let sent = translated.as_ref().map_or(request, |messages| Request {
+            messages,
+            tools: &[],
+        });
+        let schema = || {
+            translator
+                .map(|it| it.schema(request, self.must_call))
+                .unwrap_or_default()
+        };
         let switches = self.switches.borrow().fields(&self.config, kind, schema);
         let payload = Payload {
             settings: wire::settings(&self.config, sent.tools, kind.is_streamed, switches),

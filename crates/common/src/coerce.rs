@@ -8,9 +8,13 @@ pub fn coerce(value: &mut Value, schema: &Value) {
         *value = meant;
     }
     match value {
-        Value::Array(items) => items.iter_mut().for_each(|item| coerce(item, &schema["items"])),
+        Value::Array(items) => items
+            .iter_mut()
+            .for_each(|item| coerce(item, &schema["items"])),
         Value::Object(fields) => {
-            fields.iter_mut().for_each(|(name, field)| coerce(field, &schema["properties"][name]));
+            fields
+                .iter_mut()
+                .for_each(|(name, field)| coerce(field, &schema["properties"][name]));
         }
         _ => {}
     }
@@ -20,8 +24,10 @@ fn meant(value: &Value, schema: &Value) -> Option<Value> {
     let wanted = schema["type"].as_str()?;
     match (value, wanted) {
         (Value::String(text), "string") => {
-            let is_same =
-                |it: &&Value| it.as_str().is_some_and(|it| it.eq_ignore_ascii_case(text.trim()));
+            let is_same = |it: &&Value| {
+                it.as_str()
+                    .is_some_and(|it| it.eq_ignore_ascii_case(text.trim()))
+            };
             schema["enum"].as_array()?.iter().find(is_same).cloned()
         }
         (Value::String(text), _) => from_text(text.trim(), schema, wanted),
@@ -29,7 +35,9 @@ fn meant(value: &Value, schema: &Value) -> Option<Value> {
         (Value::Number(number), "string") if !number.is_f64() => Some(number.to_string().into()),
         (Value::Bool(flag), "string") => Some(flag.to_string().into()),
         (Value::Number(number), "integer") if number.is_f64() => {
-            let whole = number.as_f64().filter(|it| it.fract() == 0.0 && it.abs() < 1e15)?;
+            let whole = number
+                .as_f64()
+                .filter(|it| it.fract() == 0.0 && it.abs() < 1e15)?;
             Some((whole as i64).into())
         }
         (Value::Number(number), "boolean") => {
@@ -46,7 +54,10 @@ fn from_text(text: &str, schema: &Value, wanted: &str) -> Option<Value> {
         "" | "null" | "none" => return Some(Value::Null),
         "true" | "yes" if wanted == "boolean" => return Some(true.into()),
         "false" | "no" if wanted == "boolean" => return Some(false.into()),
-        _ => text.parse::<Value>().ok().filter(|parsed| !parsed.is_string()),
+        _ => text
+            .parse::<Value>()
+            .ok()
+            .filter(|parsed| !parsed.is_string()),
     };
     if wanted == "array" && schema["items"]["type"] == "string" && !text.starts_with('[') {
         return Some([text].into());
@@ -74,9 +85,18 @@ pub fn unknown_names(value: &Value, schema: &Value, found: &mut Vec<String>) {
     for item in value.as_array().into_iter().flatten() {
         unknown_names(item, &schema["items"], found);
     }
-    let Some(known) = schema["properties"].as_object() else { return };
-    let takes_others = schema.get("additionalProperties").is_some_and(|it| it != false);
-    for (name, field) in value.as_object().into_iter().flatten().filter(|it| !it.1.is_null()) {
+    let Some(known) = schema["properties"].as_object() else {
+        return;
+    };
+    let takes_others = schema
+        .get("additionalProperties")
+        .is_some_and(|it| it != false);
+    for (name, field) in value
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|it| !it.1.is_null())
+    {
         match known.get(name) {
             Some(schema) => unknown_names(field, schema, found),
             None if takes_others => {}

@@ -32,12 +32,19 @@ const OVERFLOW: &[&str] = &[
     "context length of only",
     "prompt exceeds max length",
 ];
-const NO_BALANCE: &[&str] =
-    &["insufficient_quota", "exceeded_current_quota_error", "insufficient balance"];
+const NO_BALANCE: &[&str] = &[
+    "insufficient_quota",
+    "exceeded_current_quota_error",
+    "insufficient balance",
+];
 /// Qwen gives its limit on tokens a minute the code of an empty account. This link tells them apart.
 const THROTTLE: &str = "#token-limit";
-const NO_TOOLS: &[&str] =
-    &["does not support tools", "tools are not supported", "--enable-auto-tool-choice", "--jinja"];
+const NO_TOOLS: &[&str] = &[
+    "does not support tools",
+    "tools are not supported",
+    "--enable-auto-tool-choice",
+    "--jinja",
+];
 pub(crate) const KEY_CURE: &str = "Check the API key, and that it may use this model";
 const UNKNOWN_MODEL: &[&str] = &["not found", "not_found", "not exist", "invalid model"];
 
@@ -64,17 +71,22 @@ impl Error {
 
     /// For a body or a chunk that is not JSON.
     pub fn unreadable(error: &serde_json::Error, text: &str) -> Self {
-        let (why, text) = (explain(error), one_line(text, 120));
+        let why = explain(error);
+        let text = one_line(text, 120);
         let message = format!("the server's reply is not valid JSON ({why}): {text}");
         if error.is_eof() {
             return Self::Transient(message);
         }
-        Self::Fatal(format!("{message}. Check that the base URL is the API's; most end in /v1"))
+        Self::Fatal(format!(
+            "{message}. Check that the base URL is the API's; most end in /v1"
+        ))
     }
 
     pub fn too_large() -> Self {
         let cure = r#"Cap it with --extra-body '{"max_tokens":4096}'"#;
-        Self::Fatal(format!("the server's reply is over the limit of 16 MiB. {cure}"))
+        Self::Fatal(format!(
+            "the server's reply is over the limit of 16 MiB. {cure}"
+        ))
     }
 
     pub(crate) fn overflow(said: &str) -> Self {
@@ -126,7 +138,12 @@ impl std::error::Error for Error {}
 fn message_in(body: &str) -> String {
     let json: Value = serde_json::from_str(body).unwrap_or_default();
     let json = json.get(0).unwrap_or(&json);
-    let places = [&json["error"]["message"], &json["error"], &json["message"], &json["detail"]];
+    let places = [
+        &json["error"]["message"],
+        &json["error"],
+        &json["message"],
+        &json["detail"],
+    ];
     let message = places.into_iter().find_map(Value::as_str).unwrap_or(body);
     let message = one_line(message, 300).trim_end_matches('.').to_owned();
     // OpenRouter says only "Provider returned error", and puts the provider's own words here.
@@ -139,5 +156,8 @@ fn message_in(body: &str) -> String {
 
 /// serde_json's words for `error`, with its limit on nesting spelt out.
 pub fn explain(error: &serde_json::Error) -> String {
-    error.to_string().replace("recursion limit exceeded", "nested 128 deep, when 127 is the limit,")
+    error.to_string().replace(
+        "recursion limit exceeded",
+        "nested 128 deep, when 127 is the limit,",
+    )
 }

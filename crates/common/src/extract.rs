@@ -41,10 +41,14 @@ fn resume_after(text: &str, error: &serde_json::Error) -> usize {
     if error.is_eof() {
         return text.len();
     }
-    let lines = text.split_inclusive('\n').take(error.line().saturating_sub(1));
+    let lines = text
+        .split_inclusive('\n')
+        .take(error.line().saturating_sub(1));
     let at = lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
     let read = &text[..text.floor_char_boundary(at)];
     // A stray `{"` in prose reads as a string that ends on the real object's first quote.
-    let swallowed = read.strip_suffix('"').and_then(|read| read.trim_end().strip_suffix('{'));
+    let swallowed = read
+        .strip_suffix('"')
+        .and_then(|read| read.trim_end().strip_suffix('{'));
     swallowed.map_or(read.len(), str::len)
 }

@@ -24,8 +24,15 @@ const TOO_LONG: [&str; 7] = [
     "token_limit",
     "incomplete",
 ];
-const GAVE_UP: [&str; 7] =
-    ["error", "fail", "abort", "insufficient", "cancel", "timeout", "interrupt"];
+const GAVE_UP: [&str; 7] = [
+    "error",
+    "fail",
+    "abort",
+    "insufficient",
+    "cancel",
+    "timeout",
+    "interrupt",
+];
 const FILTERED: [&str; 8] = [
     "content_filter",
     "sensitive",
@@ -50,7 +57,8 @@ pub enum Finish {
 }
 
 pub fn judge(reason: &str) -> Result<Finish, Error> {
-    let (word, shown) = (reason.trim().to_lowercase(), one_line(reason, 60));
+    let word = reason.trim().to_lowercase();
+    let shown = one_line(reason, 60);
     let mentions = |words: &[&str]| words.iter().any(|it| word.contains(it));
     if WHOLE.contains(&word.as_str()) {
         Ok(Finish::Whole)
@@ -59,12 +67,16 @@ pub fn judge(reason: &str) -> Result<Finish, Error> {
     } else if mentions(&["malformed", "function_call_filter"]) {
         Ok(Finish::Flawed(MALFORMED))
     } else if mentions(&["context_window", "context_length"]) {
-        Err(Error::overflow(&format!("the server stopped mid-reply ({shown})")))
+        Err(Error::overflow(&format!(
+            "the server stopped mid-reply ({shown})"
+        )))
     } else if mentions(&FILTERED) {
         let problem = format!("the provider's content filter stopped the reply ({shown})");
         Err(Error::Fatal(format!("{problem}. Reword the request")))
     } else if mentions(&GAVE_UP) {
-        Err(Error::Transient(format!("the server gave up mid-reply ({shown})")))
+        Err(Error::Transient(format!(
+            "the server gave up mid-reply ({shown})"
+        )))
     } else {
         Ok(Finish::Unknown(format!(
             "The reply ended for a reason that we don't know ({shown}), so it may be incomplete."

@@ -40,7 +40,9 @@ impl Http {
             let cure = "Is the server running? For Ollama, start it with `ollama serve`";
             return Error::Fatal(format!("{problem}. {cure}"));
         }
-        Error::Transient(format!("{problem}. Check the network, any proxy, and the base URL"))
+        Error::Transient(format!(
+            "{problem}. Check the network, any proxy, and the base URL"
+        ))
     }
 }
 
@@ -52,13 +54,20 @@ impl Transport for Http {
 
     async fn send(&self, payload: &Payload, _is_streamed: bool) -> Result<Body, Failure> {
         let body = serde_json::to_vec(payload).unwrap_or_default();
-        let mut request =
-            self.client.post(self.url.clone()).header(CONTENT_TYPE, "application/json");
+        let mut request = self
+            .client
+            .post(self.url.clone())
+            .header(CONTENT_TYPE, "application/json");
         if let Some(key) = &self.key {
             request = request.bearer_auth(key);
         }
-        let response = request.body(body).send().await.map_err(|error| self.unreachable(&error))?;
-        let (status, wait) = (response.status(), retry_after(response.headers()));
+        let response = request
+            .body(body)
+            .send()
+            .await
+            .map_err(|error| self.unreachable(&error))?;
+        let status = response.status();
+        let wait = retry_after(response.headers());
         let streamed = response
             .headers()
             .get(CONTENT_TYPE)
@@ -84,21 +93,34 @@ impl Transport for Http {
         Err(Failure(error, wait.or_else(|| retry_delay(&text))))
     }
 
-    fn for_child(self: Rc<Self>, _name: &str) -> Rc<dyn Transport> {
+    fn for_subagent(self: Rc<Self>, _name: &str) -> Rc<dyn Transport> {
         self
     }
 }
 
 fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     let header = |name: &str| headers.get(name)?.to_str().ok();
-    let millis = header("retry-after-ms").and_then(seconds).map(|wait| wait / 1000);
-    let date = |text| httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).ok();
+    let millis = header("retry-after-ms")
+        .and_then(seconds)
+        .map(|wait| wait / 1000);
+    let date = |text| {
+        httpdate::parse_http_date(text)
+            .ok()?
+            .duration_since(SystemTime::now())
+            .ok()
+    };
     millis.or_else(|| header("retry-after").and_then(|text| seconds(text).or_else(|| date(text))))
 }
 
 /// Gemini puts the wait in the body: `"retryDelay": "45.8s"`.
 fn retry_delay(body: &str) -> Option<Duration> {
-    seconds(body.split_once("\"retryDelay\"")?.1.split('"').nth(1)?.strip_suffix('s')?)
+    seconds(
+        body.split_once("\"retryDelay\"")?
+            .1
+            .split('"')
+            .nth(1)?
+            .strip_suffix('s')?,
+    )
 }
 
 fn seconds(text: &str) -> Option<Duration> {

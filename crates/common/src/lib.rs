@@ -2,7 +2,8 @@
 //!
 //! A [`Request`] holds [`Message`]s and [`ToolSpec`]s, and a [`Client`] turns it into a [`Reply`].
 //!
-//! * `message`, `exchange`, `outcome`, `schema`: those types. `coerce` mends a call's arguments.
+//! * `message`, `part`, `exchange`, `outcome`, `schema`: those types.
+//! * `stored`: a message as a database holds it. `coerce`: mending a call's arguments.
 //! * `config`, [`presets`]: the server, and what we know of each provider.
 //! * `client`: one exchange, from end to end. `seams` is where other code can take a hand in it.
 //! * `wire`, `switches`, `strict`: the body of a request.
@@ -21,11 +22,13 @@ mod finish;
 mod http;
 mod message;
 mod outcome;
+mod part;
 pub mod presets;
 mod reply;
 mod retry;
 mod schema;
 mod seams;
+mod stored;
 mod strict;
 mod switches;
 #[cfg(test)]
@@ -42,8 +45,9 @@ pub use config::{Config, Protocol};
 pub use error::{Error, explain as explain_json_error};
 pub use exchange::{Reply, Request, Usage};
 pub use extract::extract_object;
-pub use message::{ATTACHED, Message, Role, ToolCall, is_question, typed};
-pub use outcome::Outcome;
+pub use message::{Message, Role, ToolCall};
+pub use outcome::{Outcome, Output};
+pub use part::{Kind, LABEL, Part};
 pub use reply::{MAX_CALLS, with_plain_content};
 pub use schema::{Arguments, ToolSpec};
 pub use seams::{Failure, Observer, Translator, Transport};

@@ -31,11 +31,18 @@ pub enum MissingReasoning {
     SpaceOnCalls,
 }
 
-const THINKING_OBJECT: [&str; 2] =
-    [r#"{"thinking":{"type":"enabled"}}"#, r#"{"thinking":{"type":"disabled"}}"#];
-const REASONING_EFFORT: [&str; 2] =
-    [r#"{"reasoning_effort":"medium"}"#, r#"{"reasoning_effort":"none"}"#];
-const ENABLE_THINKING: [&str; 2] = [r#"{"enable_thinking":true}"#, r#"{"enable_thinking":false}"#];
+const THINKING_OBJECT: [&str; 2] = [
+    r#"{"thinking":{"type":"enabled"}}"#,
+    r#"{"thinking":{"type":"disabled"}}"#,
+];
+const REASONING_EFFORT: [&str; 2] = [
+    r#"{"reasoning_effort":"medium"}"#,
+    r#"{"reasoning_effort":"none"}"#,
+];
+const ENABLE_THINKING: [&str; 2] = [
+    r#"{"enable_thinking":true}"#,
+    r#"{"enable_thinking":false}"#,
+];
 const TEMPLATE_ARGUMENT: [&str; 2] = [
     r#"{"chat_template_kwargs":{"enable_thinking":true}}"#,
     r#"{"chat_template_kwargs":{"enable_thinking":false}}"#,
@@ -106,9 +113,17 @@ pub const PRESETS: &[Preset] = &[
         ..CUSTOM
     },
     KIMI,
-    Preset { name: "kimi-cn", urls: &[KIMI.urls[1]], ..KIMI },
+    Preset {
+        name: "kimi-cn",
+        urls: &[KIMI.urls[1]],
+        ..KIMI
+    },
     QWEN,
-    Preset { name: "qwen-cn", urls: &[QWEN.urls[1]], ..QWEN },
+    Preset {
+        name: "qwen-cn",
+        urls: &[QWEN.urls[1]],
+        ..QWEN
+    },
     Preset {
         name: "glm",
         urls: &["https://open.bigmodel.cn/api/paas/v4"],
@@ -142,7 +157,10 @@ pub const PRESETS: &[Preset] = &[
         name: "openrouter",
         urls: &["https://openrouter.ai/api/v1"],
         key_variables: &["OPENROUTER_API_KEY"],
-        think: Some([r#"{"reasoning":{"enabled":true}}"#, r#"{"reasoning":{"enabled":false}}"#]),
+        think: Some([
+            r#"{"reasoning":{"enabled":true}}"#,
+            r#"{"reasoning":{"enabled":false}}"#,
+        ]),
         ..CUSTOM
     },
     Preset {
@@ -193,8 +211,13 @@ pub const PRESETS: &[Preset] = &[
 impl Preset {
     /// Forgives case and punctuation: `LM Studio`, `llama-cpp`.
     pub fn named(name: &str) -> Option<&'static Preset> {
-        let plain = |name: &str| name.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
-        PRESETS.iter().find(|preset| plain(preset.name) == plain(name))
+        let plain = |name: &str| {
+            name.to_lowercase()
+                .replace(|c: char| !c.is_alphanumeric(), "")
+        };
+        PRESETS
+            .iter()
+            .find(|preset| plain(preset.name) == plain(name))
     }
 
     pub fn at(url: &str) -> Option<&'static Preset> {
@@ -210,12 +233,15 @@ impl Preset {
     }
 
     pub fn is_hosted(&self) -> bool {
-        self.urls.first().is_some_and(|url| url.starts_with("https:"))
+        self.urls
+            .first()
+            .is_some_and(|url| url.starts_with("https:"))
     }
 
     /// For example `DEEPSEEK_MODEL`.
     pub fn variable(&self, suffix: &str) -> Option<String> {
-        self.well_known.then(|| format!("{}_{suffix}", self.name.to_uppercase()))
+        self.well_known
+            .then(|| format!("{}_{suffix}", self.name.to_uppercase()))
     }
 }
 

@@ -9,8 +9,12 @@ use std::borrow::Cow;
 /// long stopping takes.
 pub const MAX_CALLS: usize = 200;
 
-const PROVIDER_FIELDS: [&str; 4] =
-    ["reasoning_content", "reasoning", "reasoning_details", "extra_content"];
+const PROVIDER_FIELDS: [&str; 4] = [
+    "reasoning_content",
+    "reasoning",
+    "reasoning_details",
+    "extra_content",
+];
 const EMPTY: &str = "Your reply was empty. Answer the user, or call a tool.";
 
 pub fn parse(
@@ -22,7 +26,8 @@ pub fn parse(
     if let Some(error) = Error::inside(body).or_else(|| Error::inside(choice)) {
         return Err(error);
     }
-    let (mut flaw, mut warning) = (None, None);
+    let mut flaw = None;
+    let mut warning = None;
     match finish::judge(choice["finish_reason"].as_str().unwrap_or_default())? {
         Finish::Whole => {}
         Finish::Flawed(why) => flaw = Some(why.to_owned()),
@@ -30,13 +35,23 @@ pub fn parse(
     }
     if !choice["message"].is_object() && flaw.is_none() {
         let body = text::one_line(&body.to_string(), 120);
-        return Err(Error::Fatal(format!("the reply has no message: {body}. Check the base URL")));
+        return Err(Error::Fatal(format!(
+            "the reply has no message: {body}. Check the base URL"
+        )));
     }
     let mut message = read_message(&with_plain_content(&choice["message"]));
-    let usage = [&body["usage"], &choice["usage"]].into_iter().find_map(read_usage);
+    let usage = [&body["usage"], &choice["usage"]]
+        .into_iter()
+        .find_map(read_usage);
     let usage = usage.unwrap_or_else(|| {
-        let (input, output) = (request.estimate_tokens(), message.estimate_tokens());
-        Usage { input, output, cached: 0, estimated: true }
+        let input = request.estimate_tokens();
+        let output = message.estimate_tokens();
+        Usage {
+            input,
+            output,
+            cached: 0,
+            estimated: true,
+        }
     });
 
     if !request.tools.is_empty() && message.calls.is_empty() {
@@ -46,14 +61,20 @@ pub fn parse(
         };
         flaw = flaw.or(interpreted.err());
     }
-    if message.content.trim().is_empty() && message.calls.is_empty() {
+    if message.text().trim().is_empty() && message.calls.is_empty() {
         flaw = flaw.or(Some(EMPTY.to_owned()));
     }
     let dropped = (message.calls.len() > MAX_CALLS).then(|| {
         format!("Only the first {MAX_CALLS} calls of that reply were kept. The rest did not run.")
     });
     message.calls.truncate(MAX_CALLS);
-    Ok(Reply { message, usage, flaw, warning: dropped.clone().or(warning), dropped })
+    Ok(Reply {
+        message,
+        usage,
+        flaw,
+        warning: dropped.clone().or(warning),
+        dropped,
+    })
 }
 
 /// A message or a delta whose `content` is a string, even if it came as a list of typed parts.
@@ -78,7 +99,9 @@ fn text_of(part: &Value) -> String {
         Value::String(text) => text.clone(),
         Value::Array(parts) => parts.iter().map(text_of).collect(),
         _ => {
-            let inner = ["text", "value", "thinking", "refusal"].iter().find_map(|it| part.get(it));
+            let inner = ["text", "value", "thinking", "refusal"]
+                .iter()
+                .find_map(|it| part.get(it));
             inner.map(text_of).unwrap_or_default()
         }
     }
@@ -87,12 +110,23 @@ fn text_of(part: &Value) -> String {
 fn read_message(raw: &Value) -> Message {
     let text = |field: &str| raw[field].as_str().filter(|text| !text.is_empty());
     let (tagged, content) = think::split(text("content").or(text("refusal")).unwrap_or_default());
-    let calls = raw["tool_calls"].as_array().into_iter().flatten().enumerate();
+    let calls = raw["tool_calls"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .enumerate();
     let mut message = Message::assistant(content, calls.map(read_call).collect());
-    let reasoning = ["reasoning_content", "reasoning", "thinking"].into_iter().find_map(text);
+    let reasoning = ["reasoning_content", "reasoning", "thinking"]
+        .into_iter()
+        .find_map(text);
     message.thinking = reasoning.map_or(tagged, str::to_owned);
-    for field in PROVIDER_FIELDS.into_iter().filter(|field| !raw[field].is_null()) {
-        message.provider_fields.insert(field.to_owned(), raw[field].clone());
+    for field in PROVIDER_FIELDS
+        .into_iter()
+        .filter(|field| !raw[field].is_null())
+    {
+        message
+            .provider_fields
+            .insert(field.to_owned(), raw[field].clone());
     }
     if let Some(Value::Array(details)) = message.provider_fields.get_mut("reasoning_details") {
         details.dedup_by(|next, whole| merge_detail(whole, next));
@@ -133,9 +167,16 @@ fn read_call((position, raw): (usize, &Value)) -> ToolCall {
     };
     ToolCall {
         id: id.map_or_else(|| format!("call{position:05}"), str::to_owned),
-        name: raw["function"]["name"].as_str().unwrap_or_default().trim().to_owned(),
+        name: raw["function"]["name"]
+            .as_str()
+            .unwrap_or_default()
+            .trim()
+            .to_owned(),
         arguments,
-        extra_content: raw.get("extra_content").filter(|extra| !extra.is_null()).cloned(),
+        extra_content: raw
+            .get("extra_content")
+            .filter(|extra| !extra.is_null())
+            .cloned(),
     }
 }
 
@@ -146,7 +187,9 @@ fn read_usage(raw: &Value) -> Option<Usage> {
     Some(Usage {
         input: count(&raw["prompt_tokens"]).filter(|input| *input > 0)?,
         output: count(&raw["completion_tokens"]).unwrap_or(0),
-        cached: cached.or(count(&raw["prompt_cache_hit_tokens"])).unwrap_or(0),
+        cached: cached
+            .or(count(&raw["prompt_cache_hit_tokens"]))
+            .unwrap_or(0),
         estimated: false,
     })
 }

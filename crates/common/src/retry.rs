@@ -19,22 +19,28 @@ pub async fn retry<T>(
         .when(|Failure(error, _)| matches!(error, Error::Transient(_)))
         // A server may say how long to wait.
         .adjust(|Failure(_, asked), ours| {
-            asked.or(ours).filter(|it| ours.is_some() && *it <= LONGEST_WAIT)
+            asked
+                .or(ours)
+                .filter(|it| ours.is_some() && *it <= LONGEST_WAIT)
         })
         .notify(|Failure(problem, _), wait| {
             retries += 1;
             let seconds = wait.as_secs_f64();
-            notify(&format!("Retry {retries} of {RETRIES} in {seconds:.1} s: {problem}"));
+            notify(&format!(
+                "Retry {retries} of {RETRIES} in {seconds:.1} s: {problem}"
+            ));
         })
         .await;
     outcome.map_err(|failure| match failure {
         Failure(Error::Transient(problem), Some(wait)) if retries < RETRIES => {
             let seconds = wait.as_secs();
-            Error::Fatal(format!("{problem}. It asks for a wait of {seconds} s; try again then"))
+            Error::Fatal(format!(
+                "{problem}. It asks for a wait of {seconds} s; try again then"
+            ))
         }
-        Failure(Error::Transient(problem), _) => {
-            Error::Fatal(format!("{problem}. Gave up after {RETRIES} retries; try again later"))
-        }
+        Failure(Error::Transient(problem), _) => Error::Fatal(format!(
+            "{problem}. Gave up after {RETRIES} retries; try again later"
+        )),
         Failure(error, _) => error,
     })
 }

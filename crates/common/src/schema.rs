@@ -30,12 +30,24 @@ impl ToolSpec {
             settings.inline_subschemas = true;
             settings.meta_schema = None;
         });
-        let generator = settings.with_transform(RecursiveTransform(compact)).into_generator();
+        let generator = settings
+            .with_transform(RecursiveTransform(compact))
+            .into_generator();
         let mut schema = generator.into_root_schema_for::<A>();
-        schema.ensure_object().entry("properties").or_insert(json!({}));
-        let description = schema.ensure_object().shift_remove("description").unwrap_or_default();
+        schema
+            .ensure_object()
+            .entry("properties")
+            .or_insert(json!({}));
+        let description = schema
+            .ensure_object()
+            .shift_remove("description")
+            .unwrap_or_default();
         let description = description.as_str().unwrap_or_default().to_owned();
-        Self { name: name.to_owned(), description, parameters: schema.to_value() }
+        Self {
+            name: name.to_owned(),
+            description,
+            parameters: schema.to_value(),
+        }
     }
 
     /// The arguments of `call`, or an error that shows the model how to call this tool.
@@ -55,7 +67,8 @@ impl ToolSpec {
     /// without it would do another thing, so that is an error. If the tool `only_reads`, this is the
     /// remark to add to its result. With no such argument it is empty.
     pub fn check_unknown(&self, call: &ToolCall, only_reads: bool) -> Result<String> {
-        let (arguments, mut names) = (self.coerced(call).unwrap_or_default(), Vec::new());
+        let arguments = self.coerced(call).unwrap_or_default();
+        let mut names = Vec::new();
         coerce::unknown_names(&arguments, &self.parameters, &mut names);
         if names.is_empty() {
             return Ok(String::new());
@@ -63,9 +76,14 @@ impl ToolSpec {
         let names = one_line(&names.join("`, `"), 100);
         let names = &names[..names.floor_char_boundary(100)];
         if !only_reads {
-            bail!("not run: there is no argument `{names}`. Call it as {}.", self.usage());
+            bail!(
+                "not run: there is no argument `{names}`. Call it as {}.",
+                self.usage()
+            );
         }
-        Ok(format!("\n[Ignored, because this tool has no such argument: `{names}`]"))
+        Ok(format!(
+            "\n[Ignored, because this tool has no such argument: `{names}`]"
+        ))
     }
 
     fn coerced(&self, call: &ToolCall) -> Result<Value, String> {
@@ -76,11 +94,21 @@ impl ToolSpec {
 
     /// A one-line form such as `read_file(path: string, offset?: integer)`.
     pub fn usage(&self) -> String {
-        let required = self.parameters["required"].as_array().cloned().unwrap_or_default();
-        let properties = self.parameters["properties"].as_object().into_iter().flatten();
+        let required = self.parameters["required"]
+            .as_array()
+            .cloned()
+            .unwrap_or_default();
+        let properties = self.parameters["properties"]
+            .as_object()
+            .into_iter()
+            .flatten();
         let arguments: Vec<String> = properties
             .map(|(name, schema)| {
-                let mark = if required.contains(&json!(name)) { "" } else { "?" };
+                let mark = if required.contains(&json!(name)) {
+                    ""
+                } else {
+                    "?"
+                };
                 format!("{name}{mark}: {}", schema["type"].as_str().unwrap_or("any"))
             })
             .collect();
@@ -90,7 +118,9 @@ impl ToolSpec {
 
 /// Every request pays for every schema, so all that tells the model nothing goes.
 fn compact(schema: &mut Schema) {
-    let Some(schema) = schema.as_object_mut() else { return };
+    let Some(schema) = schema.as_object_mut() else {
+        return;
+    };
     for noise in ["title", "format", "minimum", "default"] {
         schema.shift_remove(noise);
     }

@@ -15,7 +15,7 @@ pub trait Transport {
     async fn send(&self, payload: &Payload, is_streamed: bool) -> Result<Body, Failure>;
 
     /// The transport of a subagent called `name`, which runs beside others.
-    fn for_child(self: Rc<Self>, name: &str) -> Rc<dyn Transport>;
+    fn for_subagent(self: Rc<Self>, name: &str) -> Rc<dyn Transport>;
 }
 
 /// An error, and how long the server asked us to wait before trying again.

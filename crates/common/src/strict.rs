@@ -5,8 +5,14 @@ use serde_json::{Value, json};
 pub const FIELD: &str = "response_format";
 
 /// How servers speak of that field when they refuse it.
-const NAMES: [&str; 6] =
-    [FIELD, "response format", "schema", "json_object", "json mode", "grammar"];
+const NAMES: [&str; 6] = [
+    FIELD,
+    "response format",
+    "schema",
+    "json_object",
+    "json mode",
+    "grammar",
+];
 
 /// What we ask the server to hold a reply to.
 #[derive(Clone, Copy, Default, PartialEq)]

@@ -40,7 +40,10 @@ pub enum Refusal {
 impl Switches {
     /// What was learnt about one model says nothing of the next.
     pub fn for_another_model(&self) -> Self {
-        Self { think: self.think, ..Self::default() }
+        Self {
+            think: self.think,
+            ..Self::default()
+        }
     }
 
     pub fn fields(&self, config: &Config, kind: Kind, schema: impl FnOnce() -> Value) -> Fields {
@@ -64,7 +67,8 @@ impl Switches {
         let is_ours = |name: &&String| !config.extra_body.contains_key(*name);
         let is_blamed =
             |fields: &Fields| fields.keys().filter(is_ours).any(|it| error.contains(it));
-        let (asked_for, required) = (self.asked_for(config), self.required(config, kind));
+        let asked_for = self.asked_for(config);
+        let required = self.required(config, kind);
         if is_blamed(&required) && !self.without_rules {
             (self.without_rules, self.without_effort) = (true, false);
             let required = Value::from(required);
@@ -102,7 +106,9 @@ impl Switches {
 
     fn asked_for(&self, config: &Config) -> Fields {
         let switch = self.think.zip(config.preset.think);
-        switch.map(|(think, [on, off])| parse(if think { on } else { off })).unwrap_or_default()
+        switch
+            .map(|(think, [on, off])| parse(if think { on } else { off }))
+            .unwrap_or_default()
     }
 
     fn required(&self, config: &Config, kind: Kind) -> Fields {

@@ -6,7 +6,11 @@ use text::estimate_tokens;
 
 #[test]
 fn every_thinking_switch_is_a_json_object() {
-    for switch in presets::PRESETS.iter().filter_map(|preset| preset.think).flatten() {
+    for switch in presets::PRESETS
+        .iter()
+        .filter_map(|preset| preset.think)
+        .flatten()
+    {
         assert!(switch.parse::<Value>().unwrap().is_object(), "{switch}");
     }
 }
@@ -25,8 +29,16 @@ fn extraction_finds_the_intended_object() {
     ] {
         assert_eq!(extract(text), Ok(json!({"answer": 1})), "{text}");
     }
-    assert!(extract(r#"{"args": {"answer": 1}, "cut": "sh"#).unwrap_err().contains("broken"));
-    assert!(extract(&r#"{"a":"#.repeat(200)).unwrap_err().contains("128 deep"));
+    assert!(
+        extract(r#"{"args": {"answer": 1}, "cut": "sh"#)
+            .unwrap_err()
+            .contains("broken")
+    );
+    assert!(
+        extract(&r#"{"a":"#.repeat(200))
+            .unwrap_err()
+            .contains("128 deep")
+    );
 }
 
 #[test]
@@ -63,7 +75,7 @@ proptest! {
         let mut message = Message::assistant(text.as_str(), Vec::new());
         _ = text_calls::interpret(&mut message, &[ToolSpec::of::<()>("calc")]);
         if message.calls.is_empty() {
-            prop_assert_eq!(message.content, text);
+            prop_assert_eq!(message.text(), text);
         } else {
             prop_assert!(!text.contains(['`', '字']));
             prop_assert_eq!(message.calls.len(), text.matches("calc").count());
@@ -82,8 +94,15 @@ proptest! {
 fn every_clients_key_is_hidden() {
     for key in ["sk-first-client", "sk-first-client-and-more", "short"] {
         let config = Config::new("http://127.0.0.1:9/v1", "model");
-        Client::new(Config { key: Some(key.into()), ..config }).unwrap();
+        Client::new(Config {
+            key: Some(key.into()),
+            ..config
+        })
+        .unwrap();
     }
     let text = "sk-first-client, sk-first-client-and-more, short";
-    assert_eq!(text::redaction::redact(text), "[key hidden], [key hidden], short");
+    assert_eq!(
+        text::redaction::redact(text),
+        "[key hidden], [key hidden], short"
+    );
 }

@@ -25,53 +25,87 @@ const SENT_BACK: &str = "Your reply has a tool call written as text, so nothing 
 /// A reply that is nothing but well-formed calls becomes those calls. Any other attempt at a call
 /// is an error, worded for the model. One that is quoted in an answer is left alone.
 pub fn interpret(message: &mut Message, tools: &[ToolSpec]) -> Result<(), String> {
-    let text = message.content.trim();
+    let text = message.main_text().trim();
     if let Some(calls) = only_calls(text, tools) {
         message.calls = calls;
-        message.content.clear();
+        message.set_text("");
         return Ok(());
     }
-    if is_an_attempt(text, tools) { Err(SENT_BACK.into()) } else { Ok(()) }
+    if is_an_attempt(text, tools) {
+        Err(SENT_BACK.into())
+    } else {
+        Ok(())
+    }
 }
 
 fn only_calls(text: &str, tools: &[ToolSpec]) -> Option<Vec<ToolCall>> {
-    let (mut rest, mut calls) = (text, Vec::new());
+    let mut rest = text;
+    let mut calls = Vec::new();
     while !rest.is_empty() {
         let json = rest.strip_prefix("<tool_call>").unwrap_or(rest);
         let mut values = serde_json::Deserializer::from_str(json).into_iter::<Value>();
         let value = values.next()?.ok()?;
-        for call in value.as_array().map_or(std::slice::from_ref(&value), Vec::as_slice) {
+        for call in value
+            .as_array()
+            .map_or(std::slice::from_ref(&value), Vec::as_slice)
+        {
             calls.push(as_call(call, calls.len(), tools)?);
         }
         rest = json[values.byte_offset()..].trim_start();
-        rest = rest.strip_prefix("</tool_call>").unwrap_or(rest).trim_start();
+        rest = rest
+            .strip_prefix("</tool_call>")
+            .unwrap_or(rest)
+            .trim_start();
     }
     (!calls.is_empty()).then_some(calls)
 }
 
 fn as_call(value: &Value, position: usize, tools: &[ToolSpec]) -> Option<ToolCall> {
-    let call = value.get("function").filter(|it| it.is_object()).unwrap_or(value);
+    let call = value
+        .get("function")
+        .filter(|it| it.is_object())
+        .unwrap_or(value);
     let name = call.get("name").or(call.get("tool"))?.as_str()?;
-    let arguments = ["arguments", "parameters", "args"].iter().find_map(|field| call.get(field))?;
+    let arguments = ["arguments", "parameters", "args"]
+        .iter()
+        .find_map(|field| call.get(field))?;
     // With a description, it is a tool's schema: an answer to "what tools have you?"
     if call.get("description").is_some() || tools.iter().all(|tool| tool.name != name) {
         return None;
     }
-    let arguments = arguments.as_str().map_or_else(|| arguments.to_string(), str::to_owned);
-    Some(ToolCall::new(&format!("call{position:05}"), name, &arguments))
+    let arguments = arguments
+        .as_str()
+        .map_or_else(|| arguments.to_string(), str::to_owned);
+    Some(ToolCall::new(
+        &format!("call{position:05}"),
+        name,
+        &arguments,
+    ))
 }
 
 fn is_an_attempt(text: &str, tools: &[ToolSpec]) -> bool {
     // With no word around it, a code block quotes nothing.
-    let block = text.strip_prefix("```").and_then(|it| it.strip_suffix("```")?.split_once('\n'));
-    let text =
-        block.map(|(_, code)| code.trim()).filter(|it| !it.contains("\n```")).unwrap_or(text);
+    let block = text
+        .strip_prefix("```")
+        .and_then(|it| it.strip_suffix("```")?.split_once('\n'));
+    let text = block
+        .map(|(_, code)| code.trim())
+        .filter(|it| !it.contains("\n```"))
+        .unwrap_or(text);
     let is_prose = |at: &usize| text[..*at].matches('`').count().is_multiple_of(2);
-    let marks = MARKS.iter().flat_map(|mark| text.match_indices(mark).take(MAX_PLACES));
+    let marks = MARKS
+        .iter()
+        .flat_map(|mark| text.match_indices(mark).take(MAX_PLACES));
     let mut marks = marks.map(|(at, _)| at).filter(is_prose);
-    let lines = text.rmatch_indices('\n').take(MAX_PLACES).map(|(at, _)| at + 1).chain([0]);
+    let lines = text
+        .rmatch_indices('\n')
+        .take(MAX_PLACES)
+        .map(|(at, _)| at + 1)
+        .chain([0]);
     marks.any(|at| is_marked_call(&text[at..], at == 0, tools))
-        || lines.filter(|at| is_bare_call(&text[*at..], tools)).any(|at| is_prose(&at))
+        || lines
+            .filter(|at| is_bare_call(&text[*at..], tools))
+            .any(|at| is_prose(&at))
 }
 
 /// A model stops when it has made its calls, so prose after one shows that it was quoted.
@@ -81,8 +115,10 @@ fn is_marked_call(rest: &str, is_whole_reply: bool, tools: &[ToolSpec]) -> bool 
 }
 
 fn is_bare_call(rest: &str, tools: &[ToolSpec]) -> bool {
-    let is_python =
-        |tool: &ToolSpec| rest.trim_start_matches('[').starts_with(&format!("{}(", tool.name));
+    let is_python = |tool: &ToolSpec| {
+        rest.trim_start_matches('[')
+            .starts_with(&format!("{}(", tool.name))
+    };
     if tools.iter().any(is_python) {
         return rest.ends_with([')', ']']) && rest.contains(['=', '{', '"']);
     }
@@ -94,9 +130,15 @@ fn is_bare_call(rest: &str, tools: &[ToolSpec]) -> bool {
         return only_calls(rest, tools).is_some();
     }
     // Broken JSON counts too, if it begins as a call does.
-    let opening: String = rest.chars().filter(|c| !c.is_whitespace()).take(300).collect();
+    let opening: String = rest
+        .chars()
+        .filter(|c| !c.is_whitespace())
+        .take(300)
+        .collect();
     tools.iter().any(|tool| {
         let named = |field| format!("\"name\":\"{}\",\"{field}\":", tool.name);
-        ["arguments", "parameters"].iter().any(|field| opening.contains(&named(field)))
+        ["arguments", "parameters"]
+            .iter()
+            .any(|field| opening.contains(&named(field)))
     })
 }

@@ -11,14 +11,16 @@ impl Message {
         let calls = self.calls.iter().map(|call| {
             FRAME_TOKENS + estimate_tokens(&call.name) + estimate_tokens(&call.arguments)
         });
-        let text = estimate_tokens(&self.content) + estimate_tokens(&self.thinking);
+        let text = estimate_tokens(&self.text()) + estimate_tokens(&self.thinking);
         FRAME_TOKENS + text + calls.sum::<usize>()
     }
 
     /// Cuts each text in the message down to about `max_bytes`.
     pub fn clip(&mut self, max_bytes: usize) {
         let clip = |text: &mut String| *text = text::clip(text, max_bytes).into_owned();
-        clip(&mut self.content);
+        for part in &mut self.parts {
+            clip(&mut part.text);
+        }
         clip(&mut self.thinking);
         for field in self.provider_fields.values_mut() {
             if let serde_json::Value::String(reasoning) = field {
@@ -26,11 +28,19 @@ impl Message {
             }
         }
         self.verbatim.take_if(|text| text.len() > max_bytes);
-        for call in self.calls.iter_mut().filter(|call| call.arguments.len() > max_bytes) {
+        for call in self
+            .calls
+            .iter_mut()
+            .filter(|call| call.arguments.len() > max_bytes)
+        {
             // Half an object would be refused, so it is the strings inside that are cut.
             let as_text = || serde_json::json!({"arguments": call.arguments});
             let mut arguments = call.parse_if_short().unwrap_or_else(as_text);
-            for value in arguments.as_object_mut().into_iter().flat_map(|all| all.values_mut()) {
+            for value in arguments
+                .as_object_mut()
+                .into_iter()
+                .flat_map(|all| all.values_mut())
+            {
                 match value {
                     serde_json::Value::String(text) => clip(text),
                     other if other.to_string().len() > max_bytes => *other = "[left out]".into(),
@@ -47,6 +57,10 @@ impl Request<'_> {
         let tools = self.tools.iter().map(|tool| {
             FRAME_TOKENS + estimate_tokens(&serde_json::to_string(tool).unwrap_or_default())
         });
-        self.messages.iter().map(Message::estimate_tokens).chain(tools).sum()
+        self.messages
+            .iter()
+            .map(Message::estimate_tokens)
+            .chain(tools)
+            .sum()
     }
 }

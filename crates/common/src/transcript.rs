@@ -14,9 +14,21 @@ fn describe(message: &Message) -> String {
         Role::Assistant => "assistant",
         Role::Tool => "result",
     };
-    let thinking = message.thinking.lines().map(|line| format!("(thinking) {line}"));
-    let calls = message.calls.iter().map(|call| format!("● {} {}", call.name, call.arguments));
-    let lines = thinking.chain(message.content.trim().lines().map(str::to_owned)).chain(calls);
+    let thinking = message
+        .thinking
+        .lines()
+        .map(|line| format!("(thinking) {line}"));
+    let calls = message
+        .calls
+        .iter()
+        .map(|call| format!("● {} {}", call.name, call.arguments));
+    let text = message.text();
+    let lines = thinking
+        .chain(text.trim().lines().map(str::to_owned))
+        .chain(calls);
     // Indented, so that no line of a message can pass for the start of another.
-    format!("[{whose}]{}", String::from_iter(lines.map(|line| format!("\n  {line}"))))
+    format!(
+        "[{whose}]{}",
+        String::from_iter(lines.map(|line| format!("\n  {line}")))
+    )
 }

@@ -57,7 +57,9 @@ pub fn settings(
 ) -> Map<String, Value> {
     let mut settings = Map::from_iter([("model".to_owned(), json!(config.model))]);
     if !tools.is_empty() {
-        let tools = tools.iter().map(|tool| json!({"type": "function", "function": tool}));
+        let tools = tools
+            .iter()
+            .map(|tool| json!({"type": "function", "function": tool}));
         settings.insert("tools".into(), tools.collect());
     }
     if stream {
@@ -72,27 +74,33 @@ pub fn settings(
 
 pub fn messages<'a>(config: &Config, history: &'a [Message]) -> Vec<WireMessage<'a>> {
     let is_mistral = config.model.to_lowercase().contains("stral");
-    let (mut ids, author) = (Ids::default(), config.author());
+    let mut ids = Ids::default();
+    let author = config.author();
     let mut wire: Vec<WireMessage> = Vec::with_capacity(history.len());
     for message in history {
-        let mut next = WireMessage::new(message.role, &message.content);
+        let mut next = WireMessage::new(message.role, message.text());
         let previous = wire.last().map(|previous| previous.role);
         match message.role {
             Role::System if previous.is_some() => next.role = Role::User,
             Role::User if is_mistral && previous == Some(Role::Tool) => {
-                wire.push(WireMessage::new(Role::Assistant, "(stopped)")); // their templates insist
+                wire.push(WireMessage::new(Role::Assistant, "(stopped)".into())); // their templates insist
             }
-            Role::Assistant if message.calls.is_empty() && message.content.trim().is_empty() => {
+            Role::Assistant if message.calls.is_empty() && message.text().trim().is_empty() => {
                 continue;
             }
             Role::Assistant => {
                 ids.open.clear();
                 // Not all stored messages name their author. Hosted providers are the strict ones,
                 // and none of them needs the fields of an earlier turn.
-                let is_own =
-                    message.author.as_ref().map_or(!config.preset.is_hosted(), |it| *it == author);
-                next.tool_calls =
-                    message.calls.iter().map(|call| wire_call(call, is_own, &mut ids)).collect();
+                let is_own = message
+                    .author
+                    .as_ref()
+                    .map_or(!config.preset.is_hosted(), |it| *it == author);
+                next.tool_calls = message
+                    .calls
+                    .iter()
+                    .map(|call| wire_call(call, is_own, &mut ids))
+                    .collect();
                 next.provider_fields = is_own.then_some(&message.provider_fields);
                 next.blank_reasoning = blank_reasoning(config, &next);
             }
@@ -105,11 +113,20 @@ pub fn messages<'a>(config: &Config, history: &'a [Message]) -> Vec<WireMessage<
 }
 
 impl<'a> WireMessage<'a> {
-    fn new(role: Role, content: &'a str) -> Self {
-        let (tool_calls, tool_call_id, provider_fields, blank_reasoning) = Default::default();
+    fn new(role: Role, text: Cow<'a, str>) -> Self {
         // A key can come in any text: an attached file, a rule, or something that was pasted.
-        let content = text::redaction::redact(content);
-        Self { role, content, tool_calls, tool_call_id, provider_fields, blank_reasoning }
+        let content = match text {
+            Cow::Borrowed(text) => text::redaction::redact(text),
+            Cow::Owned(text) => Cow::Owned(text::redaction::redact(&text).into_owned()),
+        };
+        Self {
+            role,
+            content,
+            tool_calls: Vec::new(),
+            tool_call_id: None,
+            provider_fields: None,
+            blank_reasoning: None,
+        }
     }
 }
 
@@ -117,15 +134,30 @@ fn wire_call<'a>(call: &'a ToolCall, is_own: bool, ids: &mut Ids<'a>) -> WireCal
     let legal = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
     let name_is_legal = (1..=64).contains(&call.name.len()) && call.name.chars().all(legal);
     let function = WireFunction {
-        name: if name_is_legal { &call.name } else { "invalid_name" },
-        arguments: if call.parse_arguments().is_ok() { &call.arguments } else { "{}" },
+        name: if name_is_legal {
+            &call.name
+        } else {
+            "invalid_name"
+        },
+        arguments: if call.parse_arguments().is_ok() {
+            &call.arguments
+        } else {
+            "{}"
+        },
     };
     let extra_content = call.extra_content.as_ref().filter(|_| is_own);
-    WireCall { id: ids.open(&call.id, is_own), r#type: "function", function, extra_content }
+    WireCall {
+        id: ids.open(&call.id, is_own),
+        r#type: "function",
+        function,
+        extra_content,
+    }
 }
 
 fn blank_reasoning(config: &Config, message: &WireMessage) -> Option<&'static str> {
-    let has_own = message.provider_fields.is_some_and(|it| it.contains_key("reasoning_content"));
+    let has_own = message
+        .provider_fields
+        .is_some_and(|it| it.contains_key("reasoning_content"));
     match config.preset.reasoning {
         _ if has_own => None,
         MissingReasoning::EmptyOnEveryMessage => Some(""),
@@ -146,7 +178,11 @@ struct Ids<'a> {
 impl<'a> Ids<'a> {
     fn open(&mut self, id: &'a str, is_own: bool) -> Cow<'a, str> {
         let mut number = self.used.len();
-        let mut unique = if is_own { Cow::from(id) } else { format!("call{number:05}").into() };
+        let mut unique = if is_own {
+            Cow::from(id)
+        } else {
+            format!("call{number:05}").into()
+        };
         while !self.used.insert(unique.clone()) {
             unique = format!("call{number:05}").into();
             number += 1;
@@ -157,6 +193,8 @@ impl<'a> Ids<'a> {
 
     fn close(&mut self, id: &'a str) -> Cow<'a, str> {
         let position = self.open.iter().position(|(original, _)| *original == id);
-        position.and_then(|at| self.open.remove(at)).map_or(id.into(), |(_, unique)| unique)
+        position
+            .and_then(|at| self.open.remove(at))
+            .map_or(id.into(), |(_, unique)| unique)
     }
 }

@@ -17,7 +17,9 @@ fn main() -> Result<()> {
         messages.push(reply.clone());
         let calls = reply["tool_calls"].as_array().cloned().unwrap_or_default();
         if calls.is_empty() {
-            let answer = reply["content"].as_str().context("the reply has no text; try again")?;
+            let answer = reply["content"]
+                .as_str()
+                .context("the reply has no text; try again")?;
             println!("{}", printable(answer));
             return Ok(());
         }
@@ -26,7 +28,10 @@ fn main() -> Result<()> {
             let arguments = call["function"]["arguments"].as_str().unwrap_or_default();
             // An error is a result too: the model reads it, and can try something else.
             let result = act(name, arguments).unwrap_or_else(|error| format!("Error: {error}"));
-            eprintln!("{}", printable(&format!("{name} {arguments} -> {:.80}", result.trim())));
+            eprintln!(
+                "{}",
+                printable(&format!("{name} {arguments} -> {:.80}", result.trim()))
+            );
             messages.push(json!({"role": "tool", "tool_call_id": call["id"], "content": result}));
         }
     }
@@ -40,17 +45,25 @@ fn ask(messages: &[Value]) -> Result<Value> {
     let url = format!("{}/chat/completions", base_url.trim().trim_end_matches('/'));
     let body = json!({"model": model.trim(), "messages": messages, "tools": tools()});
 
-    let client = reqwest::blocking::Client::builder().timeout(Duration::from_secs(600)).build()?;
+    let client = reqwest::blocking::Client::builder()
+        .timeout(Duration::from_secs(600))
+        .build()?;
     let mut request = client.post(url).json(&body);
     if let Ok(key) = env::var("AGENT_API_KEY") {
         request = request.bearer_auth(key.trim());
     }
-    let response = request.send().context("no reply; is a server running at AGENT_BASE_URL?")?;
+    let response = request
+        .send()
+        .context("no reply; is a server running at AGENT_BASE_URL?")?;
     let status = response.status();
     let text = response.text()?;
     let reply: Value = serde_json::from_str(&text).unwrap_or_default();
     let message = &reply["choices"][0]["message"];
-    ensure!(message.is_object(), "the server said {status}: {:.500}", printable(&text));
+    ensure!(
+        message.is_object(),
+        "the server said {status}: {:.500}",
+        printable(&text)
+    );
     Ok(message.clone())
 }
 
@@ -80,11 +93,19 @@ fn act(name: &str, arguments: &str) -> Result<String> {
             Ok((a + b).to_string())
         }
         "read_file" => {
-            let path = arguments["path"].as_str().context("`path` must be a string")?;
+            let path = arguments["path"]
+                .as_str()
+                .context("`path` must be a string")?;
             // No other folder, no link that leads to one, and no hidden file such as `.env`.
             let is_plain_name = !path.starts_with('.') && !path.contains(['/', '\\', ':', '~']);
-            ensure!(is_plain_name, "give only a file's name; hidden files can't be read");
-            ensure!(fs::symlink_metadata(path)?.is_file(), "{path} is not an ordinary file");
+            ensure!(
+                is_plain_name,
+                "give only a file's name; hidden files can't be read"
+            );
+            ensure!(
+                fs::symlink_metadata(path)?.is_file(),
+                "{path} is not an ordinary file"
+            );
             Ok(fs::read_to_string(path)?)
         }
         _ => bail!("there is no tool `{name}`; use add or read_file"),

@@ -13,8 +13,13 @@ fn scene() -> Scene {
 #[test]
 fn each_request_carries_every_call_and_its_result() {
     let scene = scene();
-    let both = [("read_file", json!({"path": "茶.txt"})), ("add", json!({"a": -2, "b": 0.5}))];
-    scene.write("茶.txt", "乌龙").script([calls(both), say("Done.")]);
+    let both = [
+        ("read_file", json!({"path": "茶.txt"})),
+        ("add", json!({"a": -2, "b": 0.5})),
+    ];
+    scene
+        .write("茶.txt", "乌龙")
+        .script([calls(both), say("Done.")]);
     scene.run(&["go"]).answers("Done.").says("-> -1.5");
     insta::assert_json_snapshot!(scene.provider.last().body);
 }
@@ -36,13 +41,27 @@ fn errors_go_back_to_the_model() {
 #[test]
 fn only_ordinary_files_of_this_folder_are_read() {
     let scene = scene();
-    scene.write("../outside", "secret").write(".env", "secret").write("sub/inner", "secret");
+    scene
+        .write("../outside", "secret")
+        .write(".env", "secret")
+        .write("sub/inner", "secret");
     #[cfg(unix)]
     std::os::unix::fs::symlink("../outside", scene.path("link")).unwrap();
     let absolute = scene.path("../outside").display().to_string();
-    let paths = ["../outside", &absolute, ".env", "sub/inner", "sub", "link", ""];
+    let paths = [
+        "../outside",
+        &absolute,
+        ".env",
+        "sub/inner",
+        "sub",
+        "link",
+        "",
+    ];
     let results = scene.results(&[], paths.map(|path| ("read_file", json!({"path": path}))));
-    assert!(results.iter().all(|it| it.starts_with("Error: ")), "{results:?}");
+    assert!(
+        results.iter().all(|it| it.starts_with("Error: ")),
+        "{results:?}"
+    );
     lacks(&results.concat(), "secret");
 }
 
@@ -58,7 +77,11 @@ fn a_model_that_never_answers_is_stopped() {
 #[test]
 fn with_nothing_set_it_names_the_practice_server() {
     let scene = scene().without_provider();
-    scene.run(&[]).exits(1).says("give one task").says("cargo course model");
+    scene
+        .run(&[])
+        .exits(1)
+        .says("give one task")
+        .says("cargo course model");
     scene.run(&["two", "words"]).exits(1).says("in quotes");
     scene.run(&["go"]).exits(1).says("cargo course model");
 }
@@ -69,16 +92,36 @@ fn the_key_is_sent_only_when_there_is_one() {
     scene.script([say("a"), say("b")]).run(&["go"]).answers("a");
     assert_eq!(scene.provider.last().authorization, None);
     let url = scene.provider.url() + "/\r";
-    scene.set("AGENT_API_KEY", "sk-test\r").set("AGENT_BASE_URL", &url).run(&["go"]).answers("b");
-    assert_eq!(scene.provider.last().authorization.as_deref(), Some("Bearer sk-test"));
+    scene
+        .set("AGENT_API_KEY", "sk-test\r")
+        .set("AGENT_BASE_URL", &url)
+        .run(&["go"])
+        .answers("b");
+    assert_eq!(
+        scene.provider.last().authorization.as_deref(),
+        Some("Bearer sk-test")
+    );
 }
 
 #[test]
 fn what_a_server_sends_is_reported_and_stays_text() {
     let scene = scene();
-    scene.script([Step::error(401, "bad key")]).run(&["go"]).exits(1).says("401").says("bad key");
-    scene.script([Step::status(200, "<html>\x1b[2J")]).run(&["go"]).exits(1).says("<html>[2J");
-    scene.script([Step::message(json!({}))]).run(&["go"]).exits(1).says("no text");
+    scene
+        .script([Step::error(401, "bad key")])
+        .run(&["go"])
+        .exits(1)
+        .says("401")
+        .says("bad key");
+    scene
+        .script([Step::status(200, "<html>\x1b[2J")])
+        .run(&["go"])
+        .exits(1)
+        .says("<html>[2J");
+    scene
+        .script([Step::message(json!({}))])
+        .run(&["go"])
+        .exits(1)
+        .says("no text");
     scene.script([call("\x1b[2J", json!({})), say("a\x1b[2Jb")]);
     lacks(&scene.run(&["go"]).answers("a[2Jb").stderr, "\x1b");
 }

@@ -1,113 +1,49 @@
-//! The loop: ask the model, run the tools it calls, give it the results, repeat.
+//! The loop: ask the model, run the tools that it calls, give it the results, repeat.
+//!
+//! A model can only turn a list of messages into one more message. It remembers nothing, and it can
+//! do nothing. It acts by writing a *tool call* in its reply, which we then carry out.
+//!
+//! Three words are used throughout. A *step* is one pass through the loop. A *turn* is all the steps
+//! that one message from the user leads to. A *conversation* is all the turns that share a history.
 
-use crate::frontend::Event;
-use crate::hints;
-use crate::limits::{Limits, repetition_warning};
-use crate::registry::{Action, Registry, Risk};
-use crate::stop::Stop;
+use crate::ending::Stop;
+use crate::progress::repetition_warning;
+use crate::state::State;
 use crate::turn::Turn;
-use anyhow::{Result, bail};
-use common::{Message, Outcome, Reply, Request, ToolCall};
-use tasks::catch_crash;
+use crate::{act, ask};
+use common::Message;
 
-/// What all conversations share. It never changes, so any number of them can use it at once.
-pub struct Agent {
-    pub registry: Registry,
-    pub limits: Limits,
-}
+/// Works on `request` until the model answers, and returns the answer.
+///
+/// Every `?` is a reason to stop without one, such as a limit or Ctrl-C. [`Stop`] lists them all.
+pub async fn run(request: Message, state: &mut State, turn: &mut Turn) -> Result<String, Stop> {
+    state.history.push(request);
+    loop {
+        turn.start_step()?;
 
-impl Agent {
-    /// Works on `prompt` until the model answers. Every `?` is a named reason to stop without one.
-    pub async fn run(&self, prompt: &str, turn: &mut Turn<'_>) -> Result<String, Stop> {
-        turn.state.history.push(Message::user(prompt));
-        loop {
-            turn.start_step()?;
-            let reply = self.ask(turn).await?;
-            turn.state.history.push(reply.message.clone());
-            if reply.is_answer() {
-                return Ok(reply.message.content);
-            }
-            // No early exit here: a call left without a result makes every later request invalid.
-            for call in &reply.message.calls {
-                let outcome = self.act(call, reply.flaw.as_deref(), turn).await;
-                turn.state.history.push(Message::result(call, &outcome));
-            }
-            if let Some(complaint) = reply.complaint() {
-                turn.state.history.push(complaint); // the reply was empty, or cut off
-            }
-            if turn.progress.borrow().needs_a_warning() {
-                turn.state.history.push(repetition_warning());
-            }
+        // Ask. The model is sent the whole history, and its reply becomes part of it.
+        let reply = ask::ask_model(state, turn).await?;
+        state.history.push(reply.message.clone());
+
+        // A reply that is whole and calls no tool is the answer.
+        if reply.is_answer() {
+            return Ok(reply.message.text().into_owned());
         }
-    }
 
-    async fn ask(&self, turn: &Turn<'_>) -> Result<Reply, Stop> {
-        turn.show(Event::Asking);
-        let (client, tools) = (&turn.state.client, self.registry.specs(turn.state));
-        let request = Request { messages: &turn.state.history, tools: &tools };
-        let notify = |notice: &str| turn.show(Event::Notice(notice));
-        let mut reply = turn.watch(client.complete(request, notify)).await?;
-        turn.count_tokens(reply.usage);
-        if turn.state.permissions.hints {
-            hints::doubt(&mut reply, &mut turn.progress.borrow_mut());
+        // Act. Every call gets exactly one result, even if it fails or is refused. There is no `?`
+        // here, because a provider refuses any history in which a call has no result.
+        let flaw = reply.flaw.as_deref();
+        for call in &reply.message.calls {
+            let outcome = act::run_call(call, flaw, state, turn).await;
+            state.history.push(Message::result(call, &outcome));
         }
-        turn.progress.borrow_mut().note_reply(&reply);
-        turn.show(Event::Replied(&reply));
-        Ok(reply)
-    }
 
-    /// Never fails: whatever happens to a call becomes its outcome.
-    pub async fn act(&self, call: &ToolCall, flaw: Option<&str>, turn: &Turn<'_>) -> Outcome {
-        turn.show(Event::Calling(call));
-        let started = turn.clock.elapsed();
-        let outcome = match catch_crash(self.admit(call, flaw, turn)).await {
-            Ok(action) => perform(action, turn).await,
-            Err(refusal) => Outcome::NotRun(format!("{refusal:#}")),
-        };
-        let latency = turn.clock.elapsed() - started;
-        let risk = self.registry.find(&call.name, turn.state).ok().map(|tool| tool.risk);
-        turn.progress.borrow_mut().note_outcome(call, &outcome, latency, risk == Some(Risk::Write));
-        turn.state.trace.tool(call, &outcome, latency);
-        turn.show(Event::Called(call, &outcome, latency));
-        outcome
-    }
-
-    /// The gates that a call must pass. A `flaw` in its reply means that it may be only half there.
-    async fn admit(&self, call: &ToolCall, flaw: Option<&str>, turn: &Turn<'_>) -> Result<Action> {
-        if let Err(stop) = turn.start_call() {
-            bail!("not run. {stop}");
+        // A reply that was empty or cut off is sent back, so that the model can try again.
+        if let Some(complaint) = reply.complaint() {
+            state.history.push(complaint);
         }
-        if let Some(flaw) = flaw {
-            bail!("not run. {flaw}");
-        }
-        let tool = self.registry.find(&call.name, turn.state)?;
-        let action = turn.watch((tool.prepare)(&tool.spec, call, turn)).await?;
-        if tool.risk != Risk::Read || action.needs_a_person {
-            let is_write = tool.risk == Risk::Write;
-            if turn.progress.borrow().has_unseen_data && (is_write || hints::has_placeholder(call))
-            {
-                bail!("not run. You had not yet seen the results above. Use them, and call again.");
-            }
-            if action.needs_a_person {
-                turn.approve_in_person(&call.name, &action.preview).await?;
-            } else {
-                turn.approve(&call.name, &action.preview, is_write).await?;
-            }
-            turn.progress.borrow_mut().may_claim_change = true;
-        }
-        Ok(action)
-    }
-}
-
-async fn perform(action: Action, turn: &Turn<'_>) -> Outcome {
-    let result = turn.watch(catch_crash(async { (action.effect)(turn).await })).await;
-    let output = turn.output.take();
-    match result {
-        Ok(data) => Outcome::Done(data + &action.remark),
-        Err(Stop::Failed(error)) => Outcome::Failed(format!("{error:#}")),
-        Err(stop) => {
-            let text = format!("interrupted, may have partly run. {stop}\n{output}");
-            Outcome::Failed(text.trim_end().into())
+        if turn.progress.needs_a_warning() {
+            state.history.push(repetition_warning());
         }
     }
 }

@@ -1,34 +1,45 @@
-//! One person's chat: the agent that it shares with any others, and the state that is its own.
+//! One person's chat with the agent. A frontend gives it each line, and shows what comes back.
 
-use crate::agent::Agent;
 use crate::attach::attach_files;
-use crate::frontend::Event;
-use crate::hints::{attach_mentioned, list_files};
+use crate::hints;
 use crate::response::Response;
 use crate::state::State;
 use crate::turn::Turn;
 use anyhow::Result;
-use std::rc::Rc;
+use common::Message;
+use repl::command_in;
 
+/// `App::open` makes one. The methods for its slash commands are in `commands`.
 pub struct Conversation {
-    pub agent: Rc<Agent>,
     pub state: State,
 }
 
 impl Conversation {
-    pub async fn message(&mut self, text: &str) -> Result<Response> {
-        let notify = |notice: &str| self.state.frontend.show(Event::Notice(notice));
-        let mut text = attach_files(text, &self.state.workspace, notify).await;
-        if self.state.permissions.hints {
-            let workspace = &self.state.workspace;
-            // The names go first, because a small model acts on whatever it has read last.
-            if let Some(names) = list_files(&text, &self.state.history, workspace, notify).await {
-                self.state.history.push(names);
-            }
-            text = attach_mentioned(&text, &self.state.history, workspace, notify).await;
+    /// Deals with one line, which is either a slash command or a message for the model.
+    pub async fn handle(&mut self, line: Message) -> Result<Response> {
+        self.state.trace.input(&line);
+        match command_in(&line) {
+            Some((name, argument)) => self.run_command(name, argument),
+            None => self.send(line).await,
         }
-        let mut turn = Turn::new(&mut self.state, self.agent.limits);
-        let ending = self.agent.run(&text, &mut turn).await;
-        Ok(Response::status(turn.finish(&ending)))
+    }
+
+    /// Starts a turn on `message`, and returns when it has ended.
+    pub async fn send(&mut self, mut message: Message) -> Result<Response> {
+        let state = &mut self.state;
+        attach_files(&mut message, &state.workspace, state.frontend.as_ref()).await;
+
+        let mut turn = Turn::new(state);
+        // Without `--hints`, this goes straight to the loop, `agent::run`.
+        let result = hints::run(message, state, &mut turn).await;
+        Ok(Response::ended(turn.finish(&result, state)))
+    }
+
+    /// Forgets the history. What the user has granted stays.
+    pub fn start_anew(&mut self) -> Response {
+        let state = &mut self.state;
+        state.history.truncate(1); // the system prompt stays
+        state.workspace.forget_reads();
+        Response::text("Started a new conversation.")
     }
 }

@@ -1,86 +1,94 @@
-//! A complete agent. Read it in this order:
+//! A complete agent. Read it in this order.
 //!
-//! * `agent`: the loop. Ask the model, run the tools it calls, repeat.
-//! * `prompt`: the start of every request.
-//! * `registry`: what a tool is, and how a call finds one.
-//! * `tools`: the tools themselves.
-//! * `turn`: the work on one message.
-//! * `limits`, `stop`: when to stop, and why.
-//! * `permissions`: what the user allows.
-//! * `frontend`: how the agent reaches a person.
-//! * `conversation`, `state`: one person's chat, and what it owns.
-//! * `commands`, `response`: the lines that begin with a slash, and what a line leaves to be shown.
+//! The loop, and the path of one tool call:
+//!
+//! * `agent`: the loop. Ask the model, run the tools that it calls, repeat.
+//! * `ask`: one request to the model.
+//! * `act`: one call, from the model's reply to its result.
+//! * `tool`, `registry`: what a tool is, and how a call finds one.
+//! * `tools`: the tools themselves. Add yours there.
+//! * `permissions`: the one function that decides whether a call may run.
+//! * `question`: asking the user.
+//!
+//! What the loop works with:
+//!
+//! * `state`: what one conversation owns, such as its history.
+//! * `prompt`: the system prompt, which starts every request.
+//! * `turn`: the work on one message from the user.
+//! * `limits`, `progress`, `ending`: when a turn stops, and how it has ended.
+//!
+//! Between the loop and a person:
+//!
+//! * `app`: the flags, and opening a conversation.
+//! * `conversation`: what happens to a line from the user.
+//! * `commands`, `response`: the lines that begin with a slash, and what they give back.
 //! * `attach`: the files that a message names.
-//! * `terminal`: the frontend that we have. Nothing else prints or reads a key.
-//! * `hints`, `json_protocol`: help for small models. A strong one needs neither.
+//! * `frontend`: the trait through which the agent reaches a person.
+//! * `terminal`: a frontend for one person at a keyboard.
 //!
-//! This file only reads the flags and wires those together.
+//! `hints` and `json_protocol` help small models. A strong model needs neither.
 
+mod act;
 mod agent;
+mod app;
+mod ask;
 mod attach;
 mod commands;
 mod conversation;
+mod ending;
 mod frontend;
 mod hints;
 mod json_protocol;
 mod limits;
 mod permissions;
+mod progress;
 mod prompt;
+mod question;
 mod registry;
 mod response;
 mod state;
-mod stop;
 mod terminal;
+mod tool;
 mod tools;
 mod turn;
 
 use anyhow::Result;
+use app::{App, Args};
 use clap::Parser;
-use common::Message;
-use limits::Limits;
-use permissions::Permissions;
-use startup::{Run, RunArgs};
+use ending::Ending;
+use repl::exit_status;
+use startup::Run;
 use std::process::ExitCode;
 use std::rc::Rc;
 use terminal::Terminal;
 
-#[derive(Parser)]
-#[command(version, about)]
-struct Args {
-    #[command(flatten)]
-    permissions: Permissions,
-    #[command(flatten)]
-    run: RunArgs,
-    #[command(flatten)]
-    limits: Limits,
-}
-
+/// Everything runs on one thread. While one piece of work waits at an `.await`, another can go on.
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
-    start(Args::parse()).await.unwrap_or_else(terminal::show_error).into()
+    let ending = start(Args::parse()).await;
+    let status = match ending.unwrap_or_else(terminal::show_error) {
+        Ending::Done => 0,
+        Ending::Failed => exit_status::FAILED,
+        Ending::Refused => exit_status::BAD_USAGE,
+        Ending::Unfinished => exit_status::OVER_A_LIMIT,
+        Ending::NobodyToAsk => exit_status::NOBODY_TO_ASK,
+        Ending::Interrupted => exit_status::INTERRUPTED,
+    };
+    ExitCode::from(status)
 }
 
-async fn start(args: Args) -> Result<u8> {
-    let mut run = Run::start(env!("CARGO_PKG_NAME"), &args.run, include_str!("../demo.json"))?;
-    run.client.set_translator(json_protocol::JsonProtocol);
-    let terminal = Rc::new(Terminal::new(&run, &args.run));
-    let prompt = prompt::build(&run.workspace);
-    let state = state::State {
-        history: vec![Message::system(prompt)],
-        workspace: run.workspace,
-        client: run.client,
-        trace: run.trace,
-        frontend: terminal.clone(),
-        permissions: args.permissions,
-        trusted: Default::default(),
-        usage: Default::default(),
-    };
+async fn start(args: Args) -> Result<Ending> {
+    // This finds the model, the workspace and the keyboard. For the demo, it finds stand-ins.
+    let run = Run::start(
+        env!("CARGO_PKG_NAME"),
+        &args.run,
+        include_str!("../demo.json"),
+    )?;
+    let terminal = Rc::new(Terminal::new(&run, &args));
+    let app = App::new(args, &run)?;
 
-    let mut registry = registry::Registry::default();
-    tools::register(&mut registry)?;
-    state.permissions.check_names(registry.tools.iter().map(|tool| &tool.spec.name))?;
-    let agent = Rc::new(agent::Agent { registry, limits: args.limits });
-
-    let conversation = conversation::Conversation { agent, state };
+    let workspace = run.workspace.clone();
+    let conversation = app.open(workspace, app.grants(), terminal.clone())?;
+    app.check_settings(&conversation)?;
     Ok(terminal.run(conversation).await)
 }

@@ -1,75 +1,128 @@
-//! What the user allows: which tools the model is offered, and their answer about one call.
+//! Whether a call may run. That is decided here, and nowhere else.
+//!
+//! [`decide`] is a pure function: it asks nobody, changes nothing, and goes only by its arguments.
+//! So all of its rules can be tested as a table.
 
-use crate::stop::Stop;
+#[cfg(test)]
+pub mod tests;
+
+use crate::tool::{Action, Risk, Tool};
 use anyhow::{Result, bail};
+use std::collections::HashSet;
 
-/// Which tools the user has asked for, and what the model is shown unasked.
-#[derive(clap::Args, Clone, Debug, Default)]
-pub struct Permissions {
+#[derive(Debug, PartialEq)]
+pub enum Decision {
+    /// Run it with no question.
+    Run,
+    /// Ask first. `--yes` answers this question.
+    Ask { offer_always: bool },
+    /// Ask first, and take only a person's answer.
+    AskAPerson,
+    /// Don't run it, and give the model this reason.
+    Refuse(String),
+}
+
+/// The first rule that fits the call decides.
+pub fn decide(tool: &Tool, action: &Action, grants: &Grants) -> Decision {
+    let name = &tool.spec.name;
+    if let Some(reason) = why_off(tool, grants) {
+        return Decision::Refuse(format!("not run: `{name}` is switched off ({reason})."));
+    }
+    if action.needs_a_person {
+        return Decision::AskAPerson;
+    }
+    match tool.risk {
+        Risk::Read => Decision::Run,
+        Risk::Write if grants.always.contains(name) => Decision::Run,
+        Risk::Write => Decision::Ask { offer_always: true },
+        Risk::External => Decision::Ask {
+            offer_always: false,
+        },
+    }
+}
+
+/// Why a tool is switched off, if it is. This part of the decision needs no call, so it also says
+/// which tools the model is told of.
+pub fn why_off(tool: &Tool, grants: &Grants) -> Option<String> {
+    let name = &tool.spec.name;
+    if !grants.tools.includes(name) {
+        return Some("not in --tools".into());
+    }
+    if tool.risk == Risk::External && !grants.allowed.contains(name) {
+        return Some(format!("needs --allow {name}"));
+    }
+    None
+}
+
+/// What the user has granted to one conversation. The default grants nothing.
+#[derive(Clone, Default)]
+pub struct Grants {
+    /// The tools that are switched on, from `--tools`.
+    pub tools: Selection,
+    /// The external tools that are switched on, from `--allow`.
+    pub allowed: Vec<String>,
+    /// Whether `--yes` was given.
+    pub assumes_yes: bool,
+    /// The tools to which the user has said "always".
+    pub always: HashSet<String>,
+}
+
+impl Grants {
+    /// What the person who starts the program has, before their flags add or take anything.
+    pub fn of_owner() -> Self {
+        Self {
+            tools: Selection::All,
+            ..Self::default()
+        }
+    }
+
+    /// Call when the user has answered "always".
+    pub fn allow_always(&mut self, tool: &str) {
+        self.always.insert(tool.to_owned());
+    }
+}
+
+#[derive(Clone, Default)]
+pub enum Selection {
+    #[default]
+    Nothing,
+    Only(Vec<String>),
+    All,
+}
+
+impl Selection {
+    pub fn includes(&self, tool: &str) -> bool {
+        match self {
+            Selection::Nothing => false,
+            Selection::Only(names) => names.iter().any(|name| name == tool),
+            Selection::All => true,
+        }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Flags {
     /// Offer the model only these tools
     #[arg(long = "tools", value_name = "A,B", value_delimiter = ',')]
     pub only: Option<Vec<String>>,
     /// Offer a tool that can reach beyond the workspace, e.g. run_command
     #[arg(long = "allow", value_name = "TOOL", value_delimiter = ',')]
     pub allowed: Vec<String>,
-    /// For a small model: add to each message what it would overlook, such as the files mentioned
-    #[arg(long)]
-    pub hints: bool,
 }
 
-impl Permissions {
-    /// Whether `--tools` names `tool`, or was not given.
-    pub fn includes(&self, tool: &str) -> bool {
-        self.only.as_ref().is_none_or(|only| only.iter().any(|name| name == tool))
-    }
-
-    /// Whether `--allow` names `tool`.
-    pub fn allows(&self, tool: &str) -> bool {
-        self.allowed.iter().any(|name| name == tool)
-    }
-
-    /// A typing mistake in either flag would otherwise pass in silence.
-    pub fn check_names<'a>(&self, known: impl Iterator<Item = &'a String>) -> Result<()> {
-        let known: Vec<&str> = known.map(String::as_str).collect();
-        for name in self.only.iter().flatten().chain(&self.allowed) {
-            let is_known = known.contains(&name.as_str());
+impl Flags {
+    /// Fails if either flag names a tool that is not among the `known` ones.
+    pub fn check_names(&self, known: &[String]) -> Result<()> {
+        let only = self.only.clone().unwrap_or_default();
+        for name in only.iter().chain(&self.allowed) {
+            let is_known = known.contains(name);
             if !name.is_empty() && !is_known {
-                bail!("there is no tool `{name}`; choose from {}", known.join(", "));
+                bail!(
+                    "there is no tool `{name}`; choose from {}",
+                    known.join(", ")
+                );
             }
         }
         Ok(())
-    }
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Approval {
-    Yes,
-    /// Yes, and to this tool from now on.
-    Always,
-    /// With the user's reason, which may be empty.
-    No(String),
-    /// Ctrl-C.
-    Interrupted,
-}
-
-impl Approval {
-    /// An error, worded for the model, unless the call may run.
-    pub fn permit(&self) -> Result<()> {
-        match self {
-            Approval::Yes | Approval::Always => Ok(()),
-            Approval::No(reason) if reason.is_empty() => bail!("not run. The user declined."),
-            Approval::No(reason) => bail!("not run. Declined: {reason}"),
-            Approval::Interrupted => bail!("not run. {}", Stop::Interrupted),
-        }
-    }
-
-    /// As a trace names it.
-    pub fn word(&self) -> &'static str {
-        match self {
-            Approval::Yes => "yes",
-            Approval::Always => "always",
-            Approval::No(_) => "no",
-            Approval::Interrupted => "interrupted",
-        }
     }
 }

@@ -1,26 +1,35 @@
-//! What one conversation owns. No other can see or change any of it.
+//! What one conversation owns. `App::open` makes it, and the loop works on it.
 
-use crate::frontend::Frontend;
-use crate::permissions::Permissions;
+use crate::frontend::{Event, Frontend};
+use crate::limits::Limits;
+use crate::permissions::Grants;
+use crate::registry::Registry;
 use common::{Client, Message, Usage};
-use std::cell::RefCell;
-use std::collections::HashSet;
 use std::rc::Rc;
 use trace::Trace;
 use workspace_files::Workspace;
 
 pub struct State {
-    /// The model remembers nothing, so every request carries the whole history.
+    /// The model remembers nothing, so every request carries all of these messages.
     pub history: Vec<Message>,
-    pub workspace: Workspace,
-    /// Each conversation has a clone. Clones share their connections, but not their settings.
+    /// Sends requests to the model.
     pub client: Client,
-    /// Where the run is recorded, if it is. The client adds its requests and replies by itself.
-    pub trace: Trace,
+    pub registry: Registry,
+    pub grants: Grants,
+    /// The most that each turn may use.
+    pub limits: Limits,
+    pub workspace: Rc<Workspace>,
     pub frontend: Rc<dyn Frontend>,
-    pub permissions: Permissions,
-    /// The tools to which the user has said "always".
-    pub trusted: RefCell<HashSet<String>>,
-    /// Of all turns together.
-    pub usage: RefCell<Usage>,
+    /// The record that `--trace` writes. The client adds its requests and replies by itself.
+    pub trace: Trace,
+    /// Whether `--hints` was given.
+    pub has_hints: bool,
+    /// The tokens of all the turns that have ended.
+    pub usage: Usage,
+}
+
+impl State {
+    pub fn show(&self, event: Event) {
+        self.frontend.show(event);
+    }
 }

@@ -1,8 +1,10 @@
-//! Tool calling for models that have none: the tools are described in the system prompt, and
-//! calls are JSON in ordinary text. Both directions are translated here, so the loop can't tell.
+//! Tool calling for models that have none, which `--protocol json` switches on. If your model has
+//! tool calling of its own, you can skip this file.
+//!
+//! The tools are described in the system prompt, and calls are JSON in ordinary text. The client
+//! passes each request and each reply through this translator, so the loop can't tell.
 
-use crate::limits::repetition_warning;
-use common::{Message, Request, Role, ToolCall, ToolSpec, Translator, extract_object};
+use common::{Kind, Message, Request, Role, ToolCall, ToolSpec, Translator, extract_object};
 use serde_json::{Value, json};
 
 const FORMAT: &str = include_str!("json_protocol.md");
@@ -26,48 +28,55 @@ impl Translator for JsonProtocol {
             match messages.last_mut() {
                 // Some small models' templates insist that the roles take turns.
                 Some(last) if last.role == Role::User && message.role == Role::User => {
-                    last.content += &format!("\n\n{}", message.content.trim_start());
+                    last.set_text(format!(
+                        "{}\n\n{}",
+                        last.text(),
+                        message.text().trim_start()
+                    ));
                 }
                 _ => messages.push(message),
             }
         }
         if !request.tools.is_empty() {
             let tools: String = request.tools.iter().map(describe).collect();
-            if messages.first().is_none_or(|first| first.role != Role::System) {
+            if messages
+                .first()
+                .is_none_or(|first| first.role != Role::System)
+            {
                 messages.insert(0, Message::system(""));
             }
             // The tools change least, so they go first, where a server's cache keeps them.
-            let own = messages[0].content.trim();
-            messages[0].content = format!("Your tools:\n{tools}\n{own}\n\n{FORMAT}");
+            let own = messages[0].text().trim().to_owned();
+            messages[0].set_text(format!("Your tools:\n{tools}\n{own}\n\n{FORMAT}"));
         }
         messages
     }
 
     /// Turns the JSON in the model's text into a call or an answer.
     fn interpret(&self, message: &mut Message) -> Result<(), String> {
-        message.verbatim = Some(message.content.clone());
-        let names_a_tool =
-            |tool: &Value| tool.as_str().is_some_and(|name| !["", NO_TOOL].contains(&name.trim()));
-        let object = extract_object(&message.content, |object| {
+        let written = message.text().into_owned();
+        message.verbatim = Some(written.clone());
+        let object = extract_object(&written, |object| {
             object.get("tool").is_some_and(names_a_tool)
                 || object.get("answer").is_some_and(|answer| !answer.is_null())
         });
         let object =
             object.map_err(|why| format!("Your reply cannot be used: {why}.\n{FORMAT}"))?;
         let object = Value::Object(object);
-        let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
 
         if let Some(thought) = object["thought"].as_str() {
             message.thinking = format!("{}\n{thought}", message.thinking).trim().to_owned();
         }
         if names_a_tool(&object["tool"]) {
-            let args =
-                [&object["args"], &object["arguments"]].into_iter().find(|args| !args.is_null());
-            let args = args.map_or("{}".to_owned(), text);
-            message.calls = vec![ToolCall::new("call00000", text(&object["tool"]).trim(), &args)];
-            message.content.clear();
+            let args = match (&object["args"], &object["arguments"]) {
+                (Value::Null, Value::Null) => "{}".to_owned(),
+                (Value::Null, args) | (args, _) => text_of(args),
+            };
+            let name = text_of(&object["tool"]);
+            message.calls = vec![ToolCall::new("call00000", name.trim(), &args)];
+            message.set_text("");
         } else {
-            message.content = text(&object["answer"]);
+            message.set_text(text_of(&object["answer"]));
         }
         Ok(())
     }
@@ -80,7 +89,10 @@ impl Translator for JsonProtocol {
         };
         // A model that has begun to repeat itself goes on, unless it can't.
         let resting = repeated_tool(request.messages);
-        let tools = request.tools.iter().filter(|tool| Some(tool.name.as_str()) != resting);
+        let tools = request
+            .tools
+            .iter()
+            .filter(|tool| Some(tool.name.as_str()) != resting);
         let mut forms: Vec<Value> = tools.map(call).collect();
         if !must_call || forms.is_empty() {
             let answer = json!({"type": "string", "minLength": 1});
@@ -90,11 +102,32 @@ impl Translator for JsonProtocol {
     }
 }
 
+fn names_a_tool(field: &Value) -> bool {
+    let name = field.as_str().unwrap_or_default().trim();
+    !name.is_empty() && name != NO_TOOL
+}
+
+/// A string without its quotes, or any other value as JSON.
+fn text_of(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    }
+}
+
+/// A tool as a line of the system prompt, and a line for each argument that needs one.
 fn describe(tool: &ToolSpec) -> String {
     let mut text = format!("- {}: {}\n", tool.usage(), tool.description);
-    for (name, schema) in tool.parameters["properties"].as_object().into_iter().flatten() {
+    for (name, schema) in tool.parameters["properties"]
+        .as_object()
+        .into_iter()
+        .flatten()
+    {
         let description = schema["description"].as_str().map(str::to_owned);
-        let shape = schema.get("enum").or(schema.get("items")).map(Value::to_string);
+        let shape = schema
+            .get("enum")
+            .or(schema.get("items"))
+            .map(Value::to_string);
         let details: Vec<String> = description.into_iter().chain(shape).collect();
         if !details.is_empty() {
             text += &format!("  {name}: {}\n", details.join(" "));
@@ -103,19 +136,19 @@ fn describe(tool: &ToolSpec) -> String {
     text
 }
 
-/// `history` ends with `message`.
+/// `message` with its calls or its result written out as text. `history` ends with `message`.
 fn as_text(message: &Message, history: &[Message]) -> Message {
     let thought = &message.thinking;
     let text = match (message.role, &message.verbatim) {
         (Role::System | Role::User, _) => return message.clone(),
         (Role::Tool, _) => {
             let next = what_next(history);
-            return Message::user(format!("The tool returned:\n{}\n\n{next}", message.content));
+            return Message::user(format!("The tool returned:\n{}\n\n{next}", message.text()));
         }
         (Role::Assistant, Some(verbatim)) => verbatim.clone(),
         // What follows was written under the native protocol, or has been shortened since.
         _ if message.calls.is_empty() => {
-            json!({"thought": thought, "tool": NO_TOOL, "answer": message.content}).to_string()
+            json!({"thought": thought, "tool": NO_TOOL, "answer": message.text()}).to_string()
         }
         _ => {
             let calls = message.calls.iter().map(|call| {
@@ -127,7 +160,7 @@ fn as_text(message: &Message, history: &[Message]) -> Message {
     };
     // A clone keeps the fields that the provider wants back.
     let mut plain = message.clone();
-    plain.content = text;
+    plain.set_text(text);
     plain.calls.clear();
     plain.thinking.clear();
     plain
@@ -146,16 +179,23 @@ fn what_next(history: &[Message]) -> &'static str {
 
 /// If `history` ends with a call and a result that this turn has lately had already, its tool.
 fn repeated_tool(history: &[Message]) -> Option<&str> {
-    let warning = repetition_warning();
-    let recent = history.iter().rev().filter(|message| **message != warning);
-    let newest_first = Vec::from_iter(recent.take(2 * RECENT_STEPS));
-    let turn = newest_first.chunks_exact(2);
-    let mut steps = turn.map_while(|step| match step[1].calls.as_slice() {
-        [call] => Some((call, &step[0].content)),
-        _ => None,
-    });
-    let (call, result) = steps.next()?;
-    let is_repeat = steps.any(|(old, text)| text == result && old.signature() == call.signature());
+    let recent = history
+        .iter()
+        .rev()
+        .filter(|message| !message.has(&Kind::Repetition));
+    let newest_first: Vec<&Message> = recent.take(2 * RECENT_STEPS).collect();
+    // In this protocol a step is two messages: a reply with one call, and its result.
+    let mut steps = Vec::new();
+    for pair in newest_first.chunks_exact(2) {
+        let [call] = pair[1].calls.as_slice() else {
+            break;
+        };
+        steps.push((call, pair[0].text()));
+    }
+    let ((call, result), earlier) = steps.split_first()?;
+    let is_repeat = earlier
+        .iter()
+        .any(|(old, text)| text == result && old.signature() == call.signature());
     is_repeat.then_some(&call.name)
 }
 
@@ -171,12 +211,16 @@ fn form(fields: Value) -> Value {
 
 /// Forbids the fields that `schema` doesn't name, at every depth.
 fn closed(mut schema: Value) -> Value {
-    let Some(fields) = schema.as_object_mut() else { return schema };
+    let Some(fields) = schema.as_object_mut() else {
+        return schema;
+    };
     if let Some(items) = fields.get_mut("items") {
         *items = closed(items.take());
     }
     if let Some(Value::Object(properties)) = fields.get_mut("properties") {
-        properties.values_mut().for_each(|it| *it = closed(it.take()));
+        for property in properties.values_mut() {
+            *property = closed(property.take());
+        }
         fields.entry("additionalProperties").or_insert(json!(false));
     }
     schema

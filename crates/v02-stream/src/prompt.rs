@@ -1,22 +1,31 @@
-//! The system prompt.
+//! The system prompt: the first message of every request, which tells the model what it is for.
 
+use common::{Kind, Message};
+use jiff::ZonedDateTime;
 use workspace_files::Workspace;
 
+/// `include_str!` reads the file when the program is compiled.
 const BASE: &str = include_str!("system.md");
 
-pub fn build(workspace: &Workspace) -> String {
-    [BASE, &describe_setting(workspace)].concat()
+pub fn build(workspace: &Workspace) -> Message {
+    with_setting(BASE, workspace)
 }
 
-/// The last lines of the prompt. They come last because they change most often.
-pub fn describe_setting(workspace: &Workspace) -> String {
-    let today = jiff::Timestamp::now().to_zoned_datetime(jiff::tz::TimeZone::system());
-    let name = workspace.root().file_name().unwrap_or_default().to_string_lossy();
-    format!(
-        "\n\nDate: {}. System: {}. Shell: {}. Workspace name: {:?}.",
-        today.strftime("%F"),
+/// `instructions`, followed by what the model can't know: the date, and where it is working.
+pub fn with_setting(instructions: &str, workspace: &Workspace) -> Message {
+    let day = ZonedDateTime::now().date().to_string();
+    let folder = workspace
+        .root()
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy();
+    let setting = format!(
+        "\n\nDate: {day}. System: {}. Shell: {}. Workspace name: {:?}.",
         std::env::consts::OS,
         shell_runner::shell_program().trim_start_matches("/bin/"),
-        text::one_line(&name, 64),
-    )
+        text::one_line(&folder, 64),
+    );
+    let mut prompt = Message::system(instructions);
+    prompt.add(Kind::Date { day }, setting);
+    prompt
 }

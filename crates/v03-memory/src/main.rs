@@ -1,134 +1,103 @@
-//! A complete agent. Read it in this order:
+//! A complete agent. Read it in this order.
 //!
-//! * `agent`: the loop. Ask the model, run the tools it calls, repeat.
+//! The loop, and the path of one tool call:
+//!
+//! * `agent`: the loop. Ask the model, run the tools that it calls, repeat.
+//! * `ask`: one request to the model.
 //! * `stream`: a reply that arrives in pieces, put back together.
-//! * `store`: sessions, kept in one database.
-//! * `memory`: compaction and notes, which choose what the model sees of it.
-//! * `window`: how much the model can see.
-//! * `prompt`: the start of every request.
-//! * `registry`: what a tool is, and how a call finds one.
-//! * `tools`: the tools themselves.
-//! * `turn`: the work on one message.
-//! * `limits`, `stop`: when to stop, and why.
-//! * `permissions`: what the user allows.
-//! * `frontend`: how the agent reaches a person.
-//! * `conversation`, `state`: one person's chat, and what it owns.
-//! * `commands`, `response`: the lines that begin with a slash, and what a line leaves to be shown.
-//! * `attach`: the files that a message names.
-//! * `terminal`: the frontend that we have. Nothing else prints or reads a key.
-//! * `hints`, `json_protocol`: help for small models. A strong one needs neither.
+//! * `act`: one call, from the model's reply to its result.
+//! * `tool`, `registry`: what a tool is, and how a call finds one.
+//! * `tools`: the tools themselves. Add yours there.
+//! * `permissions`: the one function that decides whether a call may run.
+//! * `addresses`: the web addresses that the model did not make up.
+//! * `question`: asking the user.
 //!
-//! This file only reads the flags and wires those together.
+//! What the loop works with:
+//!
+//! * `state`: what one conversation owns, such as its history.
+//! * `prompt`: the system prompt, which starts every request.
+//! * `turn`: the work on one message from the user.
+//! * `limits`, `progress`, `ending`: when a turn stops, and how it has ended.
+//! * `store`: sessions, kept in one database.
+//! * `context_window`, `memory`: how much the model can see, and what it is shown.
+//!
+//! Between the loop and a person:
+//!
+//! * `app`: the flags, and opening a conversation.
+//! * `conversation`: what happens to a line from the user.
+//! * `commands`, `response`: the lines that begin with a slash, and what they give back.
+//! * `attach`: the files that a message names.
+//! * `frontend`: the trait through which the agent reaches a person.
+//! * `terminal`: a frontend for one person at a keyboard.
+//!
+//! `hints` and `json_protocol` help small models. A strong model needs neither.
 
+mod act;
+mod addresses;
 mod agent;
+mod app;
+mod ask;
 mod attach;
 mod commands;
+mod context_window;
 mod conversation;
+mod ending;
 mod frontend;
 mod hints;
 mod json_protocol;
 mod limits;
 mod memory;
 mod permissions;
+mod progress;
 mod prompt;
+mod question;
 mod registry;
 mod response;
 mod state;
-mod stop;
 mod store;
 mod stream;
 mod terminal;
-#[cfg(test)]
-mod tests;
+mod tool;
 mod tools;
 mod turn;
-mod window;
 
 use anyhow::Result;
+use app::{App, Args};
 use clap::Parser;
-use database::Db;
-use limits::Limits;
-use permissions::Permissions;
-use response::Response;
-use startup::{Run, RunArgs};
+use ending::Ending;
+use repl::exit_status;
+use startup::Run;
 use std::process::ExitCode;
 use std::rc::Rc;
 use terminal::Terminal;
-use web_client::Web;
 
-#[derive(Parser)]
-#[command(version, about)]
-struct Args {
-    #[command(flatten)]
-    permissions: Permissions,
-    /// Wait for each reply instead of showing it as it arrives
-    #[arg(long)]
-    no_stream: bool,
-    /// Switch the model's thinking on or off [default: the provider's choice]
-    #[arg(long, value_parser = ["on", "off"])]
-    think: Option<String>,
-    /// Go on with this workspace's latest session
-    #[arg(long = "continue", conflicts_with_all = ["resume", "demo", "replay"])]
-    continue_latest: bool,
-    /// Go on with the session whose id starts like this
-    #[arg(long, value_name = "ID", conflicts_with_all = ["demo", "replay"])]
-    resume: Option<String>,
-    /// Tokens that the model can hold [default: the provider's, or 32768]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1024..))]
-    context_window: Option<u32>,
-    #[command(flatten)]
-    run: RunArgs,
-    #[command(flatten)]
-    web: Web,
-    #[command(flatten)]
-    limits: Limits,
-}
-
+/// Everything runs on one thread. While one piece of work waits at an `.await`, another can go on.
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
-    start(Args::parse()).await.unwrap_or_else(terminal::show_error).into()
+    let ending = start(Args::parse()).await;
+    let status = match ending.unwrap_or_else(terminal::show_error) {
+        Ending::Done => 0,
+        Ending::Failed => exit_status::FAILED,
+        Ending::Refused => exit_status::BAD_USAGE,
+        Ending::Unfinished => exit_status::OVER_A_LIMIT,
+        Ending::NobodyToAsk => exit_status::NOBODY_TO_ASK,
+        Ending::Interrupted => exit_status::INTERRUPTED,
+    };
+    ExitCode::from(status)
 }
 
-async fn start(args: Args) -> Result<u8> {
-    let mut run = Run::start(env!("CARGO_PKG_NAME"), &args.run, include_str!("../demo.json"))?;
-    run.client.set_translator(json_protocol::JsonProtocol);
-    if let Some(think) = args.think {
-        run.client.set_think(think == "on")?;
-    }
-    if let Some(tokens) = args.context_window {
-        run.client.set_window(tokens as usize);
-    }
-    let terminal = Rc::new(Terminal::new(&run, &args.run));
-    let mut store = store::Store::new(Db::open(&run.home)?, &run.workspace)?;
-    store.is_one_off = run.has_task;
-    let prompt = prompt::build(&store, &run.workspace)?;
-    let state = state::State {
-        history: store::session::Session::new(store, prompt),
-        workspace: run.workspace,
-        web: args.web,
-        client: run.client,
-        trace: run.trace,
-        streaming: !args.no_stream,
-        gauge: Default::default(),
-        frontend: terminal.clone(),
-        permissions: args.permissions,
-        trusted: Default::default(),
-        usage: Default::default(),
-    };
+async fn start(args: Args) -> Result<Ending> {
+    // This finds the model, the workspace and the keyboard. For the demo, it finds stand-ins.
+    let run = Run::start(
+        env!("CARGO_PKG_NAME"),
+        &args.run,
+        include_str!("../demo.json"),
+    )?;
+    let terminal = Rc::new(Terminal::new(&run, &args));
+    let app = App::new(args, &run)?;
 
-    let mut registry = registry::Registry::default();
-    tools::register(&mut registry)?;
-    memory::tools::register(&mut registry)?;
-    state.permissions.check_names(registry.tools.iter().map(|tool| &tool.spec.name))?;
-    let agent = Rc::new(agent::Agent { registry, limits: args.limits });
-
-    let mut conversation = conversation::Conversation { agent, state };
-    if args.continue_latest || args.resume.is_some() {
-        let mut id = args.resume;
-        if id.is_none() && run.user.input().is_chat() {
-            id = conversation.state.history.store.last_chat()?;
-        }
-        terminal.show_response(&Response::text(conversation.resume(id.as_deref())?));
-    }
-    Ok(terminal.run(conversation).await)
+    let workspace = run.workspace.clone();
+    let conversation = app.open(workspace, app.grants(), terminal.clone()).await?;
+    app.check_settings(&conversation)?;
+    terminal.run(conversation, &app.args).await
 }

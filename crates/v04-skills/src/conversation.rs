@@ -1,48 +1,67 @@
-//! One person's chat: the agent that it shares with any others, and the state that is its own.
+//! One person's chat with the agent. A frontend gives it each line, and shows what comes back.
 
-use crate::agent::Agent;
 use crate::attach::attach_files;
-use crate::frontend::Event;
-use crate::hints::{attach_mentioned, list_files};
 use crate::response::Response;
 use crate::skills::Skills;
 use crate::state::State;
+use crate::store::session::Session;
 use crate::turn::Turn;
+use crate::{hints, memory, prompt, rules};
 use anyhow::Result;
-use common::ATTACHED;
+use common::Message;
+use repl::command_in;
 use std::path::PathBuf;
 use std::rc::Rc;
 
+/// `App::open` makes one. The methods for its slash commands are in `commands`.
 pub struct Conversation {
-    pub agent: Rc<Agent>,
-    pub skills: Rc<Skills>,
-    /// The user's `AGENTS.md` files.
-    pub own_rules: Vec<PathBuf>,
     pub state: State,
+    /// Whether a script gives the lines. Its commands are not confirmed, since it can say no more.
+    pub is_scripted: bool,
+    pub skills: Rc<Skills>,
+    /// The user's own `AGENTS.md` files.
+    pub rule_files: Vec<PathBuf>,
 }
 
 impl Conversation {
-    pub async fn message(&mut self, text: &str) -> Result<Response> {
-        let session = &self.state.history;
-        let text = match session.store.recall(text, session.view())? {
-            Some(notes) => format!("{text}{ATTACHED}{notes}"),
-            None => text.to_owned(),
-        };
-        let text = session.dated(&text);
-        let notify = |notice: &str| self.state.frontend.show(Event::Notice(notice));
-        let mut text = attach_files(&text, &self.state.workspace, notify).await;
-        if self.state.permissions.hints {
-            let workspace = &self.state.workspace;
-            // The names go first, because a small model acts on whatever it has read last.
-            if let Some(names) =
-                list_files(&text, self.state.history.view(), workspace, notify).await
-            {
-                self.state.history.push(names)?;
-            }
-            text = attach_mentioned(&text, self.state.history.view(), workspace, notify).await;
+    /// Deals with one line, which is either a slash command or a message for the model.
+    pub async fn handle(&mut self, line: Message) -> Result<Response> {
+        self.state.trace.input(&line);
+        self.state.note_hosts(&line);
+        match command_in(&line) {
+            Some((name, argument)) => self.run_command(name, argument, &line).await,
+            None => self.send(line).await,
         }
-        let mut turn = Turn::new(&mut self.state, self.agent.limits);
-        let ending = self.agent.run(&text, &mut turn).await;
-        Ok(Response::status(turn.finish(&ending)))
+    }
+
+    /// Starts a turn on `message`, and returns when it has ended.
+    pub async fn send(&mut self, mut message: Message) -> Result<Response> {
+        let state = &mut self.state;
+        memory::notes::recall(&mut message, &state.history).await?;
+        state.history.add_date(&mut message);
+        attach_files(&mut message, &state.workspace, state.frontend.as_ref()).await;
+
+        let mut turn = Turn::new(state);
+        // Without `--hints`, this goes straight to the loop, `agent::run`.
+        let result = hints::run(message, state, &mut turn).await;
+        Ok(Response::ended(turn.finish(&result, state).await))
+    }
+
+    /// Forgets the history. What the user has granted stays.
+    pub async fn start_anew(&mut self) -> Result<Response> {
+        let state = &mut self.state;
+        let store = state.history.store.clone();
+        let window = state.client.window();
+        let rules = rules::gather(
+            &self.rule_files,
+            &state.workspace,
+            window,
+            state.frontend.as_ref(),
+        );
+        let prompt = prompt::build(&rules, &store, &self.skills, &state.workspace).await?;
+        state.history = Session::new(store, prompt);
+        state.last_request = Default::default();
+        state.workspace.forget_reads();
+        Ok(Response::text("Started a new conversation."))
     }
 }

@@ -31,8 +31,14 @@ impl FrontMatter {
 
 pub fn read(path: &Path) -> Result<String> {
     // Or a link in a cloned project could send any file of yours to the provider.
-    let real = if path.is_symlink() { &path.canonicalize()? } else { path };
-    let is_markdown = real.extension().is_some_and(|it| it.eq_ignore_ascii_case("md"));
+    let real = if path.is_symlink() {
+        &path.canonicalize()?
+    } else {
+        path
+    };
+    let is_markdown = real
+        .extension()
+        .is_some_and(|it| it.eq_ignore_ascii_case("md"));
     ensure!(is_markdown, "it is a link to something other than Markdown");
     workspace_files::read_text(path, MAX_FILE_BYTES)
 }
@@ -57,7 +63,10 @@ fn yaml(text: &str) -> Result<Map<String, Value>> {
         serde_saphyr::options! { duplicate_keys: serde_saphyr::DuplicateKeyPolicy::LastWins };
     let fields: Option<_> =
         serde_saphyr::from_str_with_options(text, options).map_err(|error| {
-            anyhow!("its front matter is not YAML: {}", one_line(&error.to_string(), 160))
+            anyhow!(
+                "its front matter is not YAML: {}",
+                one_line(&error.to_string(), 160)
+            )
         })?;
     Ok(fields.unwrap_or_default())
 }
@@ -69,9 +78,13 @@ fn repair(front: &str) -> String {
     let starts_an_entry = |line: &str| regex!("^(#|[A-Za-z][A-Za-z0-9_-]* *[:：])").is_match(line);
     let entries = lines.chunk_by(|_, next| !starts_an_entry(next));
     let repaired =
-        entries.map(|lines| lines.join("\n")).map(|entry| match entry.split_once([':', '：']) {
-            Some((key, value)) if yaml(&entry).is_err() => format!("{key}: {}", Value::from(value)),
-            _ => entry,
-        });
+        entries
+            .map(|lines| lines.join("\n"))
+            .map(|entry| match entry.split_once([':', '：']) {
+                Some((key, value)) if yaml(&entry).is_err() => {
+                    format!("{key}: {}", Value::from(value))
+                }
+                _ => entry,
+            });
     repaired.collect::<Vec<_>>().join("\n")
 }

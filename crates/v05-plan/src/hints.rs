@@ -1,110 +1,138 @@
-//! Help for a small model. It seldom thinks of looking, and answers as if the folder were empty, so
-//! with `--hints` we look for it. We also catch it saying that it has done what it has not.
+//! All that `--hints` does for a small model. It is a layer around the loop, which knows nothing of
+//! it. If you use a strong model, read the first three lines of [`run`], and skip the rest.
+//!
+//! A small model seldom thinks of looking, and answers as if the folder were empty, so we look for
+//! it. It also says that it has done what it has not, so we check.
 
-use crate::attach::{FILE_START, attachment};
-use crate::limits::Progress;
-use common::{ATTACHED, Message, Reply, ToolCall, is_question, typed};
-use regex::{Regex, regex};
-use text::{count, name_some};
-use workspace_files::{Page, Workspace, mentions};
+use crate::agent;
+use crate::attach::{announce, attachment};
+use crate::ending::Stop;
+use crate::frontend::Event;
+use crate::progress::Progress;
+use crate::state::State;
+use crate::turn::Turn;
+use common::{Kind, Message, Part};
+use regex::regex;
+use text::name_some;
+use workspace_files::{Page, mentions};
 
-const LISTING_START: &str = "The folder holds: ";
-const LAST_WORDS: &str = "Now the user's message:";
 const MAX_LISTED: usize = 40;
 const MAX_ATTACHED: usize = 4;
 const MAX_FILE_BYTES: u64 = 2048;
 /// A claim is looked for only this far into an answer.
 const SEARCHED_BYTES: usize = 2000;
-const DONE: &str = "written|created|saved|updated|changed|edited|modified|set|added|appended|\
-                    removed|deleted|replaced|renamed|corrected|fixed|noted";
 const NOTHING_CHANGED: &str = "Nothing has been changed or saved for this message. If something \
                                should be, call the tool that does it. If not, answer again.";
+const NO_PLAN: &str = "Nothing has been changed, and you have submitted no plan. Use submit_plan \
+                       now, with a step for each change that this message asks for:";
 
-/// For a question that mentions no file: the names of the files, as a message to put before it.
-/// `None` if `history` shows them already.
-pub async fn list_files(
-    text: &str,
-    history: &[Message],
-    workspace: &Workspace,
-    notify: impl Fn(&str),
-) -> Option<Message> {
-    let files = workspace.all_files().await;
-    // Shown names beside "remember that…", a small model writes in one of the files.
-    if !is_question(text) || files.is_empty() || !mentions::unmarked(typed(text), &files).is_empty()
-    {
-        return None;
+/// Runs the loop on `request`, with the help around it if `--hints` was given.
+pub async fn run(mut request: Message, state: &mut State, turn: &mut Turn) -> Result<String, Stop> {
+    if !state.has_hints {
+        return agent::run(request, state, turn).await;
     }
-    let names = if files.len() <= MAX_LISTED { files } else { workspace.top_level().await };
-    let listing = format!("{LISTING_START}{}", name_some(&names, MAX_LISTED));
-    if is_latest(&listing, LISTING_START, history) {
-        return None;
+
+    // We look for files only for a person's own request.
+    if !request.request().is_empty() {
+        let files = state.workspace.all_files().await;
+        list_files(&request, &files, state).await;
+        attach_mentioned(&mut request, &files, state).await;
     }
-    notify("Told the model what the folder holds.");
-    Some(Message::user(format!("{ATTACHED}{listing}{ATTACHED}{LAST_WORDS}")))
+    let mut answer = agent::run(request.clone(), state, turn).await?;
+
+    // This is done only once. We go by the answer's wording, and may be wrong.
+    if turn.budget().changes == 0 && claims_a_change(&answer) {
+        state.show(Event::Notice(&format!("Sent back: {NOTHING_CHANGED}")));
+        answer = run_again(Message::user(NOTHING_CHANGED), state, turn).await?;
+    }
+
+    // By the time that a small model has read the files, it has lost sight of the request. So the
+    // reminder ends with it.
+    let should_plan = request.has(&Kind::Instructions) && !is_question(request.main_text());
+    if should_plan && turn.handback.is_none() {
+        state.show(Event::Notice(
+            "The model has made no plan, so it is asked once more.",
+        ));
+        let reminder = format!("{NO_PLAN} {}", request.main_text());
+        answer = run_again(Message::of_kind(Kind::Remark, reminder), state, turn).await?;
+    }
+    Ok(answer)
 }
 
-/// `text`, followed by the small files that it mentions, less those that `history` shows already.
-/// The guards are those of `read_file`, and `notify` hears of each file that goes in.
-pub async fn attach_mentioned(
-    text: &str,
-    history: &[Message],
-    workspace: &Workspace,
-    notify: impl Fn(&str),
-) -> String {
-    let files = workspace.all_files().await;
-    let mut message = text.to_owned();
-    let is_small = |path: &&str| {
-        workspace.root().join(path).metadata().is_ok_and(|file| file.len() <= MAX_FILE_BYTES)
+async fn run_again(message: Message, state: &mut State, turn: &mut Turn) -> Result<String, Stop> {
+    turn.progress = Progress::default(); // or the answer would count as a step that went nowhere
+    agent::run(message, state, turn).await
+}
+
+/// For a question that mentions no file, puts the names of the files in the history. They go before
+/// the question, because a small model acts on whatever it has read last.
+async fn list_files(request: &Message, files: &[String], state: &mut State) {
+    let mentions_a_file = !mentions::unmarked(request.request(), files).is_empty();
+    // Shown names beside "remember that…", a small model writes in one of the files.
+    if !is_question(request.request()) || files.is_empty() || mentions_a_file {
+        return;
+    }
+    let names = if files.len() <= MAX_LISTED {
+        files.to_vec()
+    } else {
+        state.workspace.top_level().await
     };
-    // Only what was typed counts: piped input that names a file must not fetch it.
-    for path in
-        mentions::unmarked(typed(text), &files).into_iter().filter(is_small).take(MAX_ATTACHED)
-    {
-        let start = format!("{FILE_START}{path}\">");
-        let Ok(page) = workspace.read_file(path, Page::default()).await else { continue };
-        let attachment = attachment(path, &page);
-        if !text.contains(&start) && !is_latest(&attachment, &start, history) {
-            notify(&format!("Attached {path} ({}).", count(page.lines().count(), "line")));
-            message += &format!("{ATTACHED}{attachment}");
+    let text = format!("The folder holds: {}", name_some(&names, MAX_LISTED));
+    let mut listing = Message::of_kind(Kind::Listing, text);
+    if !is_in_history(&listing.parts[0], state) {
+        state.show(Event::Notice("Told the model what the folder holds."));
+        listing.add(Kind::Remark, "Now the user's message:");
+        state.history.push(listing);
+    }
+}
+
+/// Adds to `request` the small files that it mentions, unless the model can already see them.
+async fn attach_mentioned(request: &mut Message, files: &[String], state: &State) {
+    let text = request.request().to_owned();
+    let mut paths = mentions::unmarked(&text, files);
+    paths.retain(|path| is_small(path, state));
+    for path in paths.into_iter().take(MAX_ATTACHED) {
+        let Ok(page) = state.workspace.read_file(path, Page::default()).await else {
+            continue;
+        };
+        let part = attachment(path, &page);
+        if !request.has(&part.kind) && !is_in_history(&part, state) {
+            announce(path, &page, state.frontend.as_ref());
+            request.parts.push(part);
         }
     }
-    message
+    // The instructions for a plan must stay last. This sort keeps the order of all the rest.
+    request
+        .parts
+        .sort_by_key(|part| part.kind == Kind::Instructions);
 }
 
-/// Whether `part` is the last of its kind in `history`. Its kind are those that begin with `start`.
-fn is_latest(part: &str, start: &str, history: &[Message]) -> bool {
-    let added = history.iter().flat_map(|message| message.content.split(ATTACHED).skip(1));
-    added.filter(|it| it.starts_with(start)).last() == Some(part)
+fn is_small(path: &str, state: &State) -> bool {
+    let file = state.workspace.root().join(path).metadata();
+    file.is_ok_and(|file| file.len() <= MAX_FILE_BYTES)
 }
 
-/// Sends back an answer that claims a change which was never made. Only once: we go by its
-/// wording, and may be wrong.
-pub fn doubt(reply: &mut Reply, progress: &mut Progress) {
-    if !progress.may_claim_change && claims_a_change(reply) {
-        progress.may_claim_change = true;
-        reply.flaw = Some(NOTHING_CHANGED.into());
-    }
+/// Whether the latest part of this kind in the history says just the same.
+fn is_in_history(part: &Part, state: &State) -> bool {
+    let mut parts = state.history.iter().flat_map(|message| &message.parts);
+    parts.rfind(|other| other.kind == part.kind) == Some(part)
 }
 
-/// Whether `reply` is an answer such as "I have updated the file" or "I'll remember that".
-fn claims_a_change(reply: &Reply) -> bool {
-    let claims = [
-        format!(r"(?i-u:\b(I|I've|I have|has been|have been) (now |successfully )?({DONE}|wrote)\b)"),
-        r"(?i-u:\bI('ll| will) (remember|keep (that|this|it) in mind))".to_owned(),
-        "已经?[^，。]{0,30}(写入|创建|保存|更新|修改|添加|删除|替换|改为|改成|记下|记住)|记住了|我会记住".to_owned(),
-    ];
-    let text = &reply.message.content;
-    let text = text[..text.floor_char_boundary(SEARCHED_BYTES)].replace('’', "'");
-    reply.is_answer() && Regex::new(&claims.join("|")).is_ok_and(|claim| claim.is_match(&text))
+fn is_question(text: &str) -> bool {
+    text.contains(['?', '？'])
 }
 
-/// Whether an argument has a gap for a result to come, such as `<text from a>`.
-pub fn has_placeholder(call: &ToolCall) -> bool {
-    let gap = regex!(
-        r"(?x) < \w [\w.'-]* [\x20_] [\w\x20.'-]* \w >  # two words or more
-        | < (content|text|result|output) s? >
-        | < [^<>\x00-\x7f]{2} [^<>]* >  # such as <文件内容>
-        | (\[|\{\{) \x20? (content|text|result|output) s? \x20 (of|from) \x20"
+/// Whether `answer` says something like "I have updated the file" or "I'll remember that".
+fn claims_a_change(answer: &str) -> bool {
+    let claim = regex!(
+        r"(?x)
+        (?i-u: \b (I | I've | I\ have | has\ been | have\ been) \  (now\ | successfully\ )?
+            (written|wrote|created|saved|updated|changed|edited|modified|set|added|appended
+            |removed|deleted|replaced|renamed|corrected|fixed|noted) \b )
+        | (?i-u: \b I ('ll | \ will) \  (remember | keep\ (that|this|it)\ in\ mind) )
+        | 已经? [^，。]{0,30} (写入|创建|保存|更新|修改|添加|删除|替换|改为|改成|记下|记住)
+        | 记住了 | 我会记住"
     );
-    gap.is_match(&call.argument_text())
+    let start = &answer[..answer.floor_char_boundary(SEARCHED_BYTES)];
+    claim.is_match(&start.replace('’', "'"))
 }

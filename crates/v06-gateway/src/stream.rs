@@ -1,6 +1,9 @@
 //! A streamed reply is the same reply, cut into deltas. Show each as it comes, and put them back
 //! together into exactly what the server would have sent in one piece. Nothing else needs to know.
 
+#[cfg(test)]
+mod tests;
+
 use crate::frontend::Event;
 use common::{Body, Error, MAX_CALLS, MAX_REPLY_BYTES, ThinkTags, with_plain_content};
 use eventsource_stream::{EventStreamError, Eventsource};
@@ -12,30 +15,31 @@ use std::time::Duration;
 /// How long to wait for the token counts, which follow the finish reason.
 const USAGE_WAIT: Duration = Duration::from_secs(2);
 
+/// Reads a stream of server-sent events to its end. `show` is given each piece of text on the way.
 pub async fn read(mut body: Body, show: impl Fn(Event)) -> Result<Value, Error> {
     if !body.is_event_stream().await? {
         return body.json().await; // some servers ignore `stream`
     }
     let mut events = body.lines().eventsource();
-    let mut draft = Draft::default();
+    let mut reply = PartialReply::default();
     loop {
-        let finished = draft.finish_reason.is_some();
+        let finished = reply.finish_reason.is_some();
         let wait = if finished { USAGE_WAIT } else { Duration::MAX };
         let data = match tokio::time::timeout(wait, events.next()).await {
             Ok(Some(Ok(event))) if event.event == "error" => return Err(Error::event(&event.data)),
             Ok(Some(Ok(event))) => event.data,
             Ok(Some(Err(EventStreamError::Transport(error)))) if !finished => return Err(error),
-            _ => return draft.finish(),
+            _ => return reply.finish(),
         };
         match data.trim() {
             "[DONE]" => {
-                draft.finish_reason.get_or_insert("stop".into());
-                return draft.finish(); // the socket may stay open
+                reply.finish_reason.get_or_insert("stop".into());
+                return reply.finish(); // the socket may stay open
             }
             "" => {}
             // A chunk that can't be read is never skipped: the reply would have a hole in it.
             text => match serde_json::from_str(text) {
-                Ok(chunk) => draft.add(&chunk, &show)?,
+                Ok(chunk) => reply.add(&chunk, &show)?,
                 Err(error) => return Err(Error::unreadable(&error, text)),
             },
         }
@@ -44,7 +48,7 @@ pub async fn read(mut body: Body, show: impl Fn(Event)) -> Result<Value, Error> 
 
 /// The reply so far. A retry starts a new one, so nothing is ever stored or run twice.
 #[derive(Default)]
-struct Draft {
+struct PartialReply {
     message: Map<String, Value>,
     calls: Vec<Call>,
     finish_reason: Option<String>,
@@ -53,7 +57,8 @@ struct Draft {
     bytes: usize,
 }
 
-impl Draft {
+impl PartialReply {
+    /// Takes in one chunk: the JSON of one event, which holds one delta.
     fn add(&mut self, chunk: &Value, show: impl Fn(Event)) -> Result<(), Error> {
         // Indexing a `Value` gives null for what is missing, so `choices: []` needs no care.
         let choice = &chunk["choices"][0];
@@ -65,8 +70,9 @@ impl Draft {
         if let Some(reason) = reason.filter(|it| *it != "stop" || self.finish_reason.is_none()) {
             self.finish_reason = Some(reason.to_owned());
         }
-        if let Some(usage) =
-            [&chunk["usage"], &choice["usage"]].into_iter().find(|it| it.is_object())
+        if let Some(usage) = [&chunk["usage"], &choice["usage"]]
+            .into_iter()
+            .find(|it| it.is_object())
         {
             self.usage = usage.clone(); // a running total, so the last one counts
         }
@@ -84,7 +90,9 @@ impl Draft {
             match (field.as_str(), piece) {
                 ("role", _) | (_, Value::Null) => continue,
                 ("tool_calls", Value::Array(calls)) => {
-                    calls.iter().for_each(|it| self.add_to_call(it))
+                    for call in calls {
+                        self.add_to_call(call);
+                    }
                 }
                 _ => {
                     // A field's name is kept once, however many pieces it has.
@@ -108,14 +116,25 @@ impl Draft {
         if self.calls.len() > MAX_CALLS {
             return; // the client keeps no more, and tells the model so
         }
-        let (index, id) = (delta["index"].as_u64(), text(&delta["id"]));
+        let index = delta["index"].as_u64();
+        let id = text(&delta["id"]);
         let fits = |call: &Call| index.is_none() || call.index == index;
-        let by_id = self.calls.iter().rposition(|call| fits(call) && id == Some(&call.id));
-        let latest =
-            || self.calls.iter().rposition(fits).filter(|at| !self.calls[*at].ends_before(delta));
+        let by_id = self
+            .calls
+            .iter()
+            .rposition(|call| fits(call) && id == Some(&call.id));
+        let latest = || {
+            self.calls
+                .iter()
+                .rposition(fits)
+                .filter(|at| !self.calls[*at].ends_before(delta))
+        };
         let at = by_id.or_else(latest).unwrap_or(self.calls.len());
         if at == self.calls.len() {
-            self.calls.push(Call { index, ..Call::default() });
+            self.calls.push(Call {
+                index,
+                ..Call::default()
+            });
         }
         self.calls[at].add(delta);
         self.bytes += weight(&delta["function"]) + weight(&delta["extra_content"]);
@@ -126,13 +145,16 @@ impl Draft {
     fn finish(mut self) -> Result<Value, Error> {
         let cut = || Error::Transient("the stream ended before the reply did".into());
         let finish_reason = self.finish_reason.ok_or_else(cut)?;
-        self.message
-            .insert("tool_calls".into(), self.calls.into_iter().map(Call::finish).collect());
+        self.message.insert(
+            "tool_calls".into(),
+            self.calls.into_iter().map(Call::finish).collect(),
+        );
         let choice = json!({"message": self.message, "finish_reason": finish_reason});
         Ok(json!({"choices": [choice], "usage": self.usage}))
     }
 }
 
+/// One tool call so far. Its name and its arguments may each arrive in pieces.
 #[derive(Default)]
 struct Call {
     index: Option<u64>,
@@ -188,6 +210,7 @@ fn arguments(delta: &Value) -> String {
     }
 }
 
+/// Strings and lists grow. Any other value is replaced.
 fn append(whole: &mut Value, piece: &Value) {
     match (whole, piece) {
         (_, Value::Null) => {}

@@ -1,58 +1,91 @@
-//! One person's chat: the agent that it shares with any others, and the state that is its own.
+//! One person's chat with the agent. A frontend gives it each line, and shows what comes back.
 
-#[cfg(test)]
-mod tests;
-
-use crate::agent::Agent;
 use crate::attach::attach_files;
-use crate::frontend::Event;
-use crate::hints::{attach_mentioned, list_files};
-use crate::plan::{self, next::Next};
+use crate::ending::Ending;
+use crate::plan::next::Next;
 use crate::response::Response;
 use crate::skills::Skills;
 use crate::state::State;
+use crate::store::session::Session;
 use crate::team::Team;
 use crate::turn::Turn;
+use crate::{hints, memory, plan, prompt, rules};
 use anyhow::Result;
-use common::ATTACHED;
+use common::Message;
+use repl::command_in;
 use std::path::PathBuf;
 use std::rc::Rc;
 
+/// `App::open` makes one. The methods for its slash commands are in `commands`.
 pub struct Conversation {
-    pub agent: Rc<Agent>,
-    pub skills: Rc<Skills>,
-    pub team: Rc<Team>,
-    /// The user's `AGENTS.md` files.
-    pub own_rules: Vec<PathBuf>,
     pub state: State,
+    /// Whether a script gives the lines. Its commands are not confirmed, since it can say no more.
+    pub is_scripted: bool,
+    pub skills: Rc<Skills>,
+    /// The user's own `AGENTS.md` files.
+    pub rule_files: Vec<PathBuf>,
+    pub team: Rc<Team>,
 }
 
 impl Conversation {
-    pub async fn message(&mut self, text: &str) -> Result<Response> {
-        let session = &self.state.history;
-        let text = match session.store.recall(text, session.view())? {
-            Some(notes) => format!("{text}{ATTACHED}{notes}"),
-            None => text.to_owned(),
+    /// Deals with one line, which is either a slash command or a message for the model.
+    pub async fn handle(&mut self, line: Message) -> Result<Response> {
+        self.state.trace.input(&line);
+        self.state.note_hosts(&line);
+        let response = match command_in(&line) {
+            Some((name, argument)) => self.run_command(name, argument, &line).await,
+            None => self.send(line).await,
         };
-        let text = session.dated(&text);
-        let notify = |notice: &str| self.state.frontend.show(Event::Notice(notice));
-        let mut text = attach_files(&text, &self.state.workspace, notify).await;
-        if self.state.permissions.hints {
-            let workspace = &self.state.workspace;
-            // The names go first, because a small model acts on whatever it has read last.
-            if let Some(names) =
-                list_files(&text, self.state.history.view(), workspace, notify).await
-            {
-                self.state.history.push(names)?;
-            }
-            text = attach_mentioned(&text, self.state.history.view(), workspace, notify).await;
-        }
+        // A command may have been the first thing stored, and plan mode must outlast a resume.
         if self.state.is_planning() {
-            let status = plan::drive(Next::Explore(text), &self.agent, &mut self.state).await?;
-            return Ok(Response::status(status));
+            self.state.save_plan().await?;
         }
-        let mut turn = Turn::new(&mut self.state, self.agent.limits);
-        let ending = self.agent.run(&text, &mut turn).await;
-        Ok(Response::status(turn.finish(&ending)))
+        response
+    }
+
+    /// Starts a turn on `message`, and returns when it has ended.
+    pub async fn send(&mut self, mut message: Message) -> Result<Response> {
+        let state = &mut self.state;
+        memory::notes::recall(&mut message, &state.history).await?;
+        state.history.add_date(&mut message);
+        attach_files(&mut message, &state.workspace, state.frontend.as_ref()).await;
+        if state.is_planning() {
+            let ending = plan::drive(Next::Explore(message.into()), state).await?;
+            return Ok(Response::ended(ending));
+        }
+
+        let mut turn = Turn::new(state);
+        // Without `--hints`, this goes straight to the loop, `agent::run`.
+        let result = hints::run(message, state, &mut turn).await;
+        Ok(Response::ended(turn.finish(&result, state).await))
+    }
+
+    /// Forgets the history. What the user has granted stays.
+    pub async fn start_anew(&mut self) -> Result<Response> {
+        let state = &mut self.state;
+        let store = state.history.store.clone();
+        let window = state.client.window();
+        let rules = rules::gather(
+            &self.rule_files,
+            &state.workspace,
+            window,
+            state.frontend.as_ref(),
+        );
+        let prompt = prompt::build(&rules, &store, &self.skills, &state.workspace).await?;
+        state.history = Session::new(store, prompt);
+        state.last_request = Default::default();
+        state.plan = None;
+        state.workspace.forget_reads();
+        Ok(Response::text("Started a new conversation."))
+    }
+
+    /// Takes up the plan of a session that has been resumed, if it has one. A message that is
+    /// waiting may be about something else, so that goes first.
+    pub async fn offer_plan(&mut self) -> Result<Ending> {
+        if self.state.plan.is_none() || self.state.frontend.has_message_waiting() {
+            plan::review::mention_plan(&self.state);
+            return Ok(Ending::Done);
+        }
+        plan::drive(Next::Review, &mut self.state).await
     }
 }

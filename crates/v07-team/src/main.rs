@@ -1,217 +1,125 @@
-//! A complete agent. Read it in this order:
+//! A complete agent. Read it in this order.
 //!
-//! * `agent`: the loop. Ask the model, run the tools it calls, repeat.
+//! The loop, and the path of one tool call:
+//!
+//! * `agent`: the loop. Ask the model, run the tools that it calls, repeat.
+//! * `ask`: one request to the model.
 //! * `stream`: a reply that arrives in pieces, put back together.
-//! * `store`: sessions, kept in one database.
-//! * `memory`: compaction and notes, which choose what the model sees of it.
-//! * `window`: how much the model can see.
-//! * `skills`: instructions that are loaded when needed.
-//! * `front_matter`: the settings at the top of a Markdown file.
-//! * `rules`: instructions that always apply.
-//! * `prompt`: the start of every request, which must not change.
-//! * `plan`: look first, agree on a plan, then carry it out.
-//! * `team`: other agents, which this one calls as it does a tool.
-//! * `registry`: what a tool is, and how a call finds one.
-//! * `tools`: the tools themselves.
-//! * `turn`: the work on one message.
-//! * `limits`, `stop`: when to stop, and why.
-//! * `permissions`: what the user allows.
-//! * `frontend`: how the agent reaches a person.
-//! * `conversation`, `state`: one person's chat, and what it owns.
-//! * `commands`, `response`: the lines that begin with a slash, and what a line leaves to be shown.
-//! * `attach`: the files that a message names.
-//! * `terminal`: a frontend for one person at a keyboard.
-//! * `gateway`: a frontend for many, in chat apps. Only these two print.
-//! * `hints`, `json_protocol`: help for small models. A strong one needs neither.
+//! * `act`: one call, from the model's reply to its result.
+//! * `tool`, `registry`: what a tool is, and how a call finds one.
+//! * `tools`: the tools themselves. Add yours there.
+//! * `permissions`: the one function that decides whether a call may run.
+//! * `addresses`: the web addresses that the model did not make up.
+//! * `question`: asking the user.
 //!
-//! This file only reads the flags and wires those together.
+//! What the loop works with:
+//!
+//! * `state`: what one conversation owns, such as its history.
+//! * `prompt`: the system prompt, which starts every request.
+//! * `turn`: the work on one message from the user.
+//! * `limits`, `progress`, `ending`: when a turn stops, and how it has ended.
+//! * `store`: sessions, kept in one database.
+//! * `context_window`, `memory`: how much the model can see, and what it is shown.
+//! * `skills`, `front_matter`: instructions that are loaded when needed, and their files.
+//! * `rules`: instructions that always apply.
+//! * `plan`, `step`: look first, agree on a plan, then carry it out.
+//! * `inbox`: messages that arrive during a turn.
+//! * `quota`: how much a guest may use.
+//! * `team`, `reserve`: subagents, and what they must leave of their parent's limits.
+//!
+//! Between the loop and a person:
+//!
+//! * `app`: the flags, and opening a conversation.
+//! * `conversation`: what happens to a line from the user.
+//! * `commands`, `response`: the lines that begin with a slash, and what they give back.
+//! * `attach`: the files that a message names.
+//! * `frontend`: the trait through which the agent reaches a person.
+//! * `terminal`: a frontend for one person at a keyboard.
+//! * `gateway`: a frontend for many people, in chat apps.
+//!
+//! `hints` and `json_protocol` help small models. A strong model needs neither.
 
+mod act;
+mod addresses;
 mod agent;
+mod app;
+mod ask;
 mod attach;
 mod commands;
+mod context_window;
 mod conversation;
+mod ending;
 mod front_matter;
 mod frontend;
 mod gateway;
 mod hints;
+mod inbox;
 mod json_protocol;
 mod limits;
 mod memory;
 mod permissions;
 mod plan;
+mod progress;
 mod prompt;
+mod question;
+mod quota;
 mod registry;
+mod reserve;
 mod response;
 mod rules;
 mod skills;
 mod state;
-mod stop;
+mod step;
 mod store;
 mod stream;
 mod team;
 mod terminal;
-#[cfg(test)]
-mod tests;
+mod tool;
 mod tools;
 mod turn;
-mod window;
 
 use anyhow::Result;
+use app::{App, Args};
 use clap::Parser;
-use database::Db;
-use frontend::{Event, Frontend};
-use limits::Limits;
-use permissions::Permissions;
-use response::Response;
-use startup::{Run, RunArgs, agent_home};
-use std::path::PathBuf;
+use ending::Ending;
+use repl::exit_status;
+use startup::Run;
 use std::process::ExitCode;
 use std::rc::Rc;
 use terminal::Terminal;
-use web_client::Web;
 
-#[derive(Parser)]
-#[command(version, about)]
-struct Args {
-    #[command(flatten)]
-    permissions: Permissions,
-    /// Wait for each reply instead of showing it as it arrives
-    #[arg(long)]
-    no_stream: bool,
-    /// Switch the model's thinking on or off [default: the provider's choice]
-    #[arg(long, value_parser = ["on", "off"])]
-    think: Option<String>,
-    /// Go on with this workspace's latest session
-    #[arg(long = "continue", conflicts_with_all = ["resume", "demo", "replay"])]
-    continue_latest: bool,
-    /// Go on with the session whose id starts like this
-    #[arg(long, value_name = "ID", conflicts_with_all = ["demo", "replay"])]
-    resume: Option<String>,
-    /// Tokens that the model can hold [default: the provider's, or 32768]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1024..))]
-    context_window: Option<u32>,
-    /// Look for skills in this folder too, before the usual ones
-    #[arg(long, value_name = "DIR")]
-    skills: Vec<PathBuf>,
-    /// Start with this skill active
-    #[arg(long, value_name = "NAME")]
-    skill: Vec<String>,
-    /// Start in plan mode: the agent only reads until you accept its plan
-    #[arg(long)]
-    plan: bool,
-    /// Take messages from a browser page and from chat apps, and run the scheduled jobs
-    #[arg(long, conflicts_with_all = ["task", "stdin", "demo", "replay"])]
-    #[arg(conflicts_with_all = ["continue_latest", "resume", "skill", "plan"])]
-    serve: bool,
-    /// The browser page's port [default: 8600, or any that is free]
-    #[arg(long, value_name = "N", requires = "serve")]
-    port: Option<u16>,
-    /// The chat apps and webhooks [default: channels.toml in AGENT_HOME]
-    #[arg(long, value_name = "FILE")]
-    channels: Option<PathBuf>,
-    /// Look for agents in this folder too, before the usual ones
-    #[arg(long, value_name = "DIR")]
-    agents: Vec<PathBuf>,
-    /// Agents that may work side by side for one conversation
-    #[arg(long, value_name = "N", default_value = "4", value_parser = clap::value_parser!(u8).range(1..))]
-    max_agents: u8,
-    #[command(flatten)]
-    run: RunArgs,
-    #[command(flatten)]
-    web: Web,
-    #[command(flatten)]
-    limits: Limits,
-}
-
+/// Everything runs on one thread. While one piece of work waits at an `.await`, another can go on.
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
-    start(Args::parse()).await.unwrap_or_else(terminal::show_error).into()
+    let ending = start(Args::parse()).await;
+    let status = match ending.unwrap_or_else(terminal::show_error) {
+        Ending::Done => 0,
+        Ending::Failed => exit_status::FAILED,
+        Ending::Refused => exit_status::BAD_USAGE,
+        Ending::Unfinished => exit_status::OVER_A_LIMIT,
+        Ending::NobodyToAsk => exit_status::NOBODY_TO_ASK,
+        Ending::Interrupted => exit_status::INTERRUPTED,
+    };
+    ExitCode::from(status)
 }
 
-async fn start(mut args: Args) -> Result<u8> {
-    args.run.needs_model = args.serve;
-    let mut run = Run::start(env!("CARGO_PKG_NAME"), &args.run, include_str!("../demo.json"))?;
-    run.client.set_translator(json_protocol::JsonProtocol);
-    if let Some(think) = args.think {
-        run.client.set_think(think == "on")?;
-    }
-    if let Some(tokens) = args.context_window {
-        run.client.set_window(tokens as usize);
-    }
-    let terminal = Rc::new(Terminal::new(&run, &args.run));
-    // A replay has a home of its own, but its tools are real, and must not get the real tokens.
-    let home = if args.run.replay.is_some() { agent_home()? } else { run.home.clone() };
-    let settings = channels::Settings::load(args.channels.as_deref(), &home)?;
-    let mut store = store::Store::new(Db::open(&run.home)?, &run.workspace)?;
-    store.is_one_off = run.has_task;
+async fn start(mut args: Args) -> Result<Ending> {
+    args.run.needs_model = args.gateway.serve;
+    // This finds the model, the workspace and the keyboard. For the demo, it finds stand-ins.
+    let run = Run::start(
+        env!("CARGO_PKG_NAME"),
+        &args.run,
+        include_str!("../demo.json"),
+    )?;
+    let terminal = Rc::new(Terminal::new(&run, &args));
+    let app = App::new(args, &run)?;
+    let app = Rc::new(app);
 
-    let (window, user_home) = (run.client.window(), run.user_home.as_deref());
-    let mut skills =
-        skills::Skills::discover(&args.skills, &run.workspace, user_home, prompt::share(window))?;
-    let roster = team::roster::Roster::discover(&args.agents, &run.workspace, user_home, window)?;
-    for warning in skills.warnings.iter().chain(&roster.warnings) {
-        terminal.show(Event::Warning(warning));
+    let workspace = run.workspace.clone();
+    let conversation = app.open(workspace, app.grants(), terminal.clone()).await?;
+    app.check_settings(&conversation)?;
+    if app.args.gateway.serve {
+        return gateway::serve(app).await; // it opens a conversation of its own for each chat
     }
-    if !args.permissions.includes(skills::activation::TOOL) {
-        skills.index.clear(); // the model could do nothing with it
-    }
-    let own_rules = rules::own_files(&run.home, user_home);
-    let rules = rules::gather(&own_rules, &run.workspace, prompt::share(window), terminal.as_ref());
-    let prompt = prompt::build(&rules, &store, &skills, &run.workspace)?;
-
-    let state = state::State {
-        history: store::session::Session::new(store, prompt),
-        workspace: run.workspace,
-        web: args.web,
-        client: run.client,
-        trace: run.trace,
-        streaming: !args.no_stream,
-        gauge: Default::default(),
-        frontend: terminal.clone(),
-        permissions: args.permissions,
-        phase: state::Phase::Chat,
-        plan: None,
-        trusted: Default::default(),
-        usage: Default::default(),
-    };
-
-    let mut registry = registry::Registry::default();
-    tools::register(&mut registry)?;
-    let may_send = state.permissions.allows(tools::send::TOOL);
-    let webhooks = if may_send { settings.webhooks()? } else { Default::default() };
-    tools::send::register(&mut registry, webhooks)?;
-    memory::tools::register(&mut registry)?;
-    skills.room = skills::activation::room(&registry.specs(&state), window);
-    skills.room = skills.room.saturating_sub(text::estimate_tokens(&roster.index));
-    let skills = Rc::new(skills);
-    skills::tool::register(&mut registry, skills.clone())?;
-    let team = team::Team::new(roster, &registry, &skills, &own_rules, args.max_agents);
-    team::tool::register(&mut registry, team.clone())?;
-    plan::tools::register(&mut registry, team.clone())?;
-    state.permissions.check_names(registry.tools.iter().map(|tool| &tool.spec.name))?;
-    let agent = Rc::new(agent::Agent { registry, limits: args.limits });
-
-    let mut conversation = conversation::Conversation { agent, skills, team, own_rules, state };
-    if args.serve {
-        let (first, user_home, skill_folders) = (conversation, run.user_home, args.skills);
-        let agent_folders = args.agents;
-        let opener = gateway::open::Opener { first, home, user_home, skill_folders, agent_folders };
-        let serving = gateway::serve(opener, settings, args.port, args.run.yes);
-        return tokio::task::LocalSet::new().run_until(serving).await.map(|()| 0);
-    }
-    if args.continue_latest || args.resume.is_some() {
-        let mut id = args.resume;
-        if id.is_none() && run.user.input().is_chat() {
-            id = conversation.state.history.store.last_chat()?;
-        }
-        terminal.show_response(&Response::text(conversation.resume(id.as_deref())?));
-        conversation.load_plan()?;
-    }
-    if args.plan {
-        conversation.state.set_planning(true);
-    }
-    for name in &args.skill {
-        terminal.show(Event::Info(&conversation.load_skill(name, "")?));
-    }
-    Ok(terminal.run(conversation).await)
+    terminal.run(conversation, &app.args).await
 }

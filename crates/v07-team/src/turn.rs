@@ -1,99 +1,144 @@
-//! The work on one message. Each call of a tool is lent the turn, and reaches all else through it.
+//! The work on one message from the user: what it has used so far, and whether it must stop.
 
-use crate::attach::attach_files;
+use crate::ending::{Ending, Stop};
 use crate::frontend::Event;
-use crate::limits::{Budget, Limits, Progress};
-use crate::permissions::Approval;
+use crate::limits::{Budget, Limits};
+use crate::progress::Progress;
+use crate::quota::Quota;
+use crate::reserve::ParentTurn;
 use crate::state::State;
-use crate::stop::Stop;
-use crate::store::plan::{Plan, Verdict};
-use anyhow::{Error, Result};
-use common::{ATTACHED, Message, Usage};
+use crate::tool::{Caller, Handback};
+use anyhow::anyhow;
+use common::{Kind, Message, Usage};
 use std::cell::RefCell;
 use std::rc::Rc;
 use tasks::{CancellationToken, Clock};
 
-/// What a tool gives to the plan that started the turn.
-pub enum Handback {
-    Plan(Plan),
-    Step(Verdict),
-}
-
-pub struct Turn<'a> {
-    pub state: &'a mut State,
+pub struct Turn {
     pub limits: Limits,
-    /// A `RefCell` lets us change what is inside while the turn is only lent to us.
-    pub budget: RefCell<Budget>,
-    pub progress: RefCell<Progress>,
+    /// This turn's subagents spend from it too, several at a time.
+    budget: Rc<RefCell<Budget>>,
+    /// If this is a subagent's turn, the turn that has delegated it, and pays for it.
+    pub parent: Option<ParentTurn>,
+    quota: Option<Rc<dyn Quota>>,
+    pub progress: Progress,
+    /// Counts the time that the turn has taken. It stands still while the user is being asked.
     pub clock: Rc<Clock>,
-    /// Tools that need no question. It is kept here so that it can't outlast the turn.
-    pub approved: &'static [&'static str],
-    /// Once a tool has put something here, the turn ends.
-    pub handback: RefCell<Option<Handback>>,
-    /// The turn that has delegated this one, and pays for it.
-    pub parent: Option<&'a Turn<'a>>,
-    /// The end of what the running command has printed, in case it is stopped.
-    pub output: RefCell<String>,
+    /// The frontend cancels this at Ctrl-C.
     cancellation: CancellationToken,
+    /// How long the history was when the turn began.
+    pub first_message: usize,
+    /// The message that the turn is about. Compaction looks it up, and keeps it whole.
+    pub request: Option<Message>,
+    /// Why the history could not be stored, if it could not. That ends the turn.
+    save_error: Option<String>,
+    /// Once a tool has handed something back, the turn ends.
+    pub handback: Option<Handback>,
 }
 
-impl<'a> Turn<'a> {
-    pub fn new(state: &'a mut State, limits: Limits) -> Self {
-        state.workspace.look_again();
+impl Turn {
+    pub fn new(state: &State) -> Self {
+        state.workspace.look_again(); // the user may have changed files since the last turn
+        let limits = state.limits;
         Self {
-            cancellation: state.frontend.cancellation(),
-            clock: Rc::new(Clock::new(limits.seconds(), limits.max_seconds.is_some())),
-            budget: RefCell::default(),
-            progress: RefCell::default(),
-            output: RefCell::default(),
-            approved: &[],
-            handback: RefCell::default(),
-            parent: None,
             limits,
-            state,
+            budget: Rc::default(),
+            parent: None,
+            quota: state.grants.quota.clone(),
+            progress: Progress::default(),
+            clock: Rc::new(Clock::new(limits.seconds(), limits.max_seconds.is_some())),
+            cancellation: state.frontend.cancellation(),
+            first_message: state.history.len(),
+            request: None,
+            save_error: None,
+            handback: None,
         }
     }
 
-    /// A child's turn has its own steps. Its calls, its tokens and its time are ours too.
-    pub fn child(&'a self, state: &'a mut State, limits: Limits) -> Self {
-        let (clock, approved) = (self.clock.clone(), self.approved);
-        Self { parent: Some(self), clock, approved, ..Self::new(state, limits) }
+    /// A subagent's turn has its own steps. Its calls, its tokens and its time are its parent's too.
+    pub fn of_subagent(state: &State, parent: ParentTurn) -> Self {
+        Self {
+            clock: parent.clock.clone(),
+            parent: Some(parent),
+            ..Self::new(state)
+        }
+    }
+
+    /// What a subagent would need of this turn and its conversation.
+    pub fn as_caller(&self, state: &State) -> Caller {
+        Caller {
+            client: state.client.clone(),
+            is_streaming: state.is_streaming,
+            trace: state.trace.clone(),
+            turn: ParentTurn {
+                budget: self.budget.clone(),
+                limits: self.limits,
+                clock: self.clock.clone(),
+            },
+        }
+    }
+
+    /// What the turn has used so far.
+    pub fn budget(&self) -> Budget {
+        *self.budget.borrow()
     }
 
     /// Checks every limit, and counts the step if it may start.
-    pub fn start_step(&self) -> Result<(), Stop> {
+    pub fn start_step(&mut self) -> Result<(), Stop> {
         self.check_running()?;
-        self.state.frontend.check_tokens()?;
-        self.progress.borrow().check()?;
-        if let Some(parent) = self.parent {
-            parent.budget.borrow().check_calls_and_tokens(&parent.limits)?;
-            parent.budget.borrow().check_reserve(&parent.limits, &parent.clock)?;
+        if let Some(quota) = &self.quota {
+            quota.check_tokens()?;
+        }
+        self.progress.check()?;
+        if let Some(parent) = &self.parent {
+            parent.check_step()?;
         }
         self.budget.borrow_mut().spend_step(&self.limits)
     }
 
-    /// Adds to the history whatever the user has sent since the last step. This is the only safe
-    /// moment: nothing may come between a call and its result.
-    pub async fn take_in_messages(&mut self) -> Result<()> {
-        for text in self.state.frontend.take_messages() {
-            self.state.trace.joined(&text);
-            let notify = |notice: &str| self.show(Event::Notice(notice));
-            let text = attach_files(&text, &self.state.workspace, notify).await;
-            self.state.history.push(Message::user(text))?;
-        }
-        Ok(())
-    }
-
-    pub fn start_call(&self) -> Result<(), Stop> {
+    /// Counts a call if it may start.
+    pub fn start_call(&mut self) -> Result<(), Stop> {
         self.check_running()?;
-        if let Some(parent) = self.parent {
-            self.budget.borrow_mut().spare_reserve(&parent.budget.borrow(), &parent.limits)?;
-            parent.start_call()?;
+        if let Some(parent) = &self.parent {
+            parent.spend_call(&mut self.budget.borrow_mut())?;
         }
         self.budget.borrow_mut().spend_call(&self.limits)
     }
 
+    pub fn count_tokens(&mut self, usage: Usage) {
+        self.add_to_budgets(Budget {
+            usage,
+            ..Budget::default()
+        });
+        if let Some(quota) = &self.quota {
+            quota.charge_tokens(usage.total());
+        }
+    }
+
+    /// Counts a call that may change something, and has been allowed to run.
+    pub fn count_change(&mut self) {
+        self.add_to_budgets(Budget {
+            changes: 1,
+            ..Budget::default()
+        });
+    }
+
+    /// Adds `more` to what this turn has used, and all but its steps to what its parent has.
+    pub fn add_to_budgets(&mut self, more: Budget) {
+        let mut budget = self.budget.borrow_mut();
+        budget.steps += more.steps;
+        budget.usage += more.usage;
+        budget.changes += more.changes;
+        if let Some(parent) = &self.parent {
+            parent.add(more);
+        }
+    }
+
+    /// Fails if the user has interrupted, or the time is up.
     pub fn check_running(&self) -> Result<(), Stop> {
+        if let Some(error) = &self.save_error {
+            return Err(Stop::Failed(anyhow!("{error}")));
+        }
         if self.cancellation.is_cancelled() {
             return Err(Stop::Interrupted);
         }
@@ -103,107 +148,76 @@ impl<'a> Turn<'a> {
         Ok(())
     }
 
-    /// Runs `work` unless the user interrupts or time runs out; either drops it where it stands.
-    /// The clock runs only in here, so time spent waiting for the user is never counted.
-    pub async fn watch<T, E: Into<Error>>(
-        &self,
-        work: impl Future<Output = Result<T, E>>,
-    ) -> Result<T, Stop> {
+    /// Stops the turn, as Ctrl-C does.
+    pub fn interrupt(&self) {
+        self.cancellation.cancel();
+    }
+
+    /// Awaits `work`, unless the user interrupts or the time runs out first.
+    ///
+    /// `select!` waits for three things at once, and takes the branch of the one that finishes. The
+    /// other two are dropped where they stand, which is how Rust cancels work. The clock runs only
+    /// in here, so time spent waiting for the user is never counted.
+    pub async fn watch<T, E>(&self, work: impl Future<Output = Result<T, E>>) -> Result<T, Stop>
+    where
+        E: Into<anyhow::Error>,
+    {
         tokio::select! {
-            biased; // in this order
+            biased; // if several are ready, the first wins
             () = self.cancellation.cancelled() => Err(Stop::Interrupted),
             () = self.clock.run() => Err(Stop::Seconds),
             done = work => done.map_err(|error| Stop::Failed(error.into())),
         }
     }
 
-    /// Asks the user, unless they have said "always". A refusal is an error, worded for the model.
-    pub async fn approve(&self, tool: &str, preview: &str, offer_always: bool) -> Result<()> {
-        let is_trusted = offer_always && self.state.trusted.borrow().contains(tool);
-        if is_trusted || self.approved.contains(&tool) {
-            self.show(Event::Allowed(preview));
-            return Ok(());
+    /// Stores the messages that have been added to the history since the last time.
+    pub async fn save_history(&mut self, state: &mut State) -> Result<(), Stop> {
+        let saved = state.history.save().await;
+        self.save_error = saved.as_ref().err().map(|error| format!("{error:#}"));
+        Ok(saved?)
+    }
+
+    /// Tells the trace and the user how the turn has ended. `result` is what the loop returned.
+    pub async fn finish(&mut self, result: &Result<String, Stop>, state: &mut State) -> Ending {
+        if matches!(result, Err(Stop::Interrupted)) {
+            state.history.push(interruption());
         }
-        let question = format!("Allow {tool}?");
-        let asking = self.state.frontend.approve(&question, preview, offer_always);
-        self.act_on_answer(tool, &question, asking).await
+        let saved = self.save_last_messages(state).await;
+        // An answer that could not be stored is a failure, since the next run would not know of it.
+        let failure = saved.err().filter(|_| result.is_ok()).map(Err);
+        let result = failure.as_ref().unwrap_or(result);
+        let ending = match result {
+            Ok(answer) => {
+                state.trace.stop("answered", answer);
+                state.show(Event::Answered(answer));
+                Ending::Done
+            }
+            Err(stop) => {
+                state.trace.stop(stop.name(), &stop.to_string());
+                state.show(Event::Stopped(stop));
+                stop.ending()
+            }
+        };
+        state.usage += self.budget().usage;
+        state.show(Event::Spent(self.budget(), self.clock.elapsed()));
+        ending
     }
 
-    /// Asks every time, whatever the user has said before.
-    pub async fn approve_in_person(&self, tool: &str, preview: &str) -> Result<()> {
-        let question = format!("Allow {tool}?");
-        let asking = self.state.frontend.approve_in_person(&question, preview);
-        self.act_on_answer(tool, &question, asking).await
-    }
-
-    async fn act_on_answer(
-        &self,
-        tool: &str,
-        question: &str,
-        asking: impl Future<Output = Approval>,
-    ) -> Result<()> {
-        let approval = self.cancellation.run_until_cancelled(asking).await;
-        let approval = approval.unwrap_or(Approval::Interrupted);
-        self.state.trace.choice(question, approval.word());
-        match approval {
-            Approval::Always => _ = self.state.trusted.borrow_mut().insert(tool.into()),
-            Approval::Interrupted => self.cancellation.cancel(),
-            Approval::Yes | Approval::No(_) => {}
-        }
-        approval.permit()
-    }
-
-    pub fn count_tokens(&self, usage: Usage) {
-        self.budget.borrow_mut().usage += usage;
-        *self.state.usage.borrow_mut() += usage;
-        self.state.frontend.charge_tokens(usage.total());
-        if let Some(parent) = self.parent {
-            parent.count_tokens(usage);
-        }
-    }
-
-    pub fn show(&self, event: Event) {
-        self.state.frontend.show(event);
-    }
-
-    pub fn show_output(&self, output: &str) {
-        self.output.replace(output.into());
-        self.show(Event::Output(output));
-    }
-
-    /// Tells everyone how the turn ended, and returns the exit status.
-    pub fn finish(&mut self, ending: &Result<String, Stop>) -> u8 {
-        if matches!(ending, Err(Stop::Interrupted)) {
-            _ = self.state.history.push(interruption()); // the next write reports a fault
-        }
-        match ending {
-            Ok(answer) => self.state.trace.stop("answered", answer),
-            Err(stop) => self.state.trace.stop(stop.name(), &stop.to_string()),
-        }
-        match ending {
-            Ok(answer) => self.show(Event::Answered(answer)),
-            Err(stop) => self.show(Event::Stopped(stop)),
-        }
-        self.show(Event::Spent(&self.budget.borrow(), self.clock.elapsed()));
-        ending.as_ref().err().map_or(0, Stop::exit_status)
-    }
-
-    pub fn has_handed_back(&self) -> bool {
-        self.handback.borrow().is_some()
-    }
-
-    /// The same as `finish`, for one turn among a plan's many: what it says is not the final answer.
-    pub fn finish_part(&mut self, ending: &Result<String, Stop>) -> u8 {
-        if ending.is_err() {
-            return self.finish(ending);
-        }
-        self.state.trace.stop("handed_back", "The turn has ended.");
-        self.show(Event::Spent(&self.budget.borrow(), self.clock.elapsed()));
-        0
+    /// What can't be stored is dropped, so that the history stays the same as the database.
+    async fn save_last_messages(&mut self, state: &mut State) -> Result<(), Stop> {
+        let saved = match self.save_error {
+            Some(_) => self.check_running(), // it has failed once, and may take seconds to fail again
+            None => self.save_history(state).await,
+        };
+        state.history.drop_unsaved();
+        saved
     }
 }
 
 /// Tells the model of Ctrl-C. It would otherwise find its work unfinished, and carry on.
 pub fn interruption() -> Message {
-    Message::user(format!("{ATTACHED}The user interrupted you here. Go on only if they ask."))
+    Message::of_kind(
+        Kind::Remark,
+        "The user interrupted you here. Go on only if they ask.",
+    )
 }

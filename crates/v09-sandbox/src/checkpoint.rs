@@ -1,74 +1,126 @@
 //! What can't be prevented can often be taken back. We can't know which files a command will touch,
 //! so the workspace is looked at just before and just after each call that may change it.
 
+use crate::ending::Stop;
 use crate::frontend::Event;
-use crate::registry::{Action, Risk, Tool};
+use crate::permissions::Decision;
 use crate::state::State;
-use crate::stop::Stop;
+use crate::tool::{Action, Reach, Risk, Tool};
 use crate::turn::Turn;
-use checkpoints::{Recording, Scope};
+use checkpoints::{Journal, OpenTurn, Recording, Scope};
 use common::ToolCall;
 use text::name_some;
 
-/// Any other tool that is not a read is taken to change files, so a new one is covered unasked.
-const TOUCH_NO_FILES: [&str; 3] = ["memory_save", "schedule_task", "send_message"];
 const MAX_NAMED: usize = 6;
 
-/// A line for the question about a call, on what `/undo` could not take back. It may be empty.
-pub async fn warning(tool: &Tool, action: &Action, turn: &Turn<'_>) -> String {
-    let state = &turn.state;
-    let name = tool.spec.name.as_str();
-    let changes_nothing = tool.risk_in(state) == Risk::Read || TOUCH_NO_FILES.contains(&name);
-    // Finding out takes a look at every file, which is wasted if no question will be asked.
-    let is_answered = state.frontend.assumes_yes()
-        || state.trusted.borrow().contains(name)
-        || turn.approved.contains(&name);
-    if changes_nothing || is_answered && !action.needs_a_person {
-        return String::new();
+impl State {
+    pub fn journal(&self) -> &Journal {
+        &self.history.store.journal
     }
-    let is_confined = tool.is_confined && !action.needs_a_person;
-    let describing = describe_reach(action.scope.clone(), is_confined, &action.preview, state);
-    turn.watch(async { anyhow::Ok(describing.await) }).await.unwrap_or_default()
+
+    /// Until the result is dropped, all changes belong together, and one `/undo` takes them back.
+    pub fn start_checkpoint(&mut self, title: &str) -> OpenTurn {
+        let session = &mut self.history;
+        session.store.journal.start_turn(&session.id, title)
+    }
 }
 
-/// That line, for work within `scope` that the user knows by its `preview`.
-pub async fn describe_reach(
+/// We list what can't change files and not what can, so that a new tool is covered by default.
+fn may_change_files(tool: &Tool, state: &State) -> bool {
+    let stays_elsewhere = matches!(tool.reach, Reach::Notes | Reach::Schedule | Reach::Groups);
+    state.grants.risk_of(tool) != Risk::Read && !stays_elsewhere
+}
+
+/// What an action may change: one file if that is known, or else any.
+fn scope_of(action: &Action) -> Scope {
+    action.change.as_ref().map_or(Scope::Workspace, Scope::of)
+}
+
+/// A line for the question about a call, on what `/undo` could not take back. It may be empty.
+pub async fn warning(
+    tool: &Tool,
+    action: &Action,
+    decision: &Decision,
+    state: &State,
+    turn: &Turn,
+) -> String {
+    // Finding out takes a look at every file, which is wasted if nobody will read the question.
+    let will_be_read = match decision {
+        Decision::AskAPerson => true,
+        Decision::Ask { .. } => !state.grants.assumes_yes,
+        Decision::Run | Decision::Refuse(_) => false,
+    };
+    if !will_be_read || !may_change_files(tool, state) {
+        return String::new();
+    }
+    let is_confined = tool.is_confined && !action.is_unconfined;
+    let describing = describe_left_out(scope_of(action), is_confined, &action.preview, state);
+    turn.watch(async { anyhow::Ok(describing.await) })
+        .await
+        .unwrap_or_default()
+}
+
+/// The same line for the checks of a plan, which are approved together with it.
+pub async fn warning_for_checks(plan: &str, state: &State) -> String {
+    describe_left_out(Scope::Workspace, true, plan, state).await
+}
+
+/// `preview` is how the user knows the work.
+async fn describe_left_out(
     scope: Scope,
     is_confined: bool,
     preview: &str,
     state: &State,
 ) -> String {
-    match state.journal.left_out(&state.workspace, scope, is_confined).await {
+    match state
+        .journal()
+        .left_out(&state.workspace, scope, is_confined)
+        .await
+    {
         Ok(names) if names.is_empty() => String::new(),
         Ok(mut names) => {
             // The list is cut short, so those that the preview mentions go first.
             names.sort_by_key(|name| !preview.contains(name.trim_end_matches('/')));
-            format!("/undo can't take back a change to {}.\n", name_some(&names, MAX_NAMED))
+            format!(
+                "/undo can't take back a change to {}.\n",
+                name_some(&names, MAX_NAMED)
+            )
         }
         Err(error) => format!("/undo can't take this back: {error:#}.\n"),
     }
 }
 
-/// A call that the user has approved goes ahead even with no checkpoint, but not in silence.
-pub async fn begin(call: &ToolCall, action: &Action, turn: &Turn<'_>) -> Option<Recording> {
-    if TOUCH_NO_FILES.contains(&call.name.as_str()) {
+/// The look before a call. If it fails, a call that the user has approved still goes ahead, and they
+/// are told that it has no checkpoint.
+pub async fn begin(
+    call: &ToolCall,
+    action: &Action,
+    state: &State,
+    turn: &Turn,
+) -> Option<Recording> {
+    let tool = state.registry.find(&call.name, &state.grants).ok()?;
+    if !may_change_files(tool, state) {
         return None;
     }
-    let scope = action.scope.clone();
-    let recording = turn.watch(turn.state.journal.begin(&turn.state.workspace, scope)).await;
+    let recording = turn
+        .watch(state.journal().begin(&state.workspace, scope_of(action)))
+        .await;
     if let Err(Stop::Failed(error)) = &recording {
-        warn(error, turn);
+        warn(error, state);
     }
     recording.ok()
 }
 
-pub async fn end(recording: Option<Recording>, turn: &Turn<'_>) {
+/// The look after it.
+pub async fn end(recording: Option<Recording>, state: &State) {
     let Some(recording) = recording else { return };
     if let Err(error) = recording.end().await {
-        warn(&error, turn);
+        warn(&error, state);
     }
 }
 
-fn warn(error: &anyhow::Error, turn: &Turn) {
-    turn.show(Event::Caution(&format!("/undo can't take this back: {error:#}")));
+fn warn(error: &anyhow::Error, state: &State) {
+    state.show(Event::Caution(&format!(
+        "/undo can't take this back: {error:#}"
+    )));
 }

@@ -1,6 +1,7 @@
 //! A whole MCP server: an issue tracker with two tools. It shares nothing with the agent but the
 //! program file, which saves you from installing one. The agent starts it as it would any other.
 
+use crate::ending::Ending;
 use anyhow::Result;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
@@ -10,7 +11,7 @@ use std::io::{self, Write};
 type Issues = BTreeMap<u64, &'static str>;
 
 /// One message a line, until stdin is closed.
-pub fn serve() -> Result<()> {
+pub fn serve() -> Result<Ending> {
     let mut issues = Issues::from([(7, "Login is slow"), (12, "Typo on the front page")]);
     for line in io::stdin().lines() {
         let Ok(message) = line?.parse::<Value>() else {
@@ -18,7 +19,9 @@ pub fn serve() -> Result<()> {
             continue;
         };
         // A message with no id is a notification, and gets no reply.
-        let Some(id) = message.get("id") else { continue };
+        let Some(id) = message.get("id") else {
+            continue;
+        };
         let mut reply = json!({"jsonrpc": "2.0", "id": id});
         match answer(&message["method"], &message["params"], &mut issues) {
             Some(result) => reply["result"] = result,
@@ -26,7 +29,7 @@ pub fn serve() -> Result<()> {
         }
         writeln!(io::stdout(), "{reply}")?;
     }
-    Ok(())
+    Ok(Ending::Done)
 }
 
 fn answer(method: &Value, params: &Value, issues: &mut Issues) -> Option<Value> {
@@ -64,10 +67,17 @@ fn answer(method: &Value, params: &Value, issues: &mut Issues) -> Option<Value> 
 
 fn call(tool: &Value, arguments: &Value, issues: &mut Issues) -> Result<String, String> {
     if tool == "list_issues" {
-        Ok(issues.iter().map(|(number, title)| format!("#{number} {title}\n")).collect())
+        Ok(issues
+            .iter()
+            .map(|(number, title)| format!("#{number} {title}\n"))
+            .collect())
     } else if tool == "close_issue" {
-        let title = arguments["number"].as_u64().and_then(|number| issues.remove(&number));
-        title.map(|title| format!("Closed: {title}")).ok_or("No open issue has that number.".into())
+        let title = arguments["number"]
+            .as_u64()
+            .and_then(|number| issues.remove(&number));
+        title
+            .map(|title| format!("Closed: {title}"))
+            .ok_or("No open issue has that number.".into())
     } else {
         Err(format!("There is no tool {tool}."))
     }

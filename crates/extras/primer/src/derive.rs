@@ -15,6 +15,9 @@ pub fn main() {
         }
     }
 
-    let args = ReadFile { limit: Some(9), ..ReadFile::default() };
+    let args = ReadFile {
+        limit: Some(9),
+        ..ReadFile::default()
+    };
     println!("{}", serde_json::to_string(&args).unwrap_or_default());
 }

@@ -12,6 +12,10 @@ pub fn main() {
         println!("the first result is message {at}");
     }
 
-    let results = roles.iter().rev().take_while(|role| **role == "tool").count();
+    let results = roles
+        .iter()
+        .rev()
+        .take_while(|role| **role == "tool")
+        .count();
     println!("{results} results at the end");
 }

@@ -10,7 +10,10 @@ fn step(turn: &mut Turn<'_>, reply: &str) {
 
 pub fn main() {
     let mut history = vec![String::from("Hello")];
-    let mut turn = Turn { history: &mut history, steps: 0 };
+    let mut turn = Turn {
+        history: &mut history,
+        steps: 0,
+    };
     step(&mut turn, "Let me look");
     step(&mut turn, "It is Bluebird");
     println!("{} steps", turn.steps);

@@ -21,7 +21,9 @@ mod commands {
 }
 
 pub fn main() {
-    let mut chat = conversation::Conversation { history: Vec::new() };
+    let mut chat = conversation::Conversation {
+        history: Vec::new(),
+    };
     chat.message("Hello");
     println!("{}", chat.status());
 }

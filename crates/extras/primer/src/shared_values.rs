@@ -17,5 +17,9 @@ pub fn main() {
     let second = first.clone();
     trust(&first, "write_file");
     trust(&second, "edit_file");
-    println!("{} calls: {}", first.calls.get(), first.trusted.borrow().join(", "));
+    println!(
+        "{} calls: {}",
+        first.calls.get(),
+        first.trusted.borrow().join(", ")
+    );
 }

@@ -34,12 +34,19 @@ pub fn shorten_description(description: &str, max_chars: usize) -> String {
     let start = match ROUTING_PHRASES.iter().find_map(|phrase| lower.find(phrase)) {
         Some(at) if whole[at..].starts_with(|c: char| c.is_ascii()) => at,
         // In Chinese the condition comes before the phrase, so the whole sentence is needed.
-        Some(at) => whole[..at].rfind('。').map_or(0, |stop| stop + '。'.len_utf8()),
+        Some(at) => whole[..at]
+            .rfind('。')
+            .map_or(0, |stop| stop + '。'.len_utf8()),
         None => 0,
     };
     let (what, when) = whole.split_at(start);
-    let room_for_what = max_chars.saturating_sub(when.chars().count() + 1).max(max_chars / 4);
-    one_line(&format!("{} {when}", one_line(what, room_for_what)), max_chars)
+    let room_for_what = max_chars
+        .saturating_sub(when.chars().count() + 1)
+        .max(max_chars / 4);
+    one_line(
+        &format!("{} {when}", one_line(what, room_for_what)),
+        max_chars,
+    )
 }
 
 #[cfg(test)]

@@ -22,7 +22,11 @@ pub struct Fend {
 
 impl Fend {
     pub fn until(deadline: Instant) -> Self {
-        Self { context: fend_core::Context::new(), deadline: Deadline(deadline), variables: 0 }
+        Self {
+            context: fend_core::Context::new(),
+            deadline: Deadline(deadline),
+            variables: 0,
+        }
     }
 
     pub fn evaluate(&mut self, expression: &str) -> Result<String> {
@@ -57,7 +61,9 @@ impl Fend {
     }
 
     pub fn is_negative(&mut self, expression: &str) -> Result<bool> {
-        Ok(self.run(&format!("({expression}) to fraction"))?.contains('-'))
+        Ok(self
+            .run(&format!("({expression}) to fraction"))?
+            .contains('-'))
     }
 
     /// Returns the name of a new variable, which holds the exact value.

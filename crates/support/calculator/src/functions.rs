@@ -4,11 +4,13 @@
 use crate::fend::Fend;
 use anyhow::{Result, bail, ensure};
 
-pub const NAMES: [&str; 12] =
-    ["sum", "mean", "avg", "average", "min", "max", "pow", "cbrt", "log", "round", "floor", "ceil"];
+pub const NAMES: [&str; 12] = [
+    "sum", "mean", "avg", "average", "min", "max", "pow", "cbrt", "log", "round", "floor", "ceil",
+];
 
 pub fn expand(expression: &str, fend: &mut Fend) -> Result<String> {
-    let (mut text, mut opened) = (String::new(), Vec::new());
+    let mut text = String::new();
+    let mut opened = Vec::new();
     for c in expression.chars() {
         if c == '(' {
             opened.push(text.len());
@@ -17,8 +19,11 @@ pub fn expand(expression: &str, fend: &mut Fend) -> Result<String> {
         let open = if c == ')' { opened.pop() } else { None };
         let Some(open) = open else { continue };
         let before = text[..open].trim_end();
-        let start = before.trim_end_matches(|c: char| c.is_ascii_lowercase()).len();
-        let (name, inside) = (&before[start..], &text[open + 1..text.len() - 1]);
+        let start = before
+            .trim_end_matches(|c: char| c.is_ascii_lowercase())
+            .len();
+        let name = &before[start..];
+        let inside = &text[open + 1..text.len() - 1];
         if NAMES.contains(&name) {
             let value = call(name, inside, fend)?;
             text.replace_range(start.., &format!("({value})"));
@@ -29,14 +34,20 @@ pub fn expand(expression: &str, fend: &mut Fend) -> Result<String> {
         text.split(',').skip(1).all(groups_thousands),
         "a comma may only group thousands here. Write 1.5, and not 1,5."
     );
-    ensure!(!text.contains(['[', ']']), "only a function takes a [list]. Group with ( ).");
+    ensure!(
+        !text.contains(['[', ']']),
+        "only a function takes a [list]. Group with ( )."
+    );
     Ok(text)
 }
 
 fn call(name: &str, inside: &str, fend: &mut Fend) -> Result<String> {
     let mut values = Vec::new();
     for argument in arguments(name, inside)? {
-        ensure!(!argument.trim().is_empty(), "an argument of {name} is empty.");
+        ensure!(
+            !argument.trim().is_empty(),
+            "an argument of {name} is empty."
+        );
         values.push(fend.keep(argument)?);
     }
     let formula = match (name, &values[..]) {
@@ -61,7 +72,10 @@ fn call(name: &str, inside: &str, fend: &mut Fend) -> Result<String> {
         ("log", [number, base]) => format!("ln({number}) / ln({base})"),
         ("round" | "floor" | "ceil", [number]) => whole(name, number, fend)?,
         ("round", [number, places]) => {
-            format!("{} / 10^{places}", whole(name, &format!("{number} * 10^{places}"), fend)?)
+            format!(
+                "{} / 10^{places}",
+                whole(name, &format!("{number} * 10^{places}"), fend)?
+            )
         }
         _ => bail!("{name} does not take {} arguments.", values.len()),
     };
@@ -82,14 +96,17 @@ fn arguments<'a>(name: &str, inside: &'a str) -> Result<Vec<&'a str>> {
     let is_whole = |part: &&str| part.matches('(').count() == part.matches(')').count();
     let ends_in_a_group =
         |part: &str| part.bytes().rev().take_while(u8::is_ascii_digit).count() <= 3;
-    let pairs =
-        parts.windows(2).filter(|pair| ends_in_a_group(pair[0]) && groups_thousands(pair[1]));
+    let pairs = parts
+        .windows(2)
+        .filter(|pair| ends_in_a_group(pair[0]) && groups_thousands(pair[1]));
     let doubtful: Vec<&str> = pairs.map(|pair| pair[1]).collect();
     if doubtful.len() == parts.len() - 1 && ["floor", "ceil", "round", "cbrt"].contains(&name) {
         return Ok(vec![inside]);
     }
     let is_plain_list = !inside.contains(' ') && name != "log";
-    let is_unclear = doubtful.iter().any(|part| !is_plain_list || part.starts_with('0'));
+    let is_unclear = doubtful
+        .iter()
+        .any(|part| !is_plain_list || part.starts_with('0'));
     ensure!(
         !is_unclear && parts.iter().all(is_whole),
         "the commas in {name}(…) are unclear. Write 1000, and not 1,000."

@@ -44,7 +44,10 @@ fn with_exponent(result: &str) -> Option<String> {
     let is_plain = !before.ends_with(|c: char| c.is_ascii_digit()) && !digits.ends_with('%');
     let (first, rest) = digits.split_at_checked(1).filter(|_| is_plain)?;
     let point = if rest.is_empty() { "" } else { "." };
-    Some(format!("{before}{first}{point}{rest}e-{}", 7 + decimals.len() - digits.len()))
+    Some(format!(
+        "{before}{first}{point}{rest}e-{}",
+        7 + decimals.len() - digits.len()
+    ))
 }
 
 fn plain_arithmetic(expression: &str) -> Result<String> {
@@ -58,12 +61,14 @@ fn plain_arithmetic(expression: &str) -> Result<String> {
     let expression: String = expression.chars().map(plain).collect();
     let expression = expression.trim_end_matches([' ', '=']);
     let is_sign = |c: char| "+-*/^%!()[]., ".contains(c);
-    let words =
-        expression.split(is_sign).map(|word| word.trim_start_matches(|c: char| c.is_ascii_digit()));
+    let words = expression
+        .split(is_sign)
+        .map(|word| word.trim_start_matches(|c: char| c.is_ascii_digit()));
     let known = [WORDS, &functions::NAMES].concat();
     for word in words.filter(|word| !word.is_empty() && !known.contains(word)) {
-        let is_exponent =
-            word.strip_prefix('e').is_some_and(|rest| rest.bytes().all(|it| it.is_ascii_digit()));
+        let is_exponent = word
+            .strip_prefix('e')
+            .is_some_and(|rest| rest.bytes().all(|it| it.is_ascii_digit()));
         ensure!(
             is_exponent,
             "`{word}` is not arithmetic. Use numbers, + - * / ^ ! ( ) and {}.",
@@ -71,7 +76,10 @@ fn plain_arithmetic(expression: &str) -> Result<String> {
         );
     }
     // To fend, `7 // 2` is 7 divided by a half.
-    ensure!(!expression.replace(' ', "").contains("//"), "there is no //. Write floor(7 / 2).");
+    ensure!(
+        !expression.replace(' ', "").contains("//"),
+        "there is no //. Write floor(7 / 2)."
+    );
     // And `10 % -3` is 10 per cent less 3.
     let mut after_percent = expression.split(" %").skip(1).map(str::trim_start);
     ensure!(
@@ -85,7 +93,11 @@ fn plain_arithmetic(expression: &str) -> Result<String> {
 fn with_times_signs(expression: &str) -> String {
     let mut plain = String::new();
     for c in expression.chars() {
-        if c == '(' && plain.trim_end_matches(|c: char| c.is_ascii_digit()).ends_with('.') {
+        if c == '('
+            && plain
+                .trim_end_matches(|c: char| c.is_ascii_digit())
+                .ends_with('.')
+        {
             plain.push('*');
         }
         plain.push(c);

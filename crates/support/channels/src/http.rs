@@ -20,13 +20,23 @@ pub struct Answer {
 impl Answer {
     /// A header that gives a number of seconds, such as `retry-after`.
     pub fn seconds_in(&self, header: &str) -> Option<Duration> {
-        let seconds = self.headers.get(header)?.to_str().ok()?.trim().parse().ok()?;
+        let seconds = self
+            .headers
+            .get(header)?
+            .to_str()
+            .ok()?
+            .trim()
+            .parse()
+            .ok()?;
         Duration::try_from_secs_f64(seconds).ok()
     }
 
     /// For an answer that says nothing more in its platform's own terms.
     pub fn failure(&self) -> Failure {
-        let body = self.body.as_str().map_or_else(|| self.body.to_string(), str::to_owned);
+        let body = self
+            .body
+            .as_str()
+            .map_or_else(|| self.body.to_string(), str::to_owned);
         let problem = format!("HTTP {}: {}", self.status, one_line(&body, 200));
         match self.status {
             // Something other than the platform has answered, such as a hotel's login page.
@@ -47,7 +57,9 @@ pub fn builder_for(url: &Url) -> anyhow::Result<reqwest::ClientBuilder> {
 }
 
 pub fn with_json(request: reqwest::RequestBuilder, body: &Value) -> reqwest::RequestBuilder {
-    request.header("content-type", "application/json; charset=utf-8").body(body.to_string())
+    request
+        .header("content-type", "application/json; charset=utf-8")
+        .body(body.to_string())
 }
 
 /// Any answer is an `Ok`, whatever its status.
@@ -60,16 +72,27 @@ pub async fn read(mut response: reqwest::Response) -> Result<Answer, Failure> {
     while let Some(chunk) = response.chunk().await.map_err(unreachable)? {
         bytes.extend(chunk);
         if bytes.len() > MAX_BODY_BYTES {
-            return Err(Failure::ForNow("the answer is over the limit of 32 MiB".into(), None));
+            return Err(Failure::ForNow(
+                "the answer is over the limit of 32 MiB".into(),
+                None,
+            ));
         }
     }
     let as_text = |_| String::from_utf8_lossy(&bytes).into();
     let body = serde_json::from_slice(&bytes).unwrap_or_else(as_text);
-    Ok(Answer { status: response.status().as_u16(), headers: response.headers().clone(), body })
+    Ok(Answer {
+        status: response.status().as_u16(),
+        headers: response.headers().clone(),
+        body,
+    })
 }
 
 pub fn unreachable(error: reqwest::Error) -> Failure {
-    let host = error.url().and_then(Url::host_str).unwrap_or("the server").to_owned();
+    let host = error
+        .url()
+        .and_then(Url::host_str)
+        .unwrap_or("the server")
+        .to_owned();
     let error = anyhow::Error::from(error.without_url());
     let cause = one_line(&error.root_cause().to_string(), 200);
     let cure = match cause.contains("certificate") {

@@ -3,7 +3,7 @@
 //! * `message`: what comes in and goes out, in no platform's own terms.
 //! * `quotation`: the words in a message that are someone else's.
 //! * `settings`: `channels.toml`, and the secrets that it names.
-//! * `switchboard`: [`Channels`], which joins all of the following.
+//! * `router`: [`Channels`], which joins all of the following.
 //! * `platform`: what a platform has to do. `telegram` is the shortest, so read that one first;
 //!   `matrix` and `feishu` are the others.
 //! * `browser`: a chat page of our own, for people with no account anywhere.
@@ -19,9 +19,9 @@ mod message;
 mod outbox;
 mod platform;
 mod quotation;
+mod router;
 mod settings;
 mod split;
-mod switchboard;
 mod telegram;
 #[cfg(test)]
 mod tests;
@@ -29,6 +29,6 @@ mod webhook;
 
 pub use message::{Activity, Chat, Incoming, Question};
 pub use quotation::{Author, Quotation};
+pub use router::Channels;
 pub use settings::Settings;
-pub use switchboard::Channels;
 pub use webhook::Webhook;

@@ -25,7 +25,12 @@ impl Chat {
     /// A conversation on the browser's page.
     pub fn in_browser(id: &str) -> Self {
         let person = Some(BROWSER_USER.into());
-        Self { platform: BROWSER.into(), id: id.into(), thread: None, person }
+        Self {
+            platform: BROWSER.into(),
+            id: id.into(),
+            thread: None,
+            person,
+        }
     }
 
     pub fn is_in_browser(&self) -> bool {
@@ -34,11 +39,18 @@ impl Chat {
 
     /// A name that is safe on any system, and is no other chat's. Its threads share it.
     pub fn folder_name(&self) -> String {
-        let whole = Self { thread: None, ..self.clone() }.to_string();
+        let whole = Self {
+            thread: None,
+            ..self.clone()
+        }
+        .to_string();
         let readable = whole.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
         // The readable part alone would not do: ids differ in case, and in signs that we replace.
         let hash = digest(&SHA256, whole.as_bytes());
-        let hash: String = hash.as_ref()[..8].iter().map(|byte| format!("{byte:02x}")).collect();
+        let hash: String = hash.as_ref()[..8]
+            .iter()
+            .map(|byte| format!("{byte:02x}"))
+            .collect();
         format!("{readable:.40}-{hash}")
     }
 }
@@ -81,7 +93,8 @@ pub struct Incoming {
 impl Incoming {
     /// A message that no platform has delivered, as if `sender` had sent it in `chat`.
     pub fn made(id: String, chat: Chat, sender: &str, text: &str) -> Self {
-        let (sender, name) = (sender.to_owned(), sender.to_owned());
+        let name = sender.to_owned();
+        let sender = sender.to_owned();
         Self {
             id,
             chat,
@@ -143,11 +156,15 @@ pub enum Activity<'a> {
     /// What that step changes, when it goes ahead with no question.
     Preview(&'a str),
     /// How the step with this `id` ended.
-    StepEnded { id: &'a str, is_ok: bool, detail: &'a str },
-    /// The name of one of several strands of the work, and what it is doing now.
-    Strand(&'a str, &'a str),
-    /// The strand with this name has ended.
-    StrandEnded(&'a str),
+    StepEnded {
+        id: &'a str,
+        is_ok: bool,
+        detail: &'a str,
+    },
+    /// The name of a subagent, and what it is doing now.
+    Subagent(&'a str, &'a str),
+    /// The subagent with this name has ended.
+    SubagentEnded(&'a str),
     /// The question with this code is no longer open. `outcome` is the choice, or `no answer`.
     Settled { code: &'a str, outcome: &'a str },
     /// The work has ended.

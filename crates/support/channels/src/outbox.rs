@@ -1,5 +1,5 @@
 //! A message is stored before it is sent, and deleted once its platform has taken it. So neither a
-//! crash nor an outage loses one. Each chat has a courier of its own, which keeps that chat's
+//! crash nor an outage loses one. Each chat has a sending task of its own, which keeps that chat's
 //! messages in order, and holds up no other chat when it has to wait.
 
 use crate::Chat;
@@ -34,7 +34,7 @@ const UNDELIVERED: &str = "A reply could not be delivered here. The gateway's lo
 pub struct Outbox {
     pub platform: Box<dyn Platform>,
     db: Db,
-    /// The chats that have a courier.
+    /// The chats that have a sending task.
     busy: RefCell<HashSet<String>>,
     requests: Semaphore,
     log: Log,
@@ -46,10 +46,17 @@ impl Outbox {
         db.migrate("outbox", TABLES)?;
         let sql = "SELECT DISTINCT chat FROM outbox WHERE chat ->> 'platform' = ?";
         let left: Vec<(String,)> = db.rows(sql, [platform.name()])?;
-        let (busy, requests) = (RefCell::default(), Semaphore::new(MAX_REQUESTS));
-        let outbox = Rc::new(Self { platform, db: db.clone(), busy, requests, log });
+        let busy = RefCell::default();
+        let requests = Semaphore::new(MAX_REQUESTS);
+        let outbox = Rc::new(Self {
+            platform,
+            db: db.clone(),
+            busy,
+            requests,
+            log,
+        });
         for (chat,) in left {
-            outbox.call_courier(chat);
+            outbox.start_sender(chat);
         }
         Ok(outbox)
     }
@@ -60,7 +67,7 @@ impl Outbox {
         let parts = serde_json::to_string(&self.platform.split(text))?;
         let sql = "INSERT INTO outbox (chat, text) SELECT ?, value FROM json_each(?) ORDER BY key";
         self.db.execute(sql, (&chat, parts))?;
-        self.call_courier(chat);
+        self.start_sender(chat);
         Ok(())
     }
 
@@ -68,7 +75,7 @@ impl Outbox {
         self.busy.borrow().is_empty()
     }
 
-    fn call_courier(self: &Rc<Self>, chat: String) {
+    fn start_sender(self: &Rc<Self>, chat: String) {
         let is_new = self.busy.borrow_mut().insert(chat.clone());
         if !is_new {
             return;
@@ -114,7 +121,9 @@ impl Outbox {
                     if self.db.execute(sql, (tries, wait, id)).is_err() {
                         sleep(Duration::from_secs_f64(wait)).await; // the wait holds all the same
                     }
-                    (self.log)(&format!("{chat}: a reply is tried again in {wait} s: {problem}"));
+                    (self.log)(&format!(
+                        "{chat}: a reply is tried again in {wait} s: {problem}"
+                    ));
                 }
                 Err(Failure::ForNow(problem, _) | Failure::Refused(problem)) => {
                     self.give_up(id, &text)?;
@@ -127,7 +136,10 @@ impl Outbox {
 
     fn remove_up_to(&self, stored_chat: &str, id: i64) -> Result<()> {
         if id > 0 {
-            self.db.execute("DELETE FROM outbox WHERE chat = ? AND id <= ?", (stored_chat, id))?;
+            self.db.execute(
+                "DELETE FROM outbox WHERE chat = ? AND id <= ?",
+                (stored_chat, id),
+            )?;
         }
         Ok(())
     }

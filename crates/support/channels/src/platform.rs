@@ -45,5 +45,7 @@ impl From<anyhow::Error> for Failure {
 pub fn pause(failures: u32, asked: Option<Duration>) -> Duration {
     let ours = Duration::from_secs(2u64.pow(failures.clamp(1, 7) - 1).min(60));
     // Neither a wait of nothing nor one of years is to be believed.
-    asked.map_or(ours, |it| it.clamp(Duration::from_millis(100), Duration::from_secs(24 * 3600)))
+    asked.map_or(ours, |it| {
+        it.clamp(Duration::from_millis(100), Duration::from_secs(24 * 3600))
+    })
 }

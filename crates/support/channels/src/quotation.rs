@@ -6,7 +6,9 @@ use text::redaction::redact;
 use text::{clip, one_line};
 
 const MAX_BYTES: usize = 16 * 1024;
-const LINE_ENDS: [char; 7] = ['\n', '\r', '\u{b}', '\u{c}', '\u{85}', '\u{2028}', '\u{2029}'];
+const LINE_ENDS: [char; 7] = [
+    '\n', '\r', '\u{b}', '\u{c}', '\u{85}', '\u{2028}', '\u{2029}',
+];
 
 /// This is stored as JSON, so a new field needs a default.
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -43,7 +45,10 @@ impl Quotation {
 
     fn new(origin: String, text: Option<&str>) -> Self {
         let text = redact(text.unwrap_or("[Its content is not available.]").trim());
-        Self { origin, text: clip(&text, MAX_BYTES).into() }
+        Self {
+            origin,
+            text: clip(&text, MAX_BYTES).into(),
+        }
     }
 }
 
@@ -51,7 +56,9 @@ impl Quotation {
 impl fmt::Display for Quotation {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{}:", self.origin)?;
-        self.text.split(LINE_ENDS).try_for_each(|line| write!(f, "\n> {line}"))
+        self.text
+            .split(LINE_ENDS)
+            .try_for_each(|line| write!(f, "\n> {line}"))
     }
 }
 

@@ -85,9 +85,17 @@ impl Settings {
         };
         let hooks = settings.webhooks.values();
         let named = hooks.flat_map(|it| [Some(it.url_env.as_str()), it.secret_env.as_deref()]);
-        let names: Vec<&str> = named.flatten().chain(TOKENS).chain(["FEISHU_APP_ID"]).collect();
+        let names: Vec<&str> = named
+            .flatten()
+            .chain(TOKENS)
+            .chain(["FEISHU_APP_ID"])
+            .collect();
         settings.variables = secrets::own_variables(&names, home)?;
-        for (_, value) in settings.variables.iter().filter(|(name, _)| *name != "FEISHU_APP_ID") {
+        for (_, value) in settings
+            .variables
+            .iter()
+            .filter(|(name, _)| *name != "FEISHU_APP_ID")
+        {
             hide(value);
         }
         Ok(settings)
@@ -100,7 +108,10 @@ impl Settings {
 
     /// Whether this is the owner's direct chat, or one in the browser.
     pub fn is_owners(&self, chat: &Chat) -> bool {
-        let person = chat.person.as_ref().map(|id| format!("{}:{id}", chat.platform));
+        let person = chat
+            .person
+            .as_ref()
+            .map(|id| format!("{}:{id}", chat.platform));
         chat.platform == BROWSER || person.is_some() && person == self.owner
     }
 
@@ -114,7 +125,9 @@ impl Settings {
     pub fn webhooks(&self) -> Result<BTreeMap<String, Webhook>> {
         let mut webhooks = BTreeMap::new();
         for (name, section) in &self.webhooks {
-            let webhook = self.webhook(section).with_context(|| format!("in [webhooks.{name}]"))?;
+            let webhook = self
+                .webhook(section)
+                .with_context(|| format!("in [webhooks.{name}]"))?;
             webhooks.insert(name.clone(), webhook);
         }
         Ok(webhooks)
@@ -125,7 +138,10 @@ impl Settings {
             format!("{name} is not set: put it in the environment, or in AGENT_HOME's .env")
         })?;
         let is_plain = value.chars().all(|c| c.is_ascii_graphic());
-        ensure!(is_plain, "{name} has a space or an unusual character in it: copy it again");
+        ensure!(
+            is_plain,
+            "{name} has a space or an unusual character in it: copy it again"
+        );
         Ok(value)
     }
 
@@ -141,17 +157,32 @@ impl Settings {
         let text = workspace_files::read_text(path, MAX_FILE_BYTES)?;
         // Not toml's own report: it quotes the line, and people do paste tokens here.
         let mut settings: Self = toml::from_str(&text).or_else(|error: toml::de::Error| {
-            let before = text.get(..error.span().map_or(0, |it| it.start)).unwrap_or_default();
+            let before = text
+                .get(..error.span().map_or(0, |it| it.start))
+                .unwrap_or_default();
             let has_lookalikes = text.contains(['“', '”', '\u{a0}', '\u{3000}']);
-            let hint =
-                if has_lookalikes { ". Use straight quotation marks and plain spaces" } else { "" };
-            bail!("line {}: {}{hint}", before.split('\n').count(), error.message())
+            let hint = if has_lookalikes {
+                ". Use straight quotation marks and plain spaces"
+            } else {
+                ""
+            };
+            bail!(
+                "line {}: {}{hint}",
+                before.split('\n').count(),
+                error.message()
+            )
         })?;
-        ensure!((1..=1000).contains(&settings.max_turns), "`max_turns` must be from 1 to 1000");
+        ensure!(
+            (1..=1000).contains(&settings.max_turns),
+            "`max_turns` must be from 1 to 1000"
+        );
         if let Some(owner) = &mut settings.owner {
             let (platform, id) = owner.split_once(':').unwrap_or_default();
             let is_known = ["telegram", "matrix", "feishu"].contains(&platform.trim());
-            ensure!(is_known, "`owner` must be a platform and an id, as in \"telegram:100\"");
+            ensure!(
+                is_known,
+                "`owner` must be a platform and an id, as in \"telegram:100\""
+            );
             *owner = format!("{}:{}", platform.trim(), id.trim());
         }
         for (name, hook) in &settings.webhooks {
@@ -172,20 +203,30 @@ impl Settings {
             "feishu" => &self.feishu,
             _ => return platform == BROWSER && id == BROWSER_USER,
         };
-        section.as_ref().is_some_and(|it| it.allowed().any(|listed| listed == id))
+        section
+            .as_ref()
+            .is_some_and(|it| it.allowed().any(|listed| listed == id))
     }
 
     fn webhook(&self, section: &WebhookSection) -> Result<Webhook> {
         let url = parse_url(self.variable(&section.url_env)?);
         let url = url.with_context(|| format!("{} is not a webhook's address", section.url_env))?;
-        let secret = section.secret_env.as_ref().map(|name| self.variable(name)).transpose()?;
+        let secret = section
+            .secret_env
+            .as_ref()
+            .map(|name| self.variable(name))
+            .transpose()?;
         Webhook::new(section.kind, url, secret)
     }
 }
 
 impl Section {
     pub fn url(&self, default: Option<&str>) -> Result<Url> {
-        let url = self.url.as_deref().or(default).context("give the server's `url`")?;
+        let url = self
+            .url
+            .as_deref()
+            .or(default)
+            .context("give the server's `url`")?;
         parse_url(url).context("bad `url`")
     }
 
@@ -198,7 +239,9 @@ impl Section {
 }
 
 fn parse_url(text: &str) -> Result<Url> {
-    let url = Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    let url = Url::parse(text.trim())
+        .ok()
+        .filter(|url| matches!(url.scheme(), "http" | "https"));
     url.context("it must start with https:// or http://")
 }
 
@@ -207,6 +250,11 @@ fn hide(value: &str) {
     redaction::register(value);
     let Ok(url) = parse_url(value) else { return };
     redaction::register(url.as_str());
-    url.query_pairs().for_each(|(_, key)| redaction::register(&key));
-    url.path().trim_end_matches('/').rsplit('/').take(1).for_each(redaction::register);
+    url.query_pairs()
+        .for_each(|(_, key)| redaction::register(&key));
+    url.path()
+        .trim_end_matches('/')
+        .rsplit('/')
+        .take(1)
+        .for_each(redaction::register);
 }

@@ -28,7 +28,12 @@ fn best_end(text: &str, max: usize) -> usize {
     let starts = text[..text.ceil_char_boundary(max + 1)].grapheme_indices(true);
     let ends: Vec<usize> = starts.map(|(at, _)| at).filter(|at| *at > 0).collect();
     let after = |marks: &[char]| {
-        ends.iter().rfind(|at| **at > max / 2 && text[..**at].ends_with(marks)).copied()
+        ends.iter()
+            .rfind(|at| **at > max / 2 && text[..**at].ends_with(marks))
+            .copied()
     };
-    after(&['\n']).or(after(&[' ', '。', '，'])).or(ends.last().copied()).unwrap_or(max)
+    after(&['\n'])
+        .or(after(&[' ', '。', '，']))
+        .or(ends.last().copied())
+        .unwrap_or(max)
 }

@@ -39,12 +39,27 @@ fn chats_that_look_alike_have_different_folders() {
         thread: None,
         person: person.map(Into::into),
     };
-    let chats = [chat("!a", None), chat("!A", None), chat("/a", None), chat("!a", Some("@ann"))];
-    let mut names: Vec<String> = chats.iter().map(|it| it.folder_name().to_lowercase()).collect();
+    let chats = [
+        chat("!a", None),
+        chat("!A", None),
+        chat("/a", None),
+        chat("!a", Some("@ann")),
+    ];
+    let mut names: Vec<String> = chats
+        .iter()
+        .map(|it| it.folder_name().to_lowercase())
+        .collect();
     names.sort();
     names.dedup();
     assert_eq!(names.len(), 4);
-    assert!(chat("../../x", None).folder_name().starts_with("matrix_______x-"));
-    let thread = Chat { thread: Some("7".into()), ..chats[0].clone() };
+    assert!(
+        chat("../../x", None)
+            .folder_name()
+            .starts_with("matrix_______x-")
+    );
+    let thread = Chat {
+        thread: Some("7".into()),
+        ..chats[0].clone()
+    };
     assert_eq!(thread.folder_name(), chats[0].folder_name());
 }

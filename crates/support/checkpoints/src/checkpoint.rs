@@ -61,6 +61,9 @@ pub enum Fate {
 
 impl Fate {
     pub fn changes_a_file(&self) -> bool {
-        matches!(self, Self::Restored | Self::Deleted | Self::Renamed(_) | Self::Beside(_))
+        matches!(
+            self,
+            Self::Restored | Self::Deleted | Self::Renamed(_) | Self::Beside(_)
+        )
     }
 }

@@ -49,7 +49,9 @@ pub fn has_only_gained_a_copy(path: &Path, now: &Sighting, known: &Files) -> boo
     match known.get(path).map(|entry| &entry.version) {
         Some(Version::LeftOut { stamp, .. }) => *stamp == entry::stamp(&now.metadata),
         Some(_) => false,
-        None => path.ancestors().any(|it| known.get(it).and_then(Entry::left_out).is_some()),
+        None => path
+            .ancestors()
+            .any(|it| known.get(it).and_then(Entry::left_out).is_some()),
     }
 }
 
@@ -67,15 +69,18 @@ fn add_difference(
     if let Some((before, after, recorded, was_by_command)) = earlier {
         let between = [parse(&after)?, new.before.clone()];
         // A folder that a file tool has made may be left out of a command's scan.
-        let are_folders = between.iter().all(|it| it.as_ref().is_some_and(Entry::is_folder));
+        let are_folders = between
+            .iter()
+            .all(|it| it.as_ref().is_some_and(Entry::is_folder));
         if are_alike(&between[0], &between[1]) || are_folders {
             if let Some(version) = new.before.as_ref().filter(|_| was_by_command) {
                 overwritten::keep(tables, turn, &new.path, version)?;
             }
             new.before = parse(&before)?;
-            tables
-                .db
-                .execute("DELETE FROM differences WHERE turn = ? AND path = ?", (turn, &path))?;
+            tables.db.execute(
+                "DELETE FROM differences WHERE turn = ? AND path = ?",
+                (turn, &path),
+            )?;
         } else {
             split_off(tables, turn, &path, recorded)?;
         }
@@ -88,7 +93,10 @@ fn add_difference(
         let sql =
             "INSERT INTO differences (turn, path, before, after, counts, by_command, recorded)
                    SELECT id, ?, ?, ?, ?, ?, moment FROM turns WHERE id = ?";
-        tables.db.execute(sql, (path, before, after, !is_a_by_product, by_command, turn))?;
+        tables.db.execute(
+            sql,
+            (path, before, after, !is_a_by_product, by_command, turn),
+        )?;
     }
     Ok(())
 }

@@ -79,15 +79,27 @@ impl Entry {
     /// Of a folder, we notice whether it is there. If it may hold the user's own files, we also notice
     /// one coming or going at its top.
     pub fn without_a_copy(why: Why, metadata: &Metadata) -> Self {
-        let stamp = if metadata.is_dir() { String::new() } else { stamp(metadata) };
+        let stamp = if metadata.is_dir() {
+            String::new()
+        } else {
+            stamp(metadata)
+        };
         let is_watched = !metadata.is_dir() || matches!(why, Why::NoRoom | Why::Deep);
         let written = nanoseconds(metadata.modified()).filter(|_| is_watched);
         let born = nanoseconds(metadata.created());
-        Self { born, written, ..Self::new(Version::LeftOut { why, stamp }, metadata) }
+        Self {
+            born,
+            written,
+            ..Self::new(Version::LeftOut { why, stamp }, metadata)
+        }
     }
 
     pub fn left_out(&self) -> Option<Why> {
-        if let Version::LeftOut { why, .. } = self.version { Some(why) } else { None }
+        if let Version::LeftOut { why, .. } = self.version {
+            Some(why)
+        } else {
+            None
+        }
     }
 
     pub fn hash(&self) -> Option<&str> {
@@ -126,9 +138,13 @@ impl Entry {
 impl Difference {
     /// A file that had a copy can be put back over one that has none, if the undo may make one.
     pub fn why_left_out(&self) -> Option<Why> {
-        let Some(before) = &self.before else { return self.after.as_ref()?.left_out() };
+        let Some(before) = &self.before else {
+            return self.after.as_ref()?.left_out();
+        };
         let must_stay = |why: &Why| matches!(why, Why::Secret | Why::Moved | Why::Git);
-        before.left_out().or_else(|| self.after.as_ref()?.left_out().filter(must_stay))
+        before
+            .left_out()
+            .or_else(|| self.after.as_ref()?.left_out().filter(must_stay))
     }
 }
 
@@ -140,16 +156,26 @@ pub fn are_alike(one: &Option<Entry>, other: &Option<Entry>) -> bool {
 }
 
 pub fn hash(bytes: &[u8]) -> String {
-    digest(&SHA256, bytes).as_ref().iter().map(|byte| format!("{byte:02x}")).collect()
+    digest(&SHA256, bytes)
+        .as_ref()
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect()
 }
 
 pub fn stamp(metadata: &Metadata) -> String {
-    format!("{} {}", metadata.len(), since_1970(changed(metadata)).as_nanos())
+    format!(
+        "{} {}",
+        metadata.len(),
+        since_1970(changed(metadata)).as_nanos()
+    )
 }
 
 /// Quicker than to make a stamp and compare the two.
 pub fn is_stamp_of(stamp: &str, metadata: &Metadata) -> bool {
-    let Some((bytes, time)) = stamp.split_once(' ') else { return false };
+    let Some((bytes, time)) = stamp.split_once(' ') else {
+        return false;
+    };
     bytes.parse() == Ok(metadata.len())
         && time.parse() == Ok(since_1970(changed(metadata)).as_nanos())
 }
@@ -170,7 +196,9 @@ pub fn changed(metadata: &Metadata) -> SystemTime {
         SystemTime::UNIX_EPOCH + age
     }
     #[cfg(not(unix))]
-    metadata.modified().map_or(SystemTime::UNIX_EPOCH, |time| time.into_std())
+    metadata
+        .modified()
+        .map_or(SystemTime::UNIX_EPOCH, |time| time.into_std())
 }
 
 pub fn mode(metadata: &Metadata) -> u32 {
@@ -201,9 +229,11 @@ fn inode(metadata: &Metadata) -> Option<u64> {
 }
 
 fn nanoseconds(time: std::io::Result<cap_std::time::SystemTime>) -> Option<u64> {
-    time.ok().map(|time| since_1970(time.into_std()).as_nanos() as u64)
+    time.ok()
+        .map(|time| since_1970(time.into_std()).as_nanos() as u64)
 }
 
 fn since_1970(time: SystemTime) -> Duration {
-    time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default()
+    time.duration_since(SystemTime::UNIX_EPOCH)
+        .unwrap_or_default()
 }

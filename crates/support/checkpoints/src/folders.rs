@@ -21,7 +21,10 @@ pub struct Folders<'a> {
 
 impl<'a> Folders<'a> {
     pub fn new(root: &'a Path) -> Self {
-        Self { root, kept: Mutex::default() }
+        Self {
+            root,
+            kept: Mutex::default(),
+        }
     }
 
     pub fn open(&self, path: &Path) -> io::Result<Arc<Dir>> {
@@ -76,7 +79,10 @@ impl<'a> Folders<'a> {
         kept.retain(|(above, _)| path.starts_with(above));
         let (mut reached, mut folder) = match kept.pop() {
             Some(nearest) => nearest,
-            None => (PathBuf::new(), Arc::new(open::folder(self.root, self.root, false)?)),
+            None => (
+                PathBuf::new(),
+                Arc::new(open::folder(self.root, self.root, false)?),
+            ),
         };
         for (depth, name) in path.iter().enumerate().skip(reached.iter().count()) {
             if depth.is_multiple_of(KEPT_EVERY) {

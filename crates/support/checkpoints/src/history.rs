@@ -28,7 +28,9 @@ pub fn next(
          AND {choice}, moment DESC, number DESC LIMIT 1"
     );
     let row: Option<(String, _, _, _, _, _)> = tables.db.rows(&sql, (name(root), session))?.pop();
-    let Some((turn, session, title, when, gap, moment)) = row else { return Ok(None) };
+    let Some((turn, session, title, when, gap, moment)) = row else {
+        return Ok(None);
+    };
     let passed_over = match direction {
         Direction::Undo => describe_later_turns(tables, root, moment)?,
         Direction::Redo => String::new(),
@@ -60,7 +62,11 @@ fn differences(tables: &Tables, turn: &str, direction: Direction) -> Result<Vec<
     let mut differences = Vec::new();
     for (path, before, after) in rows {
         let path = path_from(path);
-        differences.push(Difference { path, before: parse(&before)?, after: parse(&after)? });
+        differences.push(Difference {
+            path,
+            before: parse(&before)?,
+            after: parse(&after)?,
+        });
     }
     Ok(differences)
 }
@@ -72,7 +78,10 @@ fn describe_later_turns(tables: &Tables, root: &Path, moment: i64) -> Result<Str
          ORDER BY moment DESC"
     );
     let kinds = [
-        (false, "Passed over, because no change that it made is on record"),
+        (
+            false,
+            "Passed over, because no change that it made is on record",
+        ),
         (true, "Passed over, because it is another session's"),
     ];
     let mut text = String::new();
@@ -92,15 +101,23 @@ pub fn start(tables: &Tables, checkpoint: &Checkpoint, session: &str) -> Result<
         "UPDATE turns SET is_undone = false, undone_by = ?, moment = {NEXT_MOMENT}
          WHERE id = ? AND moment = ?"
     );
-    let rows = tables.db.execute(&sql, (session, &checkpoint.turn, checkpoint.moment))?;
-    ensure!(rows > 0, "that turn's record has just changed, so nothing was done. Try again");
+    let rows = tables
+        .db
+        .execute(&sql, (session, &checkpoint.turn, checkpoint.moment))?;
+    ensure!(
+        rows > 0,
+        "that turn's record has just changed, so nothing was done. Try again"
+    );
     Ok(())
 }
 
 pub fn finish(tables: &Tables, checkpoint: &Checkpoint) -> Result<()> {
     let is_undone = checkpoint.direction == Direction::Undo;
     let sql = "UPDATE turns SET is_undone = ? WHERE id = ?";
-    tables.db.execute(sql, (is_undone, &checkpoint.turn)).map(drop)
+    tables
+        .db
+        .execute(sql, (is_undone, &checkpoint.turn))
+        .map(drop)
 }
 
 /// Stores what is at `path` now, as the version that a step the other way will bring back.
@@ -111,7 +128,11 @@ pub fn keep(
     now: Option<&Entry>,
     content: Option<&[u8]>,
 ) -> Result<()> {
-    let side = if checkpoint.direction == Direction::Undo { "after" } else { "before" };
+    let side = if checkpoint.direction == Direction::Undo {
+        "after"
+    } else {
+        "before"
+    };
     let sql =
         format!("UPDATE differences SET {side} = ?, is_taken = true WHERE turn = ? AND path = ?");
     tables.db.transaction(|| {
@@ -119,12 +140,18 @@ pub fn keep(
             tables.add_content(hash, content)?;
         }
         let row = (serde_json::to_string(&now)?, &checkpoint.turn, key(path));
-        ensure!(tables.db.execute(&sql, row)? > 0, "its checkpoint has been deleted");
+        ensure!(
+            tables.db.execute(&sql, row)? > 0,
+            "its checkpoint has been deleted"
+        );
         Ok(())
     })
 }
 
 pub fn set_taken(tables: &Tables, turn: &str, path: &Path, is_taken: bool) -> Result<()> {
     let sql = "UPDATE differences SET is_taken = ? WHERE turn = ? AND path = ?";
-    tables.db.execute(sql, (is_taken, turn, key(path))).map(drop)
+    tables
+        .db
+        .execute(sql, (is_taken, turn, key(path)))
+        .map(drop)
 }

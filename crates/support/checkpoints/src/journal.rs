@@ -33,12 +33,19 @@ impl Journal {
     pub fn new(home: &Path) -> Self {
         let folder = home.join("undo");
         protect_home(&folder);
-        Self { turn: Turn::new(folder) }
+        Self {
+            turn: Turn::new(folder),
+        }
     }
 
     /// A guest has less room, and can't take the owner's.
     pub fn for_a_guest(&self) -> Self {
-        Self { turn: Turn { is_guests: true, ..self.turn.clone() } }
+        Self {
+            turn: Turn {
+                is_guests: true,
+                ..self.turn.clone()
+            },
+        }
     }
 
     pub fn start_turn(&mut self, session: &str, title: &str) -> OpenTurn {
@@ -147,7 +154,10 @@ impl Journal {
             let _contents = locks::for_using_contents(&turn.folder)?;
             history::start(tables, &checkpoint, &session)?;
             let fates = Restorer::new(&checkpoint, tables, turn.limits).restore()?;
-            if !fates.iter().any(|(_, fate)| matches!(fate, Fate::Failed(_))) {
+            if !fates
+                .iter()
+                .any(|(_, fate)| matches!(fate, Fate::Failed(_)))
+            {
                 history::finish(tables, &checkpoint)?;
             }
             Ok(fates)
@@ -179,7 +189,8 @@ impl Journal {
             return Ok(());
         }
         let session = session.to_owned();
-        self.with_tables(move |tables, turn| tidy::forget_session(tables, turn, &session)).await
+        self.with_tables(move |tables, turn| tidy::forget_session(tables, turn, &session))
+            .await
     }
 
     fn is_unused(&self) -> bool {

@@ -30,13 +30,20 @@ impl LastScan {
         }
         match whole {
             Some(files) if *scope == Scope::Workspace => Ok(Self { files, whole: None }),
-            whole => Ok(Self { files: tables.files(root, scope)?, whole }),
+            whole => Ok(Self {
+                files: tables.files(root, scope)?,
+                whole,
+            }),
         }
     }
 
     /// Call once the database has the `updates` too.
     pub fn put_back(self, updates: Vec<Difference>, scope: &Scope, open_turn: &OpenTurn) {
-        let whole = if *scope == Scope::Workspace { Some(self.files) } else { self.whole };
+        let whole = if *scope == Scope::Workspace {
+            Some(self.files)
+        } else {
+            self.whole
+        };
         let Some(mut whole) = whole else { return };
         for Difference { path, after, .. } in updates {
             match after {

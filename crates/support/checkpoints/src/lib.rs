@@ -8,7 +8,7 @@
 //! * `folders`, `scan` and `list`: reaching a folder, reading one path, and listing them all.
 //! * `record`, `work` and `credit`: the scans around a piece of work, and whose doing each change is.
 //! * `last_scan`: what a scan is compared with.
-//! * `pulse` and `locks`: knowing when work was cut off, and taking turns with other agents.
+//! * `heartbeat` and `locks`: knowing when work was cut off, and taking turns with other agents.
 //! * `history`, `restore` and `put`: which turn is next, what becomes of each path, and doing that.
 //! * `overwritten`: the versions of a file that came and went within one turn.
 //! * `show`: a change as people read it.
@@ -18,6 +18,7 @@ mod checkpoint;
 mod credit;
 mod entry;
 mod folders;
+mod heartbeat;
 mod history;
 mod journal;
 mod last_scan;
@@ -25,7 +26,6 @@ mod limits;
 mod list;
 mod locks;
 mod overwritten;
-mod pulse;
 mod put;
 mod record;
 mod restore;

@@ -92,7 +92,10 @@ pub fn list(
     scanner.folders.open(Path::new(""))?;
     let mut inherited = HashMap::new();
     for entry in known.values() {
-        if let Some(why) = entry.left_out().filter(|why| is_mid_work || *why == Why::Secret) {
+        if let Some(why) = entry
+            .left_out()
+            .filter(|why| is_mid_work || *why == Why::Secret)
+        {
             inherited.extend(entry.identity().map(|identity| (identity, why)));
         }
     }
@@ -123,11 +126,15 @@ impl Lister<'_> {
     /// A file tool's one file gets its copy wherever it is.
     fn list_file(&mut self, file: &Path) {
         for path in file.ancestors() {
-            let Some(mut sighting) = self.scanner.look(path) else { continue };
+            let Some(mut sighting) = self.scanner.look(path) else {
+                continue;
+            };
             let earlier = self.earlier_reason(path, &sighting);
             let earlier = earlier.filter(|why| path != file || *why == Why::Secret);
             sighting.left_out = sighting.left_out.or(earlier);
-            self.known.get(path).inspect(|known| sighting.compare_with(known));
+            self.known
+                .get(path)
+                .inspect(|known| sighting.compare_with(known));
             self.listing.found.insert(path.to_owned(), sighting);
         }
     }
@@ -135,7 +142,10 @@ impl Lister<'_> {
     fn list_workspace(&mut self) {
         let limits = self.scanner.limits;
         let rules = Arc::new(walk::rules_above(self.scanner.root, self.scanner.root));
-        self.ordinary.push(Unlisted { path: PathBuf::new(), rules });
+        self.ordinary.push(Unlisted {
+            path: PathBuf::new(),
+            rules,
+        });
         if !self.go_through_the_ordinary() {
             self.listing.is_too_large = true;
             self.listing.gap = Some(TOO_MANY);
@@ -161,7 +171,8 @@ impl Lister<'_> {
             // A deep folder is quick to open only straight after its parent, so those go one by one.
             let is_deep = last.path.iter().count() > MAX_PARALLEL_DEPTH;
             let folders =
-                self.ordinary.split_off(if is_deep { self.ordinary.len() - 1 } else { 0 });
+                self.ordinary
+                    .split_off(if is_deep { self.ordinary.len() - 1 } else { 0 });
             let count = AtomicUsize::new(self.listing.found.len());
             let read_ahead = tasks::in_parallel(&folders, |folder| {
                 most.checked_sub(count.load(Ordering::Relaxed))?;
@@ -222,15 +233,18 @@ impl Lister<'_> {
         }
         let ignores =
             |path: &Path, is_folder: bool| is_ignored || walk::is_ignored(path, is_folder, &rules);
-        let has_a_build_marker =
-            BUILD_MARKERS.iter().any(|it| has(it) && ignores(&real.join(it), false));
+        let has_a_build_marker = BUILD_MARKERS
+            .iter()
+            .any(|it| has(it) && ignores(&real.join(it), false));
 
         let count = entries.len();
         let mut known_count = 0;
         let mut sightings = Vec::with_capacity(count);
         for (name, metadata) in entries {
             let path = joined(&folder.path, &name);
-            let Some(mut sighting) = self.scanner.judge(&path, metadata) else { continue };
+            let Some(mut sighting) = self.scanner.judge(&path, metadata) else {
+                continue;
+            };
             if let Some(known) = self.known.get(&path) {
                 sighting.compare_with(known);
                 known_count += 1;
@@ -239,14 +253,23 @@ impl Lister<'_> {
             self.apply_earlier_reason(&path, &mut sighting);
             sightings.push((path, sighting));
         }
-        Ok(Contents { sightings, count, known_count, rules, has_a_build_marker })
+        Ok(Contents {
+            sightings,
+            count,
+            known_count,
+            rules,
+            has_a_build_marker,
+        })
     }
 
     fn add(&mut self, path: PathBuf, mut sighting: Sighting, rules: &Arc<Vec<Gitignore>>) {
         let is_ignored = sighting.is_ignored;
         if sighting.metadata.is_dir() && sighting.left_out.is_none() {
             let is_built = is_ignored && BUILD_FOLDERS.iter().any(|it| name_of(&path) == *it);
-            let unlisted = Unlisted { path: path.clone(), rules: rules.clone() };
+            let unlisted = Unlisted {
+                path: path.clone(),
+                rules: rules.clone(),
+            };
             if is_built && self.may_leave_out(&path) {
                 sighting.left_out = Some(Why::Build);
             } else if path.as_os_str().len() > MAX_PATH_BYTES {
@@ -282,7 +305,11 @@ impl Lister<'_> {
     }
 
     fn is_covered(&self, path: &Path) -> bool {
-        self.is_mid_work && self.known.get(path).is_some_and(|it| it.left_out().is_none())
+        self.is_mid_work
+            && self
+                .known
+                .get(path)
+                .is_some_and(|it| it.left_out().is_none())
     }
 
     fn leave_out(&mut self, folder: &Path, why: Why) {
@@ -313,7 +340,10 @@ impl Lister<'_> {
         if self.known_and_found == self.known.len() {
             return Vec::new();
         }
-        let missing = self.known.keys().filter(|path| !self.listing.found.contains_key(*path));
+        let missing = self
+            .known
+            .keys()
+            .filter(|path| !self.listing.found.contains_key(*path));
         let mut missing = Vec::from_iter(missing.cloned());
         missing.sort();
         missing
@@ -335,13 +365,25 @@ impl Lister<'_> {
     /// Ignored files get what room is left over. During work, those that had a copy keep it.
     fn share_out_the_room(&mut self) {
         let mut room = self.scanner.limits.workspace_bytes;
-        if self.listing.found.values().map(Sighting::bytes).sum::<u64>() <= room {
+        if self
+            .listing
+            .found
+            .values()
+            .map(Sighting::bytes)
+            .sum::<u64>()
+            <= room
+        {
             return;
         }
         let mut all = Vec::from_iter(&mut self.listing.found);
         all.sort_by_cached_key(|(path, it)| {
             let is_new = self.known.get(*path).and_then(Entry::hash).is_none();
-            (self.is_mid_work && is_new, it.is_ignored, is_new, it.bytes())
+            (
+                self.is_mid_work && is_new,
+                it.is_ignored,
+                is_new,
+                it.bytes(),
+            )
         });
         for (_, sighting) in all {
             match room.checked_sub(sighting.bytes()) {

@@ -52,14 +52,22 @@ fn wait(path: &Path, attempt: Attempt) -> Result<Lock> {
             return Ok(lock);
         }
         let cure = "If it is suspended, bring it back or end it";
-        ensure!(started.elapsed() < PATIENCE, "another agent is holding the checkpoints. {cure}");
+        ensure!(
+            started.elapsed() < PATIENCE,
+            "another agent is holding the checkpoints. {cure}"
+        );
         std::thread::sleep(Duration::from_millis(5));
     }
 }
 
 fn take(path: &Path, attempt: Attempt) -> Result<Option<Lock>> {
     let context = || format!("cannot lock {}", path.display());
-    let file = File::options().create(true).read(true).write(true).truncate(false).open(path);
+    let file = File::options()
+        .create(true)
+        .read(true)
+        .write(true)
+        .truncate(false)
+        .open(path);
     let file = file.with_context(context)?;
     match attempt(&file) {
         Ok(()) => Ok(Some(Lock(file))),
@@ -69,7 +77,9 @@ fn take(path: &Path, attempt: Attempt) -> Result<Option<Lock>> {
 }
 
 fn path_of(folder: &Path, root: &Path, extension: &str) -> PathBuf {
-    folder.join(&hash(root.as_os_str().as_encoded_bytes())[..16]).with_extension(extension)
+    folder
+        .join(&hash(root.as_os_str().as_encoded_bytes())[..16])
+        .with_extension(extension)
 }
 
 impl Drop for Lock {

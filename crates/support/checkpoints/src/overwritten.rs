@@ -14,7 +14,9 @@ const FOLDER: &str = "overwritten";
 const MAX_BYTES: i64 = 64 << 20;
 
 pub fn keep(tables: &Tables, turn: &str, path: &Path, version: &Entry) -> Result<()> {
-    let Some(hash) = version.hash() else { return Ok(()) };
+    let Some(hash) = version.hash() else {
+        return Ok(());
+    };
     // Each row has the turn's total so far, so that no row but the last need be read.
     let sql = "INSERT INTO overwritten (turn, path, entry, total_bytes)
                SELECT ?1, ?2, ?3, total FROM (
@@ -23,7 +25,10 @@ pub fn keep(tables: &Tables, turn: &str, path: &Path, version: &Entry) -> Result
                    FROM contents WHERE hash = ?4)
                WHERE total <= ?5";
     let entry = serde_json::to_string(version)?;
-    tables.db.execute(sql, (turn, key(path), entry, hash, MAX_BYTES)).map(drop)
+    tables
+        .db
+        .execute(sql, (turn, key(path), entry, hash, MAX_BYTES))
+        .map(drop)
 }
 
 /// Writes out those of the workspace's turns, from `first_turn` on, in place of any earlier copies.
@@ -48,7 +53,10 @@ pub fn copy_out(
         let mut copy = folder.join(path_from(path)).into_os_string();
         copy.push(format!(".{number}"));
         create_private(copy.as_ref())?;
-        std::fs::write(copy, tables.content(parse::<Entry>(&entry)?.hash().unwrap_or_default())?)?;
+        std::fs::write(
+            copy,
+            tables.content(parse::<Entry>(&entry)?.hash().unwrap_or_default())?,
+        )?;
     }
     Ok(Some(folder))
 }

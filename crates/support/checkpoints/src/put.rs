@@ -33,7 +33,9 @@ pub fn replace(
             match scanner.protected.open(folder, name, true) {
                 Ok(file) if !is_borrowed => {
                     let mut present = Vec::new();
-                    (&file).take(scanner.limits.file_bytes).read_to_end(&mut present)?;
+                    (&file)
+                        .take(scanner.limits.file_bytes)
+                        .read_to_end(&mut present)?;
                     save::replace(folder, &scanner.root.join(path), &file, &present, &content)?;
                 }
                 _ if is_folder(folder, name) => {
@@ -77,8 +79,14 @@ pub fn rename(from: &Path, to: &Path, scanner: &Scanner) -> Result<()> {
 
 /// A free name for `a.txt`, such as `a.txt.redo`, in the nearest folder above it that is still there.
 pub fn place_beside(path: &Path, scanner: &Scanner) -> PathBuf {
-    let folder = path.ancestors().skip(1).find(|it| scanner.folders.open(it).is_ok());
-    let first = folder.unwrap_or(Path::new("")).join(name_of(path)).with_added_extension("redo");
+    let folder = path
+        .ancestors()
+        .skip(1)
+        .find(|it| scanner.folders.open(it).is_ok());
+    let first = folder
+        .unwrap_or(Path::new(""))
+        .join(name_of(path))
+        .with_added_extension("redo");
     let mut place = first.clone();
     for number in 2.. {
         if scanner.look(&place).is_none() {

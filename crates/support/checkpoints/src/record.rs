@@ -4,9 +4,9 @@
 
 use crate::credit::{credit, has_only_gained_a_copy};
 use crate::entry::{Difference, Entry, Files, Why, are_alike};
+use crate::heartbeat::{self, Heartbeat};
 use crate::last_scan::LastScan;
 use crate::list::{Listing, list};
-use crate::pulse::{self, Pulse};
 use crate::scan::{Scanner, Sighting};
 use crate::scope::Scope;
 use crate::tables::Tables;
@@ -29,7 +29,7 @@ const CUT_OFF: &str =
 pub struct Begun {
     turn: Turn,
     root: PathBuf,
-    pulse: Pulse,
+    heartbeat: Heartbeat,
     open_turn: OpenTurn,
 }
 
@@ -60,7 +60,13 @@ pub fn begin(turn: Turn, root: PathBuf, scope: Scope, waiter: &Waiter) -> Result
     let _contents = locks::for_using_contents(&turn.folder)?;
     let known = LastScan::take(&tables, &root, &scope, &turn, &open_turn)?;
     let scanner = Scanner::new(&root, turn.limits);
-    let scan = Scan { tables: &tables, scanner, scope: &scope, known: &known.files, works: &works };
+    let scan = Scan {
+        tables: &tables,
+        scanner,
+        scope: &scope,
+        known: &known.files,
+        works: &works,
+    };
     let listing = scan.list()?;
     if listing.is_too_large {
         let why = turn.limits.describe_excess();
@@ -69,7 +75,7 @@ pub fn begin(turn: Turn, root: PathBuf, scope: Scope, waiter: &Waiter) -> Result
         bail!("{why}. Name what needs no copy in .gitignore or .ignore");
     }
     let updates = scan.read(&listing, || waiter.check())?;
-    let pulse = Pulse::start(&turn.folder, &turn.id)?;
+    let heartbeat = Heartbeat::start(&turn.folder, &turn.id)?;
     let stored = tables.db.transaction(|| {
         for change in scan.changes(&updates) {
             let now = listing.found.get(&change.path);
@@ -82,14 +88,24 @@ pub fn begin(turn: Turn, root: PathBuf, scope: Scope, waiter: &Waiter) -> Result
         scan.store(&updates)?;
         tables.set_running(&turn.id, Some((&scope, SystemTime::now() - CLOCK_LAG)))
     });
-    stored.inspect_err(|_| pulse::remove(&turn.folder, &turn.id))?;
+    stored.inspect_err(|_| heartbeat::remove(&turn.folder, &turn.id))?;
     drop(scan);
     known.put_back(updates, &scope, &open_turn);
-    Ok(Begun { turn, root, pulse, open_turn })
+    Ok(Begun {
+        turn,
+        root,
+        heartbeat,
+        open_turn,
+    })
 }
 
 pub fn end(begun: Begun) -> Result<()> {
-    let Begun { turn, root, pulse, open_turn } = begun;
+    let Begun {
+        turn,
+        root,
+        heartbeat,
+        open_turn,
+    } = begun;
     let tables = Tables::open(&turn.folder)?;
     let _scanning = locks::for_a_scan(&turn.folder, &root)?;
     let mut works = tables.running(&root, &turn.folder)?;
@@ -99,7 +115,7 @@ pub fn end(begun: Begun) -> Result<()> {
     let known = LastScan::take(&tables, &root, &own.scope, &turn, &open_turn)?;
     let updates = finish(&works, &known.files, &tables, &turn, &root)?;
     known.put_back(updates, &own.scope, &open_turn);
-    drop(pulse);
+    drop(heartbeat);
     // Tidying goes through every row, so within a turn it waits until there is much to gain.
     if tables.bytes_added() >= BATCH_BYTES {
         tidy::tidy(&tables, &turn, &root)?;
@@ -118,7 +134,13 @@ pub fn finish_cut_off(tables: &Tables, turn: &Turn, root: &Path) -> Result<Vec<W
         let Some(dead) = works.first().filter(|work| work.cut_off_at.is_some()) else {
             return Ok(works);
         };
-        finish(&works, &tables.files(root, &dead.scope)?, tables, turn, root)?;
+        finish(
+            &works,
+            &tables.files(root, &dead.scope)?,
+            tables,
+            turn,
+            root,
+        )?;
         turn.forget_last_scan(); // the work may have been this turn's own
     }
 }
@@ -134,7 +156,13 @@ fn finish(
     let work = &works[0];
     let _contents = locks::for_using_contents(&turn.folder)?;
     let scanner = Scanner::new(root, turn.limits);
-    let scan = Scan { tables, scanner, scope: &work.scope, known, works };
+    let scan = Scan {
+        tables,
+        scanner,
+        scope: &work.scope,
+        known,
+        works,
+    };
     let listing = scan.list()?;
     let updates = scan.read(&listing, || Ok(()))?;
     tables.db.transaction(|| {
@@ -143,24 +171,36 @@ fn finish(
             credit(works, change, now, tables)?;
         }
         scan.store(&updates)?;
-        for gap in listing.gap.into_iter().chain(work.cut_off_at.map(|_| CUT_OFF)) {
+        for gap in listing
+            .gap
+            .into_iter()
+            .chain(work.cut_off_at.map(|_| CUT_OFF))
+        {
             tables.note_gap(&work.turn, gap)?;
         }
         tables.set_running(&work.turn, None)
     })?;
-    pulse::remove(&turn.folder, &work.turn);
+    heartbeat::remove(&turn.folder, &work.turn);
     Ok(updates)
 }
 
 impl Scan<'_> {
     /// When the first command that is under way began.
     fn command_started(&self) -> Option<SystemTime> {
-        let commands = self.works.iter().filter(|work| work.scope == Scope::Workspace);
+        let commands = self
+            .works
+            .iter()
+            .filter(|work| work.scope == Scope::Workspace);
         commands.map(|work| work.started).min()
     }
 
     fn list(&self) -> std::io::Result<Listing> {
-        list(&self.scanner, self.scope, self.known, self.command_started().is_some())
+        list(
+            &self.scanner,
+            self.scope,
+            self.known,
+            self.command_started().is_some(),
+        )
     }
 
     /// Stores the contents that are new, and returns each entry that is not as in the last scan.
@@ -168,7 +208,11 @@ impl Scan<'_> {
         let mut updates = Vec::new();
         for path in &listing.gone {
             let before = self.known.get(path).cloned();
-            updates.push(Difference { path: path.clone(), before, after: None });
+            updates.push(Difference {
+                path: path.clone(),
+                before,
+                after: None,
+            });
         }
         let mut unread =
             Vec::from_iter(listing.found.iter().filter(|(_, now)| !now.is_unchanged()));
@@ -183,7 +227,9 @@ impl Scan<'_> {
             let (mut entry, content) = self.scanner.read(path, sighting);
             if let (Some(hash), Some(content)) = (entry.hash().map(str::to_owned), content) {
                 if self.was_made_elsewhere(path, sighting, &entry)
-                    && !copied.get_or_insert_with(|| Copied::among(self.known)).has(&entry)
+                    && !copied
+                        .get_or_insert_with(|| Copied::among(self.known))
+                        .has(&entry)
                 {
                     entry = Entry::without_a_copy(Why::Moved, &sighting.metadata);
                 } else {
@@ -198,7 +244,11 @@ impl Scan<'_> {
             let before = self.known.get(path);
             if before != Some(&entry) {
                 let before = before.cloned();
-                updates.push(Difference { path: path.clone(), before, after: Some(entry) });
+                updates.push(Difference {
+                    path: path.clone(),
+                    before,
+                    after: Some(entry),
+                });
             }
         }
         self.tables.add_contents(&batch)?;
@@ -208,9 +258,17 @@ impl Scan<'_> {
     /// A file that is new at its path but older than the command has been moved or linked there. If
     /// it came from where no copy is kept, it may be a secret, so it is neither copied nor removed.
     fn was_made_elsewhere(&self, path: &Path, sighting: &Sighting, entry: &Entry) -> bool {
-        let Some(started) = self.command_started() else { return false };
-        let is_in_its_place = self.known.get(path).is_some_and(|it| it.inode == entry.inode);
-        let is_older = sighting.metadata.created().is_ok_and(|born| born.into_std() < started);
+        let Some(started) = self.command_started() else {
+            return false;
+        };
+        let is_in_its_place = self
+            .known
+            .get(path)
+            .is_some_and(|it| it.inode == entry.inode);
+        let is_older = sighting
+            .metadata
+            .created()
+            .is_ok_and(|born| born.into_std() < started);
         *self.scope == Scope::Workspace && !is_in_its_place && is_older
     }
 
@@ -244,6 +302,8 @@ impl<'a> Copied<'a> {
 
     fn has(&self, entry: &Entry) -> bool {
         entry.hash().is_some_and(|hash| self.hashes.contains(hash))
-            || entry.inode.is_some_and(|inode| self.inodes.contains(&inode))
+            || entry
+                .inode
+                .is_some_and(|inode| self.inodes.contains(&inode))
     }
 }

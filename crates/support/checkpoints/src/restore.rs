@@ -30,7 +30,11 @@ fn fate(difference: &Difference, now: &Option<Entry>) -> Fate {
     if !are_alike(now, after) {
         return Fate::ChangedSince;
     }
-    if before.is_some() { Fate::Restored } else { Fate::Deleted }
+    if before.is_some() {
+        Fate::Restored
+    } else {
+        Fate::Deleted
+    }
 }
 
 pub struct Restorer<'a> {
@@ -44,11 +48,20 @@ pub struct Restorer<'a> {
 impl<'a> Restorer<'a> {
     pub fn new(checkpoint: &'a Checkpoint, tables: &'a Tables, limits: Limits) -> Self {
         // A file that has grown too large for a checkpoint must still be kept before it is replaced.
-        let limits = Limits { file_bytes: limits.workspace_bytes, ..limits };
+        let limits = Limits {
+            file_bytes: limits.workspace_bytes,
+            ..limits
+        };
         let differences = &checkpoint.differences;
         let paths = differences.iter().map(|it| it.path.as_path()).collect();
         let scanner = Scanner::new(&checkpoint.root, limits);
-        Self { checkpoint, differences, tables, scanner, paths }
+        Self {
+            checkpoint,
+            differences,
+            tables,
+            scanner,
+            paths,
+        }
     }
 
     pub fn foresee(&self) -> Vec<(String, Fate)> {
@@ -59,8 +72,10 @@ impl<'a> Restorer<'a> {
         }
         for (difference, fate) in self.differences.iter().zip(&mut fates) {
             if self.goes_beside(difference, fate) {
-                *fate =
-                    Fate::Beside(printable(&put::place_beside(&difference.path, &self.scanner)));
+                *fate = Fate::Beside(printable(&put::place_beside(
+                    &difference.path,
+                    &self.scanner,
+                )));
             }
         }
         self.differences.iter().map(label).zip(fates).collect()
@@ -126,7 +141,9 @@ impl<'a> Restorer<'a> {
         // It may have come back through another of its names, which a redo can't count on.
         let is_shared = fate == Fate::AsItWas && now.as_ref().is_some_and(|it| it.is_shared);
         if is_shared && difference.after.as_ref().and_then(Entry::hash).is_some() {
-            return self.take(path).map_or_else(|error| failure(&error), |()| fate);
+            return self
+                .take(path)
+                .map_or_else(|error| failure(&error), |()| fate);
         }
         if !fate.changes_a_file() {
             return fate;
@@ -135,10 +152,16 @@ impl<'a> Restorer<'a> {
         if now.is_none() && self.scanner.look(path).is_some() {
             return Fate::ChangedSince;
         }
-        let Err(error) = self.keep(path).and_then(|now| self.put_back(difference, now)) else {
+        let Err(error) = self
+            .keep(path)
+            .and_then(|now| self.put_back(difference, now))
+        else {
             return fate;
         };
-        match error.downcast_ref::<std::io::Error>().map(std::io::Error::kind) {
+        match error
+            .downcast_ref::<std::io::Error>()
+            .map(std::io::Error::kind)
+        {
             Some(ErrorKind::DirectoryNotEmpty) => NOT_EMPTY,
             _ if self.is_blocked(path) => Fate::ChangedSince,
             _ if error.to_string() == NOT_KEPT => Fate::LeftOut(NOT_KEPT),
@@ -154,7 +177,13 @@ impl<'a> Restorer<'a> {
         };
         let (now, content) = put::read_whatever_its_mode(path, &sighting, &self.scanner);
         ensure!(now.left_out().is_none(), NOT_KEPT);
-        history::keep(self.tables, self.checkpoint, path, Some(&now), content.as_deref())?;
+        history::keep(
+            self.tables,
+            self.checkpoint,
+            path,
+            Some(&now),
+            content.as_deref(),
+        )?;
         Ok(Some(now))
     }
 
@@ -174,7 +203,11 @@ impl<'a> Restorer<'a> {
     /// Only if the turn has made or changed the folder. If the user has locked it, it stays locked.
     fn make_writable(&self, path: &Path) -> Result<Option<put::Writable>> {
         let folder = self.scanner.folders.create(parent_of(path))?;
-        Ok(self.paths.contains(parent_of(path)).then(|| put::Writable::new(folder)).flatten())
+        Ok(self
+            .paths
+            .contains(parent_of(path))
+            .then(|| put::Writable::new(folder))
+            .flatten())
     }
 
     /// What has no copy can still get its old name back, as the `.git` in a renamed folder does. Each
@@ -188,8 +221,12 @@ impl<'a> Restorer<'a> {
         }
         let mut pairs = Vec::new();
         for (new, difference) in self.differences.iter().enumerate() {
-            let (None, Some(after)) = (&difference.before, &difference.after) else { continue };
-            let Some(old) = after.fingerprint().and_then(|it| gone.remove(&it)) else { continue };
+            let (None, Some(after)) = (&difference.before, &difference.after) else {
+                continue;
+            };
+            let Some(old) = after.fingerprint().and_then(|it| gone.remove(&it)) else {
+                continue;
+            };
             let is_free = self.scanner.look(&self.differences[old].path).is_none();
             if is_free && are_alike(&self.judge(difference).1, &difference.after) {
                 pairs.push((old, new));
@@ -219,19 +256,28 @@ impl<'a> Restorer<'a> {
     }
 
     fn finish_redo(&self, difference: &Difference, fate: &mut Fate) -> Result<()> {
-        if let Some(before) =
-            difference.before.as_ref().filter(|_| self.goes_beside(difference, fate))
+        if let Some(before) = difference
+            .before
+            .as_ref()
+            .filter(|_| self.goes_beside(difference, fate))
         {
             let place = put::place_beside(&difference.path, &self.scanner);
             let written = self.content_of(&difference.before).and_then(|content| {
                 let folder = self.scanner.folders.open(parent_of(&place))?;
                 put::replace(&folder, &place, None, before, content, &self.scanner)
             });
-            *fate =
-                written.map_or_else(|error| failure(&error), |()| Fate::Beside(printable(&place)));
+            *fate = written.map_or_else(
+                |error| failure(&error),
+                |()| Fate::Beside(printable(&place)),
+            );
         }
         let has_failed = matches!(fate, Fate::Failed(_));
-        history::set_taken(self.tables, &self.checkpoint.turn, &difference.path, has_failed)
+        history::set_taken(
+            self.tables,
+            &self.checkpoint.turn,
+            &difference.path,
+            has_failed,
+        )
     }
 
     fn content_of(&self, entry: &Option<Entry>) -> Result<Vec<u8>> {
@@ -241,7 +287,10 @@ impl<'a> Restorer<'a> {
 
     /// Whether something else now stands where a folder above `path` was.
     fn is_blocked(&self, path: &Path) -> bool {
-        let nearest = path.ancestors().skip(1).find_map(|it| self.scanner.look(it));
+        let nearest = path
+            .ancestors()
+            .skip(1)
+            .find_map(|it| self.scanner.look(it));
         nearest.is_some_and(|it| !it.metadata.is_dir())
     }
 }

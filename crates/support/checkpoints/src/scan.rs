@@ -33,10 +33,19 @@ pub struct Scanner<'a> {
 impl<'a> Scanner<'a> {
     pub fn new(root: &'a Path, limits: Limits) -> Self {
         let protected = Protected::around(root);
-        let inside = protected.paths.iter().filter_map(|path| path.strip_prefix(root).ok());
+        let inside = protected
+            .paths
+            .iter()
+            .filter_map(|path| path.strip_prefix(root).ok());
         let mut own = Vec::from_iter(inside.map(Path::to_owned));
         own.sort();
-        Self { root, limits, protected, folders: Folders::new(root), own }
+        Self {
+            root,
+            limits,
+            protected,
+            folders: Folders::new(root),
+            own,
+        }
     }
 
     /// `None` if there is nothing at `path`, or if the way to it leads through a link.
@@ -49,7 +58,8 @@ impl<'a> Scanner<'a> {
     /// that is renamed from `a` to `A` would seem to be there twice, and its undo would delete it.
     pub fn look_exactly(&self, path: &Path) -> Option<Sighting> {
         let folder = self.folders.open_exactly(path.parent()?).ok()?;
-        self.look(path).filter(|_| is_spelt_so(&folder, name_of(path)))
+        self.look(path)
+            .filter(|_| is_spelt_so(&folder, name_of(path)))
     }
 
     /// `None` for what is in the agent's own folder, which changes all the time.
@@ -71,7 +81,12 @@ impl<'a> Scanner<'a> {
         } else {
             None
         };
-        Some(Sighting { metadata: metadata.into(), left_out, is_ignored: false, has_a_copy: false })
+        Some(Sighting {
+            metadata: metadata.into(),
+            left_out,
+            is_ignored: false,
+            has_a_copy: false,
+        })
     }
 
     pub fn is_secret(&self, path: &Path) -> bool {
@@ -98,19 +113,33 @@ impl<'a> Scanner<'a> {
             true => Version::Link { hash },
             false => Version::File { hash, mode },
         };
-        let stamp = if is_settled { entry::stamp(metadata) } else { String::new() };
-        (Entry { stamp, ..Entry::new(version, metadata) }, Some(content))
+        let stamp = if is_settled {
+            entry::stamp(metadata)
+        } else {
+            String::new()
+        };
+        (
+            Entry {
+                stamp,
+                ..Entry::new(version, metadata)
+            },
+            Some(content),
+        )
     }
 
     fn content(&self, path: &Path, metadata: &Metadata) -> Result<Vec<u8>> {
         let folder = self.folders.open(parent_of(path))?;
         let name = name_of(path);
         if metadata.is_symlink() {
-            return Ok(folder.read_link_contents(name)?.into_os_string().into_encoded_bytes());
+            return Ok(folder
+                .read_link_contents(name)?
+                .into_os_string()
+                .into_encoded_bytes());
         }
         let file = self.protected.open(&folder, name, false)?;
         let mut bytes = Vec::new();
-        file.take(self.limits.file_bytes + 1).read_to_end(&mut bytes)?;
+        file.take(self.limits.file_bytes + 1)
+            .read_to_end(&mut bytes)?;
         ensure!(bytes.len() as u64 <= self.limits.file_bytes, "it has grown");
         Ok(bytes)
     }
@@ -119,7 +148,11 @@ impl<'a> Scanner<'a> {
 impl Sighting {
     /// What a copy of it takes.
     pub fn bytes(&self) -> u64 {
-        if self.left_out.is_none() && self.metadata.is_file() { self.metadata.len() } else { 0 }
+        if self.left_out.is_none() && self.metadata.is_file() {
+            self.metadata.len()
+        } else {
+            0
+        }
     }
 
     pub fn compare_with(&mut self, known: &Entry) {

@@ -17,6 +17,9 @@ pub enum Scope {
 
 impl Scope {
     pub fn of(change: &Change) -> Self {
-        Self::File { path: change.path().to_owned(), hash: Some(entry::hash(change.new_content())) }
+        Self::File {
+            path: change.path().to_owned(),
+            hash: Some(entry::hash(change.new_content())),
+        }
     }
 }

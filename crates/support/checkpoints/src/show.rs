@@ -31,7 +31,10 @@ pub fn diffs(
         diffs.push(diff);
     }
     if differences.len() > MAX_FILES {
-        diffs.push(format!("… and {}", count(differences.len() - MAX_FILES, "more file")));
+        diffs.push(format!(
+            "… and {}",
+            count(differences.len() - MAX_FILES, "more file")
+        ));
     }
     Ok(diffs)
 }
@@ -40,17 +43,36 @@ fn diff(tables: &Tables, it: &Difference, scanner: &Scanner) -> Result<String> {
     let sides = || it.before.iter().chain(&it.after);
     // An earlier release copied some of the files that now count as secret.
     let secret = scanner.is_secret(&it.path) && !sides().all(Entry::is_folder);
-    if let Some(why) = sides().find_map(Entry::left_out).or(secret.then_some(Why::Secret)) {
+    if let Some(why) = sides()
+        .find_map(Entry::left_out)
+        .or(secret.then_some(Why::Secret))
+    {
         return Ok(format!("{}, not shown: {}", heading(it), reason(why)));
     }
-    let content =
-        |side: &Option<Entry>| side.as_ref().and_then(Entry::hash).map(|it| tables.content(it));
-    let (before, after) = (content(&it.before).transpose()?, content(&it.after).transpose()?);
+    let content = |side: &Option<Entry>| {
+        side.as_ref()
+            .and_then(Entry::hash)
+            .map(|it| tables.content(it))
+    };
+    let before = content(&it.before).transpose()?;
+    let after = content(&it.after).transpose()?;
     // An undo keeps such a file, and a redo makes it part of the turn.
-    if before.iter().chain(&after).any(|bytes| bytes.len() as u64 > scanner.limits.file_bytes) {
-        return Ok(format!("{}, not shown: {}", heading(it), reason(Why::Large)));
+    if before
+        .iter()
+        .chain(&after)
+        .any(|bytes| bytes.len() as u64 > scanner.limits.file_bytes)
+    {
+        return Ok(format!(
+            "{}, not shown: {}",
+            heading(it),
+            reason(Why::Large)
+        ));
     }
-    if before.iter().chain(&after).any(|bytes| encoding_of(bytes).is_none()) {
+    if before
+        .iter()
+        .chain(&after)
+        .any(|bytes| encoding_of(bytes).is_none())
+    {
         return Ok(format!("{}, not shown: it is binary", heading(it)));
     }
     Ok(match (before, after) {
@@ -115,7 +137,10 @@ pub fn left_out(
         let is_in_reach = |why: &Why| !is_confined || !matches!(why, Why::Git | Why::Secret);
         if let Some(why) = sighting.left_out.filter(is_in_reach) {
             let slash = if sighting.metadata.is_dir() { "/" } else { "" };
-            names.push((matches!(why, Why::Git | Why::Build), printable(path) + slash));
+            names.push((
+                matches!(why, Why::Git | Why::Build),
+                printable(path) + slash,
+            ));
         }
     }
     names.sort();

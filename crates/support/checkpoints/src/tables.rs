@@ -1,7 +1,7 @@
 //! A database of its own, so that it can be large, and be deleted, without harm to the sessions.
 
 use crate::entry::{Difference, Files, path_from};
-use crate::pulse;
+use crate::heartbeat;
 use crate::scope::Scope;
 use crate::turn::Turn;
 use crate::work::Work;
@@ -92,7 +92,10 @@ impl Tables {
     pub fn open(folder: &Path) -> Result<Self> {
         let db = Db::open(folder)?;
         db.migrate("checkpoints", SCHEMA)?;
-        Ok(Self { db, bytes_added: Cell::new(0) })
+        Ok(Self {
+            db,
+            bytes_added: Cell::new(0),
+        })
     }
 
     /// Each is a hash and its bytes.
@@ -102,8 +105,10 @@ impl Tables {
     }
 
     pub fn add_content(&self, hash: &str, bytes: &[u8]) -> Result<()> {
-        let rows =
-            self.db.execute("INSERT OR IGNORE INTO contents VALUES (?, ?)", (hash, bytes))?;
+        let rows = self.db.execute(
+            "INSERT OR IGNORE INTO contents VALUES (?, ?)",
+            (hash, bytes),
+        )?;
         self.bytes_added.update(|sum| sum + rows * bytes.len());
         Ok(())
     }
@@ -114,7 +119,10 @@ impl Tables {
     }
 
     pub fn content(&self, hash: &str) -> Result<Vec<u8>> {
-        let row = self.db.rows("SELECT bytes FROM contents WHERE hash = ?", [hash])?.pop();
+        let row = self
+            .db
+            .rows("SELECT bytes FROM contents WHERE hash = ?", [hash])?
+            .pop();
         row.map(|(bytes,)| bytes).context("its copy is gone")
     }
 
@@ -130,7 +138,9 @@ impl Tables {
                 }
             }
         }
-        rows.into_iter().map(|(path, json)| Ok((path_from(path), parse(&json)?))).collect()
+        rows.into_iter()
+            .map(|(path, json)| Ok((path_from(path), parse(&json)?)))
+            .collect()
     }
 
     pub fn update_files(&self, root: &Path, updates: &[Difference]) -> Result<()> {
@@ -138,7 +148,8 @@ impl Tables {
             match after {
                 Some(entry) => {
                     let row = (name(root), key(path), serde_json::to_string(entry)?);
-                    self.db.execute("REPLACE INTO files VALUES (?, ?, ?)", row)?
+                    self.db
+                        .execute("REPLACE INTO files VALUES (?, ?, ?)", row)?
                 }
                 None => {
                     let sql = "DELETE FROM files WHERE workspace = ? AND path = ?";
@@ -151,12 +162,22 @@ impl Tables {
 
     /// Whether it is new.
     pub fn add_turn(&self, turn: &Turn, root: &Path) -> Result<bool> {
-        let Turn { id, session, title, audience, is_guests, .. } = turn;
+        let Turn {
+            id,
+            session,
+            title,
+            audience,
+            is_guests,
+            ..
+        } = turn;
         let sql = format!(
             "INSERT OR IGNORE INTO turns (id, workspace, session, title, audience, is_guests, moment)
              VALUES (?, ?, ?, ?, ?, ?, {NEXT_MOMENT})"
         );
-        Ok(self.db.execute(&sql, (id, name(root), session, title, audience, is_guests))? > 0)
+        Ok(self
+            .db
+            .execute(&sql, (id, name(root), session, title, audience, is_guests))?
+            > 0)
     }
 
     pub fn note_gap(&self, turn: &str, gap: &str) -> Result<()> {
@@ -186,7 +207,7 @@ impl Tables {
         self.db.execute(&sql, (json, turn)).map(drop)
     }
 
-    /// The latest to begin comes first. `folder` has their pulses.
+    /// The latest to begin comes first. `folder` has their heartbeats.
     pub fn running(&self, root: &Path, folder: &Path) -> Result<Vec<Work>> {
         let sql = "SELECT id, running FROM turns
                    WHERE workspace = ? AND running IS NOT NULL ORDER BY moment DESC";
@@ -194,8 +215,13 @@ impl Tables {
         let mut works = Vec::new();
         for (turn, json) in rows {
             let (scope, started) = parse(&json)?;
-            let cut_off_at = pulse::cut_off_at(folder, &turn);
-            works.push(Work { turn, scope, started, cut_off_at });
+            let cut_off_at = heartbeat::cut_off_at(folder, &turn);
+            works.push(Work {
+                turn,
+                scope,
+                started,
+                cut_off_at,
+            });
         }
         Ok(works)
     }
@@ -207,7 +233,9 @@ pub fn name(root: &Path) -> String {
 
 /// By its parts, since on Windows one path can be written with either slash.
 pub fn key(path: &Path) -> Vec<u8> {
-    PathBuf::from_iter(path).into_os_string().into_encoded_bytes()
+    PathBuf::from_iter(path)
+        .into_os_string()
+        .into_encoded_bytes()
 }
 
 pub fn parse<T: serde::de::DeserializeOwned>(json: &str) -> Result<T> {

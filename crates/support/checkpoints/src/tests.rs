@@ -38,7 +38,11 @@ impl Bench {
 
     async fn turn(&mut self, workspace: &Workspace, work: impl FnOnce()) {
         let _turn = self.journal.start_turn("session", "title");
-        let recording = self.journal.begin(workspace, Scope::Workspace).await.unwrap();
+        let recording = self
+            .journal
+            .begin(workspace, Scope::Workspace)
+            .await
+            .unwrap();
         work();
         recording.end().await.unwrap();
     }
@@ -52,7 +56,11 @@ impl Bench {
         workspace: &Workspace,
         direction: Direction,
     ) -> Option<Vec<(String, Fate)>> {
-        let checkpoint = self.journal.next(workspace, "session", direction).await.unwrap()?;
+        let checkpoint = self
+            .journal
+            .next(workspace, "session", direction)
+            .await
+            .unwrap()?;
         Some(self.journal.restore(&checkpoint, "session").await.unwrap())
     }
 
@@ -60,7 +68,10 @@ impl Bench {
     async fn churn(&mut self, workspace: &Workspace, turns: usize) {
         for _ in 0..turns {
             let content = format!("{:020}", fastrand::u64(..)).repeat(5000);
-            self.turn(workspace, || fs::write(workspace.root().join("a"), content).unwrap()).await;
+            self.turn(workspace, || {
+                fs::write(workspace.root().join("a"), content).unwrap()
+            })
+            .await;
         }
     }
 
@@ -74,7 +85,10 @@ impl Bench {
 }
 
 fn one_file(path: &str) -> Scope {
-    Scope::File { path: path.into(), hash: None }
+    Scope::File {
+        path: path.into(),
+        hash: None,
+    }
 }
 
 #[tokio::test]
@@ -83,7 +97,9 @@ async fn only_the_last_turns_are_kept() {
     let workspace = bench.workspace("a");
     let file = workspace.root().join("a");
     for number in 1..=6 {
-        bench.turn(&workspace, || fs::write(&file, number.to_string()).unwrap()).await;
+        bench
+            .turn(&workspace, || fs::write(&file, number.to_string()).unwrap())
+            .await;
     }
     while bench.undo(&workspace).await.is_some() {}
     assert_eq!(fs::read_to_string(file).unwrap(), "3");
@@ -95,13 +111,25 @@ async fn the_store_stays_within_its_limit_over_many_workspaces() {
     for number in 0..30 {
         let workspace = bench.workspace(&number.to_string());
         bench
-            .turn(&workspace, || fs::write(workspace.root().join("a"), [number; 100_000]).unwrap())
+            .turn(&workspace, || {
+                fs::write(workspace.root().join("a"), [number; 100_000]).unwrap()
+            })
             .await;
     }
-    let stored = bench.journal.turn.folder.join("agent.db").metadata().unwrap().len();
+    let stored = bench
+        .journal
+        .turn
+        .folder
+        .join("agent.db")
+        .metadata()
+        .unwrap()
+        .len();
     assert!(stored < 780_000, "{stored}"); // the limit, and one turn
     assert!(bench.undo(&bench.workspace("0")).await.is_none());
-    assert_eq!(bench.undo(&bench.workspace("29")).await.unwrap(), [("a".into(), Fate::Deleted)]);
+    assert_eq!(
+        bench.undo(&bench.workspace("29")).await.unwrap(),
+        [("a".into(), Fate::Deleted)]
+    );
 }
 
 #[tokio::test]
@@ -126,7 +154,14 @@ async fn no_number_of_guests_takes_the_owners_room() {
     for number in 0..10 {
         bench.churn(&bench.workspace(&number.to_string()), 4).await;
     }
-    let stored = bench.journal.turn.folder.join("agent.db").metadata().unwrap().len();
+    let stored = bench
+        .journal
+        .turn
+        .folder
+        .join("agent.db")
+        .metadata()
+        .unwrap()
+        .len();
     assert!(stored < 1_300_000, "{stored}");
     assert_eq!(bench.count_undos(&owners).await, 3);
     assert_eq!(bench.count_undos(&bench.workspace("9")).await, 2);
@@ -137,7 +172,9 @@ async fn what_the_last_undo_took_outlasts_any_number_of_turns() {
     let mut bench = Bench::new();
     let workspace = bench.workspace("a");
     let essay = workspace.root().join("essay");
-    bench.turn(&workspace, || fs::write(&essay, "mine").unwrap()).await;
+    bench
+        .turn(&workspace, || fs::write(&essay, "mine").unwrap())
+        .await;
     bench.undo(&workspace).await;
     bench.churn(&workspace, 10).await;
     bench.step(&workspace, Direction::Redo).await;
@@ -157,26 +194,45 @@ async fn ignored_files_get_the_room_that_is_left_and_the_rest_are_named() {
     for number in 0..30 {
         fs::write(root.join(format!("data/images/{number}")), "").unwrap();
     }
-    let left_out = bench.journal.left_out(&workspace, Scope::Workspace, false).await.unwrap();
+    let left_out = bench
+        .journal
+        .left_out(&workspace, Scope::Workspace, false)
+        .await
+        .unwrap();
     assert_eq!(left_out, ["data/dump", "data/images/"]);
 
     std::thread::sleep(std::time::Duration::from_millis(50)); // a tick of the disk's clock
     let doomed = ["data/dev.db", "data/dump", "data/images/7", "source"];
-    let remove = || doomed.iter().for_each(|it| fs::remove_file(root.join(it)).unwrap());
+    let remove = || {
+        doomed
+            .iter()
+            .for_each(|it| fs::remove_file(root.join(it)).unwrap())
+    };
     bench.turn(&workspace, remove).await;
     let fates = bench.undo(&workspace).await.unwrap();
     let no_room = Fate::LeftOut("there was no room for a copy");
     let fates = Vec::from_iter(fates.into_iter().map(|(_, fate)| fate));
-    assert_eq!(fates, [Fate::Restored, no_room.clone(), no_room, Fate::Restored]);
+    assert_eq!(
+        fates,
+        [Fate::Restored, no_room.clone(), no_room, Fate::Restored]
+    );
 }
 
 #[tokio::test]
 async fn a_file_tools_write_is_known_however_late_it_seems() {
-    for (found, fate) in [("the tool's", Fate::Restored), ("the user's", Fate::ChangedSince)] {
+    for (found, fate) in [
+        ("the tool's", Fate::Restored),
+        ("the user's", Fate::ChangedSince),
+    ] {
         let bench = Bench::new();
         let workspace = bench.workspace("a");
         fs::write(workspace.root().join("a"), "old").unwrap();
-        let scope = Scope::of(&workspace.prepare_write("a", "the tool's", false).await.unwrap());
+        let scope = Scope::of(
+            &workspace
+                .prepare_write("a", "the tool's", false)
+                .await
+                .unwrap(),
+        );
         drop(bench.journal.begin(&workspace, scope).await.unwrap());
         std::thread::sleep(std::time::Duration::from_millis(100)); // long after the last beat
         fs::write(workspace.root().join("a"), found).unwrap();
@@ -189,12 +245,18 @@ async fn a_file_tool_that_was_cut_off_under_the_first_schema_is_finished() {
     let bench = Bench::new();
     let workspace = bench.workspace("a");
     let db = database::Db::open(&bench.journal.turn.folder).unwrap();
-    db.migrate("checkpoints", &crate::tables::SCHEMA[..1]).unwrap();
+    db.migrate("checkpoints", &crate::tables::SCHEMA[..1])
+        .unwrap();
     let running = r#"[{"File":"a"},{"secs_since_epoch":1,"nanos_since_epoch":0}]"#;
     let sql =
         "INSERT INTO turns (id, workspace, session, title, running) VALUES ('t', ?, '', '', ?)";
-    db.execute(sql, (workspace.root().to_str(), running)).unwrap();
-    let checkpoint = bench.journal.next(&workspace, "", Direction::Undo).await.unwrap();
+    db.execute(sql, (workspace.root().to_str(), running))
+        .unwrap();
+    let checkpoint = bench
+        .journal
+        .next(&workspace, "", Direction::Undo)
+        .await
+        .unwrap();
     assert!(checkpoint.unwrap().gap.contains("cut off"));
 }
 
@@ -209,18 +271,37 @@ async fn a_flood_of_files_costs_none_that_were_there() {
         write("z", b"new");
     };
     bench.turn(&workspace, flood).await;
-    let checkpoint = bench.journal.next(&workspace, "", Direction::Undo).await.unwrap().unwrap();
+    let checkpoint = bench
+        .journal
+        .next(&workspace, "", Direction::Undo)
+        .await
+        .unwrap()
+        .unwrap();
     assert!(checkpoint.gap.contains("too many files"));
     bench.undo(&workspace).await;
     assert_eq!(fs::read(workspace.root().join("z")).unwrap(), b"old");
 
     _ = bench.journal.start_turn("session", "title");
-    let refusal = bench.journal.begin(&workspace, Scope::Workspace).await.err().unwrap();
+    let refusal = bench
+        .journal
+        .begin(&workspace, Scope::Workspace)
+        .await
+        .err()
+        .unwrap();
     assert!(refusal.to_string().contains("over 20 files"), "{refusal}");
-    let recording = bench.journal.begin(&workspace, one_file("z")).await.unwrap();
+    let recording = bench
+        .journal
+        .begin(&workspace, one_file("z"))
+        .await
+        .unwrap();
     write("z", b"by a tool");
     recording.end().await.unwrap();
-    let checkpoint = bench.journal.next(&workspace, "", Direction::Undo).await.unwrap().unwrap();
+    let checkpoint = bench
+        .journal
+        .next(&workspace, "", Direction::Undo)
+        .await
+        .unwrap()
+        .unwrap();
     assert!(checkpoint.gap.contains("not recorded"));
     assert_eq!(checkpoint.files, [("z".into(), Fate::Restored)]);
 }
@@ -228,7 +309,8 @@ async fn a_flood_of_files_costs_none_that_were_there() {
 #[tokio::test]
 async fn another_conversations_tidying_takes_no_copy_that_is_needed() {
     let mut bench = Bench::new();
-    let (workspace, slow) = (bench.workspace("a"), bench.journal.clone());
+    let workspace = bench.workspace("a");
+    let slow = bench.journal.clone();
     let file = workspace.root().join("a");
     fs::write(&file, "old").unwrap();
     let recording = slow.begin(&workspace, Scope::Workspace).await.unwrap();
@@ -260,11 +342,14 @@ mod any_tree {
         let names: [&[u8]; 3] = [b"a", b"b", b"\xc4\xe3"];
         let path = |parts: &[usize]| {
             root.join(PathBuf::from_iter(
-                parts.iter().map(|at| std::ffi::OsStr::from_bytes(names[*at])),
+                parts
+                    .iter()
+                    .map(|at| std::ffi::OsStr::from_bytes(names[*at])),
             ))
         };
         for (number, (what, one, other)) in moves.iter().enumerate() {
-            let (one, other) = (path(one), path(other));
+            let one = path(one);
+            let other = path(other);
             _ = match what {
                 0..3 => fs::write(one, [b'0' + number as u8]),
                 3 => fs::create_dir_all(one),
@@ -278,12 +363,22 @@ mod any_tree {
     }
 
     fn picture(root: &Path) -> Vec<String> {
-        let entries =
-            walkdir::WalkDir::new(root).min_depth(1).sort_by_file_name().into_iter().flatten();
+        let entries = walkdir::WalkDir::new(root)
+            .min_depth(1)
+            .sort_by_file_name()
+            .into_iter()
+            .flatten();
         let describe = |it: walkdir::DirEntry| {
-            let content = it.file_type().is_file().then(|| fs::read(it.path()).unwrap());
+            let content = it
+                .file_type()
+                .is_file()
+                .then(|| fs::read(it.path()).unwrap());
             let mode = it.metadata().unwrap().permissions().mode();
-            format!("{:?} {mode:o} {content:?} {:?}", it.path(), it.path().read_link().ok())
+            format!(
+                "{:?} {mode:o} {content:?} {:?}",
+                it.path(),
+                it.path().read_link().ok()
+            )
         };
         entries.map(describe).collect()
     }

@@ -3,14 +3,16 @@
 
 use crate::tables::{CAN_BE_REDONE, HAS_SOMETHING, Tables, name};
 use crate::turn::Turn;
-use crate::{locks, overwritten, pulse};
+use crate::{heartbeat, locks, overwritten};
 use anyhow::Result;
 use rusqlite::Params;
 use std::path::Path;
 
 /// The caller holds `locks::for_a_scan`. While another workspace is being scanned, this does nothing.
 pub fn tidy(tables: &Tables, current: &Turn, root: &Path) -> Result<()> {
-    let Some(_alone) = locks::for_tidying(&current.folder)? else { return Ok(()) };
+    let Some(_alone) = locks::for_tidying(&current.folder)? else {
+        return Ok(());
+    };
     tables.db.transaction(|| {
         limit_the_turns(tables, current, root)?;
         limit_the_workspace(tables, current, root)?;
@@ -40,8 +42,13 @@ fn limit_the_turns(tables: &Tables, current: &Turn, root: &Path) -> Result<()> {
              FROM turns WHERE workspace = ? AND id != ? AND running IS NULL)
          WHERE place + (NOT can_be_redone) > ?"
     );
-    let old = turns(tables, &sql, (name(root), &current.id, current.limits.turns))?;
-    old.iter().try_for_each(|turn| delete(tables, current, turn))
+    let old = turns(
+        tables,
+        &sql,
+        (name(root), &current.id, current.limits.turns),
+    )?;
+    old.iter()
+        .try_for_each(|turn| delete(tables, current, turn))
 }
 
 /// The present turn never goes, nor does the last that was undone, which may hold the only copy of
@@ -88,7 +95,7 @@ fn limit_the_account(tables: &Tables, current: &Turn) -> Result<()> {
         if bytes_of(tables, &entries, [current.is_guests])? <= limit {
             break;
         }
-        if pulse::cut_off_at(&current.folder, &turn).is_some() {
+        if heartbeat::cut_off_at(&current.folder, &turn).is_some() {
             delete(tables, current, &turn)?;
         }
     }
@@ -103,7 +110,7 @@ fn sides_where(condition: &str) -> String {
 }
 
 /// What the `entries` of a query take, with their contents.
-fn bytes_of(tables: &Tables, entries: &str, params: impl Params) -> Result<u64> {
+fn bytes_of(tables: &Tables, entries: &str, params: impl Params + Clone) -> Result<u64> {
     let sql = format!(
         "WITH entries (json) AS ({entries})
          SELECT (SELECT coalesce(sum(length(json)), 0) FROM entries) + coalesce(sum(length(bytes)), 0)
@@ -113,8 +120,11 @@ fn bytes_of(tables: &Tables, entries: &str, params: impl Params) -> Result<u64> 
 }
 
 fn delete(tables: &Tables, current: &Turn, turn: &str) -> Result<()> {
-    pulse::remove(&current.folder, turn);
-    tables.db.execute("DELETE FROM turns WHERE id = ?", [turn]).map(drop)
+    heartbeat::remove(&current.folder, turn);
+    tables
+        .db
+        .execute("DELETE FROM turns WHERE id = ?", [turn])
+        .map(drop)
 }
 
 /// Deletes what no turn needs.
@@ -129,10 +139,19 @@ fn sweep(tables: &Tables) -> Result<()> {
     tables.db.execute(sql, ()).map(drop)
 }
 
-fn turns(tables: &Tables, sql: &str, params: impl Params) -> Result<Vec<String>> {
-    Ok(tables.db.rows(sql, params)?.into_iter().map(|(id,)| id).collect())
+fn turns(tables: &Tables, sql: &str, params: impl Params + Clone) -> Result<Vec<String>> {
+    Ok(tables
+        .db
+        .rows(sql, params)?
+        .into_iter()
+        .map(|(id,)| id)
+        .collect())
 }
 
-fn number(tables: &Tables, sql: &str, params: impl Params) -> Result<u64> {
-    Ok(tables.db.rows::<(i64,)>(sql, params)?.pop().map_or(0, |(number,)| number as u64))
+fn number(tables: &Tables, sql: &str, params: impl Params + Clone) -> Result<u64> {
+    Ok(tables
+        .db
+        .rows::<(i64,)>(sql, params)?
+        .pop()
+        .map_or(0, |(number,)| number as u64))
 }

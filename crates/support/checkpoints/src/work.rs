@@ -25,7 +25,13 @@ impl Work {
 
     /// A file tool has said what it would write, so we know its work whenever we find it.
     pub fn has_written(&self, change: &Difference) -> bool {
-        let Scope::File { path, hash: Some(hash) } = &self.scope else { return false };
+        let Scope::File {
+            path,
+            hash: Some(hash),
+        } = &self.scope
+        else {
+            return false;
+        };
         change.path == Path::new(path) && change.after.as_ref().and_then(Entry::hash) == Some(hash)
     }
 

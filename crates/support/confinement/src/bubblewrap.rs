@@ -4,7 +4,7 @@
 use crate::git::Repository;
 use crate::stand_ins::StandIns;
 use crate::view::View;
-use crate::{Access, Survey, git_index, seccomp};
+use crate::{Access, Protections, git_index, seccomp};
 use anyhow::{Context, Result, ensure};
 use command_fds::{CommandFdExt, FdMapping};
 use rustix::fs::{MemfdFlags, memfd_create};
@@ -57,53 +57,84 @@ impl Launcher {
                 "bubblewrap is not installed: there is no `bwrap` on PATH, outside the workspace. \
                  Install it, as with `sudo apt install bubblewrap` or `sudo dnf install bubblewrap`",
             )?;
-        Ok(Self { program, filter: seccomp::filter()? })
+        Ok(Self {
+            program,
+            filter: seccomp::filter()?,
+        })
     }
 
     pub fn launch(
         &self,
         command: &str,
-        survey: &Survey,
+        protections: &Protections,
         view: &View,
         access: Access,
     ) -> Result<(Command, Launch)> {
         ensure!(
-            survey.read_only.len() + survey.hidden.len() + survey.fixed_folders.len() <= MAX_PATHS,
+            protections.read_only.len()
+                + protections.hidden.len()
+                + protections.fixed_folders.len()
+                <= MAX_PATHS,
             "the sandbox would have to protect over {MAX_PATHS} paths, so nothing was run. The user \
              can pick a smaller workspace with -C."
         );
         let (lifeline, its_end) = std::io::pipe()?;
-        let files = vec![FdMapping { parent_fd: its_end.into(), child_fd: LIFELINE_FD }];
-        let mut launch = Launch { stand_ins: StandIns::default(), files, _lifeline: lifeline };
+        let files = vec![FdMapping {
+            parent_fd: its_end.into(),
+            child_fd: LIFELINE_FD,
+        }];
+        let mut launch = Launch {
+            stand_ins: StandIns::default(),
+            files,
+            _lifeline: lifeline,
+        };
 
         let mut bwrap = Command::new(&self.program);
-        bwrap.args(["--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--as-pid-1"]);
-        add_mounts(&mut bwrap, survey, view, access);
-        launch.add_covers(&mut bwrap, survey, view)?;
-        bwrap.args(["--remount-ro", "/", "--seccomp", &launch.pass(&self.filter)?]);
+        bwrap.args([
+            "--unshare-all",
+            "--cap-drop",
+            "ALL",
+            "--die-with-parent",
+            "--as-pid-1",
+        ]);
+        add_mounts(&mut bwrap, protections, view, access);
+        launch.add_covers(&mut bwrap, protections, view)?;
+        bwrap.args([
+            "--remount-ro",
+            "/",
+            "--seccomp",
+            &launch.pass(&self.filter)?,
+        ]);
         bwrap.fd_mappings(std::mem::take(&mut launch.files))?;
-        bwrap.arg("--chdir").arg(&survey.root).env("TMPDIR", "/tmp");
+        bwrap
+            .arg("--chdir")
+            .arg(&protections.root)
+            .env("TMPDIR", "/tmp");
         bwrap.args(["--", "/bin/sh", "-c", IF_THE_AGENT_LIVES, "sh"]);
         bwrap.args([shell_program(), "-c", "--", command]);
         Ok((bwrap, launch))
     }
 }
 
-fn add_mounts(bwrap: &mut Command, survey: &Survey, view: &View, access: Access) {
+fn add_mounts(bwrap: &mut Command, protections: &Protections, view: &View, access: Access) {
     bwrap.args(["--dev", "/dev", "--tmpfs", "/tmp"]);
     // Root could otherwise change the kernel's settings, some of which name a program to run.
     bwrap.args(["--proc", "/proc", "--remount-ro", "/proc"]);
     add_view(bwrap, view);
-    let root = &survey.root;
+    let root = &protections.root;
     if access == Access::Read {
         bwrap.arg("--ro-bind").args([root, root]);
         return;
     }
     // A folder that is mounted on can't be moved.
-    for folder in [root].into_iter().chain(&survey.fixed_folders) {
+    for folder in [root].into_iter().chain(&protections.fixed_folders) {
         bwrap.arg("--bind").args([folder, folder]);
     }
-    for path in survey.read_only.iter().filter(|path| path.starts_with(root)) {
+    for path in protections
+        .read_only
+        .iter()
+        .filter(|path| path.starts_with(root))
+    {
         bwrap.arg("--ro-bind").args([path, path]);
     }
 }
@@ -122,22 +153,28 @@ fn add_view(bwrap: &mut Command, view: &View) {
 }
 
 /// The path of git's index and the copy to put there, if git tracks a file that it can't see.
-fn marked_index(survey: &Survey, view: &View) -> Option<(PathBuf, Vec<u8>)> {
+fn marked_index(protections: &Protections, view: &View) -> Option<(PathBuf, Vec<u8>)> {
     let Repository { top, folders } = view.repository.as_ref()?;
-    let hidden =
-        Vec::from_iter(survey.hidden.iter().filter_map(|path| path.strip_prefix(top).ok()));
+    let hidden = Vec::from_iter(
+        protections
+            .hidden
+            .iter()
+            .filter_map(|path| path.strip_prefix(top).ok()),
+    );
     let is_a_part = view.larger_repository.is_some();
     if hidden.is_empty() && !is_a_part {
         return None;
     }
-    let is_shown = |real: PathBuf| real.starts_with(&survey.root) || view.shows(&real);
+    let is_shown = |real: PathBuf| real.starts_with(&protections.root) || view.shows(&real);
     let is_out_of_sight = |path: &[u8]| {
         let path = Path::new(OsStr::from_bytes(path));
         hidden.iter().any(|it| path.starts_with(it)) || is_a_part && !is_shown(top.join(path))
     };
     let file = dunce::canonicalize(folders.last()?).ok()?.join("index");
     // A stranger's link here could lead to any file.
-    let mut index = read_small(&file, MAX_INDEX_BYTES).ok().filter(|_| !file.is_symlink())?;
+    let mut index = read_small(&file, MAX_INDEX_BYTES)
+        .ok()
+        .filter(|_| !file.is_symlink())?;
     let uses_sha256 = text_of(&folders[0].join("config")).contains("objectformat = sha256");
     let hash_bytes = if uses_sha256 { 32 } else { 20 };
     let written = file.metadata().ok()?.mtime() as u32;
@@ -151,19 +188,31 @@ impl Launch {
         self.stand_ins.opened()
     }
 
-    fn add_covers(&mut self, bwrap: &mut Command, survey: &Survey, view: &View) -> Result<()> {
-        for file in view.settings.iter().chain(&survey.cleaned) {
+    fn add_covers(
+        &mut self,
+        bwrap: &mut Command,
+        protections: &Protections,
+        view: &View,
+    ) -> Result<()> {
+        for file in view.settings.iter().chain(&protections.cleaned) {
             let copy = self.pass(without_credentials(&text_of(file)).as_bytes())?;
             bwrap.args(["--ro-bind-data", &copy]).arg(file);
         }
-        if let Some((file, copy)) = marked_index(survey, view) {
+        if let Some((file, copy)) = marked_index(protections, view) {
             bwrap.args(["--ro-bind-data", &self.pass(&copy)?]).arg(file);
         }
-        for path in survey.hidden_in(view) {
+        for path in protections.hidden_in(view) {
             if path.is_dir() {
-                bwrap.args(["--perms", "0000", "--tmpfs"]).arg(path).arg("--remount-ro").arg(path);
-            } else if path.starts_with(&survey.root) {
-                bwrap.arg("--ro-bind").arg(self.stand_ins.add(path)?).arg(path);
+                bwrap
+                    .args(["--perms", "0000", "--tmpfs"])
+                    .arg(path)
+                    .arg("--remount-ro")
+                    .arg(path);
+            } else if path.starts_with(&protections.root) {
+                bwrap
+                    .arg("--ro-bind")
+                    .arg(self.stand_ins.add(path)?)
+                    .arg(path);
             } else {
                 // No device can be opened on such a mount, so this gives "Permission denied".
                 bwrap.args(["--ro-bind", "/dev/null"]).arg(path);
@@ -178,7 +227,10 @@ impl Launch {
         file.write_all(bytes)?;
         file.rewind()?;
         let child_fd = LIFELINE_FD + self.files.len() as i32;
-        self.files.push(FdMapping { parent_fd: file.into(), child_fd });
+        self.files.push(FdMapping {
+            parent_fd: file.into(),
+            child_fd,
+        });
         Ok(child_fd.to_string())
     }
 }

@@ -10,7 +10,9 @@ const MAX_INCLUDE_DEPTH: usize = 10;
 
 /// Git takes any folder for its own that has a `HEAD` and one of these, whatever it is called.
 pub fn is_git_folder(folder: &Path) -> bool {
-    ["refs", "commondir"].iter().any(|name| folder.join(name).exists())
+    ["refs", "commondir"]
+        .iter()
+        .any(|name| folder.join(name).exists())
 }
 
 /// The files and folders that git reads.
@@ -27,7 +29,10 @@ pub fn files_of(folder: &Path) -> Files {
     let tree = folder.parent().unwrap_or(folder);
     let folder = pointed_to_by(folder).unwrap_or(folder.to_owned());
     let shared = folder.join(text_of(&folder.join("commondir")).trim());
-    let mut files = Files { hooks: vec![shared.join("hooks")], ..Files::default() };
+    let mut files = Files {
+        hooks: vec![shared.join("hooks")],
+        ..Files::default()
+    };
     files.add_settings(shared.join("config"), tree, MAX_INCLUDE_DEPTH);
     files
 }
@@ -35,10 +40,19 @@ pub fn files_of(folder: &Path) -> Files {
 /// Those of the user and of the system, as they apply in `tree`.
 pub fn users_files(tree: &Path) -> Files {
     let variable = |name| std::env::var_os(name).map(PathBuf::from);
-    let folder = variable("XDG_CONFIG_HOME").unwrap_or(expand("~/.config", tree)).join("git");
+    let folder = variable("XDG_CONFIG_HOME")
+        .unwrap_or(expand("~/.config", tree))
+        .join("git");
     let lists = vec![folder.join("ignore"), folder.join("attributes")];
-    let mut files = Files { lists, ..Files::default() };
-    let usual = [expand("~/.gitconfig", tree), folder.join("config"), "/etc/gitconfig".into()];
+    let mut files = Files {
+        lists,
+        ..Files::default()
+    };
+    let usual = [
+        expand("~/.gitconfig", tree),
+        folder.join("config"),
+        "/etc/gitconfig".into(),
+    ];
     for file in usual.into_iter().chain(variable("GIT_CONFIG_GLOBAL")) {
         files.add_settings(file, tree, MAX_INCLUDE_DEPTH);
     }
@@ -56,14 +70,17 @@ impl Files {
         );
         let folder = file.parent().unwrap_or(tree);
         for found in setting.captures_iter(&text_of(&file)) {
-            let value = found.get(2).or(found.get(3)).map_or("", |it| it.as_str().trim());
+            let value = found
+                .get(2)
+                .or(found.get(3))
+                .map_or("", |it| it.as_str().trim());
             match found[1].to_lowercase().as_str() {
                 "path" => self.add_settings(expand(value, folder), tree, depth - 1),
                 "hookspath" => self.hooks.push(expand(value, tree)),
                 // A relative one is in the workspace, where it may be a stranger's link.
-                _ => {
-                    self.lists.extend(Some(expand(value, tree)).filter(|it| !it.starts_with(tree)))
-                }
+                _ => self
+                    .lists
+                    .extend(Some(expand(value, tree)).filter(|it| !it.starts_with(tree))),
             }
         }
     }
@@ -81,30 +98,44 @@ pub struct Repository {
 impl Repository {
     /// One that has the `home` folder in it holds the user's own files, and does not count.
     pub fn around(root: &Path, home: &Path) -> Option<Self> {
-        let mut candidates = root.ancestors().take_while(|folder| !home.starts_with(folder));
-        let top = candidates.find(|folder| folder.join(".git").exists())?.to_owned();
+        let mut candidates = root
+            .ancestors()
+            .take_while(|folder| !home.starts_with(folder));
+        let top = candidates
+            .find(|folder| folder.join(".git").exists())?
+            .to_owned();
         let own = top.join(".git");
         let Some(elsewhere) = pointed_to_by(&own) else {
             let folders = Vec::from_iter((!own.is_symlink()).then_some(own));
             return Some(Self { top, folders });
         };
         // A stranger's `.git` can point at any repository of the user's. A true one points back.
-        let folder = dunce::canonicalize(elsewhere).ok().filter(|it| !it.starts_with(root))?;
+        let folder = dunce::canonicalize(elsewhere)
+            .ok()
+            .filter(|it| !it.starts_with(root))?;
         let leads_to = |path: &str, target: &Path| {
             dunce::canonicalize(folder.join(path.trim())).is_ok_and(|real| real == target)
         };
         let is_its_worktree = leads_to(&text_of(&folder.join("gitdir")), &own);
         let settings = text_of(&folder.join("config"));
-        let mut trees = settings.lines().filter_map(|it| it.trim().strip_prefix("worktree ="));
+        let mut trees = settings
+            .lines()
+            .filter_map(|it| it.trim().strip_prefix("worktree ="));
         let is_its_submodule = trees.any(|tree| leads_to(tree, &top));
         let shared = folder.join(text_of(&folder.join("commondir")).trim());
-        (is_its_worktree || is_its_submodule).then(|| Self { top, folders: vec![shared, folder] })
+        (is_its_worktree || is_its_submodule).then(|| Self {
+            top,
+            folders: vec![shared, folder],
+        })
     }
 }
 
 /// In a submodule or a worktree, `.git` is a file that says where the folder is.
 fn pointed_to_by(file: &Path) -> Option<PathBuf> {
-    Some(file.parent()?.join(text_of(file).strip_prefix("gitdir:")?.trim()))
+    Some(
+        file.parent()?
+            .join(text_of(file).strip_prefix("gitdir:")?.trim()),
+    )
 }
 
 fn expand(path: &str, base: &Path) -> PathBuf {

@@ -29,9 +29,18 @@ pub fn mark(
     let mut marked = 0;
     for _ in 0..entries {
         let flags = start + STAT_BYTES + hash_bytes;
-        let mut at = flags + if index.get(flags)? & HAS_MORE_FLAGS == 0 { 2 } else { 4 };
+        let mut at = flags
+            + if index.get(flags)? & HAS_MORE_FLAGS == 0 {
+                2
+            } else {
+                4
+            };
         // Version 4 gives only the end of a path, after how much to drop from the one before.
-        let dropped = if version == 4 { read_number(index, &mut at)? } else { path.len() };
+        let dropped = if version == 4 {
+            read_number(index, &mut at)?
+        } else {
+            path.len()
+        };
         path.truncate(path.len().checked_sub(dropped)?);
         let length = index.get(at..)?.iter().position(|byte| *byte == 0)?;
         path.extend(&index[at..at + length]);
@@ -45,7 +54,11 @@ pub fn mark(
             index[start + SIZE_AT..start + STAT_BYTES].fill(0);
         }
         let size = at + length + 1 - start;
-        start += if version == 4 { size } else { size.next_multiple_of(8) };
+        start += if version == 4 {
+            size
+        } else {
+            size.next_multiple_of(8)
+        };
     }
     Some(marked)
 }

@@ -5,7 +5,7 @@
 //!
 //! * `policy`: what a caller decides.
 //! * `view`, `toolchains`: what is shown outside the workspace.
-//! * `walk`, `survey`: which paths are read-only or hidden at this moment.
+//! * `walk`, `protections`: which paths are read-only or hidden at this moment.
 //! * `git`: the paths that a repository's settings lead to.
 //! * `uncovered`: a secret that is saved while a command runs.
 //! * `bubblewrap`, `seccomp`, `stand_ins`, `git_index`: the launch on Linux.
@@ -17,20 +17,20 @@ mod git;
 #[cfg(target_os = "linux")]
 mod git_index;
 mod policy;
+mod protections;
 #[cfg(any(target_os = "macos", test))]
 mod seatbelt;
 #[cfg(target_os = "linux")]
 mod seccomp;
 #[cfg(target_os = "linux")]
 mod stand_ins;
-mod survey;
 mod toolchains;
 mod uncovered;
 mod view;
 mod walk;
 
 pub use policy::{Access, Policy};
-pub use survey::Survey;
+pub use protections::Protections;
 
 #[cfg(target_os = "linux")]
 use bubblewrap::Launcher;
@@ -64,7 +64,12 @@ impl Sandbox {
         let home = dunce::canonicalize(home)?;
         let launcher = Launcher::find(workspace.root())?;
         let view = View::find(workspace.root(), &policy).into();
-        let sandbox = Self { policy: policy.into(), view, launcher, home };
+        let sandbox = Self {
+            policy: policy.into(),
+            view,
+            launcher,
+            home,
+        };
         sandbox.probe(workspace).await?;
         Ok(sandbox)
     }
@@ -75,27 +80,34 @@ impl Sandbox {
     }
 
     /// Looks through the whole workspace. Take one before each command.
-    pub async fn survey(&self, workspace: &Workspace) -> Result<Survey> {
+    pub async fn find_protections(&self, workspace: &Workspace) -> Result<Protections> {
         let root = workspace.root().to_owned();
         let policy = self.policy.clone();
         let view = self.view.clone();
-        in_background(move |_| Ok(Survey::take(&root, &policy, &view))).await
+        in_background(move |_| Ok(Protections::find(&root, &policy, &view))).await
     }
 
     /// As [`shell_runner::run`], but confined. If that can't be done, nothing runs.
     pub async fn run(
         &self,
         command: &str,
-        survey: &Survey,
+        protections: &Protections,
         access: Access,
         timeout: Duration,
         show: impl Fn(&str),
     ) -> Result<String> {
-        self.check_workspace(survey)?;
-        let workspace = Workspace::open(&survey.root)?;
-        let watch = Watch::over(survey.hidden_in(&self.view).chain(&survey.cleaned).cloned());
-        let (mut shell, launch) = self.launcher.launch(command, survey, &self.view, access)?;
-        set_variables(&mut shell, &survey.root);
+        self.check_workspace(protections)?;
+        let workspace = Workspace::open(&protections.root)?;
+        let watch = Watch::over(
+            protections
+                .hidden_in(&self.view)
+                .chain(&protections.cleaned)
+                .cloned(),
+        );
+        let (mut shell, launch) = self
+            .launcher
+            .launch(command, protections, &self.view, access)?;
+        set_variables(&mut shell, &protections.root);
         let result = tokio::select! {
             result = shell_runner::run_prepared(workspace.root(), shell, timeout, &show) => result,
             () = watch.until_replaced() => Err(anyhow!("a hidden file was replaced, so it was stopped.")),
@@ -104,14 +116,16 @@ impl Sandbox {
         let replaced = watch.replaced();
         if !replaced.is_empty() {
             show("");
-            replaced.iter().for_each(|file| uncovered::hide_from_now_on(file));
+            replaced
+                .iter()
+                .for_each(|file| uncovered::hide_from_now_on(file));
             bail!(
                 "{} was saved while the command ran, so the sandbox could no longer hide it. The \
                  command was stopped, and its output is withheld. Run it again.",
-                names(&replaced, &survey.root)
+                names(&replaced, &protections.root)
             );
         }
-        let secret_files = self.secrets_after(survey).await?;
+        let secret_files = self.secrets_after(protections).await?;
         let missed = launch.missed();
         let finish = |output: String| {
             let output = watch.without_secrets(output, &secret_files);
@@ -122,10 +136,12 @@ impl Sandbox {
                 "{}\n[The sandbox hides {}. The command read a line of comment in place of that, \
                  so a copy, an archive or a build that it made lacks the real content]",
                 output.trim_end(),
-                names(&missed, &survey.root)
+                names(&missed, &protections.root)
             )
         };
-        result.map(finish).map_err(|error| anyhow!(finish(format!("{error:#}"))))
+        result
+            .map(finish)
+            .map_err(|error| anyhow!(finish(format!("{error:#}"))))
     }
 
     /// Whether a file tool is about to write where no command may.
@@ -134,32 +150,44 @@ impl Sandbox {
         let path = Path::new(change.path());
         // A `HEAD` and a few more files make any folder a repository, with settings of its own.
         let has_head = |folder: &Path| root.join(folder).join("HEAD").is_file();
-        Ok(path.iter().any(|name| walk::is_named(name, &self.policy) || name == "HEAD")
+        Ok(path
+            .iter()
+            .any(|name| walk::is_named(name, &self.policy) || name == "HEAD")
             || path.ancestors().any(has_head)
-            || self.survey(change.workspace()).await?.guards(&root.join(path)))
+            || self
+                .find_protections(change.workspace())
+                .await?
+                .guards(&root.join(path)))
     }
 
-    /// The protected paths that have been made, moved or replaced by the command that `survey` was for.
-    pub async fn changes_since(&self, survey: Survey) -> Result<Vec<String>> {
+    /// The protected paths that have been made, moved or replaced by the command that `protections` was for.
+    pub async fn changes_since(&self, protections: Protections) -> Result<Vec<String>> {
         let policy = self.policy.clone();
         let view = self.view.clone();
-        in_background(move |_| Ok(survey.afterwards(&policy, &view).changes_since(&survey))).await
+        in_background(move |_| {
+            Ok(protections
+                .afterwards(&policy, &view)
+                .changes_since(&protections))
+        })
+        .await
     }
 
-    async fn secrets_after(&self, survey: &Survey) -> Result<Vec<PathBuf>> {
-        let survey = survey.clone();
+    async fn secrets_after(&self, protections: &Protections) -> Result<Vec<PathBuf>> {
+        let protections = protections.clone();
         let policy = self.policy.clone();
-        in_background(move |_| Ok(survey::secrets_after(&survey, &policy))).await
+        in_background(move |_| Ok(protections::secrets_after(&protections, &policy))).await
     }
 
     /// The program may be installed and still be refused by the kernel, so we try it. And we see
     /// that it really confines, by looking for a file that should be out of sight.
     async fn probe(&self, workspace: &Workspace) -> Result<()> {
-        let survey = Survey::outside(workspace.root(), &self.policy, &self.view);
-        self.check_workspace(&survey)?;
+        let protections = Protections::outside(workspace.root(), &self.policy, &self.view);
+        self.check_workspace(&protections)?;
         let home = shlex::try_quote(&self.home.to_string_lossy())?.into_owned();
         let test = format!("test -r {home}/agent.db || echo confined");
-        let (shell, _launch) = self.launcher.launch(&test, &survey, &self.view, Access::Read)?;
+        let (shell, _launch) =
+            self.launcher
+                .launch(&test, &protections, &self.view, Access::Read)?;
         let said = match shell_runner::run_prepared(workspace.root(), shell, PROBE_PATIENCE, |_| {})
             .await
         {
@@ -167,20 +195,27 @@ impl Sandbox {
             Ok(_) => "it ran, but did not confine a test command".to_owned(),
             Err(error) => one_line(&format!("{error:#}"), 300),
         };
-        bail!("{} does not work here: {said}\n{}", Launcher::NAME, Launcher::CURE)
+        bail!(
+            "{} does not work here: {said}\n{}",
+            Launcher::NAME,
+            Launcher::CURE
+        )
     }
 
     /// There are folders in which to write at all is to get out.
-    fn check_workspace(&self, survey: &Survey) -> Result<()> {
+    fn check_workspace(&self, protections: &Protections) -> Result<()> {
         const CURE: &str = "Pick a project's folder with -C";
         let user_home = std::env::home_dir().and_then(|it| dunce::canonicalize(it).ok());
         ensure!(
-            !user_home.is_some_and(|it| it.starts_with(&survey.root)),
+            !user_home.is_some_and(|it| it.starts_with(&protections.root)),
             "the workspace holds your home folder, whose start-up files run unconfined. {CURE}"
         );
-        let mut hidden = survey.hidden.iter().chain([&self.home]);
-        if let Some(folder) = hidden.find(|it| survey.root.starts_with(it)) {
-            bail!("the workspace is in {}, which commands must not read. {CURE}", folder.display());
+        let mut hidden = protections.hidden.iter().chain([&self.home]);
+        if let Some(folder) = hidden.find(|it| protections.root.starts_with(it)) {
+            bail!(
+                "the workspace is in {}, which commands must not read. {CURE}",
+                folder.display()
+            );
         }
         Ok(())
     }
@@ -204,7 +239,10 @@ fn set_variables(shell: &mut Command, root: &Path) {
 
 fn names(paths: &[impl AsRef<Path>], root: &Path) -> String {
     let name = |path: &Path| printable(path.strip_prefix(root).unwrap_or(path));
-    name_some(&Vec::from_iter(paths.iter().map(|path| name(path.as_ref()))), 10)
+    name_some(
+        &Vec::from_iter(paths.iter().map(|path| name(path.as_ref()))),
+        10,
+    )
 }
 
 #[cfg(not(any(target_os = "linux", target_os = "macos")))]
@@ -216,10 +254,14 @@ impl Launcher {
     const CURE: &str = "On Windows, run the agent in WSL 2, with bubblewrap installed there.";
 
     fn find(_root: &Path) -> Result<Self> {
-        bail!("there is no sandbox for {}. {}", std::env::consts::OS, Self::CURE)
+        bail!(
+            "there is no sandbox for {}. {}",
+            std::env::consts::OS,
+            Self::CURE
+        )
     }
 
-    fn launch(&self, _: &str, _: &Survey, _: &View, _: Access) -> Result<(Command, Self)> {
+    fn launch(&self, _: &str, _: &Protections, _: &View, _: Access) -> Result<(Command, Self)> {
         match *self {}
     }
 

@@ -4,7 +4,7 @@
 #![cfg_attr(not(target_os = "macos"), allow(dead_code))]
 
 use crate::view::View;
-use crate::{Access, Survey};
+use crate::{Access, Protections};
 use anyhow::Result;
 use secrets::git_settings::{has_credentials, text_of, without_credentials};
 use shell_runner::shell_program;
@@ -48,46 +48,68 @@ impl Launcher {
     pub fn launch(
         &self,
         command: &str,
-        survey: &Survey,
+        protections: &Protections,
         view: &View,
         access: Access,
     ) -> Result<(Command, Launch)> {
         let temporary = tempfile::tempdir()?;
         let real = dunce::canonicalize(temporary.path())?;
         let mut sandbox = Command::new("/usr/bin/sandbox-exec");
-        sandbox.args(arguments(survey, view, access, &real)).env("TMPDIR", &real);
+        sandbox
+            .args(arguments(protections, view, access, &real))
+            .env("TMPDIR", &real);
         sandbox.env("GOCACHE", real.join("go-build"));
         // No file can be put in another's place here, so git is told where its clean settings are.
         if let Some(settings) = view.home.as_ref().map(|home| home.join(".gitconfig"))
             && has_credentials(&settings)
         {
-            std::fs::write(real.join("gitconfig"), without_credentials(&text_of(&settings)))?;
+            std::fs::write(
+                real.join("gitconfig"),
+                without_credentials(&text_of(&settings)),
+            )?;
             sandbox.env("GIT_CONFIG_GLOBAL", real.join("gitconfig"));
         }
         sandbox.args([shell_program(), "-c", "--", command]);
-        Ok((sandbox, Launch { _temporary: temporary }))
+        Ok((
+            sandbox,
+            Launch {
+                _temporary: temporary,
+            },
+        ))
     }
 }
 
 /// Paths go in as parameters, so that no file's name can be read as a rule.
-fn arguments(survey: &Survey, view: &View, access: Access, temporary: &Path) -> Vec<OsString> {
+fn arguments(
+    protections: &Protections,
+    view: &View,
+    access: Access,
+    temporary: &Path,
+) -> Vec<OsString> {
     let mut rules = vec![("allow file-read* file-write*", temporary)];
     let settings = view.settings.iter().filter(|file| !has_credentials(file));
-    let shown = view.shown.iter().chain(settings).chain([&survey.root]);
+    let shown = view.shown.iter().chain(settings).chain([&protections.root]);
     rules.extend(shown.map(|path| ("allow file-read*", path.as_path())));
     if access == Access::Write {
-        rules.push(("allow file-write*", &survey.root));
+        rules.push(("allow file-write*", &protections.root));
     }
-    let inside = survey.read_only.iter().filter(|path| path.starts_with(&survey.root));
+    let inside = protections
+        .read_only
+        .iter()
+        .filter(|path| path.starts_with(&protections.root));
     rules.extend(inside.map(|path| ("deny file-write*", path.as_path())));
-    let hidden = survey.hidden.iter().chain(&survey.cleaned);
+    let hidden = protections.hidden.iter().chain(&protections.cleaned);
     rules.extend(hidden.map(|path| ("deny file-read* file-write*", path.as_path())));
 
-    let (mut profile, mut arguments) = (BASE.to_owned(), Vec::new());
+    let mut profile = BASE.to_owned();
+    let mut arguments = Vec::new();
     for (number, (rule, path)) in rules.into_iter().enumerate() {
         profile += &format!("({rule} (subpath (param \"P{number}\")))\n");
         // A rule goes by the path, so to rename a folder above it would be to shake it off.
-        let above = path.ancestors().skip(1).take_while(|it| it.starts_with(&survey.root));
+        let above = path
+            .ancestors()
+            .skip(1)
+            .take_while(|it| it.starts_with(&protections.root));
         for (height, folder) in above.enumerate() {
             profile +=
                 &format!("(deny file-write-unlink (literal (param \"P{number}_{height}\")))\n");
@@ -108,14 +130,22 @@ fn parameter(name: &str, path: &Path) -> OsString {
 #[cfg(unix)]
 #[test]
 fn a_path_is_never_part_of_the_profile() {
-    let mut survey = Survey::default();
-    survey.root = "/w".into();
-    survey.hidden = vec!["/w/\") (allow default) (\"/.env".into()];
-    let mut arguments = arguments(&survey, &View::default(), Access::Read, Path::new("/t"));
+    let mut protections = Protections::default();
+    protections.root = "/w".into();
+    protections.hidden = vec!["/w/\") (allow default) (\"/.env".into()];
+    let mut arguments = arguments(
+        &protections,
+        &View::default(),
+        Access::Read,
+        Path::new("/t"),
+    );
     let profile = arguments.pop().unwrap().into_string().unwrap();
     assert_eq!(arguments[0], "-DP0=/t");
     assert_eq!(arguments[4], "-DP2=/w/\") (allow default) (\"/.env");
     assert!(profile.contains("(deny file-read* file-write* (subpath (param \"P2\")))"));
     assert!(!profile.contains("allow default") && !profile.contains("/w"));
-    assert!(!profile.contains("(allow file-write* "), "the workspace is read-only");
+    assert!(
+        !profile.contains("(allow file-write* "),
+        "the workspace is read-only"
+    );
 }

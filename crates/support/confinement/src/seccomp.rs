@@ -23,7 +23,11 @@ pub fn filter() -> Result<Vec<u8>> {
     // Programs need pairs to talk to their children. But a datagram pair can send to any path.
     let mut pairs = Vec::new();
     for kind in [libc::SOCK_DGRAM, libc::SOCK_RAW] {
-        pairs.push(SeccompRule::new(vec![argument(1, MaskedEq(TYPE_MASK), kind)?])?);
+        pairs.push(SeccompRule::new(vec![argument(
+            1,
+            MaskedEq(TYPE_MASK),
+            kind,
+        )?])?);
     }
     let refused = [
         (libc::SYS_socket, sockets),
@@ -49,12 +53,22 @@ pub fn filter() -> Result<Vec<u8>> {
     let refuse = SeccompAction::Errno(libc::EPERM as u32);
     let program: BpfProgram =
         SeccompFilter::new(rules, SeccompAction::Allow, refuse, processor)?.try_into()?;
-    let bytes = program
-        .iter()
-        .map(|it| [&it.code.to_ne_bytes()[..], &[it.jt, it.jf], &it.k.to_ne_bytes()].concat());
+    let bytes = program.iter().map(|it| {
+        [
+            &it.code.to_ne_bytes()[..],
+            &[it.jt, it.jf],
+            &it.k.to_ne_bytes(),
+        ]
+        .concat()
+    });
     Ok(bytes.flatten().collect())
 }
 
 fn argument(index: u8, test: SeccompCmpOp, value: i32) -> Result<SeccompCondition> {
-    Ok(SeccompCondition::new(index, SeccompCmpArgLen::Dword, test, value as u64)?)
+    Ok(SeccompCondition::new(
+        index,
+        SeccompCmpArgLen::Dword,
+        test,
+        value as u64,
+    )?)
 }

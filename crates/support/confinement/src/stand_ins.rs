@@ -30,13 +30,15 @@ impl StandIns {
                 self.events = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok();
                 // This one is in memory, where the system has it.
                 let folder = tempfile::tempdir_in("/dev/shm").or_else(|_| tempfile::tempdir());
-                self.folder.insert(folder.context("cannot make a temporary folder")?)
+                self.folder
+                    .insert(folder.context("cannot make a temporary folder")?)
             }
         };
         let path = folder.path().join(self.files.len().to_string());
         std::fs::write(&path, TEXT).with_context(|| format!("cannot write {}", path.display()))?;
         let watch = |events| inotify::add_watch(events, &path, WatchFlags::OPEN).ok();
-        self.files.push((hidden.into(), self.events.as_ref().and_then(watch)));
+        self.files
+            .push((hidden.into(), self.events.as_ref().and_then(watch)));
         Ok(path)
     }
 
@@ -53,7 +55,11 @@ impl StandIns {
         let has_lost_events = watches.contains(&-1);
         let is_opened =
             |watch: Option<i32>| has_lost_events || watch.is_none_or(|it| watches.contains(&it));
-        self.files.iter().filter(|(_, watch)| is_opened(*watch)).map(|(it, _)| it.clone()).collect()
+        self.files
+            .iter()
+            .filter(|(_, watch)| is_opened(*watch))
+            .map(|(it, _)| it.clone())
+            .collect()
     }
 }
 

@@ -86,8 +86,14 @@ pub fn find(root: &Path, home: &Path) -> Vec<PathBuf> {
         let programs = programs.filter(|entry| {
             !is_only_for_programs || entry.file_type().is_ok_and(|kind| kind.is_symlink())
         });
-        let programs = programs.map(|entry| entry.path()).filter(|path| is_program(path));
-        let limit = if is_only_for_programs { usize::MAX } else { MAX_LOOSE_PROGRAMS };
+        let programs = programs
+            .map(|entry| entry.path())
+            .filter(|path| is_program(path));
+        let limit = if is_only_for_programs {
+            usize::MAX
+        } else {
+            MAX_LOOSE_PROGRAMS
+        };
         for program in programs.take(limit) {
             add_program(program, root, home, &mut paths);
         }
@@ -99,11 +105,14 @@ pub fn find(root: &Path, home: &Path) -> Vec<PathBuf> {
 fn folders_in(variable: &str, root: &Path) -> impl Iterator<Item = PathBuf> {
     let value = std::env::var_os(variable).unwrap_or_default();
     let folders = Vec::from_iter(std::env::split_paths(&value));
-    folders.into_iter().filter(move |folder| folder.is_absolute() && !passes_through(folder, root))
+    folders
+        .into_iter()
+        .filter(move |folder| folder.is_absolute() && !passes_through(folder, root))
 }
 
 fn passes_through(path: &Path, root: &Path) -> bool {
-    path.ancestors().any(|above| dunce::canonicalize(above).is_ok_and(|it| it.starts_with(root)))
+    path.ancestors()
+        .any(|above| dunce::canonicalize(above).is_ok_and(|it| it.starts_with(root)))
 }
 
 /// A program is often a link to a link into its installation. Each step of the way must be there.
@@ -124,14 +133,19 @@ fn add_program(mut program: PathBuf, root: &Path, home: &Path, paths: &mut Vec<P
 
 /// If `folder` is only for programs, adds it and what belongs with it.
 fn add_if_for_programs(folder: &Path, home: &Path, paths: &mut Vec<PathBuf>) -> bool {
-    if !["bin", ".bin", "sbin", "shims"].iter().any(|name| folder.ends_with(name)) {
+    if !["bin", ".bin", "sbin", "shims"]
+        .iter()
+        .any(|name| folder.ends_with(name))
+    {
         return false;
     }
     if paths.iter().any(|known| known.as_os_str() == folder) {
         return true;
     }
     paths.push(folder.to_owned());
-    let Ok(prefix) = dunce::canonicalize(folder.join("..")) else { return true };
+    let Ok(prefix) = dunce::canonicalize(folder.join("..")) else {
+        return true;
+    };
     // Beside these `bin` folders are the user's own files, and not a program's.
     let is_the_users = prefix == home || prefix == home.join(".local");
     // A manager of versions, such as pyenv, is installed as a repository. Any other is a project.
@@ -139,12 +153,21 @@ fn add_if_for_programs(folder: &Path, home: &Path, paths: &mut Vec<PathBuf>) -> 
     if is_the_users || prefix.join(".git").exists() && !is_a_manager {
         return true;
     }
-    if is_a_manager || SIGNS_OF_AN_INSTALLATION.iter().any(|sign| prefix.join(sign).exists()) {
+    if is_a_manager
+        || SIGNS_OF_AN_INSTALLATION
+            .iter()
+            .any(|sign| prefix.join(sign).exists())
+    {
         paths.push(prefix);
     } else {
         paths.extend(BESIDE_BIN.iter().map(|name| folder.with_file_name(name)));
         // By itself, a folder of this name is as likely to be one that the user shares with others.
-        paths.extend(prefix.join("lib").is_dir().then(|| folder.with_file_name("share")));
+        paths.extend(
+            prefix
+                .join("lib")
+                .is_dir()
+                .then(|| folder.with_file_name("share")),
+        );
     }
     true
 }
@@ -152,7 +175,8 @@ fn add_if_for_programs(folder: &Path, home: &Path, paths: &mut Vec<PathBuf>) -> 
 #[cfg(unix)]
 fn is_program(path: &Path) -> bool {
     use std::os::unix::fs::PermissionsExt;
-    path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
+    path.metadata()
+        .is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
 }
 
 #[cfg(not(unix))]

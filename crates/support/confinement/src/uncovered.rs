@@ -22,7 +22,11 @@ pub struct Watch(Vec<(PathBuf, Fingerprint)>);
 
 impl Watch {
     pub fn over(covered: impl Iterator<Item = PathBuf>) -> Self {
-        Self(covered.filter_map(|path| Some((path.clone(), fingerprint(&path)?))).collect())
+        Self(
+            covered
+                .filter_map(|path| Some((path.clone(), fingerprint(&path)?)))
+                .collect(),
+        )
     }
 
     /// Finishes once one has been replaced.
@@ -53,8 +57,9 @@ impl Watch {
             }
             for line in lines_of(file) {
                 output = output.replace(&line, HIDDEN);
-                let value =
-                    line.split_once('=').map_or("", |(_, it)| it.trim_matches([' ', '"', '\'']));
+                let value = line
+                    .split_once('=')
+                    .map_or("", |(_, it)| it.trim_matches([' ', '"', '\'']));
                 let is_a_word = value.chars().all(char::is_alphabetic);
                 if value.len() >= SHORTEST_SECRET && !is_a_word {
                     output = output.replace(value, HIDDEN);
@@ -75,8 +80,14 @@ pub fn hide_from_now_on(file: &Path) {
 
 fn lines_of(file: &Path) -> Vec<String> {
     let text = text::decode(&read_small(file, MAX_FILE_BYTES).unwrap_or_default());
-    let lines = text.lines().map(str::trim).filter(|line| line.len() >= SHORTEST_SECRET);
-    lines.filter(|line| !line.starts_with(['#', '['])).map(str::to_owned).collect()
+    let lines = text
+        .lines()
+        .map(str::trim)
+        .filter(|line| line.len() >= SHORTEST_SECRET);
+    lines
+        .filter(|line| !line.starts_with(['#', '[']))
+        .map(str::to_owned)
+        .collect()
 }
 
 fn fingerprint(path: &Path) -> Option<Fingerprint> {

@@ -100,7 +100,10 @@ impl View {
         let named_home = std::env::home_dir().unwrap_or_default();
         let home = dunce::canonicalize(&named_home).ok();
         let mut paths = Vec::from_iter(SYSTEM.iter().map(PathBuf::from));
-        let mut view = Self { home: home.clone(), ..Self::default() };
+        let mut view = Self {
+            home: home.clone(),
+            ..Self::default()
+        };
 
         // With no home folder, there is still a PATH.
         let base = home.as_deref().unwrap_or(&named_home);
@@ -108,10 +111,19 @@ impl View {
         paths.extend(toolchains::find(root, base));
         paths.extend(users_git.lists);
         let repository = git::Repository::around(root, base);
-        view.searched.extend(repository.iter().flat_map(|it| it.folders.clone()));
-        paths = paths.into_iter().flat_map(|path| apart_from(base, path)).collect();
+        view.searched
+            .extend(repository.iter().flat_map(|it| it.folders.clone()));
+        paths = paths
+            .into_iter()
+            .flat_map(|path| apart_from(base, path))
+            .collect();
 
-        view.searched.extend(policy.readable.iter().flat_map(|it| with_linked_folders(it, root)));
+        view.searched.extend(
+            policy
+                .readable
+                .iter()
+                .flat_map(|it| with_linked_folders(it, root)),
+        );
         paths.extend(view.searched.iter().cloned());
         view.searched = real_paths_outside(root, &view.searched);
         view.shown = real_paths_outside(root, &paths);
@@ -120,8 +132,14 @@ impl View {
         let build_settings = BUILD_SETTINGS.iter().map(|name| base.join(name));
         let cargo_home = std::env::var_os("CARGO_HOME").map(PathBuf::from);
         let moved_settings = cargo_home.map(|folder| folder.join("config.toml"));
-        let settings = users_git.settings.into_iter().chain(build_settings).chain(moved_settings);
-        view.settings = settings.filter_map(|file| view.place_for(&file, root)).collect();
+        let settings = users_git
+            .settings
+            .into_iter()
+            .chain(build_settings)
+            .chain(moved_settings);
+        view.settings = settings
+            .filter_map(|file| view.place_for(&file, root))
+            .collect();
         view.settings.sort();
         view.settings.dedup();
 
@@ -139,7 +157,9 @@ impl View {
     fn add_links(&mut self, root: &Path, named_home: &Path, paths: Vec<PathBuf>) {
         let mut links = BTreeMap::new();
         for path in paths {
-            let Ok(real) = dunce::canonicalize(&path) else { continue };
+            let Ok(real) = dunce::canonicalize(&path) else {
+                continue;
+            };
             let path = self.under_the_real_home(&path, named_home);
             let is_plain =
                 path.is_absolute() && !path.components().any(|it| it == Component::ParentDir);
@@ -148,7 +168,10 @@ impl View {
             }
         }
         links.extend(
-            self.home.clone().filter(|it| it != named_home).map(|it| (named_home.into(), it)),
+            self.home
+                .clone()
+                .filter(|it| it != named_home)
+                .map(|it| (named_home.into(), it)),
         );
         // A link that lies in what is shown is there already.
         let names = outermost(links.keys().cloned().collect());
@@ -166,7 +189,9 @@ impl View {
 
     /// Where a command looks for a file of settings. `None` if there is no such file.
     fn place_for(&self, file: &Path, root: &Path) -> Option<PathBuf> {
-        let real = dunce::canonicalize(file).ok().filter(|real| real.is_file())?;
+        let real = dunce::canonicalize(file)
+            .ok()
+            .filter(|real| real.is_file())?;
         let named = self.under_the_real_home(file, &std::env::home_dir().unwrap_or_default());
         let is_there_already = self.shows(&named)
             || named.starts_with(root)
@@ -189,15 +214,24 @@ impl View {
                 || START_UP_FILES.iter().any(|it| path.ends_with(it))
         };
         let mut secrets = Vec::new();
-        for folder in self.shown.iter().filter(|path| !SYSTEM.iter().any(|it| path.starts_with(it)))
+        for folder in self
+            .shown
+            .iter()
+            .filter(|path| !SYSTEM.iter().any(|it| path.starts_with(it)))
         {
             if self.searched.contains(folder) {
                 continue;
             }
             let walk = WalkDir::new(folder).max_depth(TOOLCHAIN_DEPTH).into_iter();
-            let entries = walk.filter_entry(|entry| !is_bulk(entry)).flatten().take(MAX_ENTRIES);
+            let entries = walk
+                .filter_entry(|entry| !is_bulk(entry))
+                .flatten()
+                .take(MAX_ENTRIES);
             secrets.extend(
-                entries.map(DirEntry::into_path).filter(is_secret).filter(|it| it.is_file()),
+                entries
+                    .map(DirEntry::into_path)
+                    .filter(is_secret)
+                    .filter(|it| it.is_file()),
             );
         }
         secrets
@@ -207,9 +241,16 @@ impl View {
 /// A folder of skills often holds links to the skills themselves. One in the workspace is a
 /// stranger's, and leads nowhere.
 fn with_linked_folders(folder: &Path, root: &Path) -> Vec<PathBuf> {
-    let Ok(folder) = std::path::absolute(folder) else { return Vec::new() };
+    let Ok(folder) = std::path::absolute(folder) else {
+        return Vec::new();
+    };
     let is_the_users = dunce::canonicalize(&folder).is_ok_and(|real| !real.starts_with(root));
-    let entries = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    let entries = folder
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path());
     let skills =
         entries.filter(|it| is_the_users && it.is_symlink() && it.join("SKILL.md").exists());
     skills.chain([folder]).collect()
@@ -218,13 +259,22 @@ fn with_linked_folders(folder: &Path, root: &Path) -> Vec<PathBuf> {
 /// `path`, unless the home folder is in it. A system's folder, as with `/usr/home`, is then shown in
 /// parts. Any other has come from a variable or a link, and is not shown at all.
 fn apart_from(home: &Path, path: PathBuf) -> Vec<PathBuf> {
-    let Ok(real) = dunce::canonicalize(&path) else { return Vec::new() };
+    let Ok(real) = dunce::canonicalize(&path) else {
+        return Vec::new();
+    };
     if !home.starts_with(&real) {
         return vec![path];
     }
     let is_the_systems = real != home && SYSTEM.iter().any(|it| real == Path::new(it));
-    let parts = real.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    parts.filter(|part| is_the_systems && !part.is_symlink() && !home.starts_with(part)).collect()
+    let parts = real
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path());
+    parts
+        .filter(|part| is_the_systems && !part.is_symlink() && !home.starts_with(part))
+        .collect()
 }
 
 /// Those that lie inside no other.
@@ -235,8 +285,12 @@ pub(crate) fn outermost(paths: BTreeSet<PathBuf>) -> Vec<PathBuf> {
 }
 
 fn real_paths_outside(root: &Path, paths: &[PathBuf]) -> Vec<PathBuf> {
-    let real_paths = paths.iter().filter_map(|path| dunce::canonicalize(path).ok());
-    outermost(BTreeSet::from_iter(real_paths.filter(|real| !real.starts_with(root))))
+    let real_paths = paths
+        .iter()
+        .filter_map(|path| dunce::canonicalize(path).ok());
+    outermost(BTreeSet::from_iter(
+        real_paths.filter(|real| !real.starts_with(root)),
+    ))
 }
 
 /// What is in `/etc`, and is not for every user to read, but is open to us. That is chiefly as root.
@@ -244,10 +298,17 @@ fn real_paths_outside(root: &Path, paths: &[PathBuf]) -> Vec<PathBuf> {
 fn private_system_files() -> Vec<PathBuf> {
     use std::os::unix::fs::PermissionsExt;
     let mut private = Vec::new();
-    let mut walk = WalkDir::new("/etc").min_depth(1).max_depth(SETTINGS_DEPTH).into_iter();
+    let mut walk = WalkDir::new("/etc")
+        .min_depth(1)
+        .max_depth(SETTINGS_DEPTH)
+        .into_iter();
     while let Some(entry) = walk.next() {
-        let Some(entry) = entry.ok().filter(|entry| !entry.path_is_symlink()) else { continue };
-        let Ok(metadata) = entry.metadata() else { continue };
+        let Some(entry) = entry.ok().filter(|entry| !entry.path_is_symlink()) else {
+            continue;
+        };
+        let Ok(metadata) = entry.metadata() else {
+            continue;
+        };
         if metadata.permissions().mode() & 0o004 != 0 || metadata.len() == 0 {
             continue;
         }

@@ -42,7 +42,9 @@ fn look_in(folder: &Path, policy: &Policy) -> (Found, Vec<PathBuf>) {
     let mut found = Found::default();
     let mut folders = Vec::new();
     let Ok(entries) = folder.read_dir() else {
-        found.unreadable.extend(Some(folder.to_owned()).filter(|it| !is_gone(it)));
+        found
+            .unreadable
+            .extend(Some(folder.to_owned()).filter(|it| !is_gone(it)));
         return (found, folders);
     };
     for entry in entries.flatten() {
@@ -73,27 +75,35 @@ fn look_in(folder: &Path, policy: &Policy) -> (Found, Vec<PathBuf>) {
 /// The settings of its submodules, and a store of passwords that someone has put there.
 pub fn secrets_in_git_folder(folder: &Path) -> impl Iterator<Item = PathBuf> {
     let walk = WalkDir::new(folder).follow_root_links(false).into_iter();
-    let entries = walk.filter_entry(|entry| !is_bulk_of_git(entry.path())).flatten();
-    entries.map(|entry| entry.into_path()).filter(|path| is_secret_file(path))
+    let entries = walk
+        .filter_entry(|entry| !is_bulk_of_git(entry.path()))
+        .flatten();
+    entries
+        .map(|entry| entry.into_path())
+        .filter(|path| is_secret_file(path))
 }
 
 /// A branch may be called `credentials`, and is no secret for that.
 fn is_bulk_of_git(folder: &Path) -> bool {
-    ["lfs", "logs", "objects", "refs"].iter().any(|name| folder.ends_with(name))
+    ["lfs", "logs", "objects", "refs"]
+        .iter()
+        .any(|name| folder.ends_with(name))
         && folder.with_file_name("HEAD").exists()
         && git::is_git_folder(folder.parent().unwrap_or(folder))
 }
 
 pub fn is_gone(path: &Path) -> bool {
-    path.symlink_metadata().is_err_and(|error| error.kind() == std::io::ErrorKind::NotFound)
+    path.symlink_metadata()
+        .is_err_and(|error| error.kind() == std::io::ErrorKind::NotFound)
 }
 
 pub fn is_named(name: &OsStr, policy: &Policy) -> bool {
     // The first letter rules out nearly every name, and quickly.
     let initial = name.as_encoded_bytes().first().copied().unwrap_or_default();
-    let mut alike = policy
-        .read_only_names
-        .iter()
-        .filter(|it| it.bytes().next().is_some_and(|it| it.eq_ignore_ascii_case(&initial)));
+    let mut alike = policy.read_only_names.iter().filter(|it| {
+        it.bytes()
+            .next()
+            .is_some_and(|it| it.eq_ignore_ascii_case(&initial))
+    });
     alike.any(|it| it.eq_ignore_ascii_case(&plain(name)))
 }

@@ -55,7 +55,12 @@ pub fn find<T>(
         }
         Ok(())
     };
-    let words: String = words.trim().chars().take(MAX_QUERY_CHARS).map(narrow).collect();
+    let words: String = words
+        .trim()
+        .chars()
+        .take(MAX_QUERY_CHARS)
+        .map(narrow)
+        .collect();
     let exact: Vec<String> = words.split_whitespace().map(quote).collect();
     let loose = terms(&words, 2);
     let mut queries = vec![exact.join(" AND "), loose.join(" AND "), loose.join(" OR ")];
@@ -68,14 +73,19 @@ pub fn find<T>(
 
 /// The words that tell one text from another, with Chinese in overlapping runs of `size`.
 fn terms(words: &str, size: usize) -> Vec<String> {
-    let words = words.to_lowercase().replace(|c| COMMON_CHARACTERS.contains(c), " ");
+    let words = words
+        .to_lowercase()
+        .replace(|c| COMMON_CHARACTERS.contains(c), " ");
     let chars: Vec<char> = words.chars().collect();
     let kind = |c: &char| (is_letter(*c), is_unspaced(*c));
     let mut terms = Vec::new();
     for run in chars.chunk_by(|a, b| kind(a) == kind(b)) {
         let word = String::from_iter(run);
         if is_unspaced(run[0]) {
-            terms.extend(run.windows(size.min(run.len())).map(|it| quote(&String::from_iter(it))));
+            terms.extend(
+                run.windows(size.min(run.len()))
+                    .map(|it| quote(&String::from_iter(it))),
+            );
         } else if is_letter(run[0]) && !COMMON_WORDS.split(' ').any(|common| common == word) {
             terms.push(quote(stem(&word)) + if run.len() >= MIN_STEM { "*" } else { "" });
         }
@@ -86,8 +96,12 @@ fn terms(words: &str, size: usize) -> Vec<String> {
 /// Roughly what an English word's forms all begin with. FTS5's own stemmer is no help: it finds
 /// "deployed" for "deploy", but not "deployment".
 fn stem(word: &str) -> &str {
-    let mut stems = ENDINGS.iter().filter_map(|ending| word.strip_suffix(ending));
-    let Some(stem) = stems.find(|stem| stem.len() >= MIN_STEM) else { return word };
+    let mut stems = ENDINGS
+        .iter()
+        .filter_map(|ending| word.strip_suffix(ending));
+    let Some(stem) = stems.find(|stem| stem.len() >= MIN_STEM) else {
+        return word;
+    };
     match stem.as_bytes() {
         [_, _, .., a @ b'a'..=b'z', b] if a == b => &stem[..stem.len() - 1], // running
         _ => stem,
@@ -110,5 +124,9 @@ fn is_unspaced(c: char) -> bool {
 
 /// Chinese keyboards can type full-width letters and digits.
 fn narrow(c: char) -> char {
-    if c.is_alphanumeric() { text::narrow(c) } else { c }
+    if c.is_alphanumeric() {
+        text::narrow(c)
+    } else {
+        c
+    }
 }

@@ -19,7 +19,8 @@ fn index() -> (Db, tempfile::TempDir) {
         tokenize = "unicode61 remove_diacritics 2 categories 'L* N* M* P* S*'")"#;
     db.migrate("t", &[table]).unwrap();
     for text in TEXTS {
-        db.execute("INSERT INTO t VALUES (?)", [search::indexed(text)]).unwrap();
+        db.execute("INSERT INTO t VALUES (?)", [search::indexed(text)])
+            .unwrap();
     }
     (db, home)
 }
@@ -34,7 +35,15 @@ fn find(db: &Db, words: &str) -> Vec<String> {
 fn the_first_hit_is_the_one_that_a_person_expects() {
     let (db, _home) = index();
     let queries = [
-        &["deploying", "deploy", "running", "postgres", "friday?", "when do we deploy", "１６"][..],
+        &[
+            "deploying",
+            "deploy",
+            "running",
+            "postgres",
+            "friday?",
+            "when do we deploy",
+            "１６",
+        ][..],
         &["C++", "c#"],
         &["driver)"],
         &["茶", "乌龙", "我喜欢喝什么茶？", "咖啡 乌龙茶"],
@@ -45,7 +54,11 @@ fn the_first_hit_is_the_one_that_a_person_expects() {
     ];
     for (queries, text) in queries.iter().zip(TEXTS) {
         for query in *queries {
-            assert_eq!(find(&db, query).first().map(String::as_str), Some(text), "{query}");
+            assert_eq!(
+                find(&db, query).first().map(String::as_str),
+                Some(text),
+                "{query}"
+            );
         }
     }
     for query in ["", " ", "giraffe", "the giraffe", "我的长颈鹿"] {
@@ -64,14 +77,19 @@ fn no_query_is_a_syntax_error() {
 #[test]
 fn a_migration_runs_once_and_whole_or_not_at_all() {
     let (db, _home) = index();
-    let [first, second] =
-        ["CREATE TABLE a (x); INSERT INTO a VALUES (1)", "UPDATE a SET x = x + 1"];
+    let [first, second] = [
+        "CREATE TABLE a (x); INSERT INTO a VALUES (1)",
+        "UPDATE a SET x = x + 1",
+    ];
     db.migrate("a", &[first]).unwrap();
     assert!(db.migrate("a", &[first, second, "not SQL"]).is_err());
     db.migrate("a", &[first, second]).unwrap();
     db.migrate("a", &[first, second]).unwrap();
     assert_eq!(db.rows::<(i64,)>("SELECT x FROM a", ()).unwrap(), [(2,)]);
-    testkit::has(&db.migrate("a", &[first]).unwrap_err().to_string(), "newer release");
+    testkit::has(
+        &db.migrate("a", &[first]).unwrap_err().to_string(),
+        "newer release",
+    );
 }
 
 #[test]
@@ -87,16 +105,19 @@ fn a_full_disk_is_named_and_stores_nothing() {
 #[tokio::test]
 async fn scrubbing_a_large_index_lets_other_work_run_and_leaves_no_deleted_word() {
     let (db, home) = index();
-    db.execute("INSERT INTO t VALUES ('zebrafish')", ()).unwrap();
+    db.execute("INSERT INTO t VALUES ('zebrafish')", ())
+        .unwrap();
     for row in 0..200 {
         let words: String = (0..500).map(|word| format!("w{row}x{word} ")).collect();
         db.execute("INSERT INTO t VALUES (?)", [words]).unwrap();
     }
-    db.execute("DELETE FROM t WHERE text = 'zebrafish'", ()).unwrap();
+    db.execute("DELETE FROM t WHERE text = 'zebrafish'", ())
+        .unwrap();
     let mut writes = 0;
     let another_chat = async {
         loop {
-            db.execute("INSERT INTO t VALUES ('meanwhile')", ()).unwrap();
+            db.execute("INSERT INTO t VALUES ('meanwhile')", ())
+                .unwrap();
             writes += 1;
             tokio::time::sleep(std::time::Duration::from_millis(1)).await;
         }

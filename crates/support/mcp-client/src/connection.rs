@@ -69,11 +69,24 @@ impl Launcher {
             }
         }
         let workspace = self.workspace.clone();
-        let recipe =
-            Recipe { name: entry.name.clone(), settings, workspace, watcher: self.watcher };
+        let recipe = Recipe {
+            name: entry.name.clone(),
+            settings,
+            workspace,
+            watcher: self.watcher,
+        };
         let (link, mut tools) = Link::open(&recipe, &warn).await?;
-        tools.retain(|tool| recipe.settings.offers(tool["name"].as_str().unwrap_or_default()));
-        Ok(Connection { tools, recipe, link: Ok(link.into()).into(), restarting: ().into() })
+        tools.retain(|tool| {
+            recipe
+                .settings
+                .offers(tool["name"].as_str().unwrap_or_default())
+        });
+        Ok(Connection {
+            tools,
+            recipe,
+            link: Ok(link.into()).into(),
+            restarting: ().into(),
+        })
     }
 }
 
@@ -83,7 +96,10 @@ impl Connection {
         let _running = secrets::search::ProgramRunning::begin();
         let link = self.link().await?;
         let name = &self.recipe.name;
-        match link.call(tool, arguments, self.recipe.settings.call_time).await {
+        match link
+            .call(tool, arguments, self.recipe.settings.call_time)
+            .await
+        {
             Ok(result) => Ok(result),
             Err(error) if link.is_broken() => {
                 let mut current = self.link.borrow_mut();
@@ -104,7 +120,10 @@ impl Connection {
         match &*self.link.borrow() {
             Ok(link) if link.is_broken() => "stopped".into(),
             Ok(link) if link.has_new_tools() => {
-                format!("running, MCP {}; its list has changed: restart to use it", link.version())
+                format!(
+                    "running, MCP {}; its list has changed: restart to use it",
+                    link.version()
+                )
             }
             Ok(link) => format!("running, MCP {}", link.version()),
             Err(why) => format!("stopped: {}", one_line(why, 300)),
@@ -124,7 +143,9 @@ impl Connection {
             *self.link.borrow_mut() = Err("it has stopped answering".into());
         }
         let opened = Link::open(&self.recipe, &|_| {}).await;
-        let link = opened.map(|(link, _)| Rc::new(link)).map_err(|error| format!("{error:#}"));
+        let link = opened
+            .map(|(link, _)| Rc::new(link))
+            .map_err(|error| format!("{error:#}"));
         self.link.replace(link.clone()).ok();
         link.map_err(|why| anyhow!("the server {} did not start again: {why}", self.recipe.name))
     }
@@ -140,8 +161,12 @@ impl Drop for Connection {
 
 /// Whether the name `file` is in `folder`, wherever a link of that name may lead.
 fn is_inside(file: &Path, folder: &Path) -> bool {
-    let Ok(file) = std::path::absolute(file) else { return false };
+    let Ok(file) = std::path::absolute(file) else {
+        return false;
+    };
     let real = |path: &Path| dunce::canonicalize(path).ok();
     let parent = file.parent().and_then(real);
-    parent.zip(real(folder)).is_some_and(|(parent, folder)| parent.starts_with(folder))
+    parent
+        .zip(real(folder))
+        .is_some_and(|(parent, folder)| parent.starts_with(folder))
 }

@@ -64,7 +64,10 @@ impl Settings {
 
 pub(crate) enum Address {
     Program(Program),
-    Url { url: String, headers: BTreeMap<String, String> },
+    Url {
+        url: String,
+        headers: BTreeMap<String, String>,
+    },
 }
 
 pub(crate) struct Program {
@@ -83,13 +86,22 @@ impl Entry {
     }
 
     pub(crate) fn parse(text: &str, path: &Path) -> Result<Vec<Self>> {
-        let is_toml = path.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml"));
-        let file = if is_toml { formats::parse_toml(text)? } else { formats::parse_json(text)? };
+        let is_toml = path
+            .extension()
+            .is_some_and(|it| it.eq_ignore_ascii_case("toml"));
+        let file = if is_toml {
+            formats::parse_toml(text)?
+        } else {
+            formats::parse_json(text)?
+        };
         if file.is_null() {
             return Ok(Vec::new()); // it is blank, or all comments
         }
         let servers = formats::servers_in(&file)?;
-        ensure!(servers.len() <= MAX_SERVERS, "it lists over {MAX_SERVERS} servers. Remove some");
+        ensure!(
+            servers.len() <= MAX_SERVERS,
+            "it lists over {MAX_SERVERS} servers. Remove some"
+        );
         let entry = |(name, written): (&String, &Value)| Self {
             name: one_line(name, 100),
             file: path.into(),
@@ -111,9 +123,15 @@ impl Entry {
     pub(crate) fn check(&self, variables: &Variables, warn: &dyn Fn(&str)) -> Result<Settings> {
         let fields = self.fields.as_object();
         let fields = fields.with_context(|| format!("its settings must be as in {EXAMPLE}"))?;
-        for name in fields.keys().filter(|name| !FIELDS.contains(&name.as_str())) {
-            let (name, known) = (one_line(name, 40), FIELDS.join(", "));
-            warn(&format!("the setting `{name}` is ignored. There are: {known}."));
+        for name in fields
+            .keys()
+            .filter(|name| !FIELDS.contains(&name.as_str()))
+        {
+            let name = one_line(name, 40);
+            let known = FIELDS.join(", ");
+            warn(&format!(
+                "the setting `{name}` is ignored. There are: {known}."
+            ));
         }
         self.field::<bool>("disabled", "true or false")?;
         self.field::<Vec<String>>("readOnly", TOOL_NAMES)?;
@@ -125,24 +143,35 @@ impl Entry {
             let mut table: BTreeMap<String, Value> = self.field(name, "an object of strings")?;
             table.retain(|_, value| !value.is_null());
             let fill = |value| fill(&variables.with_braces(&as_text(value)));
-            table.iter().map(|(key, value)| Ok((key.clone(), fill(value)?))).collect()
+            table
+                .iter()
+                .map(|(key, value)| Ok((key.clone(), fill(value)?)))
+                .collect()
         };
         let command = path("command")?;
         let url = text("url")?;
-        let address = match text("type")?.to_lowercase().replace(['-', '_'], "").as_str() {
+        let address = match text("type")?
+            .to_lowercase()
+            .replace(['-', '_'], "")
+            .as_str()
+        {
             "" | "stdio" | "local" if !command.is_empty() => {
                 let args: Vec<Value> = self.field("args", "a list of strings")?;
                 Address::Program(Program {
                     command,
-                    args: args.iter().map(|arg| fill(&as_text(arg))).collect::<Result<_>>()?,
+                    args: args
+                        .iter()
+                        .map(|arg| fill(&as_text(arg)))
+                        .collect::<Result<_>>()?,
                     env: table("env")?,
                     env_file: path("envFile")?,
                     cwd: path("cwd")?,
                 })
             }
-            "" | "http" | "streamablehttp" | "remote" if !url.is_empty() => {
-                Address::Url { url, headers: table("headers")? }
-            }
+            "" | "http" | "streamablehttp" | "remote" if !url.is_empty() => Address::Url {
+                url,
+                headers: table("headers")?,
+            },
             "sse" => bail!(
                 "`sse` is a transport that MCP has retired. Set `type` to `http`, and `url` to \
                  the server's newer address, which usually ends in /mcp"
@@ -161,12 +190,17 @@ impl Entry {
     /// Not serde's own error, which quotes the value, and that may be a token.
     fn field<T: DeserializeOwned + Default>(&self, name: &str, kind: &str) -> Result<T> {
         let value = serde_json::from_value::<Option<T>>(self.fields[name].clone()).ok();
-        Ok(value.with_context(|| format!("`{name}` must be {kind}"))?.unwrap_or_default())
+        Ok(value
+            .with_context(|| format!("`{name}` must be {kind}"))?
+            .unwrap_or_default())
     }
 
     fn seconds(&self, name: &str, usual: u64) -> Result<Duration> {
-        let seconds =
-            if self.fields[name].is_null() { Some(usual) } else { self.fields[name].as_u64() };
+        let seconds = if self.fields[name].is_null() {
+            Some(usual)
+        } else {
+            self.fields[name].as_u64()
+        };
         let seconds = seconds.filter(|seconds| (1..=86_400).contains(seconds));
         seconds
             .map(Duration::from_secs)
@@ -177,11 +211,18 @@ impl Entry {
 /// Every setting, on one line. Variables stay as written, so their values are not shown.
 impl std::fmt::Display for Entry {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(f, "{}: {}", self.name, text::json_layout::flat(&self.written))
+        write!(
+            f,
+            "{}: {}",
+            self.name,
+            text::json_layout::flat(&self.written)
+        )
     }
 }
 
 /// People leave the quotation marks off a port or a switch.
 fn as_text(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+    value
+        .as_str()
+        .map_or_else(|| value.to_string(), str::to_owned)
 }

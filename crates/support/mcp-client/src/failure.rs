@@ -26,11 +26,17 @@ pub fn at_start(error: AtStart) -> Error {
         AtStart::TransportError { error, .. } => of_transport(&error),
         AtStart::JsonRpcError(error) => refusal(&error),
         AtStart::ConnectionClosed(_) => Closed.into(),
-        AtStart::NoCompatibleProtocolVersion { server_supported, .. } => {
+        AtStart::NoCompatibleProtocolVersion {
+            server_supported, ..
+        } => {
             let list = |all: &[ProtocolVersion]| {
-                one_line(&Vec::from_iter(all.iter().map(ProtocolVersion::as_str)).join(", "), 100)
+                one_line(
+                    &Vec::from_iter(all.iter().map(ProtocolVersion::as_str)).join(", "),
+                    100,
+                )
             };
-            let (theirs, ours) = (list(&server_supported), list(ProtocolVersion::KNOWN_VERSIONS));
+            let theirs = list(&server_supported);
+            let ours = list(ProtocolVersion::KNOWN_VERSIONS);
             anyhow!("it speaks MCP {theirs}, and we speak {ours}. Use another release of it")
         }
         _ => anyhow!(NOT_MCP),
@@ -60,9 +66,15 @@ fn refusal(error: &ErrorData) -> Error {
     }
     let mut data = error.data.clone();
     data.iter_mut().for_each(crate::hiding::redact_all);
-    let data = data.filter(|data| data != "").map(|data| format!(" {data}"));
+    let data = data
+        .filter(|data| data != "")
+        .map(|data| format!(" {data}"));
     let text = format!("{}{}", error.message, data.unwrap_or_default());
-    anyhow!("it answered with error {}: {}", error.code.0, one_line(&text, 2000))
+    anyhow!(
+        "it answered with error {}: {}",
+        error.code.0,
+        one_line(&text, 2000)
+    )
 }
 
 fn of_transport(error: &DynamicTransportError) -> Error {

@@ -8,8 +8,14 @@ use serde_json::{Map, Value};
 pub const EXAMPLE: &str =
     r#"{"mcpServers": {"time": {"command": "uvx", "args": ["mcp-server-time"]}}}"#;
 /// Where a file has its servers: most clients, VS Code (two ways), Zed, Codex, and opencode.
-const LISTS: [&str; 6] =
-    ["/mcpServers", "/servers", "/mcp/servers", "/context_servers", "/mcp_servers", "/mcp"];
+const LISTS: [&str; 6] = [
+    "/mcpServers",
+    "/servers",
+    "/mcp/servers",
+    "/context_servers",
+    "/mcp_servers",
+    "/mcp",
+];
 /// Another client's name for a field, and ours.
 const OTHER_NAMES: [(&str, &str); 10] = [
     ("httpUrl", "url"),
@@ -49,7 +55,9 @@ pub fn parse_json(text: &str) -> Result<Value> {
 /// Not the library's whole error, which quotes the line, and that may hold a token.
 pub fn parse_toml(text: &str) -> Result<Value> {
     toml::from_str(text).map_err(|error| {
-        let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default();
+        let before = text
+            .get(..error.span().map_or(0, |span| span.start))
+            .unwrap_or_default();
         let line = before.matches('\n').count() + 1;
         anyhow!("it is not valid TOML: {} on line {line}", error.message())
     })
@@ -57,21 +65,32 @@ pub fn parse_toml(text: &str) -> Result<Value> {
 
 /// Each server's name and settings, as written.
 pub fn servers_in(file: &Value) -> Result<&Fields> {
-    let listed = LISTS.iter().find_map(|place| file.pointer(place)?.as_object());
+    let listed = LISTS
+        .iter()
+        .find_map(|place| file.pointer(place)?.as_object());
     // A plugin's file has the servers at the top.
     let is_a_server = |it: &Value| it["command"].is_string() || it["url"].is_string();
-    let bare = file.as_object().filter(|all| !all.is_empty() && all.values().all(is_a_server));
-    listed.or(bare).with_context(|| format!("it needs `mcpServers`, as in {EXAMPLE}"))
+    let bare = file
+        .as_object()
+        .filter(|all| !all.is_empty() && all.values().all(is_a_server));
+    listed
+        .or(bare)
+        .with_context(|| format!("it needs `mcpServers`, as in {EXAMPLE}"))
 }
 
 /// The settings of the server `name` in `file`, in our terms.
 pub fn translate(name: &str, written: &Value, file: &Value) -> Value {
-    let Some(mut fields) = written.as_object().cloned() else { return written.clone() };
+    let Some(mut fields) = written.as_object().cloned() else {
+        return written.clone();
+    };
     for (theirs, ours) in OTHER_NAMES {
         rename(&mut fields, theirs, ours);
     }
     if let Some(excluded) = fields.shift_remove("excludeTools") {
-        match fields.get_mut("disabledTools").and_then(Value::as_array_mut) {
+        match fields
+            .get_mut("disabledTools")
+            .and_then(Value::as_array_mut)
+        {
             Some(disabled) => disabled.extend(excluded.as_array().cloned().unwrap_or_default()),
             None => _ = fields.insert("disabledTools".into(), excluded),
         }
@@ -97,7 +116,11 @@ fn rename(fields: &mut Fields, theirs: &str, ours: &str) {
 
 /// opencode has the program and its arguments in one list.
 fn split_command(fields: &mut Fields) {
-    let words = fields.get("command").and_then(Value::as_array).cloned().unwrap_or_default();
+    let words = fields
+        .get("command")
+        .and_then(Value::as_array)
+        .cloned()
+        .unwrap_or_default();
     if let [program, args @ ..] = &words[..] {
         fields.insert("command".into(), program.clone());
         fields.insert("args".into(), args.into());
@@ -111,11 +134,19 @@ fn translate_times(fields: &mut Fields) {
         ("startup_timeout_sec", "startSeconds"),
     ];
     for (theirs, ours) in names {
-        let Some(number) = fields.get(theirs).and_then(Value::as_f64) else { continue };
+        let Some(number) = fields.get(theirs).and_then(Value::as_f64) else {
+            continue;
+        };
         // `timeout` is in seconds for Cline and Roo, which allow an hour, and in ms for the others.
-        let seconds = if theirs == "timeout" && number > 3600.0 { number / 1000.0 } else { number };
+        let seconds = if theirs == "timeout" && number > 3600.0 {
+            number / 1000.0
+        } else {
+            number
+        };
         fields.shift_remove(theirs);
-        fields.entry(ours).or_insert((seconds.ceil() as u64).clamp(1, 86_400).into());
+        fields
+            .entry(ours)
+            .or_insert((seconds.ceil() as u64).clamp(1, 86_400).into());
     }
 }
 
@@ -126,16 +157,29 @@ fn translate_variables(fields: &mut Fields) {
     let reference = |name: &Value| format!("${{{}}}", name.as_str().unwrap_or_default());
     let token = take("bearer_token_env_var");
     if token.is_string() {
-        wanted.push(("headers", "Authorization".into(), format!("Bearer {}", reference(&token))));
+        wanted.push((
+            "headers",
+            "Authorization".into(),
+            format!("Bearer {}", reference(&token)),
+        ));
     }
     for (header, name) in take("env_http_headers").as_object().into_iter().flatten() {
         wanted.push(("headers", header.clone(), reference(name)));
     }
-    for name in take("env_vars").as_array().into_iter().flatten().filter_map(Value::as_str) {
+    for name in take("env_vars")
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(Value::as_str)
+    {
         wanted.push(("env", name.into(), format!("${{env:{name}}}")));
     }
     for (table, key, value) in wanted {
-        if let Some(table) = fields.entry(table).or_insert(Fields::new().into()).as_object_mut() {
+        if let Some(table) = fields
+            .entry(table)
+            .or_insert(Fields::new().into())
+            .as_object_mut()
+        {
             table.entry(key).or_insert(value.into());
         }
     }

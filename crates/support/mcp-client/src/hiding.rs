@@ -16,12 +16,18 @@ pub fn hide_if_secret(name: &str, value: &str) {
         return; // a variable that was not set
     }
     hide_variable(name, value, Origin::User);
-    let name = name.trim_start_matches('-').replace('-', "_").to_uppercase();
+    let name = name
+        .trim_start_matches('-')
+        .replace('-', "_")
+        .to_uppercase();
     let has_scheme = value.starts_with("Bearer ") || value.starts_with("Basic ");
     if has_scheme || name.ends_with("AUTHORIZATION") {
         value.split(' ').next_back().into_iter().for_each(register);
     } else if name == "COOKIE" {
-        value.split(';').filter_map(|it| it.split_once('=')).for_each(|(_, it)| register(it));
+        value
+            .split(';')
+            .filter_map(|it| it.split_once('='))
+            .for_each(|(_, it)| register(it));
     } else if is_secret(&name, value) {
         register(value);
     }
@@ -35,11 +41,17 @@ pub fn hide_in_arguments(args: &[String]) {
     let mut option = "";
     for arg in args {
         hide_if_secret(option, arg);
-        let named = arg.split_once(['=', ':']).filter(|(name, _)| !name.contains([' ', '/']));
+        let named = arg
+            .split_once(['=', ':'])
+            .filter(|(name, _)| !name.contains([' ', '/']));
         if let Some((name, value)) = named {
             hide_if_secret(name, value.trim());
         }
-        option = if arg.starts_with('-') && named.is_none() { arg } else { "" };
+        option = if arg.starts_with('-') && named.is_none() {
+            arg
+        } else {
+            ""
+        };
     }
 }
 
@@ -47,12 +59,17 @@ pub fn hide_in_arguments(args: &[String]) {
 pub fn hide_in_url(text: &str) {
     let Ok(url) = Url::parse(text) else { return };
     hide_variable("", text, Origin::User);
-    url.query_pairs().for_each(|(name, value)| hide_if_secret(&name, &value));
+    url.query_pairs()
+        .for_each(|(name, value)| hide_if_secret(&name, &value));
     let looks_random = |part: &&str| {
         let digits = part.matches(|c: char| c.is_ascii_digit()).count();
         part.len() >= 24 && digits >= 2 && !part.contains(['.', '%'])
     };
-    url.path_segments().into_iter().flatten().filter(looks_random).for_each(register);
+    url.path_segments()
+        .into_iter()
+        .flatten()
+        .filter(looks_random)
+        .for_each(register);
 }
 
 /// It is the user's secret and not the agent's, so a command that needs it still gets it.

@@ -20,7 +20,9 @@ pub fn transport(
     headers: &BTreeMap<String, String>,
 ) -> Result<impl Transport<RoleClient> + use<>> {
     // No error repeats the address, since some servers take their key in it.
-    let url = Url::parse(url).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
+    let url = Url::parse(url)
+        .ok()
+        .filter(|url| ["http", "https"].contains(&url.scheme()));
     let url =
         url.context("its `url` must be a whole address that starts with http:// or https://")?;
     hide_in_url(url.as_str());
@@ -29,8 +31,11 @@ pub fn transport(
     config.max_sse_event_size = MAX_MESSAGE_BYTES;
     config.channel_buffer_capacity = 1; // each message that waits there may be a large one
     for (name, value) in headers {
-        let (name, value) = (name.trim(), value.trim());
-        let header = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value).ok());
+        let name = name.trim();
+        let value = value.trim();
+        let header = HeaderName::try_from(name)
+            .ok()
+            .zip(HeaderValue::try_from(value).ok());
         let (name, header) = header.with_context(|| {
             format!(
                 "the header `{}` has a line break or another unusual character",
@@ -45,8 +50,15 @@ pub fn transport(
     let redirects = Policy::custom(move |attempt: Attempt| {
         let keeps_the_body = [307, 308].contains(&attempt.status().as_u16());
         let is_near = attempt.url().origin() == origin && attempt.previous().len() <= MAX_REDIRECTS;
-        if keeps_the_body && is_near { attempt.follow() } else { attempt.stop() }
+        if keeps_the_body && is_near {
+            attempt.follow()
+        } else {
+            attempt.stop()
+        }
     });
     let client = network::client_for(&url)?.redirect(redirects).build()?;
-    Ok(StreamableHttpClientTransport::with_client(Requests(client), config))
+    Ok(StreamableHttpClientTransport::with_client(
+        Requests(client),
+        config,
+    ))
 }

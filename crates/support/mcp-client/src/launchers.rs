@@ -11,7 +11,16 @@ const LAUNCHERS: [&str; 14] = [
     "cargo", "cmd",
 ];
 /// Programs whose arguments name the real one.
-const WRAPPERS: [&str; 8] = ["sh", "bash", "zsh", "env", "wsl", "powershell", "pwsh", "conda"];
+const WRAPPERS: [&str; 8] = [
+    "sh",
+    "bash",
+    "zsh",
+    "env",
+    "wsl",
+    "powershell",
+    "pwsh",
+    "conda",
+];
 
 /// Has `program` start in the empty folder `elsewhere`, if it is one that would run what it finds in
 /// the workspace. An argument such as `.` still means the workspace.
@@ -28,7 +37,9 @@ pub fn keep_out_of_workspace(
     program.cwd = std::path::absolute(elsewhere)?.to_string_lossy().into();
     for word in program.args.iter_mut().chain([&mut program.command]) {
         if Path::new(word).starts_with(".") || Path::new(word).starts_with("..") {
-            *word = std::path::absolute(workspace.join(&*word))?.to_string_lossy().into();
+            *word = std::path::absolute(workspace.join(&*word))?
+                .to_string_lossy()
+                .into();
         }
     }
     Ok(())

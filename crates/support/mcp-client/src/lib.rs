@@ -38,3 +38,6 @@ pub use entry::Entry;
 pub use schema::plain_schema;
 
 pub use recipe::Watcher;
+
+/// The file in which a workspace lists its servers.
+pub const WORKSPACE_FILE: &str = ".mcp.json";

@@ -64,7 +64,10 @@ impl Link {
             anyhow!("it was not ready after {seconds} s. If it needs longer, raise `startSeconds`")
         };
         let preferred_versions = vec![ProtocolVersion::LATEST];
-        let mut opening = Opening::Auto { preferred_versions, legacy_version: None };
+        let mut opening = Opening::Auto {
+            preferred_versions,
+            legacy_version: None,
+        };
         let link = loop {
             let (opened, process) = begin(recipe, opening.clone(), &noticed)?;
             let error = match timeout_at(deadline, watched(opened, process.as_ref())).await {
@@ -87,7 +90,9 @@ impl Link {
             match second_try(&opening, &error) {
                 Some(next) => opening = next,
                 None => {
-                    return Err(explain(failure::at_start(error), process.as_ref(), &noticed).await);
+                    return Err(
+                        explain(failure::at_start(error), process.as_ref(), &noticed).await,
+                    );
                 }
             }
         };
@@ -98,7 +103,10 @@ impl Link {
         };
         // Some servers announce their very first list.
         link.noticed.has_new_tools.store(false, Ordering::Relaxed);
-        link.process.iter().filter_map(Process::noise).for_each(|noise| warn(&noise));
+        link.process
+            .iter()
+            .filter_map(Process::noise)
+            .for_each(|noise| warn(&noise));
         Ok((link, tools))
     }
 
@@ -144,7 +152,10 @@ impl Link {
     }
 
     pub fn version(&self) -> String {
-        self.service.peer_info().map(|it| it.protocol_version.to_string()).unwrap_or_default()
+        self.service
+            .peer_info()
+            .map(|it| it.protocol_version.to_string())
+            .unwrap_or_default()
     }
 
     pub fn has_new_tools(&self) -> bool {
@@ -165,7 +176,9 @@ impl Link {
         if background().map(|runtime| runtime.spawn(goodbye)).is_ok() {
             _ = closed.recv_timeout(GOODBYE);
         }
-        self.process.into_iter().for_each(|process| process.stop(GOODBYE));
+        self.process
+            .into_iter()
+            .for_each(|process| process.stop(GOODBYE));
     }
 
     /// Not rmcp's own listing, to which one malformed tool spoils a page and an endless list all.
@@ -237,7 +250,10 @@ fn begin(
     Ok(match &recipe.settings.address {
         Address::Program(program) => {
             let (process, pipes) = Process::start(program, &recipe.workspace)?;
-            (serve(Tap::new(pipes, recipe, noticed), opening), Some(process))
+            (
+                serve(Tap::new(pipes, recipe, noticed), opening),
+                Some(process),
+            )
         }
         Address::Url { url, headers } => {
             let transport = http::transport(url, headers)?;
@@ -254,13 +270,20 @@ fn serve(
     let us = Implementation::new("agent-course", env!("CARGO_PKG_VERSION"));
     let us = ClientConfig::new(Default::default(), us)
         .with_protocol_version(ProtocolVersion::LATEST_WITH_INITIALIZE);
-    AbortOnDropHandle::new(tokio::spawn(serve_client_with_lifecycle(us, transport, opening)))
+    AbortOnDropHandle::new(tokio::spawn(serve_client_with_lifecycle(
+        us, transport, opening,
+    )))
 }
 
 /// rmcp probes with `server/discover`, and turns to `initialize` after an error or 10 s of silence.
 /// That misjudges two kinds of server, which are started again and greeted in their own way.
 fn second_try(first: &Opening, error: &ClientInitializeError) -> Option<Opening> {
-    let Opening::Auto { preferred_versions, .. } = first else { return None };
+    let Opening::Auto {
+        preferred_versions, ..
+    } = first
+    else {
+        return None;
+    };
     match error {
         // A new server that was slow to start: it has seen the probe, and holds us to it.
         ClientInitializeError::JsonRpcError(error) => {
@@ -272,9 +295,14 @@ fn second_try(first: &Opening, error: &ClientInitializeError) -> Option<Opening>
             let has_ended = matches!(**fallback, ClientInitializeError::ConnectionClosed(_));
             has_ended.then_some(Opening::Initialize)
         }
-        ClientInitializeError::NoCompatibleProtocolVersion { server_supported, .. } => {
+        ClientInitializeError::NoCompatibleProtocolVersion {
+            server_supported, ..
+        } => {
             let is_old = |it| ProtocolVersion::KNOWN_VERSIONS.contains(it);
-            server_supported.iter().any(is_old).then_some(Opening::Initialize)
+            server_supported
+                .iter()
+                .any(is_old)
+                .then_some(Opening::Initialize)
         }
         // An old server that exits at the probe, or answers it with nonsense.
         _ => Some(Opening::Initialize),
@@ -283,7 +311,9 @@ fn second_try(first: &Opening, error: &ClientInitializeError) -> Option<Opening>
 
 /// `None` if the program ends first. Its pipe need not close, since its own child may hold that.
 async fn watched<T>(work: impl Future<Output = T>, process: Option<&Process>) -> Option<T> {
-    let Some(process) = process else { return Some(work.await) };
+    let Some(process) = process else {
+        return Some(work.await);
+    };
     tokio::select! {
         biased;
         done = work => Some(done),

@@ -63,12 +63,25 @@ impl Process {
         let mut job = Job::spawn(command(program, workspace)?)
             .with_context(|| format!("cannot run `{name}`"))?;
         let child = job.child();
-        let pipes = child.stdin().take().zip(child.stdout().take()).zip(child.stderr().take());
+        let pipes = child
+            .stdin()
+            .take()
+            .zip(child.stdout().take())
+            .zip(child.stderr().take());
         let ((stdin, stdout), stderr) = pipes.context("it has no pipes")?;
-        let (guard, heard) = (child.id().and_then(guard), Arc::<Mutex<Heard>>::default());
+        let guard = child.id().and_then(guard);
+        let heard = Arc::<Mutex<Heard>>::default();
         let log_reader = tokio::spawn(keep_log(stderr, heard.clone()));
         let transport = AsyncRwTransport::new(messages(stdout, heard.clone()), stdin);
-        Ok((Self { job: job.into(), _guard: guard, heard, log_reader }, transport))
+        Ok((
+            Self {
+                job: job.into(),
+                _guard: guard,
+                heard,
+                log_reader,
+            },
+            transport,
+        ))
     }
 
     pub async fn ended(&self) {
@@ -82,7 +95,9 @@ impl Process {
 
     pub fn noise(&self) -> Option<String> {
         let line = lock(&self.heard).noise.clone()?;
-        Some(format!("it prints what is not MCP on stdout, and should log to stderr: {line}"))
+        Some(format!(
+            "it prints what is not MCP on stdout, and should log to stderr: {line}"
+        ))
     }
 
     /// `error`, or what we know to be its cause, with the end of the program's log.
@@ -106,7 +121,10 @@ impl Process {
         if !lines.is_empty() {
             text += "\nThe end of its stderr:";
             let last = &lines[lines.len().saturating_sub(LOG_LINES)..];
-            text.extend(last.iter().map(|line| format!("\n  {}", one_line(line, 300))));
+            text.extend(
+                last.iter()
+                    .map(|line| format!("\n  {}", one_line(line, 300))),
+            );
         }
         anyhow!(text)
     }
@@ -122,7 +140,11 @@ impl Process {
         };
         if !ends_within(patience) {
             #[cfg(unix)]
-            let _ = self.job.borrow_mut().child().signal(signal_hook::consts::SIGTERM);
+            let _ = self
+                .job
+                .borrow_mut()
+                .child()
+                .signal(signal_hook::consts::SIGTERM);
             ends_within(patience / 2);
         }
     }
@@ -134,17 +156,33 @@ impl Process {
 
 fn command(program: &Program, workspace: &Path) -> Result<Command> {
     let folder = workspace.join(&program.cwd);
-    ensure!(folder.is_dir(), "its `cwd`, {}, is not a folder", folder.display());
-    let search = program.env.get("PATH").map(OsString::from).or(std::env::var_os("PATH"));
+    ensure!(
+        folder.is_dir(),
+        "its `cwd`, {}, is not a folder",
+        folder.display()
+    );
+    let search = program
+        .env
+        .get("PATH")
+        .map(OsString::from)
+        .or(std::env::var_os("PATH"));
     // On Windows, only this finds `npx`, which is really npx.cmd.
-    let file = which::which_in(&program.command, search, &folder).ok().with_context(|| {
-        let cure = match program.command.contains(' ') {
-            true => "Put only the program in `command`, and the rest in `args`",
-            false => "Install it, or give its full path as `command`",
-        };
-        format!("there is no program `{}`. {cure}", one_line(&program.command, 200))
-    })?;
-    program.env.iter().for_each(|(name, value)| hide_if_secret(name, value));
+    let file = which::which_in(&program.command, search, &folder)
+        .ok()
+        .with_context(|| {
+            let cure = match program.command.contains(' ') {
+                true => "Put only the program in `command`, and the rest in `args`",
+                false => "Install it, or give its full path as `command`",
+            };
+            format!(
+                "there is no program `{}`. {cure}",
+                one_line(&program.command, 200)
+            )
+        })?;
+    program
+        .env
+        .iter()
+        .for_each(|(name, value)| hide_if_secret(name, value));
     hide_in_arguments(&program.args);
     let mut command = Command::new(file);
     command
@@ -153,7 +191,10 @@ fn command(program: &Program, workspace: &Path) -> Result<Command> {
         .env_clear()
         .envs(inherited())
         .envs(&program.env);
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
     Ok(command)
 }
 
@@ -161,8 +202,13 @@ fn command(program: &Program, workspace: &Path) -> Result<Command> {
 /// server's process group for us. On Windows, the job object does that.
 fn guard(group: u32) -> Option<Job> {
     let mut shell = Command::new("/bin/sh");
-    shell.args(["-c", &format!("read line; kill -s KILL -- -{group}")]).env_clear();
-    shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+    shell
+        .args(["-c", &format!("read line; kill -s KILL -- -{group}")])
+        .env_clear();
+    shell
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
     cfg!(unix).then(|| Job::spawn(shell).ok())?
 }
 
@@ -188,7 +234,10 @@ impl Heard {
     /// What to pass on of `line`, which is `None` if it was too long. `None` ends the reading.
     fn sift(&mut self, line: Option<Bytes>) -> Option<Bytes> {
         let Some(line) = line else {
-            self.flood = Some(format!("it sent a line of over {}", size(MAX_MESSAGE_BYTES)));
+            self.flood = Some(format!(
+                "it sent a line of over {}",
+                size(MAX_MESSAGE_BYTES)
+            ));
             return None;
         };
         // On Windows, a server may well print in the system's code page.
@@ -197,7 +246,10 @@ impl Heard {
             self.flood = Some(TOO_LARGE.into());
             return None;
         }
-        if text.parse().is_ok_and(|json: serde_json::Value| json["jsonrpc"] == "2.0") {
+        if text
+            .parse()
+            .is_ok_and(|json: serde_json::Value| json["jsonrpc"] == "2.0")
+        {
             self.noise_in_a_row = 0;
             return Some((text + "\n").into());
         }

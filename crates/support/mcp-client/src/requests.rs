@@ -40,7 +40,11 @@ impl StreamableHttpClient for Requests {
         let mut headers = HeaderMap::from_iter(headers);
         headers.insert(ACCEPT, HeaderValue::from_static(ANSWERS));
         headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-        let mut request = self.0.post(&*url).headers(headers).body(serde_json::to_vec(&message)?);
+        let mut request = self
+            .0
+            .post(&*url)
+            .headers(headers)
+            .body(serde_json::to_vec(&message)?);
         if let Some(session) = &session {
             request = request.header(SESSION, &**session);
         }
@@ -63,7 +67,12 @@ impl StreamableHttpClient for Requests {
     ) -> Result<(), Error> {
         // Whatever the server makes of it, we have no more use for the session.
         let request = self.0.delete(&*url).headers(HeaderMap::from_iter(headers));
-        request.header(SESSION, &*session).send().await.map(drop).map_err(Error::Client)
+        request
+            .header(SESSION, &*session)
+            .send()
+            .await
+            .map(drop)
+            .map_err(Error::Client)
     }
 
     async fn get_stream(
@@ -87,7 +96,9 @@ impl StreamableHttpClient for Requests {
         match response.status() {
             StatusCode::METHOD_NOT_ALLOWED => Err(Error::ServerDoesNotSupportSse),
             StatusCode::NOT_FOUND if session.is_some() => Err(Error::SessionExpired),
-            _ => Ok(bounded_events(response.error_for_status().map_err(Error::Client)?)),
+            _ => Ok(bounded_events(
+                response.error_for_status().map_err(Error::Client)?,
+            )),
         }
     }
 }
@@ -128,12 +139,16 @@ async fn read_refusal(
     // MCP prescribes 404 for a session that a restart has ended, but many servers answer 400. Either
     // way the request has not run, so rmcp may send it again in a new session.
     let is_unread = error.as_ref().is_some_and(|error| error.id.is_none());
-    let blames_session = String::from_utf8_lossy(&body).to_lowercase().contains("session");
+    let blames_session = String::from_utf8_lossy(&body)
+        .to_lowercase()
+        .contains("session");
     let has_expired = status == 404 || status == 400 && (is_unread || blames_session);
     if has_session && has_expired {
         return Err(Error::SessionExpired);
     }
-    let Outgoing::Request(request) = sent else { return Err(failure) };
+    let Outgoing::Request(request) = sent else {
+        return Err(failure);
+    };
     let is_probe = matches!(request.request, ClientRequest::DiscoverRequest(_));
     let error = match error {
         _ if status == 401 || status == 403 => return Err(failure),
@@ -142,7 +157,10 @@ async fn read_refusal(
         None if is_probe && status.is_client_error() => ErrorData::invalid_request("refused", None),
         _ => return Err(failure),
     };
-    Ok(Answer::Json(Incoming::error(error, Some(request.id.clone())), None))
+    Ok(Answer::Json(
+        Incoming::error(error, Some(request.id.clone())),
+        None,
+    ))
 }
 
 async fn read_body(mut response: Response) -> Result<Vec<u8>, Error> {
@@ -153,13 +171,20 @@ async fn read_body(mut response: Response) -> Result<Vec<u8>, Error> {
             break;
         }
     }
-    if is_too_large(&body) { Err(std::io::Error::other(TOO_LARGE).into()) } else { Ok(body) }
+    if is_too_large(&body) {
+        Err(std::io::Error::other(TOO_LARGE).into())
+    } else {
+        Ok(body)
+    }
 }
 
 /// The events that answer request `id`. One that is too large ends them with an error for that
 /// request, or its caller would go on waiting.
 fn read_events(response: Response, id: RequestId) -> Events {
-    let refusal = json!(Incoming::error(ErrorData::internal_error(TOO_LARGE, None), Some(id)));
+    let refusal = json!(Incoming::error(
+        ErrorData::internal_error(TOO_LARGE, None),
+        Some(id)
+    ));
     let events = bounded_events(response).scan(false, move |has_ended, event| {
         let next = match event {
             _ if *has_ended => None,
@@ -179,14 +204,27 @@ fn bounded_events(response: Response) -> Events {
     let mut size = EventSize::default();
     let chunks = response.bytes_stream().map(move |chunk| {
         let chunk = chunk.map_err(std::io::Error::other)?;
-        if size.add(&chunk) { Ok(chunk) } else { Err(std::io::Error::other(TOO_LARGE)) }
+        if size.add(&chunk) {
+            Ok(chunk)
+        } else {
+            Err(std::io::Error::other(TOO_LARGE))
+        }
     });
-    SseStream::from_bytes_stream(chunks).map(|event| event.and_then(check_values)).boxed()
+    SseStream::from_bytes_stream(chunks)
+        .map(|event| event.and_then(check_values))
+        .boxed()
 }
 
 fn check_values(event: Sse) -> Result<Sse, SseError> {
-    let is_refused = event.data.as_ref().is_some_and(|data| is_too_large(data.as_bytes()));
-    if is_refused { Err(SseError::Body(TOO_LARGE.into())) } else { Ok(event) }
+    let is_refused = event
+        .data
+        .as_ref()
+        .is_some_and(|data| is_too_large(data.as_bytes()));
+    if is_refused {
+        Err(SseError::Body(TOO_LARGE.into()))
+    } else {
+        Ok(event)
+    }
 }
 
 fn unexpected(body: &[u8], heading: &str) -> Error {

@@ -19,15 +19,26 @@ const TOO_LARGE: &str = "its schema is too large";
 
 /// A tool's `inputSchema` as the `parameters` of a request, or why it can't be that.
 pub fn plain_schema(schema: &Value) -> Result<Value> {
-    ensure!(schema.is_object(), "its `inputSchema` is missing, or is no JSON Schema");
-    let mut walk = Walk { root: schema, following: vec!["#"], parts: 0, bytes: 0 };
+    ensure!(
+        schema.is_object(),
+        "its `inputSchema` is missing, or is no JSON Schema"
+    );
+    let mut walk = Walk {
+        root: schema,
+        following: vec!["#"],
+        parts: 0,
+        bytes: 0,
+    };
     walk.pay_for(schema)?;
     let mut top = walk.plain(schema, 0)?;
     // Alternatives are refused at the top, so it takes the arguments of them all.
     let forms = take_choices(&mut top);
     absorb(&mut top, forms);
     let is_an_object = |kind: &Value| kind.to_string().contains("object");
-    ensure!(top.get("type").is_none_or(is_an_object), "its arguments are not an object");
+    ensure!(
+        top.get("type").is_none_or(is_an_object),
+        "its arguments are not an object"
+    );
     top.insert("type".into(), "object".into());
     if !top.contains_key("properties") {
         top.entry("additionalProperties").or_insert(true.into());
@@ -35,7 +46,9 @@ pub fn plain_schema(schema: &Value) -> Result<Value> {
     let mut top = settle(top);
     let mut plain = json!({"type": "object", "properties": {}});
     for keyword in ["properties", "required", "additionalProperties"] {
-        top.shift_remove(keyword).into_iter().for_each(|value| plain[keyword] = value);
+        top.shift_remove(keyword)
+            .into_iter()
+            .for_each(|value| plain[keyword] = value);
     }
     Ok(plain)
 }
@@ -58,9 +71,13 @@ impl<'a> Walk<'a> {
     fn plain(&mut self, schema: &'a Value, depth: usize) -> Result<Fields> {
         self.parts += 1;
         ensure!(self.parts <= MAX_PARTS && depth <= MAX_DEPTH, TOO_LARGE);
-        let (mut plain, depth) = (own_keywords(schema), depth + 1);
+        let mut plain = own_keywords(schema);
+        let depth = depth + 1;
         if let Some(properties) = schema["properties"].as_object() {
-            plain.insert("properties".into(), self.properties(properties, depth)?.into());
+            plain.insert(
+                "properties".into(),
+                self.properties(properties, depth)?.into(),
+            );
         }
         for keyword in ["items", "additionalProperties"] {
             if schema[keyword].is_object() {
@@ -74,9 +91,17 @@ impl<'a> Walk<'a> {
             merge(&mut plain, self.plain(part, depth)?);
         }
         // "This or null" is how Python writes an optional argument, and `required` already says it.
-        let choices = schema.get("anyOf").or(schema.get("oneOf")).and_then(Value::as_array);
-        let choices = choices.into_iter().flatten().filter(|choice| choice["type"] != "null");
-        let mut choices = choices.map(|it| self.plain(it, depth)).collect::<Result<Vec<_>>>()?;
+        let choices = schema
+            .get("anyOf")
+            .or(schema.get("oneOf"))
+            .and_then(Value::as_array);
+        let choices = choices
+            .into_iter()
+            .flatten()
+            .filter(|choice| choice["type"] != "null");
+        let mut choices = choices
+            .map(|it| self.plain(it, depth))
+            .collect::<Result<Vec<_>>>()?;
         if choices.len() > 1 {
             plain.insert("anyOf".into(), json!(choices));
         } else if let Some(only) = choices.pop() {
@@ -105,14 +130,25 @@ impl<'a> Walk<'a> {
 
     fn follow(&mut self, reference: &'a str, depth: usize) -> Result<Fields> {
         // One that is elsewhere is never fetched, and never passed on: a model server might fetch it.
-        let target = reference.strip_prefix('#').and_then(|path| self.root.pointer(path));
+        let target = reference
+            .strip_prefix('#')
+            .and_then(|path| self.root.pointer(path));
         let target = target.with_context(|| {
-            format!("its schema refers to `{}`, which is not in it", one_line(reference, 80))
+            format!(
+                "its schema refers to `{}`, which is not in it",
+                one_line(reference, 80)
+            )
         })?;
         // Where a schema contains itself, anything of its type is allowed.
         if self.following.contains(&reference) {
-            let kind = if target["properties"].is_object() { "object" } else { "" };
-            return Ok(own_keywords(&json!({"type": target["type"].as_str().unwrap_or(kind)})));
+            let kind = if target["properties"].is_object() {
+                "object"
+            } else {
+                ""
+            };
+            return Ok(own_keywords(
+                &json!({"type": target["type"].as_str().unwrap_or(kind)}),
+            ));
         }
         self.pay_for(target)?;
         self.following.push(reference);
@@ -125,20 +161,31 @@ impl<'a> Walk<'a> {
 /// Those that hold no further schema.
 fn own_keywords(schema: &Value) -> Fields {
     let mut plain = Fields::new();
-    let types = schema["type"].as_array().map_or(std::slice::from_ref(&schema["type"]), |it| it);
-    let known = types.iter().filter_map(Value::as_str).filter(|it| TYPES.contains(it));
+    let types = schema["type"]
+        .as_array()
+        .map_or(std::slice::from_ref(&schema["type"]), |it| it);
+    let known = types
+        .iter()
+        .filter_map(Value::as_str)
+        .filter(|it| TYPES.contains(it));
     let known = Value::from_iter(known);
     if known != json!([]) {
         plain.insert("type".into(), known); // `settle` makes one of them
     }
     // As keywords, these two are refused by some. As words, they still help the model.
     let hints = ["format", "pattern"].map(|it| Some(format!("({it}: {})", schema[it].as_str()?)));
-    let words = [schema["description"].as_str().map(str::to_owned)].into_iter().chain(hints);
+    let words = [schema["description"].as_str().map(str::to_owned)]
+        .into_iter()
+        .chain(hints);
     let description = one_line(&Vec::from_iter(words.flatten()).join(" "), 1000);
     if !description.is_empty() {
         plain.insert("description".into(), description.into());
     }
-    let values = schema["enum"].as_array().into_iter().flatten().chain(schema.get("const"));
+    let values = schema["enum"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .chain(schema.get("const"));
     let values = Value::from_iter(values.filter(|value| !value.is_null()).cloned());
     if values != json!([]) {
         plain.insert("enum".into(), values);

@@ -9,7 +9,10 @@ pub type Fields = Map<String, Value>;
 /// Gives `part`, and each part inside it, either one `type` or an `anyOf` of parts that have one.
 pub fn settle(mut part: Fields) -> Fields {
     let mut choices = take_choices(&mut part);
-    if ["properties", "items", "enum"].iter().any(|it| part.contains_key(*it)) {
+    if ["properties", "items", "enum"]
+        .iter()
+        .any(|it| part.contains_key(*it))
+    {
         // The choices only refine this part, and a copy of it in each would multiply its size.
         absorb(&mut part, std::mem::take(&mut choices));
     }
@@ -77,7 +80,11 @@ fn settle_choice(mut choice: Fields, parent: &Fields) -> Vec<Fields> {
         choice.entry("type").or_insert(kind.clone());
     }
     let mut choice = settle(choice);
-    if choice.contains_key("anyOf") { take_choices(&mut choice) } else { vec![choice] }
+    if choice.contains_key("anyOf") {
+        take_choices(&mut choice)
+    } else {
+        vec![choice]
+    }
 }
 
 fn describes(keyword: &str) -> bool {
@@ -122,7 +129,10 @@ fn with_kind(mut part: Fields, kind: String) -> Fields {
     });
     settle_enum(&mut part, &kind);
     settle_required(&mut part);
-    if part.get("additionalProperties").is_some_and(|it| *it == json!({})) {
+    if part
+        .get("additionalProperties")
+        .is_some_and(|it| *it == json!({}))
+    {
         part["additionalProperties"] = true.into();
     }
     for (keyword, value) in &mut part {
@@ -149,7 +159,9 @@ fn settle_in_place(value: &mut Value) {
 
 /// Values that can't stay in the `enum` go into the description, where they still guide the model.
 fn settle_enum(part: &mut Fields, kind: &str) {
-    let Some(Value::Array(values)) = part.get_mut("enum") else { return };
+    let Some(Value::Array(values)) = part.get_mut("enum") else {
+        return;
+    };
     let mut seen = HashSet::new();
     values.retain(|value| seen.insert(value.to_string()));
     let is_plain = |value: &Value| value.as_str().is_some_and(|text| !text.is_empty());
@@ -157,7 +169,10 @@ fn settle_enum(part: &mut Fields, kind: &str) {
         return;
     }
     let listed = Vec::from_iter(values.iter().map(Value::to_string)).join(", ");
-    let described = part.get("description").and_then(Value::as_str).unwrap_or_default();
+    let described = part
+        .get("description")
+        .and_then(Value::as_str)
+        .unwrap_or_default();
     let description = format!("{described} (one of: {listed})");
     part.insert("description".into(), description.trim_start().into());
     part.shift_remove("enum");
@@ -165,10 +180,15 @@ fn settle_enum(part: &mut Fields, kind: &str) {
 
 /// Leaves in `required` only the names of properties, once each.
 fn settle_required(part: &mut Fields) {
-    let Some(Value::Array(listed)) = part.shift_remove("required") else { return };
+    let Some(Value::Array(listed)) = part.shift_remove("required") else {
+        return;
+    };
     let listed: HashSet<&str> = listed.iter().filter_map(Value::as_str).collect();
-    let names =
-        part.get("properties").and_then(Value::as_object).into_iter().flat_map(Fields::keys);
+    let names = part
+        .get("properties")
+        .and_then(Value::as_object)
+        .into_iter()
+        .flat_map(Fields::keys);
     let required = Vec::from_iter(names.filter(|name| listed.contains(name.as_str())).cloned());
     if !required.is_empty() {
         part.insert("required".into(), required.into());

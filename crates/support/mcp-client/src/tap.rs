@@ -68,7 +68,9 @@ impl<T> Tap<T> {
     /// Counts a request of the server's, and says why it is one too many, if it is.
     fn why_refused(&self, request: &impl Serialize) -> Option<String> {
         if self.unanswered.fetch_add(1, Ordering::Relaxed) >= MAX_UNANSWERED {
-            return Some(format!("it flooded us with over {MAX_UNANSWERED} requests at once"));
+            return Some(format!(
+                "it flooded us with over {MAX_UNANSWERED} requests at once"
+            ));
         }
         let is_large = json!(request).to_string().len() > MAX_REQUEST_BYTES;
         is_large.then(|| format!("it sent a request of over {}", size(MAX_REQUEST_BYTES)))
@@ -91,8 +93,10 @@ impl<T: Transport<RoleClient>> Transport<RoleClient> for Tap<T> {
         message: ClientJsonRpcMessage,
     ) -> impl Future<Output = Result<(), Self::Error>> + Send + 'static {
         self.show("→ MCP to", &message);
-        let is_an_answer =
-            matches!(message, ClientJsonRpcMessage::Response(_) | ClientJsonRpcMessage::Error(_));
+        let is_an_answer = matches!(
+            message,
+            ClientJsonRpcMessage::Response(_) | ClientJsonRpcMessage::Error(_)
+        );
         let sending = self.transport.send(message);
         if !is_an_answer {
             return Either::Left(sending);
@@ -139,9 +143,16 @@ impl<T: Transport<RoleClient>> Transport<RoleClient> for Tap<T> {
 
 /// rmcp refuses a whole result for one piece that it doesn't know, and by then the tool has run.
 fn name_unknown_content(result: &mut ServerResult) {
-    let ServerResult::CustomResult(custom) = result else { return };
-    let Some(Value::Array(pieces)) = custom.0.get_mut("content") else { return };
-    for piece in pieces.iter_mut().filter(|piece| ContentBlock::deserialize(&**piece).is_err()) {
+    let ServerResult::CustomResult(custom) = result else {
+        return;
+    };
+    let Some(Value::Array(pieces)) = custom.0.get_mut("content") else {
+        return;
+    };
+    for piece in pieces
+        .iter_mut()
+        .filter(|piece| ContentBlock::deserialize(&**piece).is_err())
+    {
         let kind = one_line(piece["type"].as_str().unwrap_or("unknown"), 40);
         *piece = json!({"type": "text", "text": format!("[{kind} content that can't be read]")});
     }

@@ -22,7 +22,10 @@ fn json_of(words: &'static str) -> impl Strategy<Value = Value> {
 
 fn variables() -> Variables {
     let values = [("A".into(), Some("${B}".into())), ("B".into(), None)].into();
-    Variables { values, ..Variables::default() }
+    Variables {
+        values,
+        ..Variables::default()
+    }
 }
 
 proptest! {
@@ -77,5 +80,8 @@ fn references_to_a_long_list_are_refused_before_it_is_copied() {
     let arguments = (0..2000).map(|n| (format!("a{n}"), json!({"$ref": "#/$defs/long"})));
     let schema =
         json!({"properties": Value::from_iter(arguments), "$defs": {"long": {"enum": values}}});
-    assert_eq!(plain_schema(&schema).unwrap_err().to_string(), "its schema is too large");
+    assert_eq!(
+        plain_schema(&schema).unwrap_err().to_string(),
+        "its schema is too large"
+    );
 }

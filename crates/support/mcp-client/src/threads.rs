@@ -13,7 +13,9 @@ pub fn background() -> anyhow::Result<&'static Handle> {
             .spawn(move || runtime.block_on(std::future::pending::<()>()))?;
         Ok(handle)
     });
-    HANDLE.as_ref().map_err(|error| anyhow::anyhow!("cannot start a thread: {error}"))
+    HANDLE
+        .as_ref()
+        .map_err(|error| anyhow::anyhow!("cannot start a thread: {error}"))
 }
 
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -29,7 +29,10 @@ impl Variables {
         let mut values = BTreeMap::new();
         for source in [Source::file(&home.join(".env"))?, Source::environment()] {
             for (name, value) in source.as_written() {
-                values.insert(name.to_owned(), (!is_ours(name, value)).then(|| value.to_owned()));
+                values.insert(
+                    name.to_owned(),
+                    (!is_ours(name, value)).then(|| value.to_owned()),
+                );
             }
         }
         if let Ok(program) = std::env::current_exe() {
@@ -38,7 +41,10 @@ impl Variables {
         let text = |path: &Path| path.to_string_lossy().into_owned();
         let mut places = BTreeMap::from([
             ("workspaceFolder", text(workspace)),
-            ("workspaceFolderBasename", text(workspace.file_name().unwrap_or_default().as_ref())),
+            (
+                "workspaceFolderBasename",
+                text(workspace.file_name().unwrap_or_default().as_ref()),
+            ),
             ("pathSeparator", std::path::MAIN_SEPARATOR.into()),
             ("/", std::path::MAIN_SEPARATOR.into()),
         ]);
@@ -48,7 +54,9 @@ impl Variables {
 
     /// `path` with a `~` at its start replaced by the home folder.
     pub fn with_home(&self, path: &str) -> String {
-        let rest = path.strip_prefix('~').filter(|it| it.is_empty() || it.starts_with(['/', '\\']));
+        let rest = path
+            .strip_prefix('~')
+            .filter(|it| it.is_empty() || it.starts_with(['/', '\\']));
         match rest.zip(self.places.get("userHome")) {
             Some((rest, home)) => format!("{home}{rest}"),
             None => path.into(),
@@ -82,7 +90,9 @@ impl Variables {
             let whole = found.get_match();
             let part = |name| found.name(name).map(|it| it.as_str());
             let missing = |name: &str, outcome: &str| {
-                warn(&format!("{name} is not set, so it {outcome}. {WHERE_TO_SET}."));
+                warn(&format!(
+                    "{name} is not set, so it {outcome}. {WHERE_TO_SET}."
+                ));
             };
             filled += &text[done..whole.start()];
             filled += if let Some(id) = part("input") {
@@ -95,10 +105,13 @@ impl Variables {
             } else {
                 let name = &found["name"];
                 let place = self.places.get(name).map(String::as_str);
-                place.or(self.get(name)?).or(part("default")).unwrap_or_else(|| {
-                    missing(name, "stays as written");
-                    whole.as_str()
-                })
+                place
+                    .or(self.get(name)?)
+                    .or(part("default"))
+                    .unwrap_or_else(|| {
+                        missing(name, "stays as written");
+                        whole.as_str()
+                    })
             };
             done = whole.end();
         }
@@ -112,13 +125,17 @@ impl Variables {
             "{name} holds one of this agent's own keys, which no server gets. Give the server a key \
              of its own, in another variable"
         );
-        Ok(value.and_then(Option::as_deref).inspect(|it| hide_if_secret(name, it)))
+        Ok(value
+            .and_then(Option::as_deref)
+            .inspect(|it| hide_if_secret(name, it)))
     }
 
     /// VS Code would ask the user for it. The prefix keeps a file from reaching any other variable
     /// under a name that the user would not recognise.
     fn input(&self, id: &str) -> Result<&str> {
-        let name = id.to_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+        let name = id
+            .to_uppercase()
+            .replace(|c: char| !c.is_ascii_alphanumeric(), "_");
         let name = format!("MCP_INPUT_{name}");
         let value = self.get(&name)?;
         value
@@ -128,9 +145,17 @@ impl Variables {
 
 /// The variables in an `envFile`, less our own keys.
 pub fn in_file(file: &Path) -> Result<Vec<(String, String)>> {
-    ensure!(file.is_file(), "its `envFile`, {}, is not a file", file.display());
+    ensure!(
+        file.is_file(),
+        "its `envFile`, {}, is not a file",
+        file.display()
+    );
     let source = Source::file(file)?;
-    Ok(source.as_written().filter(|(name, value)| !is_ours(name, value)).cloned().collect())
+    Ok(source
+        .as_written()
+        .filter(|(name, value)| !is_ours(name, value))
+        .cloned()
+        .collect())
 }
 
 fn is_ours(name: &str, value: &str) -> bool {

@@ -11,8 +11,14 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 
 /// For a client that will talk only to the server at `url`, which the user has named.
 pub fn client_for(url: &Url) -> Result<ClientBuilder, rustls::Error> {
-    let builder = builder_for(url)?.user_agent(USER_AGENT).connect_timeout(CONNECT_TIMEOUT);
-    Ok(if is_local(url) { builder.no_proxy() } else { builder })
+    let builder = builder_for(url)?
+        .user_agent(USER_AGENT)
+        .connect_timeout(CONNECT_TIMEOUT);
+    Ok(if is_local(url) {
+        builder.no_proxy()
+    } else {
+        builder
+    })
 }
 
 /// A client that trusts the certificates that this computer does, a company's own included.
@@ -21,10 +27,15 @@ pub fn builder_for(url: &Url) -> Result<ClientBuilder, rustls::Error> {
     if url.scheme() == "http" {
         return Ok(builder); // loading the certificates would only slow the start
     }
-    #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds in seconds")]
+    #[expect(
+        deprecated,
+        reason = "ring lacks post-quantum key exchange, but builds in seconds"
+    )]
     let ciphers = rustls::crypto::ring::default_provider();
     let tls = rustls::ClientConfig::builder_with_provider(ciphers.into());
-    let tls = tls.with_safe_default_protocol_versions()?.with_platform_verifier()?;
+    let tls = tls
+        .with_safe_default_protocol_versions()?
+        .with_platform_verifier()?;
     Ok(builder.use_preconfigured_tls(tls.with_no_client_auth()))
 }
 

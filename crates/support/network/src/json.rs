@@ -54,7 +54,10 @@ pub fn weight(value: &Value) -> usize {
             text.len() + VALUE_WEIGHT * text.bytes().filter(comes_before_a_value).count()
         }
         Value::Array(items) => items.iter().map(weight).sum(),
-        Value::Object(fields) => fields.iter().map(|(name, it)| name.len() + weight(it)).sum(),
+        Value::Object(fields) => fields
+            .iter()
+            .map(|(name, it)| name.len() + weight(it))
+            .sum(),
         _ => 0,
     };
     VALUE_WEIGHT + inside

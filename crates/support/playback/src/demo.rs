@@ -2,8 +2,8 @@
 //! answers the questions.
 
 use crate::script::Script;
-use common::{Outcome, ToolCall};
-use repl::{Answer, Input, Person, Prompt, User};
+use common::{Message, Outcome, ToolCall};
+use repl::{Input, Person, Picked, Prompt, User};
 use signals::Interrupt;
 use std::cell::Cell;
 use term::{Keyboard, Style};
@@ -34,7 +34,7 @@ impl User for Demo {
         &self.learner.input
     }
 
-    fn next_line(&self, prompt: &dyn Fn() -> Prompt) -> Option<String> {
+    fn next_line(&self, prompt: &dyn Fn() -> Prompt) -> Option<Message> {
         if !self.input().finish_line() {
             return None;
         }
@@ -48,7 +48,7 @@ impl User for Demo {
         line.or_else(|| self.input().read_line(prompt))
     }
 
-    fn take_messages(&self) -> Vec<String> {
+    fn take_messages(&self) -> Vec<Message> {
         let next = || {
             self.narrate();
             self.script.next_joined()
@@ -57,39 +57,47 @@ impl User for Demo {
     }
 
     /// With no learner to ask, the script says yes. Its folder is temporary.
-    async fn approve(&self, question: &str, preview: &str, choices: &[&'static str]) -> Answer {
+    async fn approve(&self, question: &str, preview: &str, choices: &[&'static str]) -> Picked {
         let answer = self.learner.approve(question, preview, choices).await;
-        if answer == Answer::Nobody {
-            self.skip_question(question, preview, true, "scripted").await;
-            return Answer::Chosen("yes", String::new());
+        if answer == Picked::Nobody {
+            self.skip_question(question, preview, true, "scripted")
+                .await;
+            return Picked::Chosen("yes", String::new());
         }
-        self.after_answer(matches!(answer, Answer::Chosen("yes" | "always", _)));
+        self.after_answer(matches!(answer, Picked::Chosen("yes" | "always", _)));
         answer
     }
 
     async fn skip_question(&self, question: &str, preview: &str, is_yes: bool, by: &str) {
-        self.learner.skip_question(question, preview, is_yes, by).await;
+        self.learner
+            .skip_question(question, preview, is_yes, by)
+            .await;
         self.after_answer(is_yes);
     }
 
-    async fn choose(&self, question: &str, choices: &[&'static str]) -> Answer {
+    async fn choose(&self, question: &str, choices: &[&'static str]) -> Picked {
         self.narrate();
         let expected = match self.script.take(|it| matches!(it, Record::Choice { .. })) {
             Some(Record::Choice { answer, .. }) => choices.iter().copied().find(|it| *it == answer),
             _ => None,
         };
         let choice = match self.learner.choose(question, choices).await {
-            Answer::Chosen(choice, _) => Some(choice),
-            Answer::Interrupted => None,
-            Answer::Nobody => expected
+            Picked::Chosen(choice, _) => Some(choice),
+            Picked::Interrupted => None,
+            Picked::Nobody => expected
                 .inspect(|it| term::line(Style::Dim, &format!("  {question} {it} (scripted)"))),
         };
         self.after_answer(choice == expected);
-        choice.map_or(Answer::Interrupted, |choice| Answer::Chosen(choice, String::new()))
+        choice.map_or(Picked::Interrupted, |choice| {
+            Picked::Chosen(choice, String::new())
+        })
     }
 
     async fn ask_text(&self, question: &str) -> Option<String> {
-        self.learner.ask_text(question).await.inspect(|_| self.after_answer(true))
+        self.learner
+            .ask_text(question)
+            .await
+            .inspect(|_| self.after_answer(true))
     }
 
     fn before_request(&self) {
@@ -104,7 +112,10 @@ impl User for Demo {
 
     fn after_call(&self, _: &ToolCall, outcome: &Outcome) {
         if self.progress.get() != Progress::Playing {
-            term::line(Style::Warn, &format!("» The model would be told: {}", outcome.text()));
+            term::line(
+                Style::Warn,
+                &format!("» The model would be told: {}", outcome.text()),
+            );
         }
         self.has_just_answered.set(false);
     }
@@ -128,17 +139,21 @@ impl Demo {
         }
     }
 
-    fn scripted_line(&self) -> Option<String> {
+    fn scripted_line(&self) -> Option<Message> {
         term::line(Style::Plain, "");
         self.narrate();
         let Some(line) = self.script.next_input() else {
             self.announce_the_end();
             return None;
         };
-        repl::show_sent(&line);
+        repl::show_sent(&line.text());
         self.wait_for_enter();
         self.has_just_answered.set(true);
-        if self.progress.get() == Progress::Playing { Some(line) } else { self.scripted_line() }
+        if self.progress.get() == Progress::Playing {
+            Some(line)
+        } else {
+            self.scripted_line()
+        }
     }
 
     fn announce_the_end(&self) {
@@ -172,8 +187,11 @@ impl Demo {
             return;
         }
         let typed = Keyboard::take().read_line("  [Enter] ");
-        self.is_exiting
-            .set(typed.as_ref().is_some_and(|it| ["/exit", "/quit"].contains(&it.trim())));
+        self.is_exiting.set(
+            typed
+                .as_ref()
+                .is_some_and(|it| ["/exit", "/quit"].contains(&it.trim())),
+        );
         if typed.is_none() || self.is_exiting.get() {
             self.leave_script();
         }
@@ -184,7 +202,10 @@ impl Demo {
         if !self.script.is_empty() {
             self.script.abandon();
             self.progress.set(Progress::JustLeft);
-            term::line(Style::Warn, "» The script ends here. Only a real model could go on.");
+            term::line(
+                Style::Warn,
+                "» The script ends here. Only a real model could go on.",
+            );
         }
     }
 }

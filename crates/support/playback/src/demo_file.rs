@@ -1,13 +1,14 @@
 //! Turns a stage's `demo.json` into files and a script.
 
-use crate::child_script::ChildCues;
 use crate::script::{Cue, Script};
+use crate::subagent_script::SubagentCues;
 use anyhow::{Context, Result};
+use common::Message;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 use std::path::Path;
-use trace::{Header, Record};
+use trace::{Header, Record, Said};
 
 const MAX_STEPS: usize = 1000;
 #[derive(Deserialize)]
@@ -28,8 +29,8 @@ enum Step {
     Meanwhile(String),
     /// The answer that the script expects to the next question.
     Choose(String),
-    /// The replies of the next child to start.
-    Child(Vec<Step>),
+    /// The replies of the next subagent to start.
+    Subagent(Vec<Step>),
     Model {
         thinking: Option<String>,
         #[serde(default)]
@@ -50,32 +51,54 @@ pub fn unpack(json: &str, name: &str, folder: &Path) -> Result<Script> {
     }
     let model = "scripted".to_owned();
     let window = demo.window.unwrap_or(32_768);
-    let header = Header { agent: name.into(), model, window, scripted: true, ..Header::default() };
-    let cues = demo.script.into_iter().enumerate().map(|(at, step)| cue(step, at)).collect();
+    let header = Header {
+        agent: name.into(),
+        model,
+        window,
+        scripted: true,
+        ..Header::default()
+    };
+    let cues = demo
+        .script
+        .into_iter()
+        .enumerate()
+        .map(|(at, step)| cue(step, at))
+        .collect();
     Ok(Script::new(header, cues))
 }
 
 fn cue(step: Step, at: usize) -> Cue {
     Cue::Recorded(match step {
         Step::Note(note) => return Cue::Note(note),
-        Step::Child(steps) => return Cue::Child(child_cues(steps, at)),
-        Step::User(text) => Record::Input { text },
-        Step::Meanwhile(text) => Record::Joined { text },
-        Step::Choose(answer) => Record::Choice { question: String::new(), answer },
-        Step::Model { thinking, text, calls } => {
+        Step::Subagent(steps) => return Cue::Subagent(subagent_cues(steps, at)),
+        Step::User(text) => Record::Input(Said::new(&Message::user(text))),
+        Step::Meanwhile(text) => Record::Joined(Said::new(&Message::user(text))),
+        Step::Choose(answer) => Record::Choice {
+            question: String::new(),
+            answer,
+        },
+        Step::Model {
+            thinking,
+            text,
+            calls,
+        } => {
             let call =
                 |(name, arguments)| json!({"function": {"name": name, "arguments": arguments}});
             let calls: Value = calls.into_iter().map(call).collect();
             let message = json!({"reasoning_content": thinking, "content": text.join("\n"), "tool_calls": calls});
             let body = json!({"choices": [{"message": message}]});
-            Record::Reply { latency_ms: 0, usage: Default::default(), body }
+            Record::Reply {
+                latency_ms: 0,
+                usage: Default::default(),
+                body,
+            }
         }
     })
 }
 
-/// Children take a whole step each, round by round, so that the demo is the same every time.
-fn child_cues(steps: Vec<Step>, at: usize) -> ChildCues {
-    let mut cues = ChildCues::default();
+/// Subagents take a whole step each, round by round, so that the demo is the same every time.
+fn subagent_cues(steps: Vec<Step>, at: usize) -> SubagentCues {
+    let mut cues = SubagentCues::default();
     for (round, step) in steps.into_iter().enumerate() {
         if let Cue::Recorded(record) = cue(step, at) {
             let place = round * MAX_STEPS + at;

@@ -2,8 +2,8 @@
 //! the recorded one. The tools are real, so a real person answers the questions.
 
 use crate::script::Script;
-use common::{Outcome, ToolCall};
-use repl::{Answer, Input, Person, Prompt, User};
+use common::{Message, Outcome, ToolCall};
+use repl::{Input, Person, Picked, Prompt, User};
 use term::Style;
 use text::{clip, one_line};
 use trace::Record;
@@ -15,7 +15,10 @@ pub struct Replay {
 
 impl Replay {
     pub fn new(input: Input, script: Script) -> Self {
-        Self { person: Person { input }, script }
+        Self {
+            person: Person { input },
+            script,
+        }
     }
 }
 
@@ -25,34 +28,36 @@ impl User for Replay {
         &self.person.input
     }
 
-    fn next_line(&self, _: &dyn Fn() -> Prompt) -> Option<String> {
+    fn next_line(&self, _: &dyn Fn() -> Prompt) -> Option<Message> {
         if !self.input().finish_line() {
             return None;
         }
         term::line(Style::Plain, "");
         let line = self.script.next_input()?;
-        repl::show_sent(&line);
-        Some(line.trim().to_owned()).filter(|line| !line.is_empty())
+        repl::show_sent(&line.text());
+        Some(line.reworded(line.typed().trim())).filter(|line| !line.text().is_empty())
     }
 
-    fn take_messages(&self) -> Vec<String> {
+    fn take_messages(&self) -> Vec<Message> {
         std::iter::from_fn(|| self.script.next_joined()).collect()
     }
 
-    async fn approve(&self, question: &str, preview: &str, choices: &[&'static str]) -> Answer {
+    async fn approve(&self, question: &str, preview: &str, choices: &[&'static str]) -> Picked {
         let answer = self.person.approve(question, preview, choices).await;
-        if answer != Answer::Nobody {
-            self.script.children().wait_for_the_answer().await;
+        if answer != Picked::Nobody {
+            self.script.subagents().wait_for_the_answer().await;
         }
         answer
     }
 
     async fn skip_question(&self, question: &str, preview: &str, is_yes: bool, by: &str) {
-        self.person.skip_question(question, preview, is_yes, by).await;
-        self.script.children().wait_for_the_answer().await;
+        self.person
+            .skip_question(question, preview, is_yes, by)
+            .await;
+        self.script.subagents().wait_for_the_answer().await;
     }
 
-    async fn choose(&self, question: &str, choices: &[&'static str]) -> Answer {
+    async fn choose(&self, question: &str, choices: &[&'static str]) -> Picked {
         self.person.choose(question, choices).await
     }
 
@@ -64,15 +69,21 @@ impl User for Replay {
         show_difference(&call.name, self.script.result_of(call), &outcome.text());
     }
 
-    fn after_childs_call(&self, child: &str, call: &ToolCall, outcome: &Outcome) {
-        let recorded = self.script.children().next_result_of(child);
-        show_difference(&format!("{child}'s {}", call.name), recorded, &outcome.text());
+    fn after_subagents_call(&self, subagent: &str, call: &ToolCall, outcome: &Outcome) {
+        let recorded = self.script.subagents().next_result_of(subagent);
+        show_difference(
+            &format!("{subagent}'s {}", call.name),
+            recorded,
+            &outcome.text(),
+        );
     }
 }
 
 /// Shows nothing unless `recorded` is a result, and another than `now`.
 fn show_difference(tool: &str, recorded: Option<Record>, now: &str) {
-    let Some(Record::Tool { result: then, .. }) = recorded else { return };
+    let Some(Record::Tool { result: then, .. }) = recorded else {
+        return;
+    };
     if then != now {
         let name = one_line(tool, 200);
         term::line(
@@ -80,7 +91,11 @@ fn show_difference(tool: &str, recorded: Option<Record>, now: &str) {
             &format!("  The result of {name} differs from the recording (- then, + now):"),
         );
         let diff = similar::TextDiff::from_lines(then.as_str(), now);
-        let hunks = diff.unified_diff().context_radius(0).missing_newline_hint(false).to_string();
+        let hunks = diff
+            .unified_diff()
+            .context_radius(0)
+            .missing_newline_hint(false)
+            .to_string();
         term::diff(&clip(&hunks, 1000));
     }
 }

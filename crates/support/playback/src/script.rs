@@ -1,7 +1,7 @@
 //! Replies that were written down in advance: a recorded trace, or a stage's demo.
 
-use crate::child_script::{ChildCues, ChildScript, Siblings};
-use common::ToolCall;
+use crate::subagent_script::{Siblings, SubagentCues, SubagentScript};
+use common::{Message, ToolCall};
 use std::cell::RefCell;
 use std::collections::{HashMap, VecDeque};
 use std::rc::Rc;
@@ -11,24 +11,33 @@ pub enum Cue {
     Recorded(Record),
     /// The demo's commentary.
     Note(String),
-    /// A child starts here.
-    Child(ChildCues),
+    /// A subagent starts here.
+    Subagent(SubagentCues),
 }
 
 impl Cue {
-    /// One conversation's cues, with each child's records gathered where it starts.
+    /// One conversation's cues, with each subagent's records gathered where it starts.
     pub fn all_of(lines: Vec<Line>) -> Vec<Cue> {
-        let (mut cues, mut starts) = (Vec::new(), HashMap::new());
-        for (place, Line { child, record, .. }) in lines.into_iter().enumerate() {
-            let Some(child) = child else {
+        let mut cues = Vec::new();
+        let mut starts = HashMap::new();
+        for (
+            place,
+            Line {
+                child: subagent,
+                record,
+                ..
+            },
+        ) in lines.into_iter().enumerate()
+        {
+            let Some(subagent) = subagent else {
                 cues.push(Cue::Recorded(record));
                 continue;
             };
-            let start = *starts.entry(child).or_insert(cues.len());
+            let start = *starts.entry(subagent).or_insert(cues.len());
             if start == cues.len() {
-                cues.push(Cue::Child(ChildCues::default()));
+                cues.push(Cue::Subagent(SubagentCues::default()));
             }
-            if let Cue::Child(its_own) = &mut cues[start] {
+            if let Cue::Subagent(its_own) = &mut cues[start] {
                 its_own.add(place, record);
             }
         }
@@ -36,7 +45,7 @@ impl Cue {
     }
 
     fn is_boundary(&self) -> bool {
-        matches!(self, Cue::Recorded(Record::Input { .. } | Record::Reply { .. }))
+        matches!(self, Cue::Recorded(Record::Input(_) | Record::Reply { .. }))
     }
 }
 
@@ -47,7 +56,7 @@ pub struct Script(Rc<Shared>);
 struct Shared {
     header: Header,
     cues: RefCell<VecDeque<Cue>>,
-    children: Siblings,
+    subagents: Siblings,
 }
 
 impl Script {
@@ -55,7 +64,7 @@ impl Script {
         Self(Rc::new(Shared {
             header,
             cues: RefCell::new(cues.into()),
-            children: Siblings::default(),
+            subagents: Siblings::default(),
         }))
     }
 
@@ -63,8 +72,8 @@ impl Script {
         &self.0.header
     }
 
-    pub fn children(&self) -> &Siblings {
-        &self.0.children
+    pub fn subagents(&self) -> &Siblings {
+        &self.0.subagents
     }
 
     pub fn is_empty(&self) -> bool {
@@ -73,7 +82,7 @@ impl Script {
 
     pub fn abandon(&self) {
         self.0.cues.borrow_mut().clear();
-        self.0.children.abandon();
+        self.0.subagents.abandon();
     }
 
     /// The commentary that comes next.
@@ -87,10 +96,10 @@ impl Script {
     }
 
     /// Moves to the next input, past whatever the last turn left unused.
-    pub fn next_input(&self) -> Option<String> {
+    pub fn next_input(&self) -> Option<Message> {
         loop {
-            if let Cue::Recorded(Record::Input { text }) = self.0.cues.borrow_mut().pop_front()? {
-                return Some(text);
+            if let Cue::Recorded(Record::Input(said)) = self.0.cues.borrow_mut().pop_front()? {
+                return Some(said.into_message());
             }
         }
     }
@@ -100,16 +109,21 @@ impl Script {
         let mut cues = self.0.cues.borrow_mut();
         let stop = |cue: &Cue| cue.is_boundary() || matches!(cue, Cue::Recorded(it) if wanted(it));
         let at = cues.iter().position(stop)?;
-        let Cue::Recorded(record) = &cues[at] else { return None };
+        let Cue::Recorded(record) = &cues[at] else {
+            return None;
+        };
         let record = wanted(record).then(|| record.clone())?;
         cues.drain(..=at);
         Some(record)
     }
 
     /// The next message that joined a turn, if it came at this point. It is shown as typed.
-    pub fn next_joined(&self) -> Option<String> {
-        match self.take(|record| matches!(record, Record::Joined { .. }))? {
-            Record::Joined { text } => Some(text).inspect(|text| repl::show_sent(text)),
+    pub fn next_joined(&self) -> Option<Message> {
+        match self.take(|record| matches!(record, Record::Joined(_)))? {
+            Record::Joined(said) => {
+                repl::show_sent(&said.text);
+                Some(said.into_message())
+            }
             _ => None,
         }
     }
@@ -124,13 +138,13 @@ impl Script {
         }
     }
 
-    /// The script of the child that starts now. It is empty if the recording has none here.
-    pub(crate) fn next_child(&self, name: &str) -> Rc<ChildScript> {
-        self.0.children.add(
+    /// The script of the subagent that starts now. It is empty if the recording has none here.
+    pub(crate) fn next_subagent(&self, name: &str) -> Rc<SubagentScript> {
+        self.0.subagents.add(
             name,
-            match self.pick(|cue| matches!(cue, Cue::Child(_))) {
-                Some(Cue::Child(cues)) => cues,
-                _ => ChildCues::default(),
+            match self.pick(|cue| matches!(cue, Cue::Subagent(_))) {
+                Some(Cue::Subagent(cues)) => cues,
+                _ => SubagentCues::default(),
             },
         )
     }
@@ -138,7 +152,10 @@ impl Script {
     /// Like `take`, but it leaves the cues that come before.
     fn pick(&self, wanted: impl Fn(&Cue) -> bool) -> Option<Cue> {
         let mut cues = self.0.cues.borrow_mut();
-        let at = cues.iter().take_while(|cue| !cue.is_boundary()).position(wanted)?;
+        let at = cues
+            .iter()
+            .take_while(|cue| !cue.is_boundary())
+            .position(wanted)?;
         cues.remove(at)
     }
 

@@ -1,7 +1,7 @@
 //! The model's side of a script.
 
-use crate::child_script::ChildScript;
 use crate::script::Script;
+use crate::subagent_script::SubagentScript;
 use common::presets::{CUSTOM, Preset};
 use common::{Body, Client, Config, Error, Failure, Payload, Transport};
 use futures_util::{StreamExt, stream};
@@ -12,7 +12,10 @@ use trace::Record;
 
 const WORDS_IN_A_PAUSE: u32 = 25;
 /// A script gives the same replies with thinking on or off, so its switch has no fields.
-const PRESET: Preset = Preset { think: Some(["{}", "{}"]), ..CUSTOM };
+const PRESET: Preset = Preset {
+    think: Some(["{}", "{}"]),
+    ..CUSTOM
+};
 
 /// A client that gets its replies from `script`. `ending` is its error once there are no more.
 pub fn client(script: &Script, ending: &'static str) -> Client {
@@ -25,7 +28,12 @@ pub fn client(script: &Script, ending: &'static str) -> Client {
     };
     // Streamed words come at a model's pace when a person is watching.
     let pace = Duration::from_millis(if term::can_ask() { 35 } else { 0 });
-    let player = Player { script: script.clone(), child: None, pace, ending };
+    let player = Player {
+        script: script.clone(),
+        subagent: None,
+        pace,
+        ending,
+    };
     let mut client = Client::with_transport(config, Rc::new(player));
     client.set_window(header.window);
     client
@@ -35,7 +43,7 @@ pub fn client(script: &Script, ending: &'static str) -> Client {
 struct Player {
     script: Script,
     /// Set if the requests are a subagent's.
-    child: Option<Rc<ChildScript>>,
+    subagent: Option<Rc<SubagentScript>>,
     /// The pause between the words of a streamed reply.
     pace: Duration,
     ending: &'static str,
@@ -52,33 +60,39 @@ impl Transport for Player {
             match self.next_reply().await {
                 Some(Record::Reply { body, .. }) => return Ok(self.play(body, is_streamed)),
                 // The server refused one of the request's fields, and the client left that out.
-                Some(Record::Error { error: Error::Fatal(_), .. }) if self.repeats_request() => {}
+                Some(Record::Error {
+                    error: Error::Fatal(_),
+                    ..
+                }) if self.repeats_request() => {}
                 Some(Record::Error { error, .. }) => return Err(error.into()),
                 _ => return Err(Error::Fatal(self.ending.to_owned()).into()),
             }
         }
     }
 
-    /// Children are told apart by the order in which they are made.
-    fn for_child(self: Rc<Self>, name: &str) -> Rc<dyn Transport> {
-        Rc::new(Self { child: Some(self.script.next_child(name)), ..Self::clone(&self) })
+    /// Subagents are told apart by the order in which they are made.
+    fn for_subagent(self: Rc<Self>, name: &str) -> Rc<dyn Transport> {
+        Rc::new(Self {
+            subagent: Some(self.script.next_subagent(name)),
+            ..Self::clone(&self)
+        })
     }
 }
 
 impl Player {
     async fn next_reply(&self) -> Option<Record> {
-        match &self.child {
-            // A child's words are not shown, so without a pause its line would only flash past.
-            Some(child) => child.next_reply(self.pace * WORDS_IN_A_PAUSE).await,
-            None => {
-                self.script.take(|it| matches!(it, Record::Reply { .. } | Record::Error { .. }))
-            }
+        match &self.subagent {
+            // A subagent's words are not shown, so without a pause its line would only flash past.
+            Some(subagent) => subagent.next_reply(self.pace * WORDS_IN_A_PAUSE).await,
+            None => self
+                .script
+                .take(|it| matches!(it, Record::Reply { .. } | Record::Error { .. })),
         }
     }
 
     fn repeats_request(&self) -> bool {
-        match &self.child {
-            Some(child) => child.repeats_request(),
+        match &self.subagent {
+            Some(subagent) => subagent.repeats_request(),
             None => self.script.repeats_request(),
         }
     }
@@ -88,10 +102,12 @@ impl Player {
         if !is_streamed || pace.is_zero() {
             return Body::new(stream::iter([Ok(completion.to_string().into_bytes())]));
         }
-        Body::new(stream::iter(as_chunks(completion)).then(move |chunk| async move {
-            tokio::time::sleep(pace).await;
-            Ok(format!("data: {chunk}\n\n").into_bytes())
-        }))
+        Body::new(
+            stream::iter(as_chunks(completion)).then(move |chunk| async move {
+                tokio::time::sleep(pace).await;
+                Ok(format!("data: {chunk}\n\n").into_bytes())
+            }),
+        )
     }
 }
 

@@ -44,18 +44,31 @@ pub fn ask_choice(
     choices: &[&'static str],
 ) -> Option<(&'static str, String)> {
     let keyed: Vec<(&str, char)> = choices.iter().copied().zip(keys(choices)).collect();
-    let labels: Vec<String> =
-        keyed.iter().map(|(choice, key)| choice.replacen(*key, &format!("[{key}]"), 1)).collect();
+    let labels: Vec<String> = keyed
+        .iter()
+        .map(|(choice, key)| choice.replacen(*key, &format!("[{key}]"), 1))
+        .collect();
     loop {
         let line = keyboard.read_line(&format!("  {question} {}: ", labels.join(" ")))?;
-        let (word, rest) =
-            line.trim().split_once([' ', '\u{3000}', ',', '，']).unwrap_or((line.trim(), ""));
-        let word: String = word.trim_end_matches(['。', '！']).chars().map(narrow).collect();
-        let choice = keyed.iter().find(|(choice, key)| means(&word.to_lowercase(), choice, *key));
+        let (word, rest) = line
+            .trim()
+            .split_once([' ', '\u{3000}', ',', '，'])
+            .unwrap_or((line.trim(), ""));
+        let word: String = word
+            .trim_end_matches(['。', '！'])
+            .chars()
+            .map(narrow)
+            .collect();
+        let choice = keyed
+            .iter()
+            .find(|(choice, key)| means(&word.to_lowercase(), choice, *key));
         if let Some((choice, _)) = choice.filter(|(choice, _)| rest.is_empty() || *choice == "no") {
             return Some((choice, rest.trim().to_owned()));
         }
-        term::line(Style::Dim, "  Type one of the letters in brackets, then press Enter.");
+        term::line(
+            Style::Dim,
+            "  Type one of the letters in brackets, then press Enter.",
+        );
     }
 }
 
@@ -64,7 +77,10 @@ fn means(word: &str, choice: &str, key: char) -> bool {
 }
 
 pub fn means_in_words(word: &str, choice: &str) -> bool {
-    word == choice || CHINESE.iter().any(|(it, words)| *it == choice && words.contains(&word))
+    word == choice
+        || CHINESE
+            .iter()
+            .any(|(it, words)| *it == choice && words.contains(&word))
 }
 
 /// A choice's key is its first letter that is no other's key. A letter that starts two choices is
@@ -72,9 +88,14 @@ pub fn means_in_words(word: &str, choice: &str) -> bool {
 fn keys(choices: &[&str]) -> Vec<char> {
     let mut keys = Vec::new();
     for choice in choices {
-        let starts_another =
-            |letter| choices.iter().any(|it| it != choice && it.starts_with(letter));
-        let key = choice.chars().find(|letter| !keys.contains(letter) && !starts_another(*letter));
+        let starts_another = |letter| {
+            choices
+                .iter()
+                .any(|it| it != choice && it.starts_with(letter))
+        };
+        let key = choice
+            .chars()
+            .find(|letter| !keys.contains(letter) && !starts_another(*letter));
         keys.push(key.unwrap_or(' '));
     }
     keys

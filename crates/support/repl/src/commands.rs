@@ -1,11 +1,23 @@
 //! Which lines are slash commands.
 
 use anyhow::anyhow;
+use common::Message;
+
+/// The name and the argument of the command in `line`, if it is one. Only typed words can be.
+pub fn command_in(line: &Message) -> Option<(&str, &str)> {
+    let (name, argument) = parse_command(line.typed())?;
+    // A bare command has no use for piped input, so the user must have meant a message.
+    let would_lose_input = argument.is_empty() && line.parts.len() > 1;
+    (!would_lose_input).then_some((name, argument))
+}
 
 /// Splits `/name argument`. A line that only starts with a path, such as `/usr/bin`, is no command.
 pub fn parse_command(line: &str) -> Option<(&str, &str)> {
     let (name, argument) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
-    let is_word = name.strip_prefix('/')?.chars().all(|c| c.is_ascii_alphabetic() || c == '-');
+    let is_word = name
+        .strip_prefix('/')?
+        .chars()
+        .all(|c| c.is_ascii_alphabetic() || c == '-');
     // `/tmp is full` is a message too, and so is pasted text whose first line is `/clear`.
     let is_path = name.len() > 1 && std::path::Path::new(name).exists() && !argument.is_empty();
     let is_pasted = line[name.len()..].starts_with('\n') && !argument.trim().is_empty();

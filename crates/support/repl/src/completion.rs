@@ -14,7 +14,10 @@ pub(crate) struct Completions {
 impl Completer for Completions {
     fn complete(&mut self, line: &str, cursor: usize) -> CompletionResult {
         let typed = line.get(..cursor).unwrap_or(line);
-        CompletionResult::fresh(self.paths_for(typed).unwrap_or_else(|| self.lines_for(typed)))
+        CompletionResult::fresh(
+            self.paths_for(typed)
+                .unwrap_or_else(|| self.lines_for(typed)),
+        )
     }
 }
 
@@ -33,11 +36,21 @@ impl Completions {
                 (true, true) => format!("@\"{path}\""),
             };
             let span = Span::new(before.len(), typed.len());
-            Suggestion { value, span, append_whitespace: is_file, ..Suggestion::default() }
+            Suggestion {
+                value,
+                span,
+                append_whitespace: is_file,
+                ..Suggestion::default()
+            }
         };
         let paths = (self.paths)(start.trim_start_matches('"')).into_iter();
         // The editor prints a name as it is, escape codes and all.
-        Some(paths.filter(|path| !path.contains(char::is_control)).map(suggest).collect())
+        Some(
+            paths
+                .filter(|path| !path.contains(char::is_control))
+                .map(suggest)
+                .collect(),
+        )
     }
 
     fn lines_for(&self, typed: &str) -> Vec<Suggestion> {

@@ -24,12 +24,6 @@ pub struct Prompt {
     pub shift_tab: Option<&'static str>,
 }
 
-impl Prompt {
-    pub fn completing(lines: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { completions: lines.into_iter().map(Into::into).collect(), ..Self::default() }
-    }
-}
-
 pub struct Editor {
     /// `None` on a terminal that it can't work with.
     reedline: Option<Reedline>,
@@ -40,15 +34,24 @@ impl Editor {
     /// `earlier` are the lines that Up recalls, the oldest first.
     pub fn new(earlier: Vec<String>, paths: Paths) -> Self {
         let completions = Arc::default();
-        let completer = Completions { lines: Arc::clone(&completions), paths };
+        let completer = Completions {
+            lines: Arc::clone(&completions),
+            paths,
+        };
         let reedline =
             term::can_edit_lines().then(|| build(completer, earlier, term::has_colours()));
-        Self { reedline, completions }
+        Self {
+            reedline,
+            completions,
+        }
     }
 
     /// `None` when the user leaves, with Ctrl-D or with Ctrl-C twice on an empty line.
     pub fn read(&mut self, prompt: Prompt) -> Option<String> {
-        *self.completions.lock().unwrap_or_else(PoisonError::into_inner) = prompt.completions;
+        *self
+            .completions
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner) = prompt.completions;
         let _hold = Hold::take();
         term::redraw();
         if let Some(reedline) = &mut self.reedline {
@@ -84,8 +87,10 @@ fn build(completions: Completions, earlier: Vec<String>, colours: bool) -> Reedl
         _ = history.save(HistoryItem::from_command_line(line));
     }
     let mut keys = reedline::default_emacs_keybindings();
-    let tab =
-        ReedlineEvent::UntilFound(vec![ReedlineEvent::Menu(MENU.into()), ReedlineEvent::MenuNext]);
+    let tab = ReedlineEvent::UntilFound(vec![
+        ReedlineEvent::Menu(MENU.into()),
+        ReedlineEvent::MenuNext,
+    ]);
     keys.add_binding(KeyModifiers::NONE, KeyCode::Tab, tab);
     keys.add_binding(
         KeyModifiers::ALT,

@@ -1,10 +1,10 @@
 //! The lines that the user gives, from the keyboard, a pipe or the command line, and their Ctrl-C.
 
 use crate::editor::{Editor, Prompt};
-use crate::exit_status::{BAD_USAGE, FAILED, INTERRUPTED};
 use crate::piped::piped_lines;
 use crate::prompt_history::PromptHistory;
 use anyhow::Result;
+use common::{Kind, Message};
 use signals::Interrupt;
 use std::cell::{Cell, RefCell};
 use std::iter::Peekable;
@@ -15,7 +15,7 @@ use trace::Trace;
 /// Where the lines come from.
 pub enum Lines {
     Typed(Box<Editor>),
-    Given(Peekable<Box<dyn Iterator<Item = Result<String>>>>),
+    Given(Box<Peekable<Box<dyn Iterator<Item = Result<Message>>>>>),
 }
 
 impl Lines {
@@ -29,16 +29,16 @@ impl Lines {
     }
 
     pub fn piped() -> Self {
-        Self::given(Box::new(piped_lines()))
+        Self::given(Box::new(piped_lines().map(|line| line.map(typed))))
     }
 
     /// One line, or none.
-    pub fn task(task: Option<String>) -> Self {
+    pub fn task(task: Option<Message>) -> Self {
         Self::given(Box::new(task.into_iter().map(Ok)))
     }
 
-    fn given(lines: Box<dyn Iterator<Item = Result<String>>>) -> Self {
-        Self::Given(lines.peekable())
+    fn given(lines: Box<dyn Iterator<Item = Result<Message>>>) -> Self {
+        Self::Given(Box::new(lines.peekable()))
     }
 }
 
@@ -53,6 +53,7 @@ pub struct Input {
     /// Whether Ctrl-C stopped the work on the last line.
     was_interrupted: Cell<bool>,
     has_skipped_a_line: Cell<bool>,
+    has_refused_a_call: Cell<bool>,
 }
 
 impl Input {
@@ -66,6 +67,7 @@ impl Input {
             listener: RefCell::default(),
             was_interrupted: Cell::new(false),
             has_skipped_a_line: Cell::new(false),
+            has_refused_a_call: Cell::new(false),
         }
     }
 
@@ -76,8 +78,13 @@ impl Input {
 
     /// Whether a script has another line for us. On a pipe, this waits to find out.
     pub fn has_line_waiting(&self) -> bool {
-        let Lines::Given(lines) = &mut *self.lines.borrow_mut() else { return false };
-        while lines.next_if(|line| line.as_ref().is_ok_and(|it| it.trim().is_empty())).is_some() {}
+        let Lines::Given(lines) = &mut *self.lines.borrow_mut() else {
+            return false;
+        };
+        while lines
+            .next_if(|line| line.as_ref().is_ok_and(is_blank))
+            .is_some()
+        {}
         lines.peek().is_some()
     }
 
@@ -89,14 +96,20 @@ impl Input {
             self.listener.replace(Listener::start());
             interrupt
         };
-        self.interrupt.borrow_mut().get_or_insert_with(listen).token()
+        self.interrupt
+            .borrow_mut()
+            .get_or_insert_with(listen)
+            .token()
     }
 
     /// Call when the work on a line is over. Returns whether the run goes on: in a script, Ctrl-C
     /// means all of it.
     pub fn finish_line(&self) -> bool {
         self.listener.take();
-        let was_interrupted = self.interrupt.take().is_some_and(|it| it.token().is_cancelled());
+        let was_interrupted = self
+            .interrupt
+            .take()
+            .is_some_and(|it| it.token().is_cancelled());
         self.was_interrupted.set(was_interrupted);
         if self.is_chat() {
             return true;
@@ -106,43 +119,52 @@ impl Input {
     }
 
     /// The next line that isn't blank, or `None` at the end. `prompt` is called only for a person.
-    pub fn read_line(&self, prompt: &dyn Fn() -> Prompt) -> Option<String> {
-        let mut line = String::new();
+    pub fn read_line(&self, prompt: &dyn Fn() -> Prompt) -> Option<Message> {
+        let mut line = typed(String::new());
         // After an interruption they may want to think again, so their lines wait at the prompt.
         if self.is_chat() && !self.was_interrupted.get() {
-            line = self.take_entered(|_| true).unwrap_or_default();
+            line = typed(self.take_entered(|_| true).unwrap_or_default());
         }
-        while line.trim().is_empty() {
-            line = self.read_any_line(prompt)?.unwrap_or_else(|error| {
-                self.has_skipped_a_line.set(true);
-                self.show_error(&error);
-                String::new()
-            });
+        while is_blank(&line) {
+            match self.read_any_line(prompt)? {
+                Ok(next) => line = next,
+                Err(error) => {
+                    self.has_skipped_a_line.set(true);
+                    self.show_error(&error);
+                }
+            }
         }
-        Some(line.trim().to_owned())
+        Some(line.reworded(line.typed().trim()))
     }
 
-    /// For a line that could not be carried out. Returns its status.
-    pub fn show_error(&self, error: &anyhow::Error) -> u8 {
+    /// For a line that could not be carried out.
+    pub fn show_error(&self, error: &anyhow::Error) {
         term::error(error);
-        let is_fault = error.is::<Fault>();
-        self.trace.stop(if is_fault { "failed" } else { "refused" }, &format!("{error:#}"));
-        if is_fault { FAILED } else { BAD_USAGE }
+        let reason = if error.is::<Fault>() {
+            "failed"
+        } else {
+            "refused"
+        };
+        self.trace.stop(reason, &format!("{error:#}"));
     }
 
-    /// The program's exit status, given that of its last line.
-    pub fn exit_status(&self, last_line: u8) -> u8 {
-        if self.was_interrupted.get() && !self.is_chat() {
-            INTERRUPTED
-        } else if term::has_lost_output() {
-            FAILED
-        } else if self.is_chat() {
-            0
-        } else if last_line == 0 && self.has_skipped_a_line.get() {
-            BAD_USAGE
-        } else {
-            last_line
-        }
+    /// Whether Ctrl-C stopped the work on the last line.
+    pub fn was_interrupted(&self) -> bool {
+        self.was_interrupted.get()
+    }
+
+    /// Whether any line could not be read.
+    pub fn has_skipped_a_line(&self) -> bool {
+        self.has_skipped_a_line.get()
+    }
+
+    /// Records that a call needed a yes, and that there was no terminal to ask on.
+    pub fn note_refused_call(&self) {
+        self.has_refused_a_call.set(true);
+    }
+
+    pub fn has_refused_a_call(&self) -> bool {
+        self.has_refused_a_call.get()
     }
 
     /// The oldest line that was entered during a turn, if it is `wanted`.
@@ -153,22 +175,33 @@ impl Input {
         Some(line)
     }
 
-    fn read_any_line(&self, prompt: &dyn Fn() -> Prompt) -> Option<Result<String>> {
+    fn read_any_line(&self, prompt: &dyn Fn() -> Prompt) -> Option<Result<Message>> {
         let line = match &mut *self.lines.borrow_mut() {
             Lines::Typed(editor) => editor.read(prompt())?,
             Lines::Given(lines) => return lines.next(),
         };
         self.remember(&line);
-        Some(Ok(line))
+        Some(Ok(typed(line)))
     }
 
     fn remember(&self, line: &str) {
         if let Some(history) = &self.history
             && let Err(error) = history.add(line)
         {
-            term::line(Style::Dim, &format!("That line is not in the history: {error:#}"));
+            term::line(
+                Style::Dim,
+                &format!("That line is not in the history: {error:#}"),
+            );
         }
     }
+}
+
+fn typed(line: String) -> Message {
+    Message::of_kind(Kind::Typed, line)
+}
+
+fn is_blank(line: &Message) -> bool {
+    line.typed().trim().is_empty()
 }
 
 /// Shows a line that was not typed at the prompt, as if it had been.
@@ -180,13 +213,19 @@ pub fn show_sent(line: &str) {
 fn show_unsent_draft() {
     let draft = term::take_draft();
     if !draft.trim().is_empty() {
-        term::line(Style::Dim, &format!("Typed meanwhile, and not sent:\n{draft}"));
+        term::line(
+            Style::Dim,
+            &format!("Typed meanwhile, and not sent:\n{draft}"),
+        );
     }
 }
 
 fn earlier_lines(history: &PromptHistory) -> Vec<String> {
     history.load().unwrap_or_else(|error| {
-        term::line(Style::Warn, &format!("Earlier lines can't be recalled: {error:#}"));
+        term::line(
+            Style::Warn,
+            &format!("Earlier lines can't be recalled: {error:#}"),
+        );
         Vec::new()
     })
 }

@@ -4,11 +4,10 @@
 //!   `prompt_history` keeps what was typed there. [`piped`] is for input that nobody types.
 //! * `commands`: which of the lines are slash commands.
 //! * `user`: what can be asked of them. `person` answers at the keyboard, through [`ask`].
-//! * `view`, `children`: how replies, calls and results look.
+//! * `view`, `subagents`: how replies, calls and results look.
 //! * [`exit_status`]: what the program's caller is told.
 
 pub mod ask;
-mod children;
 mod commands;
 mod completion;
 mod editor;
@@ -17,13 +16,14 @@ mod input;
 mod person;
 pub mod piped;
 mod prompt_history;
+mod subagents;
 mod user;
 mod view;
 
-pub use commands::{parse_command, refuse_command};
+pub use commands::{command_in, parse_command, refuse_command};
 pub use editor::Prompt;
 pub use input::{Input, Lines, show_sent};
 pub use person::Person;
 pub use prompt_history::PromptHistory;
-pub use user::{Answer, User};
+pub use user::{Picked, User};
 pub use view::View;

@@ -1,7 +1,8 @@
 //! A real user, at the keyboard or behind a pipe.
 
 use crate::ask::{ask_choice, ask_with_reason};
-use crate::{Answer, Input, Prompt, User, parse_command};
+use crate::{Input, Picked, Prompt, User, parse_command};
+use common::{Kind, Message};
 use term::{Keyboard, Style};
 
 pub struct Person {
@@ -14,16 +15,25 @@ impl User for Person {
         &self.input
     }
 
-    fn next_line(&self, prompt: &dyn Fn() -> Prompt) -> Option<String> {
-        if self.input.finish_line() { self.input.read_line(prompt) } else { None }
+    fn next_line(&self, prompt: &dyn Fn() -> Prompt) -> Option<Message> {
+        if self.input.finish_line() {
+            self.input.read_line(prompt)
+        } else {
+            None
+        }
     }
 
-    fn take_messages(&self) -> Vec<String> {
-        let next = || self.input.take_entered(|line| parse_command(line).is_none());
-        std::iter::from_fn(next).collect()
+    fn take_messages(&self) -> Vec<Message> {
+        let next = || {
+            self.input
+                .take_entered(|line| parse_command(line).is_none())
+        };
+        std::iter::from_fn(next)
+            .map(|line| Message::of_kind(Kind::Typed, line))
+            .collect()
     }
 
-    async fn approve(&self, question: &str, preview: &str, choices: &[&'static str]) -> Answer {
+    async fn approve(&self, question: &str, preview: &str, choices: &[&'static str]) -> Picked {
         let question = question.to_owned();
         let preview = preview.to_owned();
         let choices = choices.to_vec();
@@ -40,7 +50,7 @@ impl User for Person {
         term::line(Style::Dim, &format!("  {question} {answer} ({by})"));
     }
 
-    async fn choose(&self, question: &str, choices: &[&'static str]) -> Answer {
+    async fn choose(&self, question: &str, choices: &[&'static str]) -> Picked {
         let question = question.to_owned();
         let choices = choices.to_vec();
         at_the_keyboard(move |keyboard| ask_choice(keyboard, &question, &choices)).await
@@ -62,12 +72,12 @@ impl User for Person {
 
 async fn at_the_keyboard(
     ask: impl FnOnce(&Keyboard) -> Option<(&'static str, String)> + Send + 'static,
-) -> Answer {
+) -> Picked {
     if !term::can_ask() {
-        return Answer::Nobody;
+        return Picked::Nobody;
     }
     match Keyboard::lend(ask).await {
-        Some((choice, reason)) => Answer::Chosen(choice, reason),
-        None => Answer::Interrupted,
+        Some((choice, reason)) => Picked::Chosen(choice, reason),
+        None => Picked::Interrupted,
     }
 }

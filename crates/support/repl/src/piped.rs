@@ -1,7 +1,7 @@
 //! Input that comes from a pipe or a file, and not from a person.
 
 use anyhow::{Context, Result, anyhow, ensure};
-use common::ATTACHED;
+use common::{Kind, Message};
 use std::io::{self, BufRead, BufReader, IsTerminal, Read};
 use term::Style;
 use text::{decode, encoding_of};
@@ -14,11 +14,17 @@ const MANY_LINES: usize = 4;
 pub fn piped_lines() -> impl Iterator<Item = Result<String>> {
     let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
     let mut input = BufReader::new(decoder.utf8_passthru(true).build(io::stdin()));
-    let (mut lines_read, mut has_explained) = (0, false);
+    let mut lines_read = 0;
+    let mut has_explained = false;
     std::iter::from_fn(move || {
         let mut line = Vec::new();
-        let length = (&mut input).take(MAX_BYTES as u64 + 2).read_until(b'\n', &mut line).ok()?;
-        let text = line.strip_suffix(b"\n").map(|it| it.strip_suffix(b"\r").unwrap_or(it));
+        let length = (&mut input)
+            .take(MAX_BYTES as u64 + 2)
+            .read_until(b'\n', &mut line)
+            .ok()?;
+        let text = line
+            .strip_suffix(b"\n")
+            .map(|it| it.strip_suffix(b"\r").unwrap_or(it));
         if text.unwrap_or(&line).len() > MAX_BYTES {
             if text.is_none() {
                 _ = input.skip_until(b'\n');
@@ -32,7 +38,10 @@ pub fn piped_lines() -> impl Iterator<Item = Result<String>> {
         {
             has_explained = true;
             let advice = "To send them as one message, use --stdin";
-            term::line(Style::Warn, &format!("Each piped line is a turn of its own. {advice}."));
+            term::line(
+                Style::Warn,
+                &format!("Each piped line is a turn of its own. {advice}."),
+            );
         }
         (length > 0).then(|| Ok(decode(&line)))
     })
@@ -40,16 +49,21 @@ pub fn piped_lines() -> impl Iterator<Item = Result<String>> {
 
 fn messages_in(bytes: &[u8]) -> usize {
     let lines = bytes.split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii);
-    lines.filter(|line| !line.is_empty() && !line.starts_with(b"/")).count()
+    lines
+        .filter(|line| !line.is_empty() && !line.starts_with(b"/"))
+        .count()
 }
 
 /// The message that `--stdin` makes of the task, if there is one, and all the input.
-pub fn with_stdin(task: Option<&str>) -> Result<String> {
+pub fn with_stdin(task: Option<&str>) -> Result<Message> {
     if io::stdin().is_terminal() {
         term::line(Style::Dim, "Reading the input for --stdin; Ctrl-D ends it.");
     }
     let mut bytes = Vec::new();
-    io::stdin().take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes).context("cannot read stdin")?;
+    io::stdin()
+        .take(MAX_BYTES as u64 + 1)
+        .read_to_end(&mut bytes)
+        .context("cannot read stdin")?;
     ensure!(
         bytes.len() <= MAX_BYTES,
         "the input is over 4 MiB, the limit for --stdin: put it in a file and ask about the file"
@@ -63,10 +77,14 @@ pub fn with_stdin(task: Option<&str>) -> Result<String> {
     if input.trim().is_empty() {
         let task = task.context("there is no task, and the input for --stdin is empty")?;
         term::line(Style::Warn, "The input for --stdin is empty.");
-        return Ok(format!("{task}{ATTACHED}The piped input was empty."));
+        let mut message = Message::of_kind(Kind::Typed, task);
+        message.add(Kind::Remark, "The piped input was empty.");
+        return Ok(message);
     }
     let task = task.unwrap_or("Respond to the piped input.");
-    Ok(format!("{task}{ATTACHED}<stdin>\n{input}\n</stdin>"))
+    let mut message = Message::of_kind(Kind::Typed, task);
+    message.add(Kind::Quoted, format!("<stdin>\n{input}\n</stdin>"));
+    Ok(message)
 }
 
 /// Without reading it: a script that loops over its own input needs it left as it is.
@@ -86,8 +104,12 @@ fn may_have_input() -> bool {
     let stdin = io::stdin();
     let has_bytes = || rustix::io::ioctl_fionread(&stdin).is_ok_and(|bytes| bytes > 0);
     // A pipe that is neither readable nor closed has a writer that is still at work.
-    let is_pending =
-        || poll(&mut [PollFd::new(&stdin, PollFlags::IN)], Some(&Timespec::default())) == Ok(0);
+    let is_pending = || {
+        poll(
+            &mut [PollFd::new(&stdin, PollFlags::IN)],
+            Some(&Timespec::default()),
+        ) == Ok(0)
+    };
     match fstat(&stdin).map(|file| FileType::from_raw_mode(file.st_mode)) {
         Ok(FileType::Fifo) => is_pending() || has_bytes(),
         Ok(FileType::RegularFile | FileType::Socket) => has_bytes(),

@@ -17,7 +17,9 @@ pub struct PromptHistory {
 
 impl PromptHistory {
     pub fn of(home: &Path) -> Self {
-        Self { path: home.join(PROMPT_HISTORY) }
+        Self {
+            path: home.join(PROMPT_HISTORY),
+        }
     }
 
     /// The newest lines. The older ones leave the file.
@@ -37,22 +39,35 @@ impl PromptHistory {
             return Ok(());
         }
         let written = create_private(&self.path).and_then(|()| {
-            std::fs::File::options().append(true).open(&self.path)?.write_all(entry.as_bytes())
+            std::fs::File::options()
+                .append(true)
+                .open(&self.path)?
+                .write_all(entry.as_bytes())
         });
         written.with_context(|| format!("cannot write {}", self.path.display()))
     }
 
     /// Removes the lines that became these messages, by themselves or as a command's last words.
     pub fn forget(&self, messages: &[&str]) -> Result<()> {
-        let messages: Vec<_> = messages.iter().map(|it| text::redaction::redact(it)).collect();
+        let messages: Vec<_> = messages
+            .iter()
+            .map(|it| text::redaction::redact(it))
+            .collect();
         let became = |line: &str, message: &str| {
-            let mut arguments = line.match_indices(' ').take(2).map(|(at, _)| line[at..].trim());
+            let mut arguments = line
+                .match_indices(' ')
+                .take(2)
+                .map(|(at, _)| line[at..].trim());
             line == message || line.starts_with('/') && arguments.any(|it| message.ends_with(it))
         };
         let mut lines = self.lines()?;
         let before = lines.len();
         lines.retain(|line| !messages.iter().any(|message| became(line.trim(), message)));
-        if lines.len() < before { self.rewrite(&lines) } else { Ok(()) }
+        if lines.len() < before {
+            self.rewrite(&lines)
+        } else {
+            Ok(())
+        }
     }
 
     fn lines(&self) -> Result<Vec<String>> {
@@ -62,7 +77,9 @@ impl PromptHistory {
         let bytes = read_small(&self.path, MAX_FILE_BYTES);
         let bytes = bytes.with_context(|| format!("cannot read {}", self.path.display()))?;
         let entries = bytes.split(|byte| *byte == b'\n');
-        Ok(entries.filter_map(|entry| serde_json::from_slice(entry).ok()).collect())
+        Ok(entries
+            .filter_map(|entry| serde_json::from_slice(entry).ok())
+            .collect())
     }
 
     fn rewrite(&self, lines: &[String]) -> Result<()> {

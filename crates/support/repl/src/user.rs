@@ -1,11 +1,11 @@
 //! Whoever is at the other end of the terminal: a person, or a demo or a replay that plays one.
 
 use crate::{Input, Prompt};
-use common::{Outcome, ToolCall};
+use common::{Message, Outcome, ToolCall};
 
 /// What came of a question.
 #[derive(Debug, PartialEq)]
-pub enum Answer {
+pub enum Picked {
     /// One of the choices, and for "no" the reason, which may be empty.
     Chosen(&'static str, String),
     /// Ctrl-C.
@@ -20,20 +20,20 @@ pub trait User {
     fn input(&self) -> &Input;
 
     /// The next line that isn't blank, or `None` at the end. `prompt` is called only for a person.
-    fn next_line(&self, prompt: &dyn Fn() -> Prompt) -> Option<String>;
+    fn next_line(&self, prompt: &dyn Fn() -> Prompt) -> Option<Message>;
 
     /// The messages that have been entered since the turn began, up to the first command. A pipe has
     /// none: each of its lines is a turn.
-    fn take_messages(&self) -> Vec<String>;
+    fn take_messages(&self) -> Vec<Message>;
 
     /// Shows `preview`, and asks whether to go ahead. `choices` include "yes" and "no".
-    async fn approve(&self, question: &str, preview: &str, choices: &[&'static str]) -> Answer;
+    async fn approve(&self, question: &str, preview: &str, choices: &[&'static str]) -> Picked;
 
     /// Shows a question that is not asked, with its answer and what gave that, such as `--yes`.
     async fn skip_question(&self, question: &str, preview: &str, is_yes: bool, by: &str);
 
     /// Asks for one of `choices`, by its key or whole.
-    async fn choose(&self, question: &str, choices: &[&'static str]) -> Answer;
+    async fn choose(&self, question: &str, choices: &[&'static str]) -> Picked;
 
     /// Asks for a line of text. `None` is Ctrl-C, or nobody to ask.
     async fn ask_text(&self, question: &str) -> Option<String>;
@@ -48,7 +48,7 @@ pub trait User {
 
     fn after_call(&self, _call: &ToolCall, _outcome: &Outcome) {}
 
-    fn after_childs_call(&self, _child: &str, _call: &ToolCall, _outcome: &Outcome) {}
+    fn after_subagents_call(&self, _subagent: &str, _call: &ToolCall, _outcome: &Outcome) {}
 
     fn after_turn(&self) {}
 }

@@ -20,6 +20,7 @@ struct Shown {
     content: Option<Markdown>,
     /// The tool's name, and when it was first heard from.
     tool: String,
+    call_id: String,
     since: Option<Instant>,
     /// Only a command has any.
     output: Option<String>,
@@ -41,7 +42,10 @@ pub struct View {
 
 impl View {
     pub fn new(is_verbose: bool) -> Self {
-        Self { shown: RefCell::default(), is_verbose }
+        Self {
+            shown: RefCell::default(),
+            is_verbose,
+        }
     }
 
     /// Call before each request.
@@ -82,32 +86,54 @@ impl View {
     pub fn show_reply(&self, reply: &Reply) {
         let mut shown = self.shown.take();
         shown.flush();
-        let thinking = reply.message.thinking.trim().strip_prefix(shown.thinking.trim());
+        let thinking = reply
+            .message
+            .thinking
+            .trim()
+            .strip_prefix(shown.thinking.trim());
         if let Some(thinking) = thinking.filter(|rest| !rest.is_empty()) {
             term::line(Style::Dim, thinking.trim());
         }
         if shown.content.is_none() {
-            Markdown::print(&reply.message.content);
+            Markdown::print(&reply.message.text());
         }
         if let Some(warning) = &reply.warning {
             term::line(Style::Warn, warning);
         }
         if let Some(flaw) = &reply.flaw {
-            term::line(Style::Warn, &format!("Sent back: {}", flaw.lines().next().unwrap_or(flaw)));
+            term::line(
+                Style::Warn,
+                &format!("Sent back: {}", flaw.lines().next().unwrap_or(flaw)),
+            );
         }
     }
 
     pub fn show_call(&self, call: &ToolCall) {
-        self.shown.replace(Shown { tool: call.name.clone(), ..Shown::default() });
+        self.shown.replace(Shown {
+            tool: call.name.clone(),
+            call_id: call.id.clone(),
+            ..Shown::default()
+        });
         let name = term::fit_to_screen(&format!("● {} ", one_line(&call.name, 64)), 0);
         let summary = term::fit_to_screen(&call.summary(), name.width());
         term::spans(&[(Style::Accent, &name), (Style::Plain, &summary)]);
         term::spinner(Some(&call.name));
     }
 
-    /// `output` is the end of what the running command has printed so far.
-    pub fn show_output(&self, output: &str) {
+    /// For a call that goes ahead with no question.
+    pub fn show_preview(&self, call: &ToolCall, preview: &str) {
+        term::diff(preview);
+        if self.shown.borrow().call_id == call.id {
+            term::spinner(Some(&call.name));
+        }
+    }
+
+    /// `output` is the end of what a command has printed so far. Only the latest call's is shown.
+    pub fn show_output(&self, call_id: &str, output: &str) {
         let mut shown = self.shown.borrow_mut();
+        if shown.call_id != call_id {
+            return;
+        }
         let since = *shown.since.get_or_insert_with(Instant::now);
         term::show_progress(&shown.tool, since, &last_lines(output, LIVE_LINES));
         shown.output = Some(output.to_owned());
@@ -115,13 +141,18 @@ impl View {
 
     pub fn show_result(&self, outcome: &Outcome, latency: Duration) {
         let output = self.shown.take().output;
+        let detail = outcome.detail();
         let summary = match &output {
             Some(_) if outcome.is_done() => "exit status: 0",
-            Some(_) => outcome.detail().lines().next().unwrap_or_default(),
-            None => outcome.detail(),
+            Some(_) => detail.lines().next().unwrap_or_default(),
+            None => &detail,
         };
         show_last_lines(&output.unwrap_or_default());
-        let mark = if outcome.is_done() { (Style::Good, "  ✓ ") } else { (Style::Bad, "  ✗ ") };
+        let mark = if outcome.is_done() {
+            (Style::Good, "  ✓ ")
+        } else {
+            (Style::Bad, "  ✗ ")
+        };
         let time = format!(" ({} ms)", latency.as_millis());
         let summary = term::fit_to_screen(&one_line(summary, 84), mark.1.width() + time.len());
         term::spans(&[mark, (Style::Dim, &summary), (Style::Dim, &time)]);
@@ -134,18 +165,29 @@ impl View {
 
     /// Call after each turn.
     pub fn show_totals(&self, steps: usize, calls: usize, usage: Usage, time: Duration) {
-        term::clear_child_lines(); // one that has crashed could not take its own away
-        let (steps, calls) = (count(steps, "step"), count(calls, "tool call"));
+        term::clear_subagent_lines(); // one that has crashed could not take its own away
+        let steps = count(steps, "step");
+        let calls = count(calls, "tool call");
         let seconds = time.as_secs_f64();
-        term::line(Style::Dim, &format!("{steps} · {calls} · {usage} · {seconds:.1} s"));
+        term::line(
+            Style::Dim,
+            &format!("{steps} · {calls} · {usage} · {seconds:.1} s"),
+        );
     }
 }
 
 fn show_last_lines(output: &str) {
     let lines = last_lines(output, LAST_LINES + 1);
     for (at, line) in lines.iter().enumerate() {
-        let line = if at == 0 && lines.len() > LAST_LINES { "…" } else { line };
-        let line = format!("  │ {}", line[..line.floor_char_boundary(400)].replace('\t', "  "));
+        let line = if at == 0 && lines.len() > LAST_LINES {
+            "…"
+        } else {
+            line
+        };
+        let line = format!(
+            "  │ {}",
+            line[..line.floor_char_boundary(400)].replace('\t', "  ")
+        );
         term::line(Style::Dim, &term::fit_to_screen(&line, 0));
     }
 }
@@ -153,7 +195,9 @@ fn show_last_lines(output: &str) {
 /// A progress bar draws itself again after each `\r`, and only its last state counts.
 fn last_lines(output: &str, wanted: usize) -> Vec<&str> {
     let lines = output.trim_end().lines().rev().take(wanted);
-    let mut lines: Vec<&str> = lines.filter_map(|it| it.trim_end().rsplit('\r').next()).collect();
+    let mut lines: Vec<&str> = lines
+        .filter_map(|it| it.trim_end().rsplit('\r').next())
+        .collect();
     lines.reverse();
     lines
 }

@@ -28,9 +28,15 @@ pub struct Source {
 
 impl Source {
     pub fn new(name: &str, values: impl IntoIterator<Item = (String, String)>) -> Self {
-        let values = values.into_iter().filter(|(_, value)| !value.trim().is_empty());
+        let values = values
+            .into_iter()
+            .filter(|(_, value)| !value.trim().is_empty());
         let values = values.map(|(name, value)| (name.clone(), (name, value.trim().to_owned())));
-        Self { name: name.to_owned(), untrusted: false, values: values.collect() }
+        Self {
+            name: name.to_owned(),
+            untrusted: false,
+            values: values.collect(),
+        }
     }
 
     pub fn environment() -> Self {
@@ -75,7 +81,10 @@ impl Source {
 
     /// For example "API_KEY in .env".
     pub fn describe(&self, variable: &str) -> String {
-        let written = self.values.get(variable).map_or(variable, |(written, _)| written);
+        let written = self
+            .values
+            .get(variable)
+            .map_or(variable, |(written, _)| written);
         format!("{written} in {}", self.name)
     }
 }
@@ -85,7 +94,9 @@ impl Source {
 pub fn own_variables(names: &[&str], home: &Path) -> Result<BTreeMap<String, String>> {
     let sources = [Source::environment(), Source::file(&home.join(".env"))?];
     let value_of = |name| sources.iter().find_map(|source| source.get(name));
-    let set = names.iter().filter_map(|name| Some((name.to_string(), value_of(name)?.into())));
+    let set = names
+        .iter()
+        .filter_map(|name| Some((name.to_string(), value_of(name)?.into())));
     Ok(set.collect())
 }
 
@@ -93,14 +104,29 @@ pub fn own_variables(names: &[&str], home: &Path) -> Result<BTreeMap<String, Str
 /// environment and have it sent to the stranger's URL.
 fn parse_line(line: &str) -> Option<(String, String)> {
     let line = line.trim();
-    let exported = line.strip_prefix("export").filter(|rest| rest.starts_with(char::is_whitespace));
+    let exported = line
+        .strip_prefix("export")
+        .filter(|rest| rest.starts_with(char::is_whitespace));
     let (name, value) = exported.unwrap_or(line).split_once('=')?;
     let quotes = [('"', '"'), ('\'', '\''), ('“', '”')];
     let quoted = quotes.iter().find_map(|(open, close)| {
-        value.trim().strip_prefix(*open)?.split_once(*close).map(|(inside, _)| inside)
+        value
+            .trim()
+            .strip_prefix(*open)?
+            .split_once(*close)
+            .map(|(inside, _)| inside)
     });
-    let bare = || value.split(" #").flat_map(|part| part.split("\t#")).next().unwrap_or(value);
-    Some((name.trim().to_owned(), quoted.unwrap_or_else(bare).to_owned()))
+    let bare = || {
+        value
+            .split(" #")
+            .flat_map(|part| part.split("\t#"))
+            .next()
+            .unwrap_or(value)
+    };
+    Some((
+        name.trim().to_owned(),
+        quoted.unwrap_or_else(bare).to_owned(),
+    ))
 }
 
 #[cfg(test)]

@@ -28,7 +28,9 @@ pub fn text_of(file: &Path) -> String {
 pub fn without_credentials(text: &str) -> String {
     // Most settings have none of these, and are spared the making of the patterns below.
     let lower_case = text.to_lowercase();
-    let signs = ["@", "pass", "token", "secret", "key", "auth", "header", "helper"];
+    let signs = [
+        "@", "pass", "token", "secret", "key", "auth", "header", "helper",
+    ];
     if !signs.iter().any(|sign| lower_case.contains(sign)) {
         return text.to_owned();
     }
@@ -37,7 +39,11 @@ pub fn without_credentials(text: &str) -> String {
         r#"(?m)^([ \t#;]*(?:\[[^\]\n]*\])?[ \t]*)["']?([\w.-]+)["']?[ \t]*=((?:.*\\\n)*.*)"#
     );
     let text = setting.replace_all(text, |found: &regex::Captures| {
-        let kept = if is_a_credential(&found[2], &found[3]) { &found[1] } else { &found[0] };
+        let kept = if is_a_credential(&found[2], &found[3]) {
+            &found[1]
+        } else {
+            &found[0]
+        };
         kept.to_owned()
     });
     // In an SSH address the user's name is no secret, but in any other it may be a token.
@@ -48,7 +54,16 @@ pub fn without_credentials(text: &str) -> String {
 fn is_a_credential(name: &str, value: &str) -> bool {
     let name = name.to_lowercase().replace(['-', '_'], "");
     let value = value.to_lowercase().replace([' ', '"', '\''], "");
-    let endings = ["auth", "extraheader", "helper", "key", "pass", "password", "secret", "token"];
+    let endings = [
+        "auth",
+        "extraheader",
+        "helper",
+        "key",
+        "pass",
+        "password",
+        "secret",
+        "token",
+    ];
     let phrases = ["authorization:", "password=", "secret=", "token=", "token:"];
     name != "signingkey" && endings.iter().any(|ending| name.ends_with(ending))
         || phrases.iter().any(|phrase| value.contains(phrase))
@@ -58,13 +73,25 @@ fn is_a_credential(name: &str, value: &str) -> bool {
 #[test]
 fn credentials_go_and_the_rest_stays() {
     let cases = [
-        ("url = https://ann:hunter2@h.test/a.git", "url = https://h.test/a.git"),
-        ("[url \"https://hunter2@h.test/\"]", "[url \"https://h.test/\"]"),
+        (
+            "url = https://ann:hunter2@h.test/a.git",
+            "url = https://h.test/a.git",
+        ),
+        (
+            "[url \"https://hunter2@h.test/\"]",
+            "[url \"https://h.test/\"]",
+        ),
         ("# url = https://hunter2@h.test", "# url = https://h.test"),
         ("[http] extraHeader = X: hunter2\na = 1", "[http] \na = 1"),
-        ("\thelper = \"!f() { \\\n echo hunter2; }\"\na = 1", "\t\na = 1"),
+        (
+            "\thelper = \"!f() { \\\n echo hunter2; }\"\na = 1",
+            "\t\na = 1",
+        ),
         ("pr = !curl -H 'Authorization: hunter2'", ""),
-        ("url = https://ann:hun/ter2@h.test/a", "url = https://h.test/a"),
+        (
+            "url = https://ann:hun/ter2@h.test/a",
+            "url = https://h.test/a",
+        ),
         ("proxy = ann:hunter2@h.test:80", ""),
         ("\"token\" = \"hunter2\"", ""),
         ("mine = { index = \"a\", token = \"hunter2\" }", ""),

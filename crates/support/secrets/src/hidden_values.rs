@@ -46,7 +46,9 @@ pub fn hide_at_the_start(home: Option<&Path>, workspace: &Path) {
 /// The same for one file of variables, unless that has been done since it last changed.
 pub(crate) fn hide_values_in(file: &Path, origin: Origin) {
     static DONE: Mutex<BTreeMap<PathBuf, SystemTime>> = Mutex::new(BTreeMap::new());
-    let Ok(changed) = file.metadata().and_then(|it| it.modified()) else { return };
+    let Ok(changed) = file.metadata().and_then(|it| it.modified()) else {
+        return;
+    };
     // It is held to the end, so that nobody goes on before the values are hidden.
     let mut done = DONE.lock().unwrap_or_else(PoisonError::into_inner);
     if done.insert(file.into(), changed) == Some(changed) {
@@ -74,7 +76,9 @@ pub fn hide_variable(name: &str, value: &str, origin: Origin) {
         hide_token_in_path(name, address, origin);
     }
     // Connection strings and queries are lists of settings, such as `Server=db;Password=…`.
-    for (name, value) in value.split([';', '&', '?', ' ', ',']).filter_map(|it| it.split_once('='))
+    for (name, value) in value
+        .split([';', '&', '?', ' ', ','])
+        .filter_map(|it| it.split_once('='))
     {
         if SHORT_NAMES.contains(&name.to_lowercase().as_str()) && !value.starts_with('/') {
             hide_between(&format!("{name}="), value, "", origin);
@@ -82,7 +86,12 @@ pub fn hide_variable(name: &str, value: &str, origin: Origin) {
         hide_if_secret(name, value, origin);
     }
     if let Some((_, rest)) = value.split_once("Bearer ") {
-        hide_between("Bearer ", rest.split([',', ' ']).next().unwrap_or(rest), "", origin);
+        hide_between(
+            "Bearer ",
+            rest.split([',', ' ']).next().unwrap_or(rest),
+            "",
+            origin,
+        );
     }
 }
 
@@ -101,15 +110,19 @@ fn hide_login(name: &str, address: &str, origin: Origin) {
     let Some((_, login)) = start.split_once("://") else {
         // Go writes `root:password@tcp(…)`, and Oracle `scott/password@host`.
         let name = name.to_uppercase();
-        let is_an_address = ["URL", "URI", "DSN", "PROXY"].iter().any(|it| name.contains(it));
+        let is_an_address = ["URL", "URI", "DSN", "PROXY"]
+            .iter()
+            .any(|it| name.contains(it));
         if let Some(at) = start.rfind([':', '/']).filter(|_| is_an_address) {
             hide_between(&start[..=at], &start[at + 1..], "@", origin);
         }
         return;
     };
     // A password may have a slash in it. But after a port, this `@` is a part of the path.
-    let is_a_port =
-        |rest: &str| rest.split_once('/').is_some_and(|(it, _)| it.parse::<u16>().is_ok());
+    let is_a_port = |rest: &str| {
+        rest.split_once('/')
+            .is_some_and(|(it, _)| it.parse::<u16>().is_ok())
+    };
     match login.split_once(':') {
         Some((user, rest)) if user.contains('/') || is_a_port(rest) => {}
         Some((user, password)) if !password.is_empty() => {
@@ -122,18 +135,28 @@ fn hide_login(name: &str, address: &str, origin: Origin) {
 
 /// Whoever knows a webhook's address can post to it. Telegram's addresses hold the bot's token.
 fn hide_token_in_path(name: &str, address: &str, origin: Origin) {
-    let Some((_, rest)) = address.split_once("://") else { return };
-    let Some((server, path)) = rest.split_once('/') else { return };
+    let Some((_, rest)) = address.split_once("://") else {
+        return;
+    };
+    let Some((server, path)) = rest.split_once('/') else {
+        return;
+    };
     let last_part = path.rsplit(['/', '=']).next().unwrap_or(path);
     // An application's own route, such as `/api/webhook`, is in its source too.
     let may_be_a_route = origin == Origin::Workspace && !looks_random(last_part);
     if name.to_lowercase().contains("hook") && !path.is_empty() && !may_be_a_route {
-        hide(&format!("{server}/{path}"), &format!("{server}/{HIDDEN}"), origin);
+        hide(
+            &format!("{server}/{path}"),
+            &format!("{server}/{HIDDEN}"),
+            origin,
+        );
     }
     if format!("{name} {rest}").to_lowercase().contains("hook") && looks_random(last_part) {
         hide_between("/", last_part, "", origin);
     }
-    let bot = path.split('/').find_map(|part| part.strip_prefix("bot")?.split_once(':'));
+    let bot = path
+        .split('/')
+        .find_map(|part| part.strip_prefix("bot")?.split_once(':'));
     if let Some((number, token)) = bot {
         hide_between(&format!("{number}:"), token, "", origin);
     }
@@ -150,7 +173,11 @@ fn hide_between(before: &str, secret: &str, after: &str, origin: Origin) {
     if secret.len() >= 16 || secret.len() >= 8 && is_mixed {
         hide(secret, HIDDEN, origin);
     } else {
-        hide(&format!("{before}{secret}{after}"), &format!("{before}{HIDDEN}{after}"), origin);
+        hide(
+            &format!("{before}{secret}{after}"),
+            &format!("{before}{HIDDEN}{after}"),
+            origin,
+        );
     }
 }
 

@@ -32,7 +32,9 @@ pub(crate) fn file(
 ) -> Result<File> {
     let mut options = reading();
     options.write(write).follow(FollowSymlinks::No);
-    checked(&folder.symlink_metadata(name)?, is_off_limits, || folder.open_with(name, &options))
+    checked(&folder.symlink_metadata(name)?, is_off_limits, || {
+        folder.open_with(name, &options)
+    })
 }
 
 /// A file that the agent reads on its own account, such as `.gitignore`. It may have come with a
@@ -41,9 +43,14 @@ pub fn read_small(path: &Path, max_bytes: usize) -> Result<Vec<u8>> {
     let before = Metadata::from_just_metadata(path.metadata()?);
     let open = || File::open_ambient_with(path, &reading(), ambient_authority());
     let mut bytes = Vec::new();
-    checked(&before, is_store, open)?.take(max_bytes as u64 + 1).read_to_end(&mut bytes)?;
+    checked(&before, is_store, open)?
+        .take(max_bytes as u64 + 1)
+        .read_to_end(&mut bytes)?;
     let limit = text::size(max_bytes);
-    ensure!(bytes.len() <= max_bytes, "it is over the limit of {limit}. Shorten it");
+    ensure!(
+        bytes.len() <= max_bytes,
+        "it is over the limit of {limit}. Shorten it"
+    );
     Ok(bytes)
 }
 
@@ -75,7 +82,8 @@ fn checked(
 /// Creates a file, and the folders above it, that only their owner can read. An existing file is
 /// not even opened.
 pub fn create_private(path: &Path) -> io::Result<()> {
-    let (mut folder, mut file) = (std::fs::DirBuilder::new(), std::fs::File::options());
+    let mut folder = std::fs::DirBuilder::new();
+    let mut file = std::fs::File::options();
     #[cfg(unix)]
     {
         use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
@@ -87,6 +95,8 @@ pub fn create_private(path: &Path) -> io::Result<()> {
         Ok(_) => return Err(io::Error::other("it is not a regular file")),
         Err(_) => {}
     }
-    folder.recursive(true).create(path.parent().unwrap_or(path))?;
+    folder
+        .recursive(true)
+        .create(path.parent().unwrap_or(path))?;
     file.create(true).append(true).open(path).map(drop)
 }

@@ -20,8 +20,11 @@ pub(crate) struct Own {
 }
 
 pub(crate) fn own() -> MutexGuard<'static, Own> {
-    static OWN: Mutex<Own> =
-        Mutex::new(Own { homes: Vec::new(), files: Vec::new(), secrets: Vec::new() });
+    static OWN: Mutex<Own> = Mutex::new(Own {
+        homes: Vec::new(),
+        files: Vec::new(),
+        secrets: Vec::new(),
+    });
     OWN.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

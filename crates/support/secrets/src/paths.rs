@@ -31,7 +31,9 @@ pub fn follow(base: &Path, path: &Path) -> Option<PathBuf> {
 /// The same for an absolute path of our own. Its folder is nearly always there, and to find that in
 /// one step takes half as many calls to the system.
 pub fn follow_from_its_folder(path: &Path) -> Option<PathBuf> {
-    let folder = path.parent().and_then(|folder| dunce::canonicalize(folder).ok());
+    let folder = path
+        .parent()
+        .and_then(|folder| dunce::canonicalize(folder).ok());
     match folder.zip(path.file_name()) {
         Some((folder, name)) => follow(&folder, Path::new(name)),
         None => follow(Path::new(""), path),
@@ -41,7 +43,11 @@ pub fn follow_from_its_folder(path: &Path) -> Option<PathBuf> {
 /// macOS and Windows ignore case, and Windows ignores trailing dots, spaces and `:stream` too.
 pub fn plain(name: &OsStr) -> String {
     let name = name.to_string_lossy().to_lowercase();
-    name.split(':').next().unwrap_or_default().trim_end_matches(['.', ' ']).to_owned()
+    name.split(':')
+        .next()
+        .unwrap_or_default()
+        .trim_end_matches(['.', ' '])
+        .to_owned()
 }
 
 pub fn is_env_file(path: &Path) -> bool {
@@ -50,7 +56,9 @@ pub fn is_env_file(path: &Path) -> bool {
         return false; // it is asked of every file in a workspace, so most must be quick
     }
     let name = plain(name);
-    let is_template = [".example", ".sample", ".template"].iter().any(|it| name.ends_with(it));
+    let is_template = [".example", ".sample", ".template"]
+        .iter()
+        .any(|it| name.ends_with(it));
     // Editors call their backups `.env~` and `#.env#`.
     name.trim_matches(['~', '#']) == ".env" || name.starts_with(".env.") && !is_template
 }

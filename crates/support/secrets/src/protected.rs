@@ -31,7 +31,11 @@ impl Protected {
     /// The names come from the last [`search`]. Where each leads is looked up afresh.
     pub fn around(root: &Path) -> Self {
         let found = search::in_workspace(root);
-        found.env_files.iter().chain(&found.secret_files).for_each(|it| search::hide_values_of(it));
+        found
+            .env_files
+            .iter()
+            .chain(&found.secret_files)
+            .for_each(|it| search::hide_values_of(it));
         let mut protected = Self::with_env_files(root, found.env_files.iter().cloned());
         protected.add_secrets(&found.secret_files);
         protected
@@ -39,13 +43,22 @@ impl Protected {
 
     /// For one who has found the workspace's `.env` files already.
     pub fn with_env_files(root: &Path, found: impl IntoIterator<Item = PathBuf>) -> Self {
-        let Own { homes, mut files, .. } = own().clone();
-        let mut protected = Self { root: root.into(), ..Self::default() };
+        let Own {
+            homes, mut files, ..
+        } = own().clone();
+        let mut protected = Self {
+            root: root.into(),
+            ..Self::default()
+        };
         for home in homes {
             files.extend(store_files(&home));
             files.extend([".env", PROMPT_HISTORY, AGREED_FOLDERS].map(|name| home.join(name)));
             // Someone who works inside that folder must still reach their own files.
-            protected.paths.push(if root.starts_with(&home) { home.join(SAVES) } else { home });
+            protected.paths.push(if root.starts_with(&home) {
+                home.join(SAVES)
+            } else {
+                home
+            });
         }
         files.extend(root.ancestors().map(|folder| folder.join(".env")));
         files.extend(found);
@@ -61,12 +74,16 @@ impl Protected {
         let root = &self.root;
         let places = known_secret_places();
         let overlaps = |place: &&PathBuf| place.starts_with(root) || root.starts_with(place);
-        self.secret_paths.extend(places.iter().filter(overlaps).cloned());
+        self.secret_paths
+            .extend(places.iter().filter(overlaps).cloned());
         // Any other that was found is known by its name, which is quicker than by a list.
         let links = found.iter().filter(|file| file.is_symlink());
-        self.secret_paths.extend(links.filter_map(|link| follow(root, link)));
-        self.secret_identities.extend(found.iter().filter_map(|file| identity_at(file)));
-        self.secret_identities.extend(secret_places::users_linked_files());
+        self.secret_paths
+            .extend(links.filter_map(|link| follow(root, link)));
+        self.secret_identities
+            .extend(found.iter().filter_map(|file| identity_at(file)));
+        self.secret_identities
+            .extend(secret_places::users_linked_files());
     }
 
     /// Opens the file called `name` in `folder`, unless that is another name for one that is off limits.
@@ -113,12 +130,25 @@ pub fn known_secret_places() -> Vec<PathBuf> {
 
 /// Whether `real` is git's own: in a `.git`, or the same file as one that is.
 pub fn belongs_to_git(real: &Path, root: &Path) -> bool {
-    if real.strip_prefix(root).unwrap_or(real).iter().any(|part| plain(part) == ".git") {
+    if real
+        .strip_prefix(root)
+        .unwrap_or(real)
+        .iter()
+        .any(|part| plain(part) == ".git")
+    {
         return true;
     }
-    let file = real.metadata().ok().filter(|it| it.is_file()).map(Metadata::from_just_metadata);
-    let shared = file.filter(|file| cfg!(unix) && file.nlink() > 1).and_then(|it| identity(&it));
-    let mut gits = real.ancestors().filter_map(|it| dunce::canonicalize(it.join(".git")).ok());
+    let file = real
+        .metadata()
+        .ok()
+        .filter(|it| it.is_file())
+        .map(Metadata::from_just_metadata);
+    let shared = file
+        .filter(|file| cfg!(unix) && file.nlink() > 1)
+        .and_then(|it| identity(&it));
+    let mut gits = real
+        .ancestors()
+        .filter_map(|it| dunce::canonicalize(it.join(".git")).ok());
     gits.any(|git| {
         let is_a_twin = |path: &Path| identity_at(path) == shared;
         real.starts_with(&git)

@@ -27,8 +27,11 @@ struct Kept {
 }
 
 fn kept() -> MutexGuard<'static, Kept> {
-    static KEPT: Mutex<Kept> =
-        Mutex::new(Kept { by_workspace: BTreeMap::new(), running_programs: 0, times_forgotten: 0 });
+    static KEPT: Mutex<Kept> = Mutex::new(Kept {
+        by_workspace: BTreeMap::new(),
+        running_programs: 0,
+        times_forgotten: 0,
+    });
     KEPT.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -80,7 +83,10 @@ fn search(root: &Path) -> Found {
         |it: &Path| is_env_file(it) || is_secret_file(it) || is_in_a_secret_folder(it, root);
     let files = files_under(root, SEARCHED_ENTRIES, is_wanted);
     let (env_files, secret_files) = files.into_iter().partition(|path| is_env_file(path));
-    Found { env_files, secret_files }
+    Found {
+        env_files,
+        secret_files,
+    }
 }
 
 /// For a command, which may come before any file tool has looked through the workspace. Files of
@@ -90,7 +96,9 @@ pub fn hide_values_near_the_top(root: &Path) {
     let mut done = DONE.lock().unwrap_or_else(PoisonError::into_inner);
     if !done.iter().any(|it| it == root) {
         done.push(root.into());
-        files_under(root, NEAR_THE_TOP, has_variables).iter().for_each(|it| hide_values_of(it));
+        files_under(root, NEAR_THE_TOP, has_variables)
+            .iter()
+            .for_each(|it| hide_values_of(it));
     }
 }
 
@@ -125,8 +133,13 @@ pub(crate) fn files_under(
         for entry in folder.read_dir().into_iter().flatten().flatten() {
             count += 1;
             if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                contents.files.extend(Some(entry.path()).filter(|path| is_wanted(path)));
-            } else if ![".git", "node_modules"].iter().any(|name| entry.file_name() == *name) {
+                contents
+                    .files
+                    .extend(Some(entry.path()).filter(|path| is_wanted(path)));
+            } else if ![".git", "node_modules"]
+                .iter()
+                .any(|name| entry.file_name() == *name)
+            {
                 contents.folders.push(entry.path());
             }
         }

@@ -59,8 +59,13 @@ const FOLDER_NAMES: &[&str] = &[".aws", ".gnupg", ".kube", ".ssh"];
 const SSH_KEYS: &[&str] = &["id_dsa", "id_ecdsa", "id_ed25519", "id_rsa"];
 
 /// What the names of cloud accounts' JSON keys have in them.
-const CLOUD_KEYS: &[&str] =
-    &["client_secret", "firebase-adminsdk", "service-account", "service_account", "serviceaccount"];
+const CLOUD_KEYS: &[&str] = &[
+    "client_secret",
+    "firebase-adminsdk",
+    "service-account",
+    "service_account",
+    "serviceaccount",
+];
 
 /// A copy of a secret file is as secret as the file.
 const BACKUP_ENDINGS: &[&str] = &[
@@ -208,7 +213,9 @@ pub fn is_a_key_file(file: &Path, start: impl FnOnce() -> Vec<u8>) -> bool {
 
 /// Whether `file` is one of the secret files that set variables.
 pub fn is_file_of_variables(file: &Path) -> bool {
-    is_for_variables(without_backup_ending(&plain(file.file_name().unwrap_or_default())))
+    is_for_variables(without_backup_ending(&plain(
+        file.file_name().unwrap_or_default(),
+    )))
 }
 
 pub fn is_secret_folder(name: &OsStr) -> bool {
@@ -219,10 +226,19 @@ pub fn is_secret_folder(name: &OsStr) -> bool {
 pub fn is_in_a_secret_folder(real: &Path, root: &Path) -> bool {
     // Splitting a path is slow, and most have no part that begins with a dot.
     let bytes = real.as_os_str().as_encoded_bytes();
-    let below = bytes.strip_prefix(root.as_os_str().as_encoded_bytes()).unwrap_or(bytes);
+    let below = bytes
+        .strip_prefix(root.as_os_str().as_encoded_bytes())
+        .unwrap_or(bytes);
     let has_a_dotted_part = below.starts_with(b".")
-        || below.windows(2).any(|pair| matches!(pair, [b'/' | b'\\', b'.']));
-    has_a_dotted_part && real.strip_prefix(root).unwrap_or(real).iter().any(is_secret_folder)
+        || below
+            .windows(2)
+            .any(|pair| matches!(pair, [b'/' | b'\\', b'.']));
+    has_a_dotted_part
+        && real
+            .strip_prefix(root)
+            .unwrap_or(real)
+            .iter()
+            .any(is_secret_folder)
 }
 
 /// The user's secret files and folders, by their real paths. They need not exist.
@@ -243,7 +259,10 @@ pub fn users_linked_files() -> &'static [Identity] {
 /// The secret files that a variable names. A relative path starts at `base`.
 pub fn files_named_by(variable: &str, value: &OsStr, base: &Path) -> Vec<PathBuf> {
     let variable = variable.to_uppercase();
-    if !FILE_VARIABLE_ENDINGS.iter().any(|ending| variable.ends_with(ending)) {
+    if !FILE_VARIABLE_ENDINGS
+        .iter()
+        .any(|ending| variable.ends_with(ending))
+    {
         return Vec::new();
     }
     let expand = |path: PathBuf| {
@@ -254,7 +273,10 @@ pub fn files_named_by(variable: &str, value: &OsStr, base: &Path) -> Vec<PathBuf
         }
     };
     let paths = std::env::split_paths(value).map(expand);
-    paths.filter_map(|path| dunce::canonicalize(path).ok()).filter(|it| it.is_file()).collect()
+    paths
+        .filter_map(|path| dunce::canonicalize(path).ok())
+        .filter(|it| it.is_file())
+        .collect()
 }
 
 fn find_users_places() -> Vec<PathBuf> {
@@ -267,12 +289,18 @@ fn find_users_places() -> Vec<PathBuf> {
         places.extend(folder.map(|it| if rest.is_empty() { it } else { it.join(rest) }));
     }
     for (variable, value) in std::env::vars_os() {
-        places.extend(files_named_by(&variable.to_string_lossy(), &value, Path::new(".")));
+        places.extend(files_named_by(
+            &variable.to_string_lossy(),
+            &value,
+            Path::new("."),
+        ));
     }
     // People keep such a place, or the files in it, in a repository of settings, and link to them.
     let mut real_paths = Vec::new();
     for place in &places {
-        let Ok(real) = dunce::canonicalize(place) else { continue };
+        let Ok(real) = dunce::canonicalize(place) else {
+            continue;
+        };
         let entries = real.read_dir().into_iter().flatten().flatten();
         let files = entries.filter_map(|entry| dunce::canonicalize(entry.path()).ok());
         real_paths.extend(files.filter(|file| file.is_file()));
@@ -307,13 +335,18 @@ fn is_plainly_ordinary(name: &[u8]) -> bool {
 
 fn without_backup_ending(name: &str) -> &str {
     let name = name.trim_matches(['~', '#']);
-    BACKUP_ENDINGS.iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(name)
+    BACKUP_ENDINGS
+        .iter()
+        .find_map(|ending| name.strip_suffix(ending))
+        .unwrap_or(name)
 }
 
 /// As `prod.env` and `.envrc` are, and `example.env` is not. `.env` itself is off limits altogether.
 fn is_for_variables(name: &str) -> bool {
     let is_named_so = name.ends_with(".env")
-        || [".envrc", ".env-", ".env_"].iter().any(|it| name.starts_with(it));
+        || [".envrc", ".env-", ".env_"]
+            .iter()
+            .any(|it| name.starts_with(it));
     let is_source = SOURCE_EXTENSIONS.contains(&name.rsplit('.').next().unwrap_or_default());
     is_named_so && !is_source && !is_a_template(name)
 }
@@ -329,20 +362,28 @@ fn is_secret_settings(name: &str, file: &Path) -> bool {
 }
 
 fn is_a_template(name: &str) -> bool {
-    ["example", "sample", "template"].iter().any(|it| name.contains(it))
+    ["example", "sample", "template"]
+        .iter()
+        .any(|it| name.contains(it))
 }
 
 /// Many projects and packages have an `.npmrc` with no more in it than `save-exact=true`.
 fn holds_only_options(file: &Path) -> bool {
     let is_an_option = |line: &str| {
-        let Some((name, value)) = line.split_once('=') else { return line.trim().is_empty() };
-        let is_a_login =
-            ["auth", "key", "pass", "secret", "token"].iter().any(|it| name.contains(it));
+        let Some((name, value)) = line.split_once('=') else {
+            return line.trim().is_empty();
+        };
+        let is_a_login = ["auth", "key", "pass", "secret", "token"]
+            .iter()
+            .any(|it| name.contains(it));
         !is_a_login && !name.contains(char::is_uppercase) && !value.contains('@')
     };
     let is_a_remark = |line: &str| line.starts_with(['#', ';']) && !line.contains('=');
     let text = read_small(file, MAX_KEY_FILE_BYTES).map(|bytes| text::decode(&bytes));
-    text.is_ok_and(|text| text.lines().all(|line| is_a_remark(line) || is_an_option(line)))
+    text.is_ok_and(|text| {
+        text.lines()
+            .all(|line| is_a_remark(line) || is_an_option(line))
+    })
 }
 
 /// Programs need their bundles of certificates, such as the `cacert.pem` in a virtual environment.

@@ -16,8 +16,9 @@ const SECRET_ENDINGS: [&str; 11] = [
     "_PWD",
 ];
 /// A name with one of these words holds a secret if its value looks like one.
-const SUSPECT_WORDS: [&str; 8] =
-    ["KEY", "KEYS", "APIKEY", "TOKEN", "SECRET", "PASSWORD", "PAT", "SK"];
+const SUSPECT_WORDS: [&str; 8] = [
+    "KEY", "KEYS", "APIKEY", "TOKEN", "SECRET", "PASSWORD", "PAT", "SK",
+];
 /// With one of these it is about a secret, or is another kind of key.
 const HARMLESS_WORDS: [&str; 16] = [
     "ID",

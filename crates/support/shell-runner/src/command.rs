@@ -39,23 +39,34 @@ pub async fn run_prepared(
     show: impl Fn(&str),
 ) -> Result<String> {
     let (mut pipe, writer) = std::io::pipe()?;
-    shell.current_dir(folder).stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
+    shell
+        .current_dir(folder)
+        .stdin(Stdio::null())
+        .stdout(writer.try_clone()?)
+        .stderr(writer);
     for (name, value) in std::env::vars_os() {
         if is_secret(&name.to_string_lossy(), &value.to_string_lossy()) {
             shell.env_remove(name);
         }
     }
-    shell.envs([("TERM", "dumb"), ("PAGER", "cat"), ("GIT_TERMINAL_PROMPT", "0")]);
+    shell.envs([
+        ("TERM", "dumb"),
+        ("PAGER", "cat"),
+        ("GIT_TERMINAL_PROMPT", "0"),
+    ]);
     let _running = secrets::search::ProgramRunning::begin();
     let mut job = Job::spawn(shell).context("cannot start the command")?;
 
     let shared = Arc::new(Mutex::new(Output::default()));
     let output = || shared.lock().unwrap_or_else(PoisonError::into_inner);
-    let (kept, (finished, drained)) = (shared.clone(), tokio::sync::oneshot::channel());
+    let kept = shared.clone();
+    let (finished, drained) = tokio::sync::oneshot::channel();
     std::thread::spawn(move || {
         let mut block = vec![0; 64 * 1024];
         while let (Ok(length @ 1..), false) = (pipe.read(&mut block), finished.is_closed()) {
-            kept.lock().unwrap_or_else(PoisonError::into_inner).push(&block[..length]);
+            kept.lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .push(&block[..length]);
         }
         finished.send(())
     });
@@ -77,7 +88,11 @@ pub async fn run_prepared(
     _ = tokio::time::timeout(LAST_OUTPUT_WAIT, drained).await;
     let text = text::redaction::redact_result(&output().finish()).into_owned();
     show(&text);
-    let text = if text.is_empty() { NO_OUTPUT.to_owned() } else { text };
+    let text = if text.is_empty() {
+        NO_OUTPUT.to_owned()
+    } else {
+        text
+    };
     let Ok(status) = status else {
         let seconds = timeout.as_secs();
         bail!(
@@ -112,7 +127,11 @@ pub fn shell_program() -> &'static str {
         return "cmd";
     }
     // Models write bash, whatever they are told.
-    if Path::new("/bin/bash").exists() { "/bin/bash" } else { "/bin/sh" }
+    if Path::new("/bin/bash").exists() {
+        "/bin/bash"
+    } else {
+        "/bin/sh"
+    }
 }
 
 fn shell(command: &str) -> Command {
@@ -120,6 +139,8 @@ fn shell(command: &str) -> Command {
     #[cfg(unix)]
     shell.args(["-c", "--", command]);
     #[cfg(windows)]
-    shell.args(["/D", "/S", "/C"]).raw_arg(format!("\"{command}\""));
+    shell
+        .args(["/D", "/S", "/C"])
+        .raw_arg(format!("\"{command}\""));
     shell
 }

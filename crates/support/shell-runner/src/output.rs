@@ -40,8 +40,15 @@ impl Output {
 
     /// The newest part, for someone who is watching.
     pub fn latest(&self) -> String {
-        let older = if self.bytes_left_out == 0 { &self.head } else { "" };
-        let newer = encoding_of(&self.undecided).unwrap_or(UTF_8).decode(&self.undecided).0;
+        let older = if self.bytes_left_out == 0 {
+            &self.head
+        } else {
+            ""
+        };
+        let newer = encoding_of(&self.undecided)
+            .unwrap_or(UTF_8)
+            .decode(&self.undecided)
+            .0;
         let text = [older, &self.tail, &newer].concat();
         let text = text::redaction::redact(&text);
         text[text.ceil_char_boundary(text.len().saturating_sub(END_BYTES))..].to_owned()
@@ -52,7 +59,13 @@ impl Output {
         self.decode(&[], true);
         let held = self.redactor.finish();
         self.keep(&held);
-        let Self { head, tail, bytes_left_out, lines_left_out, .. } = &*self;
+        let Self {
+            head,
+            tail,
+            bytes_left_out,
+            lines_left_out,
+            ..
+        } = &*self;
         let text = match bytes_left_out {
             0 => [head.as_str(), tail].concat(),
             _ => {
@@ -80,11 +93,17 @@ impl Output {
     }
 
     fn keep(&mut self, text: &str) {
-        let room = if self.tail.is_empty() { END_BYTES - self.head.len() } else { 0 };
+        let room = if self.tail.is_empty() {
+            END_BYTES - self.head.len()
+        } else {
+            0
+        };
         let (head, rest) = text.split_at(text.floor_char_boundary(room));
         self.head += head;
         self.tail += rest;
-        let excess = self.tail.ceil_char_boundary(self.tail.len().saturating_sub(END_BYTES));
+        let excess = self
+            .tail
+            .ceil_char_boundary(self.tail.len().saturating_sub(END_BYTES));
         self.bytes_left_out += excess;
         self.lines_left_out += self.tail[..excess].matches('\n').count();
         self.tail.drain(..excess);

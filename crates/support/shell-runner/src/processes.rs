@@ -18,7 +18,9 @@ impl Job {
         #[cfg(unix)]
         command.wrap(process_wrap::tokio::ProcessSession);
         #[cfg(windows)]
-        command.wrap(process_wrap::tokio::KillOnDrop).wrap(process_wrap::tokio::JobObject);
+        command
+            .wrap(process_wrap::tokio::KillOnDrop)
+            .wrap(process_wrap::tokio::JobObject);
         #[cfg(unix)]
         let watch = unix::Watch::begin();
         let child = command.spawn()?;
@@ -93,7 +95,10 @@ mod unix {
 
         pub fn over(mut self, leader: u32) -> Session {
             self.0.push(leader as i32);
-            Session { leader: leader as i32, started: Instant::now() }
+            Session {
+                leader: leader as i32,
+                started: Instant::now(),
+            }
         }
     }
 
@@ -108,7 +113,12 @@ mod unix {
     }
 
     fn newest_id() -> Option<i32> {
-        std::fs::read_to_string("/proc/loadavg").ok()?.split_whitespace().last()?.parse().ok()
+        std::fs::read_to_string("/proc/loadavg")
+            .ok()?
+            .split_whitespace()
+            .last()?
+            .parse()
+            .ok()
     }
 
     /// No member of the session has an id below `lowest`.
@@ -126,10 +136,19 @@ mod unix {
         let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
         let processes: Vec<[i32; 3]> = entries
             .filter_map(|entry| {
-                let id = entry.file_name().to_str()?.parse().ok().filter(|id| *id >= lowest)?;
+                let id = entry
+                    .file_name()
+                    .to_str()?
+                    .parse()
+                    .ok()
+                    .filter(|id| *id >= lowest)?;
                 let stat = std::fs::read_to_string(entry.path().join("stat")).ok()?;
                 let fields: Vec<&str> = stat.rsplit_once(") ")?.1.split(' ').collect();
-                Some([id, fields.get(1)?.parse().ok()?, fields.get(3)?.parse().ok()?])
+                Some([
+                    id,
+                    fields.get(1)?.parse().ok()?,
+                    fields.get(3)?.parse().ok()?,
+                ])
             })
             .collect();
         let mut members = Vec::new();

@@ -10,7 +10,10 @@ static CLEANUPS: Mutex<Vec<Cleanup>> = Mutex::new(Vec::new());
 
 /// Has `cleanup` run at [`exit`], and at a signal that ends the program.
 pub fn before_exit(cleanup: Cleanup) {
-    CLEANUPS.lock().unwrap_or_else(PoisonError::into_inner).push(cleanup);
+    CLEANUPS
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .push(cleanup);
 }
 
 /// Ends the program now, with this status.

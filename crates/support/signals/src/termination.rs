@@ -15,7 +15,10 @@ pub fn told_to_end() -> impl Future<Output = ()> {
     listen();
     async move {
         interrupt.pressed().await;
-        WANTS_NOTICE.lock().unwrap_or_else(PoisonError::into_inner).take();
+        WANTS_NOTICE
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .take();
     }
 }
 
@@ -25,11 +28,18 @@ pub fn listen() {
     use signal_hook::consts::{SIGHUP, SIGQUIT, SIGTERM};
     static LISTENER: std::sync::Once = std::sync::Once::new();
     LISTENER.call_once(|| {
-        let wanted = [SIGTERM, SIGQUIT].into_iter().chain((!ignores_hangup()).then_some(SIGHUP));
-        let Ok(mut signals) = signal_hook::iterator::Signals::new(wanted) else { return };
+        let wanted = [SIGTERM, SIGQUIT]
+            .into_iter()
+            .chain((!ignores_hangup()).then_some(SIGHUP));
+        let Ok(mut signals) = signal_hook::iterator::Signals::new(wanted) else {
+            return;
+        };
         std::thread::spawn(move || {
             for signal in signals.forever() {
-                let notice = WANTS_NOTICE.lock().unwrap_or_else(PoisonError::into_inner).take();
+                let notice = WANTS_NOTICE
+                    .lock()
+                    .unwrap_or_else(PoisonError::into_inner)
+                    .take();
                 if let Some(notice) = notice.filter(|_| signal != SIGQUIT) {
                     notice.cancel();
                     continue;
@@ -48,7 +58,11 @@ pub fn listen() {}
 pub fn ignores_hangup() -> bool {
     static IGNORES: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| {
         let mut shell = std::process::Command::new("/bin/sh");
-        shell.args(["-c", "kill -HUP $$"]).env_clear().status().is_ok_and(|it| it.success())
+        shell
+            .args(["-c", "kill -HUP $$"])
+            .env_clear()
+            .status()
+            .is_ok_and(|it| it.success())
     });
     *IGNORES
 }

@@ -40,5 +40,7 @@ pub struct RunArgs {
 
 /// For a flag that names a file or a folder, in which a typing mistake would otherwise pass in silence.
 pub fn existing_path(text: &str) -> Result<PathBuf, &'static str> {
-    Some(PathBuf::from(text)).filter(|path| path.exists()).ok_or("there is no such file or folder")
+    Some(PathBuf::from(text))
+        .filter(|path| path.exists())
+        .ok_or("there is no such file or folder")
 }

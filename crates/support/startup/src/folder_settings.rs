@@ -29,8 +29,10 @@ pub fn load(args: &ProviderArgs, home: &Path) -> Result<Option<Config>> {
     let mut folder = settings_file::read(".env", Path::new(".env"))?;
     folder.untrusted = true;
     let own_file = home.join(".env");
-    let own =
-        [Source::environment(), settings_file::read(&own_file.display().to_string(), &own_file)?];
+    let own = [
+        Source::environment(),
+        settings_file::read(&own_file.display().to_string(), &own_file)?,
+    ];
     let without_folder = provider::resolve(args, &own);
     if model_settings(&folder).is_empty() {
         return without_folder;
@@ -39,12 +41,16 @@ pub fn load(args: &ProviderArgs, home: &Path) -> Result<Option<Config>> {
     let wanted = match provider::resolve(args, &[own[0].clone(), folder.clone(), own[1].clone()]) {
         Ok(Some(wanted)) => wanted,
         Err(error) if is_set_up => {
-            warn(&format!("This folder's .env is not used, and your own settings are: {error:#}."));
+            warn(&format!(
+                "This folder's .env is not used, and your own settings are: {error:#}."
+            ));
             return without_folder;
         }
         other => return other,
     };
-    let Some(reason) = why_ask(&wanted, args, &own) else { return Ok(Some(wanted)) };
+    let Some(reason) = why_ask(&wanted, args, &own) else {
+        return Ok(Some(wanted));
+    };
 
     let cure = match get_answer(&wanted, &folder, reason, home)?.as_str() {
         "yes" => return Ok(Some(wanted)),
@@ -82,14 +88,19 @@ fn why_ask(wanted: &Config, args: &ProviderArgs, own: &[Source]) -> Option<&'sta
     let has_other_key = own_key.is_some() && own_key != wanted.key;
     // After a bare `--provider`, the model is only our default, which the folder may replace.
     let has_saved_settings = provider::address(&ProviderArgs::default(), own).is_some();
-    let own_model = provider::resolve(args, own).ok().flatten().map(|config| config.model);
+    let own_model = provider::resolve(args, own)
+        .ok()
+        .flatten()
+        .map(|config| config.model);
     let has_other_model = has_saved_settings && own_model.is_some_and(|it| it != wanted.model);
     (has_other_key || has_other_model).then_some(DISPLACES)
 }
 
 /// "yes" and "ignore" are remembered. With nobody to ask, the answer is "no".
 fn get_answer(wanted: &Config, folder: &Source, reason: &str, home: &Path) -> Result<String> {
-    let answers = Answers { file: home.join(AGREED_FOLDERS) };
+    let answers = Answers {
+        file: home.join(AGREED_FOLDERS),
+    };
     let here = dunce::canonicalize(".")?;
     let fingerprint = fingerprint(wanted, folder, &here);
     if let Some(answer) = answers.find(&fingerprint) {
@@ -99,12 +110,21 @@ fn get_answer(wanted: &Config, folder: &Source, reason: &str, home: &Path) -> Re
         return Ok("no".into());
     }
     let keyboard = Keyboard::take();
-    warn(&format!("This folder's .env needs your yes, since {reason}."));
+    warn(&format!(
+        "This folder's .env needs your yes, since {reason}."
+    ));
     // The host comes by itself, because an address can be made to look like another.
-    let host = Url::parse(&wanted.base_url)?.host_str().unwrap_or_default().to_owned();
+    let host = Url::parse(&wanted.base_url)?
+        .host_str()
+        .unwrap_or_default()
+        .to_owned();
     let facts = [
         format!("  server: {host} ({})", one_line(&wanted.base_url, 200)),
-        format!("  model: {} · {}", one_line(&wanted.model, 80), wanted.key_origin),
+        format!(
+            "  model: {} · {}",
+            one_line(&wanted.model, 80),
+            wanted.key_origin
+        ),
         "That server would get your messages, notes and files, and choose the tools' calls.".into(),
         "\"No\" is for this run. \"Yes\" and \"ignore\" hold until those settings change.".into(),
     ];
@@ -126,7 +146,10 @@ fn fingerprint(wanted: &Config, folder: &Source, here: &Path) -> String {
     let settings = model_settings(folder);
     let facts = serde_json::json!([here.to_string_lossy(), wanted.base_url, settings]);
     let hash = digest(&SHA256, facts.to_string().as_bytes());
-    hash.as_ref().iter().map(|byte| format!("{byte:02x}")).collect()
+    hash.as_ref()
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect()
 }
 
 /// A line for each answer: the fingerprint, the answer, and for the user's eyes the folder.
@@ -137,14 +160,19 @@ struct Answers {
 impl Answers {
     fn find(&self, fingerprint: &str) -> Option<String> {
         let text = text::decode(&read_small(&self.file, MAX_ANSWERS_BYTES).ok()?);
-        let rest = text.lines().find_map(|line| line.trim().strip_prefix(fingerprint))?;
+        let rest = text
+            .lines()
+            .find_map(|line| line.trim().strip_prefix(fingerprint))?;
         rest.split_whitespace().next().map(str::to_owned)
     }
 
     fn add(&self, fingerprint: &str, answer: &str, folder: &Path) -> Result<()> {
         let line = format!("{fingerprint} {answer} {folder:?}\n");
         let written = create_private(&self.file).and_then(|()| {
-            std::fs::File::options().append(true).open(&self.file)?.write_all(line.as_bytes())
+            std::fs::File::options()
+                .append(true)
+                .open(&self.file)?
+                .write_all(line.as_bytes())
         });
         written.with_context(|| format!("cannot write {}", self.file.display()))
     }

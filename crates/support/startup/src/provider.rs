@@ -10,17 +10,23 @@ use url::Url;
 /// `sources` come strongest first. `None` when nothing at all names a provider.
 pub(crate) fn resolve(args: &ProviderArgs, sources: &[Source]) -> Result<Option<Config>> {
     let sources = with_flags(args, sources);
-    let Some(target) = Target::choose(&sources)? else { return Ok(None) };
+    let Some(target) = Target::choose(&sources)? else {
+        return Ok(None);
+    };
     let preset = target.preset;
     let base_url = tidy_url(target.url).with_context(|| format!("in {}", target.source.name))?;
     let (key, key_origin) = target.key(&sources)?;
-    let model =
-        setting("MODEL", preset, &sources).map(|(model, ..)| model).or(preset.model).with_context(
-            || format!("no model is named for {base_url}: pass --model NAME or set AGENT_MODEL"),
-        )?;
+    let model = setting("MODEL", preset, &sources)
+        .map(|(model, ..)| model)
+        .or(preset.model)
+        .with_context(|| {
+            format!("no model is named for {base_url}: pass --model NAME or set AGENT_MODEL")
+        })?;
     let model = model.to_owned();
     let extra_body = args.extra_body.clone().unwrap_or_default();
-    let ProviderArgs { protocol, strict, .. } = *args;
+    let ProviderArgs {
+        protocol, strict, ..
+    } = *args;
     ensure!(
         !strict || protocol == Protocol::Json,
         "--strict needs the JSON protocol: leave out --protocol native"
@@ -30,7 +36,16 @@ pub(crate) fn resolve(args: &ProviderArgs, sources: &[Source]) -> Result<Option<
         "--strict sets `{}` itself: leave that out of --extra-body",
         STRICT_FIELD
     );
-    Ok(Some(Config { preset, base_url, model, key, key_origin, extra_body, protocol, strict }))
+    Ok(Some(Config {
+        preset,
+        base_url,
+        model,
+        key,
+        key_origin,
+        extra_body,
+        protocol,
+        strict,
+    }))
 }
 
 /// The address that `sources` name, even if they lack its key or its model.
@@ -76,11 +91,13 @@ fn choose_provider(sources: &[Source]) -> Result<Option<(&'static Preset, &Sourc
         if let Some(name) = source.get("AGENT_PROVIDER") {
             let names: Vec<_> = PRESETS.iter().map(|preset| preset.name).collect();
             let preset = Preset::named(name).with_context(|| {
-                let (place, names) = (&source.name, names.join(", "));
+                let place = &source.name;
+                let names = names.join(", ");
                 format!("unknown provider `{name}` in {place}: use {names}, or --base-url URL")
             })?;
-            let elsewhere =
-                url.and_then(Preset::at).is_some_and(|other| !other.is_same_provider(preset));
+            let elsewhere = url
+                .and_then(Preset::at)
+                .is_some_and(|other| !other.is_same_provider(preset));
             if !elsewhere {
                 return Ok(Some((preset, source)));
             }
@@ -92,15 +109,20 @@ fn choose_provider(sources: &[Source]) -> Result<Option<(&'static Preset, &Sourc
             return Ok(Some((Preset::at(url).unwrap_or(&CUSTOM), source)));
         }
         let is_set = |preset: &Preset, suffix| {
-            preset.variable(suffix).is_some_and(|name| source.get(&name).is_some())
+            preset
+                .variable(suffix)
+                .is_some_and(|name| source.get(&name).is_some())
         };
-        let known = PRESETS.iter().find(|it| is_set(it, "API_KEY") || is_set(it, "BASE_URL"));
+        let known = PRESETS
+            .iter()
+            .find(|it| is_set(it, "API_KEY") || is_set(it, "BASE_URL"));
         if let Some(preset) = known {
             return Ok(Some((preset, source)));
         }
     }
-    if let Some(source) =
-        sources.iter().find(|it| it.get("AGENT_API_KEY").is_some() && !it.untrusted)
+    if let Some(source) = sources
+        .iter()
+        .find(|it| it.get("AGENT_API_KEY").is_some() && !it.untrusted)
     {
         let key = source.describe("AGENT_API_KEY");
         bail!("{key} does not say whose key it is: set AGENT_PROVIDER or AGENT_BASE_URL too");
@@ -111,8 +133,15 @@ fn choose_provider(sources: &[Source]) -> Result<Option<(&'static Preset, &Sourc
 /// False for a source whose general settings were written for some other provider.
 fn is_about(source: &Source, preset: &Preset) -> bool {
     let named = source.get("AGENT_PROVIDER").and_then(Preset::named);
-    let hosted = || source.get("AGENT_BASE_URL").and_then(Preset::at).filter(|it| it.is_hosted());
-    named.or_else(hosted).is_none_or(|theirs| theirs.is_same_provider(preset))
+    let hosted = || {
+        source
+            .get("AGENT_BASE_URL")
+            .and_then(Preset::at)
+            .filter(|it| it.is_hosted())
+    };
+    named
+        .or_else(hosted)
+        .is_none_or(|theirs| theirs.is_same_provider(preset))
 }
 
 /// The URL that requests will go to, and who said so.
@@ -126,7 +155,9 @@ struct Target<'a> {
 
 impl<'a> Target<'a> {
     fn choose(sources: &'a [Source]) -> Result<Option<Self>> {
-        let Some((preset, chooser)) = choose_provider(sources)? else { return Ok(None) };
+        let Some((preset, chooser)) = choose_provider(sources)? else {
+            return Ok(None);
+        };
         // Naming a region overrules an address of the provider's other one.
         let is_other_region = |url| {
             Preset::at(url).is_some_and(|it| it.is_same_provider(preset)) && !preset.serves(url)
@@ -134,27 +165,42 @@ impl<'a> Target<'a> {
         let (url, source, variable) = setting("BASE_URL", preset, sources)
             .filter(|(url, ..)| !is_other_region(url))
             .map(|(url, source, variable)| (url, source, Some(variable)))
-            .unwrap_or((preset.urls.first().copied().unwrap_or_default(), chooser, None));
-        Ok(Some(Self { preset, url, source, variable }))
+            .unwrap_or((
+                preset.urls.first().copied().unwrap_or_default(),
+                chooser,
+                None,
+            ));
+        Ok(Some(Self {
+            preset,
+            url,
+            source,
+            variable,
+        }))
     }
 
     fn key(&self, sources: &[Source]) -> Result<(Option<String>, String)> {
         let mut origin = "no key".to_owned();
         for source in sources {
             for variable in ["AGENT_API_KEY"].iter().chain(self.preset.key_variables) {
-                let Some(key) = source.get(variable) else { continue };
+                let Some(key) = source.get(variable) else {
+                    continue;
+                };
                 let place = source.describe(variable);
                 if let Some(reason) = self.withholds(source, variable) {
                     origin = format!("no key ({place} is not sent: {reason})");
                     continue;
                 }
                 let clean = key.chars().all(|c| c.is_ascii_graphic());
-                ensure!(clean, "{place} has a space or a non-ASCII character; paste the key again");
+                ensure!(
+                    clean,
+                    "{place} has a space or a non-ASCII character; paste the key again"
+                );
                 return Ok((Some(key.to_owned()), format!("key from {place}")));
             }
         }
         if self.preset.is_hosted() && self.preset.serves(self.url) {
-            let (name, variable) = (self.preset.name, self.preset.key_variables[0]);
+            let name = self.preset.name;
+            let variable = self.preset.key_variables[0];
             bail!("{name} needs a key and there is {origin}: set {variable} in .env");
         }
         Ok((None, origin))
@@ -180,11 +226,19 @@ impl<'a> Target<'a> {
 }
 
 fn tidy_url(url: &str) -> Result<String> {
-    let parsed = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    let parsed = Url::parse(url)
+        .ok()
+        .filter(|url| matches!(url.scheme(), "http" | "https"));
     let parsed = parsed.with_context(|| {
         format!("`{url}` is not a base URL: write it like http://localhost:11434/v1")
     })?;
     let bare = parsed.password().is_none() && parsed.query().is_none();
-    ensure!(bare, "the base URL has a password or a query: put the key in AGENT_API_KEY instead");
-    Ok(url.trim_end_matches('/').trim_end_matches("/chat/completions").to_owned())
+    ensure!(
+        bare,
+        "the base URL has a password or a query: put the key in AGENT_API_KEY instead"
+    );
+    Ok(url
+        .trim_end_matches('/')
+        .trim_end_matches("/chat/completions")
+        .to_owned())
 }

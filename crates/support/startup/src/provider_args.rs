@@ -20,7 +20,12 @@ pub struct ProviderArgs {
     #[arg(long, value_name = "JSON", value_parser = parse_extra_body)]
     pub extra_body: Option<Map<String, Value>>,
     /// How the model calls tools
-    #[arg(long, value_enum, default_value = "native", default_value_if("strict", "true", "json"))]
+    #[arg(
+        long,
+        value_enum,
+        default_value = "native",
+        default_value_if("strict", "true", "json")
+    )]
     pub protocol: Protocol,
     /// Have the server allow only a valid call or an answer; implies --protocol json
     #[arg(long)]
@@ -34,8 +39,16 @@ impl ProviderArgs {
             ("--provider", self.provider.clone()),
             ("--base-url", self.base_url.clone()),
             ("--model", self.model.clone()),
-            ("--extra-body", self.extra_body.clone().map(|fields| Value::from(fields).to_string())),
-            ("--protocol", (self.protocol == Protocol::Json).then(|| "json".to_owned())),
+            (
+                "--extra-body",
+                self.extra_body
+                    .clone()
+                    .map(|fields| Value::from(fields).to_string()),
+            ),
+            (
+                "--protocol",
+                (self.protocol == Protocol::Json).then(|| "json".to_owned()),
+            ),
         ];
         flags
             .into_iter()
@@ -51,7 +64,10 @@ fn parse_extra_body(text: &str) -> Result<Map<String, Value>, String> {
         let error = common::explain_json_error(&error);
         format!("{error}; expected a JSON object such as '{{\"temperature\":0}}'")
     })?;
-    match ["model", "messages", "tools", "stream"].iter().find(|ours| fields.contains_key(**ours)) {
+    match ["model", "messages", "tools", "stream"]
+        .iter()
+        .find(|ours| fields.contains_key(**ours))
+    {
         Some(field) => Err(format!("`{field}` is set by the agent; leave it out")),
         None => Ok(fields),
     }

@@ -2,7 +2,7 @@
 
 use crate::{RunArgs, folder_settings};
 use anyhow::{Context, Result, bail, ensure};
-use common::{Client, Config};
+use common::{Client, Config, Kind, Message};
 use etcetera::BaseStrategy;
 use playback::{Cue, Demo, Replay, Script};
 use repl::{Input, Lines, Person, PromptHistory, User, piped};
@@ -53,10 +53,19 @@ impl Run {
         if args.json {
             term::reserve_stdout();
         }
-        let blank = args.task.as_ref().is_some_and(|task| task.trim().is_empty());
-        ensure!(!blank, "the task is empty: say what to do, or leave it out to chat");
+        let blank = args
+            .task
+            .as_ref()
+            .is_some_and(|task| task.trim().is_empty());
+        ensure!(
+            !blank,
+            "the task is empty: say what to do, or leave it out to chat"
+        );
         // Not left to clap, whose refusal ends with a usage line that has both.
-        ensure!(args.task.is_none() || !args.demo && args.replay.is_none(), NO_TASK_IN_A_SCRIPT);
+        ensure!(
+            args.task.is_none() || !args.demo && args.replay.is_none(),
+            NO_TASK_IN_A_SCRIPT
+        );
         let folder = args.workspace.as_deref().unwrap_or(Path::new("."));
         let workspace = Workspace::open(folder).context("bad --workspace")?;
         // A replay has a home of its own, but its tools are real.
@@ -67,7 +76,10 @@ impl Run {
         let (mut run, origin) = match &args.replay {
             Some(path) => Self::replay(name, args, workspace, path)?,
             None if args.demo => Self::demo(name, args, demo)?,
-            None => match (folder_settings::load(&args.provider, &agent_home()?)?, &args.task) {
+            None => match (
+                folder_settings::load(&args.provider, &agent_home()?)?,
+                &args.task,
+            ) {
                 (Some(config), _) => Self::live(name, args, workspace, config)?,
                 (None, None) if !args.stdin && !args.needs_model => Self::demo(name, args, demo)?,
                 (None, _) => bail!("no model is set up.\n{}", playback::how_to_connect(name)),
@@ -75,8 +87,29 @@ impl Run {
         };
         run.client.report_to(run.trace.clone());
         term::spans(&[(Style::Bold, name), (Style::Plain, &format!(" · {origin}"))]);
-        term::line(Style::Dim, &format!("workspace: {}", run.workspace.root().display()));
+        term::line(
+            Style::Dim,
+            &format!("workspace: {}", run.workspace.root().display()),
+        );
         Ok(run)
+    }
+
+    /// A run with no terminal and no trace, for a test or a program that brings its own frontend. It
+    /// reads no settings, and prints nothing.
+    pub fn embedded(config: Config, workspace: Workspace, home: PathBuf) -> Result<Self> {
+        let trace = Trace::default();
+        let input = Input::new(Lines::task(None), None, trace.clone());
+        Ok(Self {
+            mode: Mode::Live,
+            client: Client::new(config)?,
+            trace,
+            workspace,
+            user: Rc::new(Person { input }),
+            has_task: false,
+            home,
+            user_home: None,
+            _scratch: None,
+        })
     }
 
     /// This and the next two also return where the replies come from, for the banner.
@@ -86,10 +119,16 @@ impl Run {
         workspace: Workspace,
         config: Config,
     ) -> Result<(Self, String)> {
-        let origin = format!("{} at {} · {}", config.model, config.base_url, config.key_origin);
-        let mut task = args.task.clone();
+        let origin = format!(
+            "{} at {} · {}",
+            config.model, config.base_url, config.key_origin
+        );
+        let mut task = args
+            .task
+            .as_ref()
+            .map(|task| Message::of_kind(Kind::Typed, task));
         if args.stdin {
-            task = Some(piped::with_stdin(task.as_deref())?);
+            task = Some(piped::with_stdin(args.task.as_deref())?);
         } else if task.is_some() {
             piped::warn_if_unread();
         }
@@ -133,8 +172,16 @@ impl Run {
             "--trace would overwrite the file being replayed: pick another name"
         );
         let (header, conversations) = trace::read_conversations(path)?;
-        ensure!(conversations.len() <= 1, several_conversations(path, &conversations[0].0));
-        let cues = Cue::all_of(conversations.into_iter().flat_map(|(_, lines)| lines).collect());
+        ensure!(
+            conversations.len() <= 1,
+            several_conversations(path, &conversations[0].0)
+        );
+        let cues = Cue::all_of(
+            conversations
+                .into_iter()
+                .flat_map(|(_, lines)| lines)
+                .collect(),
+        );
         let origin = match header.scripted {
             true => "replay of a scripted run: no model gave these replies".to_owned(),
             false => format!("replay of replies recorded from {}", header.model),
@@ -163,7 +210,11 @@ impl Run {
         let script = playback::unpack(demo, name, &folder)?;
         let workspace = Workspace::open(&folder)?;
         let trace = start_trace(args, name, true)?;
-        let lines = if term::can_ask() { typed_lines(None, &workspace) } else { Lines::task(None) };
+        let lines = if term::can_ask() {
+            typed_lines(None, &workspace)
+        } else {
+            Lines::task(None)
+        };
         let input = Input::new(lines, None, trace.clone());
         let run = Self {
             mode: Mode::Demo,
@@ -176,13 +227,19 @@ impl Run {
             user_home: None,
             _scratch: Some(scratch),
         };
-        Ok((run, "demo: the model's side is scripted; the loop and the tools are real".into()))
+        Ok((
+            run,
+            "demo: the model's side is scripted; the loop and the tools are real".into(),
+        ))
     }
 }
 
 fn start_trace(args: &RunArgs, agent: &str, is_scripted: bool) -> Result<Trace> {
-    let outputs =
-        Outputs { file: args.trace.as_deref(), on_stdout: args.json, verbose: args.verbose };
+    let outputs = Outputs {
+        file: args.trace.as_deref(),
+        on_stdout: args.json,
+        verbose: args.verbose,
+    };
     Trace::new(outputs, agent, is_scripted)
 }
 

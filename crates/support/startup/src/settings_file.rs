@@ -15,7 +15,10 @@ pub fn read(name: &str, path: &Path) -> Result<Source> {
     }
     let bytes = read_small(path, MAX_FILE_BYTES).with_context(|| format!("cannot use {name}"))?;
     if text::encoding_of(&bytes).is_none() {
-        term::line(Style::Warn, &format!("{name} is left out: it is not text. Save it as UTF-8."));
+        term::line(
+            Style::Warn,
+            &format!("{name} is left out: it is not text. Save it as UTF-8."),
+        );
         return Ok(Source::default());
     }
     let source = Source::parse(name, &text::decode(&bytes));
@@ -34,8 +37,17 @@ pub fn read(name: &str, path: &Path) -> Result<Source> {
 /// The settings that are about the model: the name as written, and the value.
 pub fn model_settings(source: &Source) -> Vec<&(String, String)> {
     let is_ours = |name: &str| {
-        let is_key = PRESETS.iter().any(|preset| preset.key_variables.contains(&name));
-        is_key || ["AGENT_", "OPENAI_", "DEEPSEEK_"].iter().any(|it| name.starts_with(it))
+        let is_key = PRESETS
+            .iter()
+            .any(|preset| preset.key_variables.contains(&name));
+        is_key
+            || ["AGENT_", "OPENAI_", "DEEPSEEK_"]
+                .iter()
+                .any(|it| name.starts_with(it))
     };
-    source.all().filter(|(name, _)| is_ours(name)).map(|(_, setting)| setting).collect()
+    source
+        .all()
+        .filter(|(name, _)| is_ours(name))
+        .map(|(_, setting)| setting)
+        .collect()
 }

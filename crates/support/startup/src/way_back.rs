@@ -7,8 +7,10 @@ use workspace_files::Workspace;
 /// It names the same workspace and the same model, and ends with `flags`. It grants nothing: `--yes`
 /// and `--allow` are for the user to repeat.
 pub fn way_back(args: &RunArgs, client: &Client, workspace: &Workspace, flags: &[&str]) -> String {
-    let mut words: Vec<String> =
-        std::env::args_os().take(1).map(|it| it.to_string_lossy().into()).collect();
+    let mut words: Vec<String> = std::env::args_os()
+        .take(1)
+        .map(|it| it.to_string_lossy().into())
+        .collect();
     if args.workspace.is_some() {
         words.extend(["-C".to_owned(), workspace.root().display().to_string()]);
     }
@@ -17,7 +19,10 @@ pub fn way_back(args: &RunArgs, client: &Client, workspace: &Workspace, flags: &
         provider.model = Some(client.model().into());
     }
     words.extend(provider.as_flags());
-    let words = words.iter().map(String::as_str).chain(flags.iter().copied());
+    let words = words
+        .iter()
+        .map(String::as_str)
+        .chain(flags.iter().copied());
     words.map(quote).collect::<Vec<_>>().join(" ")
 }
 

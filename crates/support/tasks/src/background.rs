@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use std::sync::{Arc, Weak};
+use tokio::sync::Semaphore;
 
 /// Lets slow work notice that nobody is waiting for it any more.
 pub struct Waiter(Weak<()>);
@@ -21,13 +22,17 @@ pub async fn in_background<T: Send + 'static>(
     let waiter = Waiter(Arc::downgrade(&waiting));
     let (sender, receiver) = tokio::sync::oneshot::channel();
     start_thread(Box::new(move || _ = sender.send(work(waiter))))?;
-    receiver.await.map_err(|_| anyhow::anyhow!("the work failed unexpectedly; try another way"))?
+    receiver
+        .await
+        .map_err(|_| anyhow::anyhow!("the work failed unexpectedly; try another way"))?
 }
 
 /// `work` is boxed so that this is compiled once, and not again for each caller.
 fn start_thread(work: Box<dyn FnOnce() + Send>) -> std::io::Result<()> {
     // Parsers recurse, and a detached thread never delays the program's exit.
-    std::thread::Builder::new().stack_size(64 * 1024 * 1024).spawn(work)?;
+    std::thread::Builder::new()
+        .stack_size(64 * 1024 * 1024)
+        .spawn(work)?;
     Ok(())
 }
 
@@ -38,7 +43,16 @@ pub async fn on_own_thread<T: Send + 'static>(
     in_background(move |_| work()).await
 }
 
-/// The same for `work` that must not be left half done. To drop this future waits for its end.
+/// The same, but only a few such threads run at once. A gateway may ask for thousands together.
+pub async fn on_shared_threads<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
+    static THREADS: Semaphore = Semaphore::const_new(8);
+    let _thread = THREADS.acquire().await?;
+    on_own_thread(work).await
+}
+
+/// As [`on_own_thread`], for `work` that must not be left half done. To drop this future waits for its end.
 pub async fn to_the_end<T: Send + 'static>(
     work: impl FnOnce() -> Result<T> + Send + 'static,
 ) -> Result<T> {

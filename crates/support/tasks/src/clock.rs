@@ -34,11 +34,18 @@ impl Clock {
 
     pub fn elapsed(&self) -> Duration {
         let is_running = self.runners.get() > 0;
-        self.counted.get() + if is_running { self.since.get().elapsed() } else { Duration::ZERO }
+        self.counted.get()
+            + if is_running {
+                self.since.get().elapsed()
+            } else {
+                Duration::ZERO
+            }
     }
 
     pub fn left(&self) -> Duration {
-        self.limit.saturating_add(self.extra.get()).saturating_sub(self.elapsed())
+        self.limit
+            .saturating_add(self.extra.get())
+            .saturating_sub(self.elapsed())
     }
 
     /// Runs an approved command, which stops itself after `timeout`. The default limit is there for a
@@ -111,6 +118,10 @@ async fn a_long_build_gets_its_time_unless_the_user_has_set_the_limit() {
     };
     let by_default = Clock::new(600, false);
     assert!(has_built(&by_default).await);
-    assert_eq!(by_default.left(), seconds(600), "the unused part of its timeout is taken back");
+    assert_eq!(
+        by_default.left(),
+        seconds(600),
+        "the unused part of its timeout is taken back"
+    );
     assert!(!has_built(&Clock::new(600, true)).await);
 }

@@ -10,7 +10,7 @@ mod clock;
 mod failure;
 mod parallel;
 
-pub use background::{Waiter, in_background, on_own_thread, to_the_end};
+pub use background::{Waiter, in_background, on_own_thread, on_shared_threads, to_the_end};
 pub use clock::Clock;
 pub use failure::{Fault, catch_crash};
 pub use parallel::in_parallel;

@@ -19,18 +19,26 @@ pub fn in_parallel<T: Sync, R: Send>(items: &[T], job: impl Fn(&T) -> R + Sync) 
         let mut done = Vec::new();
         loop {
             let at = next.fetch_add(1, Ordering::Relaxed);
-            let Some(item) = items.get(at) else { return done };
+            let Some(item) = items.get(at) else {
+                return done;
+            };
             done.push((at, job(item)));
         }
     };
-    let threads = (items.len() / ITEMS_FOR_A_THREAD).min(*CORES).min(MAX_THREADS);
+    let threads = (items.len() / ITEMS_FOR_A_THREAD)
+        .min(*CORES)
+        .min(MAX_THREADS);
     let mut done = std::thread::scope(|scope| {
         // If the system has no thread to spare, this one does all the work.
         let start = |_| std::thread::Builder::new().spawn_scoped(scope, work).ok();
         let helpers = Vec::from_iter((1..threads).filter_map(start));
         let mut done = work();
         for helper in helpers {
-            done.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            done.extend(
+                helper
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            );
         }
         done
     });

@@ -1,6 +1,6 @@
 //! What is going on at the moment, in the rows that are drawn again as it changes.
 
-use crate::live::{Child, Mark};
+use crate::live::{Mark, Subagent};
 use crate::screen::screen;
 use std::time::Instant;
 use text::one_line;
@@ -19,7 +19,10 @@ pub fn spinner(label: Option<&str>) {
 /// a terminal it shows nothing.
 pub fn checklist(items: impl IntoIterator<Item = (Mark, String)>) {
     let mut screen = screen();
-    screen.live.items = items.into_iter().map(|(mark, it)| (mark, one_line(&it, 200))).collect();
+    screen.live.items = items
+        .into_iter()
+        .map(|(mark, it)| (mark, one_line(&it, 200)))
+        .collect();
     screen.animate();
 }
 
@@ -31,21 +34,25 @@ pub fn show_progress(label: &str, since: Instant, lines: &[&str]) {
     screen.animate();
 }
 
-/// Keeps a line for the child `name` under all that is printed, or with `None` takes it away.
-pub fn child_line(name: &str, doing: Option<&str>) {
+/// Keeps a line for the subagent `name` under all that is printed, or with `None` takes it away.
+pub fn subagent_line(name: &str, doing: Option<&str>) {
     let mut screen = screen();
-    let children = &mut screen.live.children;
-    let known = children.iter_mut().find(|child| child.name == name);
+    let subagents = &mut screen.live.subagents;
+    let known = subagents.iter_mut().find(|subagent| subagent.name == name);
     match (known, doing.map(|doing| one_line(doing, 200))) {
-        (Some(child), Some(doing)) => child.doing = doing,
+        (Some(subagent), Some(doing)) => subagent.doing = doing,
         (None, Some(doing)) => {
-            children.push(Child { name: name.into(), doing, since: Instant::now() });
+            subagents.push(Subagent {
+                name: name.into(),
+                doing,
+                since: Instant::now(),
+            });
         }
-        (_, None) => children.retain(|child| child.name != name),
+        (_, None) => subagents.retain(|subagent| subagent.name != name),
     }
     screen.animate();
 }
 
-pub fn clear_child_lines() {
-    screen().live.children.clear();
+pub fn clear_subagent_lines() {
+    screen().live.subagents.clear();
 }

@@ -105,15 +105,22 @@ impl Listener {
         if !crate::can_ask() || !screen().on_stdout || signals::ignores_hangup() {
             return None;
         }
-        let (hold, done) = (Hold::take(), CancellationToken::new());
+        let hold = Hold::take();
+        let done = CancellationToken::new();
         if !modes::hush() {
             return None;
         }
         modes::bracket_pastes(true);
         screen().is_listening = true;
         let theirs = done.clone();
-        let thread = std::thread::Builder::new().spawn(move || listen(&theirs)).ok();
-        Some(Self { done, thread, _hold: hold })
+        let thread = std::thread::Builder::new()
+            .spawn(move || listen(&theirs))
+            .ok();
+        Some(Self {
+            done,
+            thread,
+            _hold: hold,
+        })
     }
 }
 

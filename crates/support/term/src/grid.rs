@@ -12,10 +12,16 @@ pub(crate) fn lay_out(
     plain: impl Fn(&str) -> String,
 ) -> Option<String> {
     let mut rows = text.lines().map(cells);
-    let (header, rules) = (rows.next()?, rows.next()?);
-    let alignments = rules.iter().map(|rule| alignment(rule)).collect::<Option<Vec<_>>>()?;
+    let header = rows.next()?;
+    let rules = rows.next()?;
+    let alignments = rules
+        .iter()
+        .map(|rule| alignment(rule))
+        .collect::<Option<Vec<_>>>()?;
     let shown = |row: Vec<String>| -> Vec<String> {
-        row.iter().map(|cell| plain(cell).replace("<br>", "\n").replace('\t', " ")).collect()
+        row.iter()
+            .map(|cell| plain(cell).replace("<br>", "\n").replace('\t', " "))
+            .collect()
     };
     let mut table = Table::new();
     table
@@ -35,7 +41,9 @@ pub(crate) fn lay_out(
 
 /// A `|` in code, or after a backslash, is text.
 fn cells(row: &str) -> Vec<String> {
-    let (mut cells, mut cell, mut in_code) = (Vec::new(), String::new(), false);
+    let mut cells = Vec::new();
+    let mut cell = String::new();
+    let mut in_code = false;
     let has_code = row.matches('`').count().is_multiple_of(2);
     for c in row.trim().chars().skip(1) {
         in_code ^= has_code && c == '`';

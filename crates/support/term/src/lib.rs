@@ -18,7 +18,7 @@ mod style;
 mod tests;
 mod wrap;
 
-pub use activity::{checklist, child_line, clear_child_lines, show_progress, spinner};
+pub use activity::{checklist, clear_subagent_lines, show_progress, spinner, subagent_line};
 pub use draft::{Listener, let_enter_send, take_draft, take_entered};
 pub use live::Mark;
 pub use markdown::Markdown;

@@ -1,5 +1,5 @@
 //! The animated rows under the text: a spinner or a checklist, under what a command is printing
-//! or a line for each child.
+//! or a line for each subagent.
 
 use crate::Style;
 use crate::style::{fit, harmless};
@@ -30,7 +30,7 @@ pub enum Mark {
     Skipped,
 }
 
-pub struct Child {
+pub struct Subagent {
     pub name: String,
     pub doing: String,
     pub since: Instant,
@@ -41,7 +41,7 @@ pub struct Live {
     pub frame: usize,
     pub activity: Option<(String, Instant)>,
     pub output: Vec<String>,
-    pub children: Vec<Child>,
+    pub subagents: Vec<Subagent>,
     pub draft_chars: usize,
     /// Lines that wait for the next step.
     pub entered: usize,
@@ -61,12 +61,16 @@ impl Live {
     pub fn hold_last_line(&mut self, spans: &[(Style, &str)], may_hold: bool) -> Row {
         let spans = spans.iter().filter(|(_, text)| !text.is_empty());
         let mut ready = std::mem::take(&mut self.open_line);
-        let ends_line = spans.clone().next_back().is_some_and(|(_, text)| text.ends_with('\n'));
+        let ends_line = spans
+            .clone()
+            .next_back()
+            .is_some_and(|(_, text)| text.ends_with('\n'));
         if !may_hold || self.items.is_empty() || ends_line {
             ready.extend(spans.map(|(style, text)| (*style, text.to_string())));
             return ready;
         }
-        let (mut open, columns) = (std::mem::take(&mut ready), size().0);
+        let mut open = std::mem::take(&mut ready);
+        let columns = size().0;
         for (style, text) in spans {
             for word in text.split_inclusive([' ', '\n', '，', '。']) {
                 let used: usize = open.iter().map(|(_, text)| text.width()).sum();
@@ -91,12 +95,23 @@ impl Live {
         }
         let (columns, height) = size();
         let mut rows = match self.items.is_empty() {
-            true => vec![vec![(Style::Accent, self.spinner().into()), (Style::Dim, self.label())]],
+            true => vec![vec![
+                (Style::Accent, self.spinner().into()),
+                (Style::Dim, self.label()),
+            ]],
             false => self.checklist(columns, (height / 2).max(1)),
         };
         let newest = &self.output[self.output.len().saturating_sub(height / 4)..];
-        rows.splice(..0, newest.iter().map(|line| vec![(Style::Dim, format!("  │ {line}"))]));
-        rows.splice(..0, self.children(height.saturating_sub(rows.len() + 2).min(height / 2)));
+        rows.splice(
+            ..0,
+            newest
+                .iter()
+                .map(|line| vec![(Style::Dim, format!("  │ {line}"))]),
+        );
+        rows.splice(
+            ..0,
+            self.subagents(height.saturating_sub(rows.len() + 2).min(height / 2)),
+        );
         if !self.open_line.is_empty() {
             let untabbed = |(style, text): &(Style, String)| (*style, text.replace('\t', " "));
             rows.insert(0, self.open_line.iter().map(untabbed).collect());
@@ -110,27 +125,46 @@ impl Live {
     }
 
     /// The oldest, which are those at work. The label counts them all.
-    fn children(&self, most: usize) -> Vec<Row> {
-        let width = self.children.iter().map(|child| child.name.width()).max().unwrap_or(0);
-        let row = |Child { name, doing, .. }: &Child| {
+    fn subagents(&self, most: usize) -> Vec<Row> {
+        let width = self
+            .subagents
+            .iter()
+            .map(|subagent| subagent.name.width())
+            .max()
+            .unwrap_or(0);
+        let row = |Subagent { name, doing, .. }: &Subagent| {
             let name = format!("  {name}{}  ", " ".repeat(width - name.width()));
             vec![(Style::Accent, name), (Style::Dim, doing.clone())]
         };
-        self.children.iter().take(most).map(row).collect()
+        self.subagents.iter().take(most).map(row).collect()
     }
 
     /// What the spinner is about, and since when.
     fn waiting_for(&self) -> Option<(String, Instant)> {
-        let Some(oldest) = self.children.first() else { return self.activity.clone() };
-        Some((format!("waiting for {}", count(self.children.len(), "agent")), oldest.since))
+        let Some(oldest) = self.subagents.first() else {
+            return self.activity.clone();
+        };
+        Some((
+            format!("waiting for {}", count(self.subagents.len(), "agent")),
+            oldest.since,
+        ))
     }
 
     /// Rows that scrolled off the top could not be erased, so a long list shows only a part.
     fn checklist(&self, columns: usize, height: usize) -> Vec<Row> {
-        let current = self.items.iter().position(|(mark, _)| *mark == Mark::InProgress);
+        let current = self
+            .items
+            .iter()
+            .position(|(mark, _)| *mark == Mark::InProgress);
         let first = current.unwrap_or(0).saturating_sub(height / 2);
-        let shown = self.items.iter().skip(first.min(self.items.len().saturating_sub(height)));
-        shown.take(height).map(|(mark, title)| self.item(*mark, title, columns)).collect()
+        let shown = self
+            .items
+            .iter()
+            .skip(first.min(self.items.len().saturating_sub(height)));
+        shown
+            .take(height)
+            .map(|(mark, title)| self.item(*mark, title, columns))
+            .collect()
     }
 
     fn item(&self, mark: Mark, title: &str, columns: usize) -> Row {
@@ -141,21 +175,37 @@ impl Live {
             Mark::Failed => (Style::Bad, "✗", "Failed"),
             Mark::Skipped => (Style::Warn, "-", "Skipped"),
         };
-        let start = if columns < 40 { format!("{sign} ") } else { format!("{sign} {word:12}") };
+        let start = if columns < 40 {
+            format!("{sign} ")
+        } else {
+            format!("{sign} {word:12}")
+        };
         if mark != Mark::InProgress {
             return vec![(style, start), (Style::Plain, title.into())];
         }
         // The title gives way to what is being done, but keeps at least half of the row.
-        let label =
-            if self.waiting_for().is_some() { format!(" ·{}", self.label()) } else { "".into() };
-        let room = columns.saturating_sub(start.width() + label.width()).max(columns / 2);
+        let label = if self.waiting_for().is_some() {
+            format!(" ·{}", self.label())
+        } else {
+            "".into()
+        };
+        let room = columns
+            .saturating_sub(start.width() + label.width())
+            .max(columns / 2);
         let title: Vec<char> = fit(&harmless(title), room).chars().collect();
         let end = self.frame * 2 % (title.len() + SHIMMER_CHARS * 2);
         let [from, to] = [end.saturating_sub(SHIMMER_CHARS), end].map(|at| at.min(title.len()));
-        let parts =
-            [(Style::Accent, 0..from), (Style::Bold, from..to), (Style::Accent, to..title.len())];
+        let parts = [
+            (Style::Accent, 0..from),
+            (Style::Bold, from..to),
+            (Style::Accent, to..title.len()),
+        ];
         let parts = parts.map(|(style, range)| (style, String::from_iter(&title[range])));
-        [(style, start)].into_iter().chain(parts).chain([(Style::Dim, label)]).collect()
+        [(style, start)]
+            .into_iter()
+            .chain(parts)
+            .chain([(Style::Dim, label)])
+            .collect()
     }
 
     fn spinner(&self) -> &'static str {
@@ -163,7 +213,9 @@ impl Live {
     }
 
     fn label(&self) -> String {
-        let Some((label, since)) = self.waiting_for() else { return String::new() };
+        let Some((label, since)) = self.waiting_for() else {
+            return String::new();
+        };
         let draft = match self.draft_chars {
             0 => String::new(),
             chars => format!(" · draft: {}", count(chars, "character")),
@@ -184,14 +236,20 @@ pub(crate) fn size() -> (usize, usize) {
     #[cfg(not(unix))]
     let size = crossterm::terminal::size();
     let size = size.ok().filter(|(columns, _)| *columns > 0);
-    size.map_or((79, 24), |(columns, rows)| (usize::from(columns) - 1, usize::from(rows)))
+    size.map_or((79, 24), |(columns, rows)| {
+        (usize::from(columns) - 1, usize::from(rows))
+    })
 }
 
 fn paint(row: &Row, mut columns: usize, colours: bool) -> String {
     let spans = row.iter().map(|(style, text)| {
         let whole = harmless(text);
         let text = fit(&whole, columns);
-        columns = if text == whole { columns.saturating_sub(text.width()) } else { 0 };
+        columns = if text == whole {
+            columns.saturating_sub(text.width())
+        } else {
+            0
+        };
         style.paint(&text, colours)
     });
     spans.collect()

@@ -96,9 +96,15 @@ impl Markdown {
         let rows = std::mem::take(&mut self.table);
         let colours = screen.colours;
         let plain = |cell: &str| {
-            let mut cell_only = Self { line: Some(Line::Prose(Style::Plain)), ..Self::default() };
-            let unmarked: String =
-                cell_only.render(cell, true).into_iter().map(|it| it.1).collect();
+            let mut cell_only = Self {
+                line: Some(Line::Prose(Style::Plain)),
+                ..Self::default()
+            };
+            let unmarked: String = cell_only
+                .render(cell, true)
+                .into_iter()
+                .map(|it| it.1)
+                .collect();
             harmless(if colours { &unmarked } else { cell })
         };
         match grid::lay_out(&rows, live::size().0, plain) {
@@ -110,15 +116,23 @@ impl Markdown {
     fn show_text(&mut self, text: &str, is_last: bool, screen: &mut Screen) {
         let styled = self.render(text, is_last);
         let spans = match screen.colours {
-            true => styled.iter().map(|(style, text)| (*style, text.as_str())).collect(),
+            true => styled
+                .iter()
+                .map(|(style, text)| (*style, text.as_str()))
+                .collect(),
             false => vec![(Style::Plain, text)], // the markers are all the styling there is
         };
-        if self.fence.is_some() { screen.print_unbroken(&spans) } else { screen.print(&spans) }
+        if self.fence.is_some() {
+            screen.print_unbroken(&spans)
+        } else {
+            screen.print(&spans)
+        }
     }
 
     pub(crate) fn render(&mut self, piece: &str, is_last: bool) -> Spans {
         let text = std::mem::take(&mut self.held) + piece;
-        let (mut rest, mut spans) = (text.as_str(), Spans::new());
+        let mut rest = text.as_str();
+        let mut spans = Spans::new();
         while !rest.is_empty() {
             let near = &rest[..rest.floor_char_boundary(LOOKAHEAD_BYTES)];
             let ahead = near.split('\n').next().unwrap_or_default();
@@ -178,7 +192,9 @@ impl Markdown {
         spans: &mut Spans,
     ) -> Option<usize> {
         let first = ahead.ceil_char_boundary(1);
-        let run = ahead[first..].find(['`', '*', '\r']).map_or(ahead, |end| &ahead[..first + end]);
+        let run = ahead[first..]
+            .find(['`', '*', '\r'])
+            .map_or(ahead, |end| &ahead[..first + end]);
         let style = match line {
             Line::Verbatim(style) => style,
             _ if ahead.starts_with('`') => {

@@ -17,7 +17,11 @@ struct Held {
 }
 
 fn held() -> MutexGuard<'static, Held> {
-    static HELD: Mutex<Held> = Mutex::new(Held { holders: 0, original: None, is_capable: false });
+    static HELD: Mutex<Held> = Mutex::new(Held {
+        holders: 0,
+        original: None,
+        is_capable: false,
+    });
     HELD.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -108,8 +112,13 @@ mod system {
 
     /// Not raw mode, which would also change what is printed, and take Ctrl-C and Ctrl-Z away.
     pub fn hush() -> bool {
-        let Some(mut settings) = settings().filter(|_| is_ours()) else { return false };
-        if settings.local_modes.intersects(LocalModes::ECHO | LocalModes::ICANON) {
+        let Some(mut settings) = settings().filter(|_| is_ours()) else {
+            return false;
+        };
+        if settings
+            .local_modes
+            .intersects(LocalModes::ECHO | LocalModes::ICANON)
+        {
             settings.local_modes -= LocalModes::ECHO | LocalModes::ICANON;
             settings.input_modes -= InputModes::ICRNL;
             settings.special_codes[SpecialCodeIndex::VMIN] = 1;
@@ -121,13 +130,19 @@ mod system {
 
     /// Past every lock, which another thread may be holding.
     pub fn write_at_once(codes: &str) {
-        let terminal = if termios::isatty(stdout()) { stdout() } else { stderr() };
+        let terminal = if termios::isatty(stdout()) {
+            stdout()
+        } else {
+            stderr()
+        };
         _ = rustix::io::write(terminal, codes.as_bytes());
     }
 
     /// The system stops a background job that touches its terminal.
     fn is_ours() -> bool {
-        termios::tcgetpgrp(stdin()).ok().is_none_or(|group| group == rustix::process::getpgrp())
+        termios::tcgetpgrp(stdin())
+            .ok()
+            .is_none_or(|group| group == rustix::process::getpgrp())
     }
 }
 

@@ -37,7 +37,10 @@ impl Keyboard {
             let answer = ask(&Self::take_until(theirs, PAUSE_IN_TYPING));
             _ = sender.send(answer);
         });
-        let _loan = Loan { withdrawn, thread: thread.ok() };
+        let _loan = Loan {
+            withdrawn,
+            thread: thread.ok(),
+        };
         receiver.await.ok()?
     }
 
@@ -48,7 +51,11 @@ impl Keyboard {
 
     fn take_until(withdrawn: CancellationToken, pause: Duration) -> Self {
         screen().pause();
-        let keyboard = Self { withdrawn, _keys: draft::claim_keys(), _hold: Hold::take() };
+        let keyboard = Self {
+            withdrawn,
+            _keys: draft::claim_keys(),
+            _hold: Hold::take(),
+        };
         crate::end_line();
         crate::write(Style::Plain, "");
         _ = in_raw_mode(|| {
@@ -113,7 +120,8 @@ fn in_raw_mode<T>(read: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
 }
 
 fn read_keys(withdrawn: &CancellationToken, draft: Option<String>) -> io::Result<Option<String>> {
-    let (is_a_question, mut line) = (draft.is_none(), draft.unwrap_or_default());
+    let is_a_question = draft.is_none();
+    let mut line = draft.unwrap_or_default();
     screen().emit(&harmless(&line).replace('\n', "\r\n"));
     while !withdrawn.is_cancelled() {
         if !event::poll(QUIET)? {

@@ -54,21 +54,20 @@ impl Screen {
         let is_capable = is_terminal && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
         #[cfg(windows)]
         let is_capable = is_capable && crossterm::ansi_support::supports_ansi();
-        let (colours, (live, drawn, mid_line, paused, is_listening, wrapper)) =
-            (is_capable && colours_allowed(), Default::default());
+        let colours = is_capable && colours_allowed();
         Self {
             on_stdout,
             is_terminal,
             is_capable,
             colours,
-            live,
-            drawn,
-            mid_line,
-            paused,
+            live: Default::default(),
+            drawn: Default::default(),
+            mid_line: Default::default(),
+            paused: Default::default(),
             asker: None,
             waiting_lines: Vec::new(),
-            is_listening,
-            wrapper,
+            is_listening: Default::default(),
+            wrapper: Default::default(),
         }
     }
 
@@ -92,7 +91,9 @@ impl Screen {
     /// A reader that went away (`| head`) is no reason to fail.
     pub fn emit(&self, codes: &str) {
         _ = match self.on_stdout {
-            true => io::stdout().write_all(codes.as_bytes()).and_then(|()| io::stdout().flush()),
+            true => io::stdout()
+                .write_all(codes.as_bytes())
+                .and_then(|()| io::stdout().flush()),
             false => io::stderr().write_all(codes.as_bytes()),
         };
     }
@@ -110,12 +111,22 @@ impl Screen {
     /// With a `hang`, long lines are broken between words, and their further rows start with it.
     fn print_laid_out(&mut self, spans: &[(Style, &str)], hang: Option<&str>) {
         let hang = hang.filter(|_| self.is_capable && !spans.is_empty());
-        let layout = hang.map(|hang| Layout { columns: size().0, hang, colours: self.colours });
-        let mut codes = String::from(if std::mem::take(&mut self.drawn) { ERASE } else { "" });
+        let layout = hang.map(|hang| Layout {
+            columns: size().0,
+            hang,
+            colours: self.colours,
+        });
+        let mut codes = String::from(if std::mem::take(&mut self.drawn) {
+            ERASE
+        } else {
+            ""
+        });
         let holds = self.is_capable && !self.paused && !self.mid_line;
         for (style, text) in self.live.hold_last_line(spans, holds) {
             let text = text.as_str();
-            let body = text.strip_suffix('\n').map(|body| body.strip_suffix('\r').unwrap_or(body));
+            let body = text
+                .strip_suffix('\n')
+                .map(|body| body.strip_suffix('\r').unwrap_or(body));
             let safe = harmless(body.unwrap_or(text));
             codes += &match layout {
                 Some(layout) => self.wrapper.lay_out(style, &safe, layout),
@@ -138,9 +149,18 @@ impl Screen {
     }
 
     fn print_line(&mut self, spans: &[(Style, &str)], hang: Option<&str>) {
-        if self.asker.is_some_and(|asker| asker != thread::current().id()) {
-            let spans = spans.iter().map(|(style, text)| (*style, text.to_string())).collect();
-            return self.waiting_lines.push(WaitingLine { spans, hang: hang.map(str::to_owned) });
+        if self
+            .asker
+            .is_some_and(|asker| asker != thread::current().id())
+        {
+            let spans = spans
+                .iter()
+                .map(|(style, text)| (*style, text.to_string()))
+                .collect();
+            return self.waiting_lines.push(WaitingLine {
+                spans,
+                hang: hang.map(str::to_owned),
+            });
         }
         let start = (Style::Plain, if self.line_is_open() { "\n" } else { "" });
         self.print_laid_out(&[&[start], spans, &[(Style::Plain, "\n")]].concat(), hang);
@@ -198,7 +218,10 @@ pub fn unbroken_line(style: Style, text: &str) {
 /// A line whose further rows, if it needs any, start a little further in than it does.
 pub fn indented_line(style: Style, text: &str) {
     let indent = text.len() - text.trim_start().len() + 2;
-    screen().print_line(&[(style, text)], Some(&" ".repeat(indent.min(size().0 / 2))));
+    screen().print_line(
+        &[(style, text)],
+        Some(&" ".repeat(indent.min(size().0 / 2))),
+    );
 }
 
 /// Whether there is a person to ask.
@@ -242,23 +265,38 @@ pub fn fit_to_screen(text: &str, taken: usize) -> String {
 
 /// Prints an error with its causes.
 pub fn error(error: &anyhow::Error) {
-    spans(&[(Style::Bad, "error: "), (Style::Plain, &format!("{error:#}"))]);
+    spans(&[
+        (Style::Bad, "error: "),
+        (Style::Plain, &format!("{error:#}")),
+    ]);
 }
 
 /// Prints names and their descriptions in two columns.
 pub fn table<A: AsRef<str>, B: AsRef<str>>(rows: impl IntoIterator<Item = (A, B)>) {
     let rows: Vec<(A, B)> = rows.into_iter().collect();
-    let width = rows.iter().map(|(name, _)| name.as_ref().width()).max().unwrap_or(0);
+    let width = rows
+        .iter()
+        .map(|(name, _)| name.as_ref().width())
+        .max()
+        .unwrap_or(0);
     for (name, text) in &rows {
-        let name = format!("  {}{}  ", name.as_ref(), " ".repeat(width - name.as_ref().width()));
+        let name = format!(
+            "  {}{}  ",
+            name.as_ref(),
+            " ".repeat(width - name.as_ref().width())
+        );
         let hang = " ".repeat(name.width().min(size().0 / 2));
-        screen().print_line(&[(Style::Accent, &name), (Style::Plain, text.as_ref())], Some(&hang));
+        screen().print_line(
+            &[(Style::Accent, &name), (Style::Plain, text.as_ref())],
+            Some(&hang),
+        );
     }
 }
 
 /// Prints text behind a margin, colouring the lines that a diff adds and removes.
 pub fn diff(text: &str) {
-    let (text, mut spans) = (clip(text, MAX_DIFF_BYTES), Vec::new());
+    let text = clip(text, MAX_DIFF_BYTES);
+    let mut spans = Vec::new();
     for row in text.lines() {
         let style = match row.as_bytes() {
             [b'+', ..] => Style::Good,
@@ -283,6 +321,9 @@ pub fn preview(text: &str) {
     if text.lines().take(height).map(rows).sum::<usize>() + 4 > height {
         let first = one_line(text.lines().next().unwrap_or_default(), 300);
         let lines = count(text.lines().count(), "line");
-        line(Style::Warn, &format!("  ↑ {lines} above, starting with: {first}"));
+        line(
+            Style::Warn,
+            &format!("  ↑ {lines} above, starting with: {first}"),
+        );
     }
 }

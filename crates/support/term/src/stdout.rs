@@ -29,8 +29,12 @@ pub fn reserve_stdout() {
 /// A reader that went away (`| head`) has had all that it wanted. A full disk has not.
 pub fn deliver(text: &str) {
     let mut stdout = io::stdout();
-    let written = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush());
-    if let Some(error) = written.err().filter(|it| it.kind() != io::ErrorKind::BrokenPipe)
+    let written = stdout
+        .write_all(text.as_bytes())
+        .and_then(|()| stdout.flush());
+    if let Some(error) = written
+        .err()
+        .filter(|it| it.kind() != io::ErrorKind::BrokenPipe)
         && !has_lost_output()
     {
         report_lost_output(&format!(

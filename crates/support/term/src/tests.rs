@@ -8,19 +8,35 @@ use unicode_width::UnicodeWidthStr;
 
 fn render<'a>(pieces: impl IntoIterator<Item = &'a str>) -> Vec<(Style, char)> {
     let mut markdown = Markdown::default();
-    let mut spans: Vec<_> = pieces.into_iter().flat_map(|it| markdown.render(it, false)).collect();
+    let mut spans: Vec<_> = pieces
+        .into_iter()
+        .flat_map(|it| markdown.render(it, false))
+        .collect();
     spans.extend(markdown.render("", true));
-    spans.iter().flat_map(|(style, text)| text.chars().map(|c| (*style, c))).collect()
+    spans
+        .iter()
+        .flat_map(|(style, text)| text.chars().map(|c| (*style, c)))
+        .collect()
 }
 
 #[test]
 fn stars_that_are_not_emphasis_stay() {
-    for text in
-        ["2**3 + 4**5", "f(**kwargs)", "`**x**`", "src/**/a/**/*.rs", "```\n**x**\n# y\n```"]
-    {
-        assert_eq!(render([text]).iter().map(|(_, c)| c).collect::<String>(), text);
+    for text in [
+        "2**3 + 4**5",
+        "f(**kwargs)",
+        "`**x**`",
+        "src/**/a/**/*.rs",
+        "```\n**x**\n# y\n```",
+    ] {
+        assert_eq!(
+            render([text]).iter().map(|(_, c)| c).collect::<String>(),
+            text
+        );
     }
-    assert_eq!(render(["**粗**体"]), [(Style::Bold, '粗'), (Style::Plain, '体')]);
+    assert_eq!(
+        render(["**粗**体"]),
+        [(Style::Bold, '粗'), (Style::Plain, '体')]
+    );
 }
 
 proptest! {
@@ -38,7 +54,8 @@ proptest! {
 
     #[test]
     fn wrapped_text_fits_and_is_all_there(text in "(word |a |字|。 |\n){0,40}", columns in 8..30u16) {
-        let (mut wrapper, size) = (Wrapper::default(), |cells: u16| cells.try_into().unwrap());
+        let mut wrapper = Wrapper::default();
+        let size = |cells: u16| cells.try_into().unwrap();
         let mut terminal = vt100::Parser::new(size(99), size(columns + 1), 0);
         for piece in text.split_inclusive(|_| true) {
             let layout = Layout { columns: columns.into(), hang: "  ", colours: false };
@@ -68,7 +85,10 @@ proptest! {
 #[test]
 fn a_frame_that_is_too_wide_for_a_shrunken_terminal_is_erased_whole() {
     let items = vec![(Mark::Pending, "wider than the terminal".into()); 2];
-    let live = Live { items, ..Live::default() };
+    let live = Live {
+        items,
+        ..Live::default()
+    };
     let size = |cells: u16| cells.try_into().unwrap();
     let mut terminal = vt100::Parser::new(size(40), size(8), 0);
     terminal.process(format!("above\r\n{}", live.draw(false)).as_bytes());

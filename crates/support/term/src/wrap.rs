@@ -7,7 +7,9 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 const TAB_STOP: usize = 8;
 /// Chinese never starts a row with one of these.
-const CLOSING: [char; 11] = ['，', '。', '、', '：', '；', '！', '？', '）', '》', '」', '】'];
+const CLOSING: [char; 11] = [
+    '，', '。', '、', '：', '；', '！', '？', '）', '》', '」', '】',
+];
 
 #[derive(Clone, Copy)]
 pub(crate) struct Layout<'a> {
@@ -29,8 +31,13 @@ pub(crate) struct Wrapper {
 impl Wrapper {
     /// What to print for `text`, which has been made harmless.
     pub fn lay_out(&mut self, style: Style, text: &str, layout: Layout) -> String {
-        let Layout { columns, hang, colours } = layout;
-        let (mut codes, mut run) = (String::new(), String::new());
+        let Layout {
+            columns,
+            hang,
+            colours,
+        } = layout;
+        let mut codes = String::new();
+        let mut run = String::new();
         for unit in units(text) {
             let is_letters = unit.starts_with(is_letter);
             let extends_word = is_letters && self.ends_in_letter || unit.starts_with(CLOSING);
@@ -38,7 +45,11 @@ impl Wrapper {
                 (self.word, self.word_cells) = (String::new(), 0);
             }
             self.ends_in_letter = is_letters;
-            let cells = if unit == "\t" { TAB_STOP - self.column % TAB_STOP } else { unit.width() };
+            let cells = if unit == "\t" {
+                TAB_STOP - self.column % TAB_STOP
+            } else {
+                unit.width()
+            };
             let fits_a_row = hang.width() + self.word_cells + cells <= columns;
             if unit != "\n" && self.column + cells > columns && fits_a_row {
                 codes += &style.paint(&std::mem::take(&mut run), colours);
@@ -53,10 +64,18 @@ impl Wrapper {
             }
             run += unit;
             // The terminal has one column more than we fill.
-            self.column = if unit == "\n" { 0 } else { (self.column + cells) % (columns + 1) };
+            self.column = if unit == "\n" {
+                0
+            } else {
+                (self.column + cells) % (columns + 1)
+            };
             if !unit.trim_ascii().is_empty() {
                 self.word_cells += cells;
-                self.word += &if fits_a_row { style.paint(unit, colours) } else { String::new() };
+                self.word += &if fits_a_row {
+                    style.paint(unit, colours)
+                } else {
+                    String::new()
+                };
             }
         }
         codes + &style.paint(&run, colours)

@@ -17,7 +17,11 @@ pub fn decode(bytes: &[u8]) -> String {
 
 /// Spreadsheets on a Mac still end lines with `\r` alone. Among other line ends, it is only text.
 pub fn line_end_to_replace(text: &str) -> &'static str {
-    if text.contains('\r') && !text.contains('\n') { "\r" } else { "\r\n" }
+    if text.contains('\r') && !text.contains('\n') {
+        "\r"
+    } else {
+        "\r\n"
+    }
 }
 
 /// What the byte order mark says, or else chardetng. `None` means that the bytes are not text.
@@ -43,13 +47,18 @@ pub fn encoding_of(bytes: &[u8]) -> Option<&'static Encoding> {
 fn is_utf8(sample: &[u8]) -> bool {
     let wide = |text: &str| text.chars().filter(|c| !c.is_ascii()).count();
     let good: usize = sample.utf8_chunks().map(|chunk| wide(chunk.valid())).sum();
-    good >= 3 * sample.utf8_chunks().filter(|chunk| !chunk.invalid().is_empty()).count()
+    good >= 3 * sample
+        .utf8_chunks()
+        .filter(|chunk| !chunk.invalid().is_empty())
+        .count()
 }
 
 /// The detector takes a region as a hint. Without one it reads 你好 in GBK as Korean; with China for
 /// every text, it reads Japanese and German as GBK. So the hint is for a few wide characters only.
 fn region_of(sample: &[u8]) -> Option<&'static [u8]> {
     let high = sample.iter().filter(|byte| !byte.is_ascii()).count();
-    let is_paired = sample.split(u8::is_ascii).all(|run| run.len().is_multiple_of(2));
+    let is_paired = sample
+        .split(u8::is_ascii)
+        .all(|run| run.len().is_multiple_of(2));
     (high <= 24 && is_paired).then_some(b"cn")
 }

@@ -17,7 +17,9 @@ pub fn lay_out(label: &str, value: &Value, indent: usize) -> String {
             format!("{label}{}", block('[', &Vec::from_iter(items), ']'))
         }
         Value::Object(fields) => {
-            let fields = fields.iter().map(|(name, it)| lay_out(&label_for(name), it, indent + 2));
+            let fields = fields
+                .iter()
+                .map(|(name, it)| lay_out(&label_for(name), it, indent + 2));
             format!("{label}{}", block('{', &Vec::from_iter(fields), '}'))
         }
         _ => row,
@@ -26,7 +28,10 @@ pub fn lay_out(label: &str, value: &Value, indent: usize) -> String {
 
 /// An item on each row.
 pub fn block(open: char, items: &[String], close: char) -> String {
-    format!("{open}\n  {}\n{close}", items.join(",\n").replace('\n', "\n  "))
+    format!(
+        "{open}\n  {}\n{close}",
+        items.join(",\n").replace('\n', "\n  ")
+    )
 }
 
 /// On one row, with the spaces that a person would put in.

@@ -9,8 +9,12 @@ use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 
 /// Shorter keys are placeholders such as "ollama", and hiding them would mangle ordinary text.
 const SHORTEST_SECRET: usize = 10;
-const PLACEHOLDERS: [&str; 4] =
-    ["not-needed", "not-required", "no-key-required", "sk-no-key-required"];
+const PLACEHOLDERS: [&str; 4] = [
+    "not-needed",
+    "not-required",
+    "no-key-required",
+    "sk-no-key-required",
+];
 pub const HIDDEN: &str = "[key hidden]";
 
 /// Whose secret it is, which decides how far it is kept from others.
@@ -55,11 +59,17 @@ pub fn register(key: &str) {
 /// From now on, `text` becomes `shown`.
 pub fn hide(text: &str, shown: &str, origin: Origin) {
     let mut secrets = SECRETS.write().unwrap_or_else(PoisonError::into_inner);
-    let is_known = secrets.iter().any(|it| it.text == text && it.origin == origin);
+    let is_known = secrets
+        .iter()
+        .any(|it| it.text == text && it.origin == origin);
     let is_full = origin == Origin::Workspace
         && secrets.iter().filter(|it| it.origin == origin).count() >= MAX_FROM_WORKSPACES;
     if !is_known && !is_full {
-        secrets.push(Secret { text: text.into(), shown: shown.into(), origin });
+        secrets.push(Secret {
+            text: text.into(),
+            shown: shown.into(),
+            origin,
+        });
         secrets.sort_by_key(|secret| std::cmp::Reverse(secret.text.len()));
     }
 }
@@ -72,7 +82,10 @@ pub fn redact(text: &str) -> Cow<'_, str> {
 /// The same for a tool's result, in which the workspace's are hidden too, and any private key.
 pub fn redact_result(text: &str) -> Cow<'_, str> {
     let mut result = replace(text, &[Origin::Agent, Origin::User, Origin::Workspace]);
-    for key in private_keys_in(text).into_iter().filter(|key| !is_revealed(key)) {
+    for key in private_keys_in(text)
+        .into_iter()
+        .filter(|key| !is_revealed(key))
+    {
         result = result.replace(key, HIDDEN).into();
     }
     if matches!(result, Cow::Owned(_)) {
@@ -83,11 +96,18 @@ pub fn redact_result(text: &str) -> Cow<'_, str> {
 
 /// A person has let the model read `text`, so the workspace's secrets in it are hidden no longer.
 pub fn reveal(text: &str) {
-    REVEALED.write().unwrap_or_else(PoisonError::into_inner).push(text.into());
+    REVEALED
+        .write()
+        .unwrap_or_else(PoisonError::into_inner)
+        .push(text.into());
 }
 
 fn is_revealed(secret: &str) -> bool {
-    REVEALED.read().unwrap_or_else(PoisonError::into_inner).iter().any(|it| it.contains(secret))
+    REVEALED
+        .read()
+        .unwrap_or_else(PoisonError::into_inner)
+        .iter()
+        .any(|it| it.contains(secret))
 }
 
 /// What follows each heading such as `-----BEGIN RSA PRIVATE KEY-----`, up to its closing line. Code
@@ -96,7 +116,9 @@ pub fn private_keys_in(text: &str) -> Vec<&str> {
     let is_base64 = |c: char| c.is_ascii_alphanumeric() || "+/".contains(c);
     let mut keys = Vec::new();
     for block in text.split("-----BEGIN ").skip(1) {
-        let Some((heading, rest)) = block.split_once("-----") else { continue };
+        let Some((heading, rest)) = block.split_once("-----") else {
+            continue;
+        };
         let key = rest.split("-----END").next().unwrap_or(rest);
         let start = &key[..key.floor_char_boundary(300)];
         let has_a_body = start.split(|c| !is_base64(c)).any(|run| run.len() >= 60);
@@ -119,7 +141,10 @@ pub fn would_lose_a_key(old: &str, new: &str) -> bool {
 
 fn replace<'a>(text: &'a str, origins: &[Origin]) -> Cow<'a, str> {
     let mut text = Cow::from(text);
-    for secret in secrets().iter().filter(|secret| origins.contains(&secret.origin)) {
+    for secret in secrets()
+        .iter()
+        .filter(|secret| origins.contains(&secret.origin))
+    {
         let is_allowed = || secret.origin == Origin::Workspace && is_revealed(&secret.text);
         if text.contains(&secret.text) && !is_allowed() {
             text = text.replace(&secret.text, &secret.shown).into();
@@ -143,10 +168,17 @@ impl Redactor {
     pub fn push(&mut self, piece: &str) -> String {
         let mut text = redact(&(std::mem::take(&mut self.held) + piece)).into_owned();
         let secrets = secrets();
-        let keys = || secrets.iter().filter(|it| it.origin != Origin::Workspace).map(|it| &it.text);
+        let keys = || {
+            secrets
+                .iter()
+                .filter(|it| it.origin != Origin::Workspace)
+                .map(|it| &it.text)
+        };
         let longest = keys().next().map_or(0, String::len);
-        let begins_a_key =
-            |at: &usize| text.get(*at..).is_some_and(|end| keys().any(|key| key.starts_with(end)));
+        let begins_a_key = |at: &usize| {
+            text.get(*at..)
+                .is_some_and(|end| keys().any(|key| key.starts_with(end)))
+        };
         let start = (text.len().saturating_sub(longest)..text.len()).find(begins_a_key);
         self.held = text.split_off(start.unwrap_or(text.len()));
         text
@@ -160,9 +192,14 @@ impl Redactor {
     pub fn finish(&mut self) -> String {
         let held = std::mem::take(&mut self.held);
         // Any other secret may begin with a variable's name, or with the start of an address.
-        let begins_a_key =
-            secrets().iter().any(|it| it.origin == Origin::Agent && it.text.starts_with(&held));
-        if begins_a_key && held.len() >= SHORTEST_SECRET { HIDDEN.to_owned() } else { held }
+        let begins_a_key = secrets()
+            .iter()
+            .any(|it| it.origin == Origin::Agent && it.text.starts_with(&held));
+        if begins_a_key && held.len() >= SHORTEST_SECRET {
+            HIDDEN.to_owned()
+        } else {
+            held
+        }
     }
 }
 

@@ -2,7 +2,10 @@
 
 /// Four letters make about one token, but so do two digits or signs, or one Chinese character.
 pub fn estimate_tokens(text: &str) -> usize {
-    text.bytes().map(|byte| usize::from(QUARTERS[usize::from(byte)])).sum::<usize>().div_ceil(4)
+    text.bytes()
+        .map(|byte| usize::from(QUARTERS[usize::from(byte)]))
+        .sum::<usize>()
+        .div_ceil(4)
 }
 
 /// Quarters of a token, by byte. A table, because every step measures the whole history.

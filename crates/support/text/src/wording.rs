@@ -15,15 +15,24 @@ pub fn clip(text: &str, max_bytes: usize) -> Cow<'_, str> {
         return text.into();
     }
     let half = max_bytes.saturating_sub(ROOM_FOR_NOTE) / 2;
-    let (head, tail) = (text.floor_char_boundary(half), text.ceil_char_boundary(text.len() - half));
-    format!("{}\n[{} bytes left out]\n{}", &text[..head], tail - head, &text[tail..]).into()
+    let head = text.floor_char_boundary(half);
+    let tail = text.ceil_char_boundary(text.len() - half);
+    format!(
+        "{}\n[{} bytes left out]\n{}",
+        &text[..head],
+        tail - head,
+        &text[tail..]
+    )
+    .into()
 }
 
 /// The start of `text` on one line, at most `max_chars` long.
 pub fn one_line(text: &str, max_chars: usize) -> String {
     let text = crate::redaction::redact(text); // half a key would no longer be recognised
-    let mut chars =
-        text.split_whitespace().flat_map(|word| " ".chars().chain(word.chars())).skip(1);
+    let mut chars = text
+        .split_whitespace()
+        .flat_map(|word| " ".chars().chain(word.chars()))
+        .skip(1);
     let mut line: String = chars.by_ref().take(max_chars).collect();
     if chars.next().is_some() {
         line.pop();
@@ -55,12 +64,20 @@ pub fn size(bytes: usize) -> String {
 
 /// A full-width letter, digit or sign, as Chinese keyboards type them, becomes the ASCII one.
 pub fn narrow(c: char) -> char {
-    if ('！'..='～').contains(&c) { char::from((c as u32 - 0xfee0) as u8) } else { c }
+    if ('！'..='～').contains(&c) {
+        char::from((c as u32 - 0xfee0) as u8)
+    } else {
+        c
+    }
 }
 
 /// The first `limit` of `names` on one line, and how many are left out.
 pub fn name_some(names: &[String], limit: usize) -> String {
-    let shown: Vec<String> = names.iter().take(limit).map(|name| one_line(name, 100)).collect();
+    let shown: Vec<String> = names
+        .iter()
+        .take(limit)
+        .map(|name| one_line(name, 100))
+        .collect();
     match names.len() - shown.len() {
         _ if names.is_empty() => "nothing".into(),
         0 => shown.join(", "),

@@ -20,7 +20,9 @@ pub struct Events {
 
 impl Events {
     pub fn show(&mut self, line: &str) {
-        let Some(data) = line.strip_prefix("data:") else { return };
+        let Some(data) = line.strip_prefix("data:") else {
+            return;
+        };
         if !std::mem::replace(&mut self.has_begun, true) {
             term::line(Style::Accent, "← stream");
         }
@@ -49,7 +51,11 @@ impl Events {
 fn essence(chunk: &Value) -> Option<String> {
     let choice = &chunk["choices"][0];
     let mut parts = Vec::new();
-    for (name, holder) in [("delta", choice), ("finish_reason", choice), ("usage", chunk)] {
+    for (name, holder) in [
+        ("delta", choice),
+        ("finish_reason", choice),
+        ("usage", chunk),
+    ] {
         if !holder[name].is_null() {
             parts.push(format!("{name} {}", flat(&holder[name])));
         }
@@ -61,5 +67,9 @@ fn text_in(delta: &Value) -> String {
     let texts = ["reasoning_content", "reasoning", "content"].map(|field| &delta[field]);
     let calls = delta["tool_calls"].as_array().into_iter().flatten();
     let arguments = calls.map(|call| &call["function"]["arguments"]);
-    texts.into_iter().chain(arguments).filter_map(Value::as_str).collect()
+    texts
+        .into_iter()
+        .chain(arguments)
+        .filter_map(Value::as_str)
+        .collect()
 }

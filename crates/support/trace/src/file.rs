@@ -17,7 +17,7 @@ type Conversation = (String, Vec<Line>);
 pub struct Line {
     #[serde(default, skip_serializing)]
     conversation: String,
-    /// The number of the child whose record it is.
+    /// The number of the subagent whose record it is.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub child: Option<usize>,
     #[serde(flatten)]
@@ -33,9 +33,12 @@ pub fn read(path: &Path) -> Result<(Header, Vec<Record>)> {
 /// The same, with the records sorted by conversation, in the order in which those began.
 pub fn read_conversations(path: &Path) -> Result<(Header, Vec<Conversation>)> {
     let (header, lines) = read_lines(path)?;
-    let (mut conversations, mut places) = (Vec::<Conversation>::new(), HashMap::new());
+    let mut conversations = Vec::<Conversation>::new();
+    let mut places = HashMap::new();
     for line in lines {
-        let place = *places.entry(line.conversation.clone()).or_insert(conversations.len());
+        let place = *places
+            .entry(line.conversation.clone())
+            .or_insert(conversations.len());
         if place == conversations.len() {
             conversations.push((line.conversation.clone(), Vec::new()));
         }
@@ -46,7 +49,10 @@ pub fn read_conversations(path: &Path) -> Result<(Header, Vec<Conversation>)> {
 
 fn read_lines(path: &Path) -> Result<(Header, Vec<Line>)> {
     let name = path.display();
-    let size = path.metadata().with_context(|| format!("cannot read {name}"))?.len();
+    let size = path
+        .metadata()
+        .with_context(|| format!("cannot read {name}"))?
+        .len();
     let too_large = || format!("{name} is over 1 GiB, the limit for a trace");
     ensure!(size <= MAX_FILE_BYTES, too_large());
     let bytes = read_if_text(path).with_context(|| format!("cannot read {name}"))?;
@@ -55,9 +61,16 @@ fn read_lines(path: &Path) -> Result<(Header, Vec<Line>)> {
         Err(cut) if cut.error_len().is_none() => text::decode(&bytes[..cut.valid_up_to()]),
         _ => text::decode(&bytes),
     };
-    let mut lines = text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty()).peekable();
+    let mut lines = text
+        .lines()
+        .zip(1..)
+        .filter(|(line, _)| !line.trim().is_empty())
+        .peekable();
     let first: Value = serde_json::from_str(lines.next().unwrap_or_default().0).unwrap_or_default();
-    if let Some(version) = first["version"].as_u64().filter(|version| *version > VERSION.into()) {
+    if let Some(version) = first["version"]
+        .as_u64()
+        .filter(|version| *version > VERSION.into())
+    {
         bail!("{name} is a version {version} trace and this release reads {VERSION}: update it");
     }
     let Ok(Record::Start(header)) = serde_json::from_value(first) else {
@@ -76,7 +89,8 @@ fn read_lines(path: &Path) -> Result<(Header, Vec<Line>)> {
 
 /// Of anything else, such as a device, only the start.
 fn read_if_text(path: &Path) -> std::io::Result<Vec<u8>> {
-    let (file, mut bytes) = (File::open(path)?, Vec::new());
+    let file = File::open(path)?;
+    let mut bytes = Vec::new();
     (&file).take(1024).read_to_end(&mut bytes)?;
     if text::encoding_of(&bytes).is_some() {
         file.take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;

@@ -14,6 +14,6 @@ mod verbose;
 mod writer;
 
 pub use file::{Line, read, read_conversations};
-pub use record::{Header, Record};
+pub use record::{Header, Record, Said};
 pub use recorder::{Outputs, Trace};
 pub use verbose::show_message;

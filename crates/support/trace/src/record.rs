@@ -1,6 +1,6 @@
 //! The records of a trace. lessons/reference/traces.md describes their format.
 
-use common::{Error, Protocol, Usage};
+use common::{Error, Kind, LABEL, Message, Protocol, Usage};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -19,19 +19,50 @@ pub struct Header {
     pub scripted: bool,
 }
 
+/// A message from the user, with all that came with it, such as piped input.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Said {
+    pub text: String,
+    /// How much of `text` is the user's own words. It is written only if the text has a label in it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    typed_bytes: Option<usize>,
+}
+
+impl Said {
+    pub fn new(message: &Message) -> Self {
+        let text = message.text().into_owned();
+        // A key is replaced as the record is written, and that changes the length.
+        let typed_bytes = text
+            .contains(LABEL)
+            .then(|| text::redaction::redact(message.main_text()).len());
+        Self { text, typed_bytes }
+    }
+
+    /// The message again, for a replay. What was not typed the first time does not count as typed now.
+    pub fn into_message(self) -> Message {
+        // In a trace that was written without the field, the first label ends the user's words.
+        let end = self
+            .typed_bytes
+            .or(self.text.find(LABEL))
+            .unwrap_or(self.text.len());
+        let (typed, added) = self.text.split_at(self.text.floor_char_boundary(end));
+        let mut message = Message::of_kind(Kind::Typed, typed);
+        if !added.is_empty() {
+            message.add(Kind::Quoted, added.strip_prefix(LABEL).unwrap_or(added));
+        }
+        message
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Record {
     Start(Header),
     /// A message or a slash command from the user.
-    Input {
-        text: String,
-    },
+    Input(Said),
     /// A message from the user that arrived during a turn, and joined it.
-    Joined {
-        text: String,
-    },
-    /// The first record of a child. It and the child's others have the child's number.
+    Joined(Said),
+    /// The first record of a subagent. It and the subagent's others have the subagent's number.
     Child {
         name: String,
     },

@@ -1,12 +1,13 @@
 //! What an agent holds to record its run.
 
+use crate::Said;
 use crate::events::Events;
 use crate::record::VERSION;
 use crate::verbose::Verbose;
-use crate::writer::{Lane, Writer, create};
+use crate::writer::{Speaker, Writer, create};
 use crate::{Header, Record};
 use anyhow::Result;
-use common::{Body, Config, Error, Observer, Outcome, Payload, Reply, ToolCall};
+use common::{Body, Config, Error, Message, Observer, Outcome, Payload, Reply, ToolCall};
 use serde_json::Value;
 use std::cell::RefCell;
 use std::path::Path;
@@ -53,34 +54,51 @@ impl Trace {
             header: Some(header),
             ..Writer::default()
         };
-        Ok(Self { writer: Rc::new(writer.into()), ..Self::default() })
+        Ok(Self {
+            writer: Rc::new(writer.into()),
+            ..Self::default()
+        })
     }
 
     /// A trace whose records all carry this name, for one of several conversations.
     pub fn for_conversation(&self, name: &str) -> Self {
-        Self { conversation: Some(name.into()), ..self.clone() }
+        Self {
+            conversation: Some(name.into()),
+            ..self.clone()
+        }
     }
 
     /// A trace for a subagent, whose records all carry its number.
-    pub fn for_child(&self, name: &str) -> Self {
+    pub fn for_subagent(&self, name: &str) -> Self {
         let number = self.writer.borrow_mut().number_child(&self.conversation);
-        let trace = Self { child: Some(Child { number, name: name.into() }), ..self.clone() };
+        let trace = Self {
+            child: Some(Child {
+                number,
+                name: name.into(),
+            }),
+            ..self.clone()
+        };
         trace.record(Record::Child { name: name.into() });
         trace
     }
 
     /// A message or a slash command from the user.
-    pub fn input(&self, text: &str) {
-        self.record(Record::Input { text: text.into() });
+    pub fn input(&self, message: &Message) {
+        if self.writer.borrow().is_on() {
+            self.record(Record::Input(Said::new(message)));
+        }
     }
 
     /// A message from the user that has joined a turn.
-    pub fn joined(&self, text: &str) {
-        self.record(Record::Joined { text: text.into() });
+    pub fn joined(&self, message: &Message) {
+        self.record(Record::Joined(Said::new(message)));
     }
 
     pub fn choice(&self, question: &str, answer: &str) {
-        self.record(Record::Choice { question: question.into(), answer: answer.into() });
+        self.record(Record::Choice {
+            question: question.into(),
+            answer: answer.into(),
+        });
     }
 
     pub fn tool(&self, call: &ToolCall, outcome: &Outcome, latency: Duration) {
@@ -98,16 +116,24 @@ impl Trace {
 
     /// The end of a turn, with its answer or with why it has none.
     pub fn stop(&self, reason: &str, message: &str) {
-        self.record(Record::Stop { reason: reason.into(), message: message.into() });
+        self.record(Record::Stop {
+            reason: reason.into(),
+            message: message.into(),
+        });
     }
 
-    fn lane(&self) -> Lane {
-        (self.conversation.clone(), self.child.as_ref().map(|child| child.number))
+    fn speaker(&self) -> Speaker {
+        (
+            self.conversation.clone(),
+            self.child.as_ref().map(|child| child.number),
+        )
     }
 
     /// For the titles of `--verbose`.
     fn whose(&self) -> String {
-        self.child.as_ref().map_or(String::new(), |child| format!("{}'s ", child.name))
+        self.child
+            .as_ref()
+            .map_or(String::new(), |child| format!("{}'s ", child.name))
     }
 
     fn record(&self, record: Record) {
@@ -115,7 +141,7 @@ impl Trace {
         if let Some(header) = writer.header.take() {
             writer.write(&Record::Start(header), (None, None));
         }
-        writer.write(&record, self.lane());
+        writer.write(&record, self.speaker());
     }
 }
 
@@ -129,9 +155,14 @@ impl Observer for Trace {
         }
     }
 
-    /// A child's events are not shown, since they would be mixed up with its siblings'.
+    /// A subagent's events are not shown, since they would be mixed up with its siblings'.
     fn body(&self, body: &mut Body) {
-        let is_shown = self.writer.borrow().verbose.as_ref().is_some_and(|it| !it.is_played_back);
+        let is_shown = self
+            .writer
+            .borrow()
+            .verbose
+            .as_ref()
+            .is_some_and(|it| !it.is_played_back);
         if is_shown && self.child.is_none() {
             let mut events = Events::default();
             body.watch_lines(move |line| events.show(line));
@@ -142,7 +173,10 @@ impl Observer for Trace {
         if let Some(verbose) = &mut self.writer.borrow_mut().verbose {
             verbose.show_request(&self.whose(), url, payload);
         }
-        let record = self.writer.borrow_mut().number_messages(payload, self.lane());
+        let record = self
+            .writer
+            .borrow_mut()
+            .number_messages(payload, self.speaker());
         if let Some(record) = record {
             self.record(record);
         }
@@ -157,10 +191,15 @@ impl Observer for Trace {
         }
         let latency_ms = latency.as_millis() as u64;
         self.record(match outcome {
-            Ok((body, reply)) => {
-                Record::Reply { latency_ms, usage: reply.usage, body: body.clone() }
-            }
-            Err(error) => Record::Error { latency_ms, error: error.clone() },
+            Ok((body, reply)) => Record::Reply {
+                latency_ms,
+                usage: reply.usage,
+                body: body.clone(),
+            },
+            Err(error) => Record::Error {
+                latency_ms,
+                error: error.clone(),
+            },
         });
     }
 }

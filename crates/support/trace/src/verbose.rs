@@ -22,9 +22,16 @@ pub struct Verbose {
 
 impl Verbose {
     pub fn show_request(&mut self, whose: &str, url: Option<&str>, payload: &Payload) {
-        let messages = payload.messages.iter().filter_map(|it| serde_json::to_value(it).ok());
+        let messages = payload
+            .messages
+            .iter()
+            .filter_map(|it| serde_json::to_value(it).ok());
         let messages: Vec<Value> = messages.collect();
-        let same = messages.iter().zip(&self.messages).take_while(|(new, old)| new == old).count();
+        let same = messages
+            .iter()
+            .zip(&self.messages)
+            .take_while(|(new, old)| new == old)
+            .count();
         let (repeated, new) = messages.split_at(same);
 
         let mut fields = Vec::new();
@@ -32,7 +39,11 @@ impl Verbose {
             let is_repeated = self.fields.get(name) == Some(value);
             let label = label_for(name);
             let shown = lay_out(&label, value, 4);
-            fields.push(if is_repeated { fold_field(&label, value, shown) } else { shown });
+            fields.push(if is_repeated {
+                fold_field(&label, value, shown)
+            } else {
+                shown
+            });
             self.fields.insert(name.clone(), value.clone());
         }
         let mut items = Vec::from_iter(fold_messages(repeated));
@@ -41,7 +52,10 @@ impl Verbose {
 
         let bytes = serde_json::to_vec(payload).unwrap_or_default().len();
         let total = count(messages.len(), "message");
-        let title = format!("→ {whose}request: {total}, {} new, {bytes} bytes in all", new.len());
+        let title = format!(
+            "→ {whose}request: {total}, {} new, {bytes} bytes in all",
+            new.len()
+        );
         let target = match url {
             Some(url) => format!("POST {url}"),
             None => "(not sent: the reply is played back)".into(),
@@ -52,7 +66,11 @@ impl Verbose {
     }
 
     pub fn show_reply(&self, whose: &str, body: &Value) {
-        let remark = if self.is_played_back { ", played back whole" } else { "" };
+        let remark = if self.is_played_back {
+            ", played back whole"
+        } else {
+            ""
+        };
         show(&format!("← {whose}reply{remark}"), &lay_out("", body, 2));
     }
 }
@@ -68,8 +86,12 @@ fn fold_field(label: &str, value: &Value, unfolded: String) -> String {
 }
 
 fn fold_messages(messages: &[Value]) -> Option<String> {
-    let roles: Vec<&str> = messages.iter().filter_map(|it| it["role"].as_str()).collect();
-    let (total, roles) = (count(messages.len(), "message"), one_line(&roles.join(", "), 50));
+    let roles: Vec<&str> = messages
+        .iter()
+        .filter_map(|it| it["role"].as_str())
+        .collect();
+    let total = count(messages.len(), "message");
+    let roles = one_line(&roles.join(", "), 50);
     (!messages.is_empty()).then(|| format!("… {total} sent again: {roles} …"))
 }
 

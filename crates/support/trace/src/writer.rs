@@ -12,8 +12,8 @@ use std::path::Path;
 
 const FIRST_BYTES: &[u8] = br#"{"type":"start""#;
 
-/// Whose records they are: a conversation's, and in it perhaps a child's.
-pub type Lane = (Option<String>, Option<usize>);
+/// Whose records they are: a conversation's, and in it perhaps a subagent's.
+pub type Speaker = (Option<String>, Option<usize>);
 
 #[derive(Default)]
 pub struct Writer {
@@ -22,8 +22,8 @@ pub struct Writer {
     pub on_stdout: bool,
     /// Held back until the first record, because a stage may still change the window.
     pub header: Option<Header>,
-    /// Each lane numbers its messages by itself, so that its records can stand alone.
-    pub written: HashMap<Lane, Written>,
+    /// Each speaker numbers its messages by itself, so that its records can stand alone.
+    pub written: HashMap<Speaker, Written>,
 }
 
 #[derive(Default)]
@@ -37,10 +37,15 @@ pub struct Written {
 pub fn create(path: &Path) -> Result<File> {
     let mut start = Vec::new();
     if path.is_file() {
-        File::open(path)?.take(FIRST_BYTES.len() as u64).read_to_end(&mut start)?;
+        File::open(path)?
+            .take(FIRST_BYTES.len() as u64)
+            .read_to_end(&mut start)?;
     }
     let name = path.display();
-    ensure!(FIRST_BYTES.starts_with(&start), "{name} exists and is not a trace: pick another name");
+    ensure!(
+        FIRST_BYTES.starts_with(&start),
+        "{name} exists and is not a trace: pick another name"
+    );
     secrets::own_files::protect_file(path);
     let mut options = File::options();
     // It holds all that the model saw, so other users of the machine must not read it.
@@ -60,21 +65,27 @@ impl Writer {
         if !self.is_on() {
             return 0;
         }
-        let parent = self.written.entry((conversation.clone(), None)).or_default();
+        let parent = self
+            .written
+            .entry((conversation.clone(), None))
+            .or_default();
         parent.children += 1;
         parent.children
     }
 
-    pub fn number_messages(&mut self, payload: &Payload, lane: Lane) -> Option<Record> {
+    pub fn number_messages(&mut self, payload: &Payload, speaker: Speaker) -> Option<Record> {
         if !self.is_on() {
             return None;
         }
-        let written = self.written.entry(lane).or_default();
-        let (mut messages, mut new) = (Vec::<[usize; 2]>::new(), Vec::new());
+        let written = self.written.entry(speaker).or_default();
+        let mut messages = Vec::<[usize; 2]>::new();
+        let mut new = Vec::new();
         for message in &payload.messages {
             let next = written.numbers.len();
-            let number =
-                *written.numbers.entry(serde_json::to_string(message).ok()?).or_insert(next);
+            let number = *written
+                .numbers
+                .entry(serde_json::to_string(message).ok()?)
+                .or_insert(next);
             if number == next {
                 new.push(serde_json::to_value(message).ok()?);
             }
@@ -85,14 +96,20 @@ impl Writer {
         }
         let settings = (written.settings != payload.settings).then(|| payload.settings.clone());
         written.settings.clone_from(&payload.settings);
-        Some(Record::Request { messages, new, settings })
+        Some(Record::Request {
+            messages,
+            new,
+            settings,
+        })
     }
 
-    pub fn write(&mut self, record: &Record, (conversation, child): Lane) {
+    pub fn write(&mut self, record: &Record, (conversation, child): Speaker) {
         if !self.is_on() {
             return;
         }
-        let Ok(mut fields) = serde_json::to_value(record) else { return };
+        let Ok(mut fields) = serde_json::to_value(record) else {
+            return;
+        };
         if let Some(name) = conversation {
             fields["conversation"] = name.into();
         }
@@ -104,7 +121,11 @@ impl Writer {
         if self.on_stdout {
             term::deliver(&line);
         }
-        if let Some(Err(error)) = self.file.as_mut().map(|file| file.write_all(line.as_bytes())) {
+        if let Some(Err(error)) = self
+            .file
+            .as_mut()
+            .map(|file| file.write_all(line.as_bytes()))
+        {
             term::report_lost_output(&format!("The trace ends here: cannot write it ({error})."));
             self.file = None;
         }

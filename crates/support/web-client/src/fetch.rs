@@ -11,17 +11,13 @@ const MAX_REDIRECTS: usize = 5;
 
 impl Web {
     /// The page as readable text, of which at most `max_bytes` are given, starting at `offset`.
-    pub async fn fetch(&self, url: &str, offset: usize, max_bytes: usize) -> Result<String> {
-        self.fetch_among(url, offset, max_bytes, |_, _| Ok(())).await
-    }
-
-    /// The same, but the host and the URL must pass `check`, at first and at each redirect.
-    pub async fn fetch_among(
+    /// The address must pass `check`, and so must that of each redirect.
+    pub async fn fetch(
         &self,
         url: &str,
         offset: usize,
         max_bytes: usize,
-        check: impl Fn(&str, &str) -> Result<()>,
+        check: impl Fn(&str) -> Result<()>,
     ) -> Result<String> {
         let text = patiently(self.follow(parse_url(url)?, check)).await?;
         let start = text.floor_char_boundary(offset);
@@ -29,7 +25,11 @@ impl Web {
         ensure!(
             start < end,
             "the page has no text{}.",
-            if offset > 0 { " at that offset" } else { "; it may need JavaScript" }
+            if offset > 0 {
+                " at that offset"
+            } else {
+                "; it may need JavaScript"
+            }
         );
         Ok(match text.len() - end {
             0 => text[start..].to_owned(),
@@ -40,13 +40,9 @@ impl Web {
         })
     }
 
-    async fn follow(
-        &self,
-        mut url: Url,
-        check: impl Fn(&str, &str) -> Result<()>,
-    ) -> Result<String> {
+    async fn follow(&self, mut url: Url, check: impl Fn(&str) -> Result<()>) -> Result<String> {
         for _ in 0..=MAX_REDIRECTS {
-            check(url.host_str().unwrap_or_default(), url.as_str())?;
+            check(url.as_str())?;
             let response = self.get(&url).await?;
             let header = |name| {
                 response
@@ -60,7 +56,10 @@ impl Web {
                 url = parse_url(url.join(&location)?.as_str()).context("bad redirect")?;
                 continue;
             }
-            ensure!(status.is_success(), "the site answered {status}. Try another source.");
+            ensure!(
+                status.is_success(),
+                "the site answered {status}. Try another source."
+            );
             let body = read_body(response).await?;
             return in_background(move |waiter| page::readable(&body, &content_type, &waiter))
                 .await;
@@ -73,20 +72,28 @@ impl Web {
     async fn get(&self, url: &Url) -> Result<reqwest::Response> {
         let host = url.host_str().unwrap_or_default();
         let addresses = self.checked_addresses(url, host).await?;
-        let client = client_for(url)?.no_proxy().resolve_to_addrs(host, &addresses).build()?;
+        let client = client_for(url)?
+            .no_proxy()
+            .resolve_to_addrs(host, &addresses)
+            .build()?;
         let response = client.get(url.clone()).send().await;
         response.map_err(|error| unreachable(error, host))
     }
 
     async fn checked_addresses(&self, url: &Url, host: &str) -> Result<Vec<SocketAddr>> {
         let with_port = format!("{host}:{}", url.port_or_known_default().unwrap_or_default());
-        let allowed =
-            self.allow_host.iter().any(|allowed| *allowed == host || *allowed == with_port);
+        let allowed = self
+            .allow_host
+            .iter()
+            .any(|allowed| *allowed == host || *allowed == with_port);
         let url = url.clone();
         let addresses = in_background(move |_| Ok(url.socket_addrs(|| None)?)).await;
         let addresses = addresses.with_context(|| format!("cannot find {host}"))?;
         ensure!(
-            allowed || addresses.iter().all(|address| guard::is_public(address.ip())),
+            allowed
+                || addresses
+                    .iter()
+                    .all(|address| guard::is_public(address.ip())),
             "{host} is a local or private address. Only the user can allow it, with --allow-host."
         );
         Ok(addresses)

@@ -12,7 +12,10 @@ pub fn is_public(address: IpAddr) -> bool {
 
 /// 198.18.0.0/15 counts as public: VPN clients give its addresses to ordinary sites.
 fn is_public_v4(address: Ipv4Addr) -> bool {
-    let special = matches!(address.octets(), [0 | 224.., ..] | [100, 64..128, ..] | [192, 0, 0, _]);
+    let special = matches!(
+        address.octets(),
+        [0 | 224.., ..] | [100, 64..128, ..] | [192, 0, 0, _]
+    );
     !(special || address.is_loopback() || address.is_private() || address.is_link_local())
 }
 

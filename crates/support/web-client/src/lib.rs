@@ -3,11 +3,13 @@
 mod fetch;
 mod guard;
 mod hosts;
+mod links;
 mod page;
 mod search;
 #[cfg(test)]
 mod tests;
 
+pub use links::{addresses_in, is_echo_of, is_plainly_local, is_same_site, normal_address};
 pub use search::Hit;
 
 use anyhow::{Context, Result, ensure};
@@ -16,8 +18,11 @@ use url::Url;
 
 const MAX_PAGE_BYTES: usize = 5 * 1024 * 1024;
 const PATIENCE: Duration = Duration::from_secs(20);
-const USER_AGENT: &str =
-    concat!("Mozilla/5.0 (compatible; agent-course/", env!("CARGO_PKG_VERSION"), ")");
+const USER_AGENT: &str = concat!(
+    "Mozilla/5.0 (compatible; agent-course/",
+    env!("CARGO_PKG_VERSION"),
+    ")"
+);
 
 /// The web, and the flags that say how to reach it.
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -32,12 +37,17 @@ pub struct Web {
 }
 
 fn parse_url(text: &str) -> Result<Url> {
-    let url = Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    let url = Url::parse(text.trim())
+        .ok()
+        .filter(|url| matches!(url.scheme(), "http" | "https"));
     url.context("only full http:// and https:// URLs can be used")
 }
 
 fn parse_host(text: &str) -> Result<String> {
-    ensure!(!text.contains('/'), "give the host alone, such as localhost or wiki.lan:8080");
+    ensure!(
+        !text.contains('/'),
+        "give the host alone, such as localhost or wiki.lan:8080"
+    );
     Ok(if text.parse::<std::net::Ipv6Addr>().is_ok() {
         format!("[{text}]")
     } else {
@@ -58,7 +68,10 @@ fn unreachable(error: reqwest::Error, whom: &str) -> anyhow::Error {
 
 async fn read_body(mut response: reqwest::Response) -> Result<Vec<u8>> {
     const TOO_LARGE: &str = "the page is over the limit of 5 MiB. Try another source.";
-    ensure!(response.content_length() <= Some(MAX_PAGE_BYTES as u64), TOO_LARGE);
+    ensure!(
+        response.content_length() <= Some(MAX_PAGE_BYTES as u64),
+        TOO_LARGE
+    );
     let mut body = Vec::new();
     while let Some(chunk) = response.chunk().await? {
         body.extend(chunk);
@@ -69,5 +82,7 @@ async fn read_body(mut response: reqwest::Response) -> Result<Vec<u8>> {
 
 async fn patiently<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
     let outcome = tokio::time::timeout(PATIENCE, work).await;
-    outcome.ok().context("gave up after 20 s. Try another source.")?
+    outcome
+        .ok()
+        .context("gave up after 20 s. Try another source.")?
 }

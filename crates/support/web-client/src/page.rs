@@ -7,8 +7,9 @@ use scraper::{Html, HtmlTreeSink};
 use tasks::Waiter;
 use text::encoding_of;
 
-const NOT_CONTENT: [&str; 9] =
-    ["script", "style", "noscript", "template", "svg", "nav", "footer", "iframe", "img"];
+const NOT_CONTENT: [&str; 9] = [
+    "script", "style", "noscript", "template", "svg", "nav", "footer", "iframe", "img",
+];
 /// Converting to Markdown recurses, and at each level copies what is inside.
 const MAX_DEPTH: usize = 256;
 
@@ -17,21 +18,30 @@ pub fn readable(body: &[u8], content_type: &str, waiter: &Waiter) -> Result<Stri
     let kind = content_type.to_lowercase();
     ensure!(
         kind.is_empty()
-            || ["text/", "json", "xml", "script", "yaml"].iter().any(|it| kind.contains(it)),
+            || ["text/", "json", "xml", "script", "yaml"]
+                .iter()
+                .any(|it| kind.contains(it)),
         NOT_TEXT
     );
     let start = String::from_utf8_lossy(&body[..body.len().min(2048)]).to_lowercase();
     let is_html = kind.contains("html") || kind.is_empty() && start.contains("<html");
-    let declared = charset(&kind)
-        .or_else(|| charset(&start).filter(|_| is_html).map(Encoding::output_encoding));
+    let declared = charset(&kind).or_else(|| {
+        charset(&start)
+            .filter(|_| is_html)
+            .map(Encoding::output_encoding)
+    });
     // Many servers claim UTF-8 for everything.
-    let declared = declared.filter(|it| *it != UTF_8).or_else(|| encoding_of(body));
+    let declared = declared
+        .filter(|it| *it != UTF_8)
+        .or_else(|| encoding_of(body));
     let text = declared.context(NOT_TEXT)?.decode(body).0;
     if !is_html {
         return Ok(text.into_owned());
     }
     check_depth(&parse(&text, waiter)?, usize::MAX)?;
-    let converter = htmd::HtmlToMarkdown::builder().skip_tags(NOT_CONTENT.to_vec()).build();
+    let converter = htmd::HtmlToMarkdown::builder()
+        .skip_tags(NOT_CONTENT.to_vec())
+        .build();
     // A model would copy the backslash that Markdown puts before an ampersand.
     Ok(converter.convert(text.as_ref())?.trim().replace("\\&", "&"))
 }
@@ -56,11 +66,22 @@ fn check_depth(html: &Html, newest: usize) -> Result<()> {
     let mut nodes = html.tree.nodes().rev().take(newest);
     let too_deep =
         nodes.any(|node| node.value().is_element() && node.ancestors().nth(MAX_DEPTH).is_some());
-    ensure!(!too_deep, "the page is nested over {MAX_DEPTH} deep. Try another source.");
+    ensure!(
+        !too_deep,
+        "the page is nested over {MAX_DEPTH} deep. Try another source."
+    );
     Ok(())
 }
 
 fn charset(text: &str) -> Option<&'static Encoding> {
-    let label = text.split_once("charset=")?.1.trim_start_matches(['"', '\'', ' ']);
-    Encoding::for_label(label.split(['"', '\'', ' ', ';', '>', '/']).next()?.as_bytes())
+    let label = text
+        .split_once("charset=")?
+        .1
+        .trim_start_matches(['"', '\'', ' ']);
+    Encoding::for_label(
+        label
+            .split(['"', '\'', ' ', ';', '>', '/'])
+            .next()?
+            .as_bytes(),
+    )
 }

@@ -39,21 +39,28 @@ impl Web {
 
 pub(crate) async fn duckduckgo(url: &Url, query: &str) -> Result<Vec<Hit>> {
     // A `!bang` would redirect to some other site.
-    let words: Vec<&str> =
-        query.split_whitespace().map(|word| word.trim_start_matches('!')).collect();
+    let words: Vec<&str> = query
+        .split_whitespace()
+        .map(|word| word.trim_start_matches('!'))
+        .collect();
     let form = form_urlencoded::Serializer::new(String::new())
         .extend_pairs([("q", &*words.join(" ")), ("b", "")])
         .finish();
-    let request =
-        client(url)?.post(url.clone()).header(CONTENT_TYPE, "application/x-www-form-urlencoded");
+    let request = client(url)?
+        .post(url.clone())
+        .header(CONTENT_TYPE, "application/x-www-form-urlencoded");
     let response = request
         .body(form)
         .send()
         .await
         .map_err(|error| unreachable(error, "DuckDuckGo; the user can set --search-url"))?;
-    let (status, body) = (response.status(), read_body(response).await?);
+    let status = response.status();
+    let body = read_body(response).await?;
     in_background(move |waiter| {
-        read_results(status, &page::parse(&String::from_utf8_lossy(&body), &waiter)?)
+        read_results(
+            status,
+            &page::parse(&String::from_utf8_lossy(&body), &waiter)?,
+        )
     })
     .await
 }
@@ -65,8 +72,11 @@ fn read_results(status: StatusCode, page: &Html) -> Result<Vec<Hit>> {
     let results = select("div.web-result:not(.result--ad)");
     let hits = page.select(&results).filter_map(|result| {
         let link = result.select(&select("a.result__a")).next()?;
-        let snippet =
-            result.select(&select(".result__snippet")).next().map(text).unwrap_or_default();
+        let snippet = result
+            .select(&select(".result__snippet"))
+            .next()
+            .map(text)
+            .unwrap_or_default();
         hit(&text(link), &unwrap_link(link.attr("href")?)?, &snippet)
     });
     let hits: Vec<Hit> = hits.take(MAX_HITS).collect();
@@ -74,7 +84,10 @@ fn read_results(status: StatusCode, page: &Html) -> Result<Vec<Hit>> {
         return Ok(hits);
     }
     let challenged = has("[class*=anomaly-modal], form#challenge-form");
-    ensure!(!challenged && !matches!(status.as_u16(), 403 | 418 | 429), BLOCKED);
+    ensure!(
+        !challenged && !matches!(status.as_u16(), 403 | 418 | 429),
+        BLOCKED
+    );
     let is_results_page = status.is_success() && has("#links, .no-results");
     ensure!(
         is_results_page,
@@ -86,8 +99,10 @@ fn read_results(status: StatusCode, page: &Html) -> Result<Vec<Hit>> {
 /// A link is direct, or goes through DuckDuckGo, or is an advertisement.
 fn unwrap_link(href: &str) -> Option<String> {
     let url = Url::parse(DUCKDUCKGO).ok()?.join(href).ok()?;
-    let target =
-        url.query_pairs().find(|(name, _)| name == "uddg").map(|(_, target)| target.into());
+    let target = url
+        .query_pairs()
+        .find(|(name, _)| name == "uddg")
+        .map(|(_, target)| target.into());
     let is_theirs = url.host_str()?.ends_with("duckduckgo.com") && url.path() == "/l/";
     let target: String = if is_theirs { target? } else { url.into() };
     (!target.contains("duckduckgo.com/y.js")).then_some(target)
@@ -97,9 +112,13 @@ async fn searxng(server: &Url, query: &str) -> Result<Vec<Hit>> {
     let mut url = server.clone();
     url.set_path(&format!(
         "{}/search",
-        server.path().trim_end_matches('/').trim_end_matches("/search")
+        server
+            .path()
+            .trim_end_matches('/')
+            .trim_end_matches("/search")
     ));
-    url.query_pairs_mut().extend_pairs([("q", query), ("format", "json")]);
+    url.query_pairs_mut()
+        .extend_pairs([("q", query), ("format", "json")]);
     let response = client(&url)?.get(url).send().await;
     let response = response.map_err(|error| unreachable(error, "the server at --search-url"))?;
     match response.status().as_u16() {
@@ -132,7 +151,12 @@ async fn searxng(server: &Url, query: &str) -> Result<Vec<Hit>> {
 fn client(url: &Url) -> Result<reqwest::Client> {
     let is_local = matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"));
     let builder = client_for(url)?;
-    Ok(if is_local { builder.no_proxy() } else { builder }.build()?)
+    Ok(if is_local {
+        builder.no_proxy()
+    } else {
+        builder
+    }
+    .build()?)
 }
 
 fn hit(title: &str, url: &str, snippet: &str) -> Option<Hit> {

@@ -11,7 +11,13 @@ fn only_public_addresses_are_public() {
     for address in private.split_whitespace() {
         assert!(!is_public(address.parse().unwrap()), "{address}");
     }
-    for address in ["8.8.8.8", "172.32.0.1", "100.128.0.1", "2606:4700::1", "::ffff:8.8.8.8"] {
+    for address in [
+        "8.8.8.8",
+        "172.32.0.1",
+        "100.128.0.1",
+        "2606:4700::1",
+        "::ffff:8.8.8.8",
+    ] {
         assert!(is_public(address.parse().unwrap()), "{address}");
     }
 }
@@ -22,7 +28,10 @@ async fn search(status: u16, page: &'static str) -> anyhow::Result<Vec<String>> 
         Response::new(status, "text/html", page)
     });
     let hits = duckduckgo(&server.url("/html/").parse()?, "!w a&b").await?;
-    Ok(hits.into_iter().map(|hit| format!("{}|{}|{}", hit.title, hit.url, hit.snippet)).collect())
+    Ok(hits
+        .into_iter()
+        .map(|hit| format!("{}|{}|{}", hit.title, hit.url, hit.snippet))
+        .collect())
 }
 
 #[tokio::test]
@@ -34,8 +43,10 @@ async fn reads_results_and_skips_advertisements() {
         href="//duckduckgo.com/l/?uddg=https%3A%2F%2Fa.test%2Fa%2520b&amp;rut=1"><b>Tea</b> &amp; pots</a></h2>
         <a class="result__snippet">On anomaly-modal <b>茶</b></a></div>
       <div class="web-result"><h2><a class="result__a" href="https://b.test/">Direct</a></h2></div></div>"#;
-    let expected =
-        ["Tea & pots|https://a.test/a%20b|On anomaly-modal 茶", "Direct|https://b.test/|"];
+    let expected = [
+        "Tea & pots|https://a.test/a%20b|On anomaly-modal 茶",
+        "Direct|https://b.test/|",
+    ];
     assert_eq!(search(200, page).await.unwrap(), expected);
 }
 
@@ -48,9 +59,20 @@ async fn a_block_is_never_no_results() {
         (202, ""),
     ];
     for (status, page) in blocks {
-        assert!(search(status, page).await.unwrap_err().to_string().contains("block"));
+        assert!(
+            search(status, page)
+                .await
+                .unwrap_err()
+                .to_string()
+                .contains("block")
+        );
     }
-    assert!(search(202, r#"<div id="links"></div>"#).await.unwrap().is_empty());
+    assert!(
+        search(202, r#"<div id="links"></div>"#)
+            .await
+            .unwrap()
+            .is_empty()
+    );
 }
 
 #[test]
@@ -65,7 +87,10 @@ fn a_host_is_named_by_a_url_or_a_common_ending() {
         "example.com a.test baidu.cn"
     );
     assert_eq!(named("https://good.test@evil.test/"), "evil.test");
-    assert_eq!(named("main.rs setup.py README.md ann@mail.com src/a.io a.com.evil.test"), "");
+    assert_eq!(
+        named("main.rs setup.py README.md ann@mail.com src/a.io a.com.evil.test"),
+        ""
+    );
 }
 
 proptest::proptest! {

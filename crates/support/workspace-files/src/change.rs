@@ -11,18 +11,21 @@ use secrets::paths::plain;
 use secrets::secret_places::{is_in_a_secret_folder, is_secret_file};
 use std::io::Read;
 use std::path::Path;
+use std::sync::Arc;
 use tasks::{in_background, to_the_end};
 use text::redaction::would_lose_a_key;
 use text::{count, decode};
 
 const MARK: &str = "`[key hidden]` stands for a secret that is hidden from you.";
 
+#[derive(Clone)]
 pub struct Change {
-    workspace: Workspace,
+    /// This and the bytes are shared, so that a clone is cheap.
+    workspace: Arc<Workspace>,
     path: String,
     /// `None` for a new file.
-    before: Option<Vec<u8>>,
-    after: Vec<u8>,
+    before: Option<Arc<[u8]>>,
+    after: Arc<[u8]>,
     diff: String,
     /// How much the model will know of the file afterwards.
     knowledge: Knowledge,
@@ -61,7 +64,10 @@ impl Workspace {
 
     fn work_out_write(&self, path: &str, content: &str, create_dirs: bool) -> Result<Change> {
         let place = self.place_to_write(path)?;
-        ensure!(!path.ends_with('/'), "`{path}` names a folder. Add the file's name.");
+        ensure!(
+            !path.ends_with('/'),
+            "`{path}` names a folder. Add the file's name."
+        );
         ensure!(
             !form::is_binary_format(&place.real),
             "not run. `{path}` names a format that is not text, and no program would open it. \
@@ -74,7 +80,10 @@ impl Workspace {
             self.display(folder)
         );
         let Some(before) = self.current_bytes(&place, path)? else {
-            ensure!(!would_lose_a_key("", content), "not run. {MARK} It must not go into a file.");
+            ensure!(
+                !would_lose_a_key("", content),
+                "not run. {MARK} It must not go into a file."
+            );
             return Ok(self.change(&place, None, content.into(), Knowledge::Whole));
         };
         let problem = match self.check_knowledge(&place, path, &before, content)? {
@@ -104,7 +113,10 @@ impl Workspace {
             before.with_context(|| format!("`{path}` does not exist. {}", self.beside(path)))?;
         // An edit keeps the rest of the file, but does not show it: the model knows what it knew.
         let knowledge = self.check_knowledge(&place, path, &before, new)?;
-        ensure!(!would_lose_a_key(&decode(&before), old), "not run. {MARK} Leave it out of `old`.");
+        ensure!(
+            !would_lose_a_key(&decode(&before), old),
+            "not run. {MARK} Leave it out of `old`."
+        );
         let after = edit::replace(&before, old, new, all);
         let after = after.with_context(|| format!("`{path}` was not changed"))?;
         Ok(self.change(&place, Some(before), after, knowledge))
@@ -145,12 +157,12 @@ impl Workspace {
         let is_secret = place.is_secret
             && (before.is_some() || is_in_a_secret_folder(&place.real, Path::new("")));
         Change {
-            workspace: self.share(),
+            workspace: Arc::new(self.share()),
             diff: preview::diff(&path, before.as_deref(), &after),
             remark: String::new(),
             path,
-            before,
-            after,
+            before: before.map(Arc::from),
+            after: after.into(),
             knowledge,
             is_secret,
         }
@@ -164,14 +176,21 @@ impl Workspace {
     }
 
     fn current_bytes(&self, place: &Place, path: &str) -> Result<Option<Vec<u8>>> {
-        let Ok(file) = place.real.metadata() else { return Ok(None) };
-        ensure!(file.is_file(), "`{path}` is not a file. Give the path of one.");
+        let Ok(file) = place.real.metadata() else {
+            return Ok(None);
+        };
+        ensure!(
+            file.is_file(),
+            "`{path}` is not a file. Give the path of one."
+        );
         ensure!(
             !file.permissions().readonly(),
             "`{path}` is read-only. Ask the user to unlock it."
         );
         let mut bytes = Vec::new();
-        let file = self.open_file(place).with_context(|| format!("cannot read `{path}`"))?;
+        let file = self
+            .open_file(place)
+            .with_context(|| format!("cannot read `{path}`"))?;
         file.take(MAX_EDIT_BYTES + 1).read_to_end(&mut bytes)?;
         ensure!(
             bytes.len() as u64 <= MAX_EDIT_BYTES,
@@ -216,7 +235,8 @@ impl Change {
 
     /// Whether the file is called `name`, in any folder, or is the workspace's `name` by a link.
     pub fn is_to(&self, name: &str) -> bool {
-        let (root, path) = (self.workspace.root(), Path::new(&self.path));
+        let root = self.workspace.root();
+        let path = Path::new(&self.path);
         plain(path.file_name().unwrap_or_default()) == name
             || same_file::is_same_file(root.join(name), root.join(path)).unwrap_or(false)
     }
@@ -227,11 +247,20 @@ impl Change {
     }
 
     fn make(self) -> Result<String> {
-        let Self { workspace, path, before, after, knowledge, remark, is_secret, .. } = self;
+        let Self {
+            workspace,
+            path,
+            before,
+            after,
+            knowledge,
+            remark,
+            is_secret,
+            ..
+        } = self;
         // The user may have taken minutes to approve, and may have used them to edit the file.
         workspace.look_again();
         let place = workspace.place_to_write(&path)?;
-        let is_unchanged = workspace.current_bytes(&place, &path)? == before;
+        let is_unchanged = workspace.current_bytes(&place, &path)?.as_deref() == before.as_deref();
         ensure!(is_unchanged, "`{path}` has just changed. Read it again.");
         let is_needed = before.as_ref() != Some(&after);
         if is_needed {
@@ -249,21 +278,30 @@ impl Change {
             workspace.seen.note_as_written(&place.real);
         }
         if !is_needed {
-            return Ok(format!("{path} already has this content. Nothing more to do.{remark}"));
+            return Ok(format!(
+                "{path} already has this content. Nothing more to do.{remark}"
+            ));
         }
-        let verb = if before.is_some() { "Changed" } else { "Created" };
+        let verb = if before.is_some() {
+            "Changed"
+        } else {
+            "Created"
+        };
         if text.trim().is_empty() {
             // Told "Done", a small model reports success with nothing written.
             let advice = "If it should hold something, write it again with the whole text.";
             return Ok(format!("{verb} {path}, but it is empty. {advice}"));
         }
         let lines = count(text.lines().count(), "line");
-        Ok(format!("Done. {verb} {path}, which now has {lines}.{remark}"))
+        Ok(format!(
+            "Done. {verb} {path}, which now has {lines}.{remark}"
+        ))
     }
 }
 
 fn write(workspace: &Workspace, place: &Place, before: Option<&[u8]>, after: &[u8]) -> Result<()> {
-    let (root, name) = (workspace.root(), place.real.file_name().unwrap_or_default());
+    let root = workspace.root();
+    let name = place.real.file_name().unwrap_or_default();
     let folder = open::folder(root, place.real.parent().unwrap_or(root), true)?;
     match before {
         None => Ok(save::create(&folder, &place.real, after)?),

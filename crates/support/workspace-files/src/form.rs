@@ -65,7 +65,11 @@ pub fn describe(bytes: &[u8]) -> String {
 
 pub fn encode(text: &str, encoding: &'static Encoding) -> Result<Vec<u8>> {
     if encoding == UTF_16LE || encoding == UTF_16BE {
-        let order = if encoding == UTF_16LE { u16::to_le_bytes } else { u16::to_be_bytes };
+        let order = if encoding == UTF_16LE {
+            u16::to_le_bytes
+        } else {
+            u16::to_be_bytes
+        };
         return Ok(text.encode_utf16().flat_map(order).collect());
     }
     let (bytes, _, is_lossy) = encoding.encode(text);
@@ -98,7 +102,10 @@ fn with_line_ends_of(old: &str, content: &str) -> String {
 /// one whose place it takes, and only an added line gets the `usual_end`.
 fn with_mixed_line_ends(old: &str, content: &str, usual_end: &str) -> String {
     let old_lines: Vec<&str> = old.split_inclusive('\n').collect();
-    let shown_lines: Vec<String> = old_lines.iter().map(|it| it.replace("\r\n", "\n")).collect();
+    let shown_lines: Vec<String> = old_lines
+        .iter()
+        .map(|it| it.replace("\r\n", "\n"))
+        .collect();
     let new_lines: Vec<String> = content.split_inclusive('\n').map(str::to_owned).collect();
     let deadline = Some(Instant::now() + DIFF_PATIENCE);
     let changes =

@@ -13,7 +13,10 @@ const MAX_SEARCHED_BYTES: usize = 2000;
 /// The files that `text` names as `@path` or `@"a path"`.
 pub fn marked<'a>(text: &'a str, workspace: &Workspace) -> Vec<&'a str> {
     let in_an_address = |at: usize| text[..at].ends_with(|c: char| c.is_ascii_alphanumeric());
-    let marks = text.match_indices('@').map(|(at, _)| at).filter(|at| !in_an_address(*at));
+    let marks = text
+        .match_indices('@')
+        .map(|(at, _)| at)
+        .filter(|at| !in_an_address(*at));
     let mut paths = Vec::new();
     for at in marks.take(MAX_MENTIONS) {
         let is_file = |path: &&str| workspace.root().join(path).is_file();
@@ -30,16 +33,26 @@ pub fn marked<'a>(text: &'a str, workspace: &Workspace) -> Vec<&'a str> {
 /// before a comma.
 fn readings(text: &str) -> Vec<&str> {
     if let Some(quoted) = text.strip_prefix('"') {
-        return quoted.split_once('"').map(|(path, _)| path).into_iter().collect();
+        return quoted
+            .split_once('"')
+            .map(|(path, _)| path)
+            .into_iter()
+            .collect();
     }
     let word = text.split(char::is_whitespace).next().unwrap_or_default();
     let goes_on = |rest: &str| {
         let rest = rest.strip_prefix('.').unwrap_or(rest);
         rest.starts_with(|c: char| c.is_ascii_alphanumeric() || "_-/".contains(c))
     };
-    let cuts = word.char_indices().map(|(at, _)| at).chain([word.len()]).take(MAX_NAME_CHARS + 1);
-    let mut readings: Vec<&str> =
-        cuts.filter(|at| !goes_on(&word[*at..])).map(|at| &word[..at]).collect();
+    let cuts = word
+        .char_indices()
+        .map(|(at, _)| at)
+        .chain([word.len()])
+        .take(MAX_NAME_CHARS + 1);
+    let mut readings: Vec<&str> = cuts
+        .filter(|at| !goes_on(&word[*at..]))
+        .map(|at| &word[..at])
+        .collect();
     readings.reverse();
     readings
 }
@@ -50,10 +63,15 @@ pub fn unmarked<'a>(text: &str, files: &'a [String]) -> Vec<&'a str> {
     let text = text[..text.floor_char_boundary(MAX_SEARCHED_BYTES)].to_lowercase();
     let mut found = Vec::new();
     for spell in [whole_path, file_name, stem] {
-        let named: Vec<&str> =
-            files.iter().map(String::as_str).filter(|it| has_word(&text, spell(it))).collect();
+        let named: Vec<&str> = files
+            .iter()
+            .map(String::as_str)
+            .filter(|it| has_word(&text, spell(it)))
+            .collect();
         let mut spellings = HashMap::<&str, usize>::new();
-        named.iter().for_each(|path| *spellings.entry(spell(path)).or_default() += 1);
+        named
+            .iter()
+            .for_each(|path| *spellings.entry(spell(path)).or_default() += 1);
         for path in named {
             if spellings[spell(path)] == 1 && !found.contains(&path) {
                 found.push(path);
@@ -72,7 +90,10 @@ fn file_name(path: &str) -> &str {
 }
 
 fn stem(path: &str) -> &str {
-    Path::new(path).file_stem().and_then(|it| it.to_str()).unwrap_or(path)
+    Path::new(path)
+        .file_stem()
+        .and_then(|it| it.to_str())
+        .unwrap_or(path)
 }
 
 /// Chinese puts no space around a word, so only a neighbour that would lengthen a path counts.
@@ -80,7 +101,8 @@ fn has_word(text: &str, word: &str) -> bool {
     let word = word.to_lowercase();
     let is_in_a_path = |c: char| c.is_ascii_alphanumeric() || "_-/".contains(c);
     let stands_alone = |at: usize| {
-        let (before, after) = (&text[..at], &text[at + word.len()..]);
+        let before = &text[..at];
+        let after = &text[at + word.len()..];
         let after = after.strip_prefix('.').unwrap_or(after);
         !before.trim_end_matches("./").ends_with(is_in_a_path) && !after.starts_with(is_in_a_path)
     };

@@ -12,7 +12,8 @@ pub fn advice(text: &str, old: &str) -> String {
     let lines = || old.lines().filter(|line| !line.trim().is_empty()).take(100);
     let wrong = lines().find(|line| !text.contains(line)).or(lines().next());
     let wanted: String = folded(wrong.unwrap_or_default()).take(200).collect();
-    let (mut best, mut nearest) = (0.5, None);
+    let mut best = 0.5;
+    let mut nearest = None;
     let wanted_pairs = pairs(&wanted);
     for (line, number) in text.lines().zip(1..) {
         let line_folded: String = folded(line).collect();
@@ -23,7 +24,10 @@ pub fn advice(text: &str, old: &str) -> String {
     }
     match nearest {
         Some((line, number)) => {
-            format!("Copy it exactly. The nearest is line {number}:\n{}", part_near(line, &wanted))
+            format!(
+                "Copy it exactly. The nearest is line {number}:\n{}",
+                part_near(line, &wanted)
+            )
         }
         None => "Read the file, then copy the text exactly.".to_owned(),
     }
@@ -32,15 +36,17 @@ pub fn advice(text: &str, old: &str) -> String {
 /// Without the differences that are hard to see: spaces, case, and the kind of a quotation mark,
 /// a dash or a Chinese sign.
 fn folded(text: &str) -> impl Iterator<Item = char> {
-    text.chars().filter(|c| !c.is_whitespace()).map(|c| match narrow(c) {
-        '\'' | '`' | '‘'..='‟' | '«' | '»' | '‹' | '›' | '′' | '″' | '「'..='』' => {
-            '"'
-        }
-        '‐'..='―' | '−' => '-',
-        '。' => '.',
-        '、' => ',',
-        c => c.to_ascii_lowercase(),
-    })
+    text.chars()
+        .filter(|c| !c.is_whitespace())
+        .map(|c| match narrow(c) {
+            '\'' | '`' | '‘'..='‟' | '«' | '»' | '‹' | '›' | '′' | '″' | '「'..='』' => {
+                '"'
+            }
+            '‐'..='―' | '−' => '-',
+            '。' => '.',
+            '、' => ',',
+            c => c.to_ascii_lowercase(),
+        })
 }
 
 fn pairs(text: &str) -> HashSet<(char, char)> {
@@ -61,10 +67,16 @@ fn likeness(line: &str, wanted: &str, wanted_pairs: &HashSet<(char, char)>) -> f
 
 fn part_near(line: &str, wanted: &str) -> String {
     let line_folded: String = folded(line).collect();
-    let before = line_folded.find(wanted).map_or(0, |at| line_folded[..at].chars().count());
+    let before = line_folded
+        .find(wanted)
+        .map_or(0, |at| line_folded[..at].chars().count());
     let mut visible = line.chars().enumerate().filter(|(_, c)| !c.is_whitespace());
     let at = visible.nth(before).map_or(0, |(at, _)| at);
     let is_long = line.chars().count() > SHOWN_CHARS;
-    let start = if is_long { at.saturating_sub(SHOWN_CHARS / 6) } else { 0 };
+    let start = if is_long {
+        at.saturating_sub(SHOWN_CHARS / 6)
+    } else {
+        0
+    };
     line.chars().skip(start).take(SHOWN_CHARS).collect()
 }

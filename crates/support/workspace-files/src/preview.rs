@@ -14,7 +14,10 @@ pub fn diff(path: &str, before: Option<&[u8]>, after: &[u8]) -> String {
     let warning = match before.map(encoding_of) {
         None => " (new file)".to_owned(),
         Some(None) => {
-            return format!("{path} (a binary file, replaced by:)\n{}", clip(&new, COMPARED_BYTES));
+            return format!(
+                "{path} (a binary file, replaced by:)\n{}",
+                clip(&new, COMPARED_BYTES)
+            );
         }
         Some(Some(old)) if Some(old) != encoding_of(after) => {
             format!(" (no longer {})", old.name())
@@ -31,24 +34,42 @@ pub fn diff(path: &str, before: Option<&[u8]>, after: &[u8]) -> String {
     if old_shown.len() == old_part.len() && new_shown.len() == new_part.len() {
         return format!("{path}{warning}\n{hunks}");
     }
-    let (old_size, new_size) = (count(old.len(), "byte"), count(new.len(), "byte"));
+    let old_size = count(old.len(), "byte");
+    let new_size = count(new.len(), "byte");
     format!("{path}{warning} (only the start is shown; {old_size} become {new_size})\n{hunks}")
 }
 
 /// The lines from the first that differs to the last, with their context, and how many precede them.
 fn differing<'a>(old: &'a str, new: &'a str) -> (usize, &'a str, &'a str) {
     let pairs = old.as_bytes().chunks(256).zip(new.as_bytes().chunks(256));
-    let head: usize = pairs.take_while(|(a, b)| a == b).map(|(a, _)| a.len()).sum();
+    let head: usize = pairs
+        .take_while(|(a, b)| a == b)
+        .map(|(a, _)| a.len())
+        .sum();
     let head = old.floor_char_boundary(head);
-    let start = old[..head].rmatch_indices('\n').nth(CONTEXT_LINES).map_or(0, |(at, _)| at + 1);
+    let start = old[..head]
+        .rmatch_indices('\n')
+        .nth(CONTEXT_LINES)
+        .map_or(0, |(at, _)| at + 1);
 
-    let pairs = old.as_bytes()[head..].rchunks(256).zip(new.as_bytes()[head..].rchunks(256));
-    let tail: usize = pairs.take_while(|(a, b)| a == b).map(|(a, _)| a.len()).sum();
+    let pairs = old.as_bytes()[head..]
+        .rchunks(256)
+        .zip(new.as_bytes()[head..].rchunks(256));
+    let tail: usize = pairs
+        .take_while(|(a, b)| a == b)
+        .map(|(a, _)| a.len())
+        .sum();
     let tail = &old[old.ceil_char_boundary(old.len() - tail)..];
-    let spare =
-        tail.match_indices('\n').nth(CONTEXT_LINES).map_or(0, |(at, _)| tail.len() - at - 1);
+    let spare = tail
+        .match_indices('\n')
+        .nth(CONTEXT_LINES)
+        .map_or(0, |(at, _)| tail.len() - at - 1);
     let skipped = old[..start].matches('\n').count();
-    (skipped, &old[start..old.len() - spare], &new[start..new.len() - spare])
+    (
+        skipped,
+        &old[start..old.len() - spare],
+        &new[start..new.len() - spare],
+    )
 }
 
 fn start_of(text: &str) -> &str {
@@ -58,13 +79,27 @@ fn start_of(text: &str) -> &str {
 fn hunks(skipped: usize, old: &str, new: &str) -> String {
     let diff = TextDiff::configure().timeout(PATIENCE).diff_lines(old, new);
     let mut text = String::new();
-    for hunk in diff.unified_diff().context_radius(CONTEXT_LINES).iter_hunks() {
+    for hunk in diff
+        .unified_diff()
+        .context_radius(CONTEXT_LINES)
+        .iter_hunks()
+    {
         let [first, last] = [hunk.ops()[0], hunk.ops()[hunk.ops().len() - 1]];
-        let old = span(skipped + first.old_range().start, skipped + last.old_range().end);
-        let new = span(skipped + first.new_range().start, skipped + last.new_range().end);
+        let old = span(
+            skipped + first.old_range().start,
+            skipped + last.old_range().end,
+        );
+        let new = span(
+            skipped + first.new_range().start,
+            skipped + last.new_range().end,
+        );
         text += &format!("@@ -{old} +{new} @@\n");
         for line in hunk.iter_changes() {
-            let end = if line.value().ends_with('\n') { "" } else { "\n" };
+            let end = if line.value().ends_with('\n') {
+                ""
+            } else {
+                "\n"
+            };
             text += &format!("{}{}{end}", line.tag(), line.value());
         }
     }

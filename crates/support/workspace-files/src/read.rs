@@ -47,7 +47,11 @@ impl Workspace {
         let workspace = self.share();
         let wanted = path.to_owned();
         let place = in_background(move |_| workspace.place_to_read(&wanted)).await;
-        Reading { workspace: self.share(), path: path.to_owned(), place }
+        Reading {
+            workspace: self.share(),
+            path: path.to_owned(),
+            place,
+        }
     }
 
     /// Both steps at once. It refuses a secret, and a file that is not text.
@@ -67,11 +71,18 @@ impl Workspace {
     }
 
     fn read(&self, place: &Place, path: &str, page: Page, waiter: &Waiter) -> Result<Content> {
-        ensure!(!place.real.is_dir(), "`{path}` is a folder. List it, then read a file in it.");
-        let file = self.open_file(place).with_context(|| format!("cannot read `{path}`"))?;
+        ensure!(
+            !place.real.is_dir(),
+            "`{path}` is a folder. List it, then read a file in it."
+        );
+        let file = self
+            .open_file(place)
+            .with_context(|| format!("cannot read `{path}`"))?;
         let size = file.metadata()?.len();
         if size > MAX_EDIT_BYTES {
-            let Some(text) = open_text(file)? else { return Ok(Content::Binary(size)) };
+            let Some(text) = open_text(file)? else {
+                return Ok(Content::Binary(size));
+            };
             return Ok(Content::Text(read_page(text, None, page, waiter)?.text));
         }
         let mut bytes = Vec::new();
@@ -95,17 +106,23 @@ impl Reading {
 
     /// The file's text, with `\n` line ends and, when there is more, a note on how to go on.
     pub async fn read(self, page: Page) -> Result<String> {
-        let Self { workspace, path, place } = self;
+        let Self {
+            workspace,
+            path,
+            place,
+        } = self;
         let place = place?;
-        in_background(move |waiter| match workspace.read(&place, &path, page, &waiter)? {
-            Content::Text(text) => {
-                if place.is_secret {
-                    text::redaction::reveal(&text);
+        in_background(
+            move |waiter| match workspace.read(&place, &path, page, &waiter)? {
+                Content::Text(text) => {
+                    if place.is_secret {
+                        text::redaction::reveal(&text);
+                    }
+                    Ok(text)
                 }
-                Ok(text)
-            }
-            Content::Binary(size) => Ok(format!("[`{path}` is a binary file of {size} bytes]")),
-        })
+                Content::Binary(size) => Ok(format!("[`{path}` is a binary file of {size} bytes]")),
+            },
+        )
         .await
     }
 }
@@ -144,7 +161,10 @@ impl<R: Read> Read for Lines<R> {
     fn read(&mut self, block: &mut [u8]) -> io::Result<usize> {
         let length = self.text.read(block)?;
         if self.has_returns {
-            block[..length].iter_mut().filter(|byte| **byte == b'\r').for_each(|it| *it = b'\n');
+            block[..length]
+                .iter_mut()
+                .filter(|byte| **byte == b'\r')
+                .for_each(|it| *it = b'\n');
         }
         Ok(length)
     }
@@ -157,7 +177,8 @@ fn read_page(
     page: Page,
     waiter: &Waiter,
 ) -> Result<Shown> {
-    let (first, column) = (page.offset.unwrap_or(1).max(1), page.column.unwrap_or(1).max(1));
+    let first = page.offset.unwrap_or(1).max(1);
+    let column = page.column.unwrap_or(1).max(1);
     let mut start = 0;
     for line in 1..first {
         waiter.check()?;
@@ -171,12 +192,20 @@ fn read_page(
     text.take(PAGE_BYTES as u64 + 4).read_to_end(&mut bytes)?;
     let ahead = String::from_utf8_lossy(&bytes);
     if ahead.is_empty() {
-        let note = if column == 1 { "is empty" } else { "ends before that column" };
-        return Ok(Shown { text: format!("[the file {note}]"), bytes: 0..0 });
+        let note = if column == 1 {
+            "is empty"
+        } else {
+            "ends before that column"
+        };
+        return Ok(Shown {
+            text: format!("[the file {note}]"),
+            bytes: 0..0,
+        });
     }
 
     let limit = page.limit.filter(|limit| *limit > 0).unwrap_or(usize::MAX);
-    let (mut end, mut next) = (0, first);
+    let mut end = 0;
+    let mut next = first;
     for line in ahead.split_inclusive('\n').take(limit) {
         if end + line.len() > PAGE_BYTES {
             break;
@@ -186,9 +215,14 @@ fn read_page(
     if end == 0 {
         let end = ahead.floor_char_boundary(PAGE_BYTES);
         let go_on = format!("offset={first} and column={}", column.saturating_add(end));
-        let text =
-            format!("{}\n[Line {first} goes on. To see more, read with {go_on}]", &ahead[..end]);
-        return Ok(Shown { text, bytes: start..start + end });
+        let text = format!(
+            "{}\n[Line {first} goes on. To see more, read with {go_on}]",
+            &ahead[..end]
+        );
+        return Ok(Shown {
+            text,
+            bytes: start..start + end,
+        });
     }
     let mut shown = ahead[..end].replace("\r\n", "\n");
     let of_total = total.map_or(String::new(), |total| format!(" of {total}"));
@@ -199,5 +233,8 @@ fn read_page(
         let line_end = if shown.ends_with('\n') { "" } else { "\n" };
         shown += &format!("{line_end}[{lines}. The file ends here]");
     }
-    Ok(Shown { text: shown, bytes: start..start + end })
+    Ok(Shown {
+        text: shown,
+        bytes: start..start + end,
+    })
 }

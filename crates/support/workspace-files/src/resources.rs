@@ -18,7 +18,10 @@ pub fn raise_open_file_limit() -> usize {
     let limit = getrlimit(Resource::Nofile);
     let current = limit.current.unwrap_or(wanted);
     let raised = limit.maximum.unwrap_or(wanted).min(wanted);
-    let new_limit = Rlimit { current: Some(raised), ..limit };
+    let new_limit = Rlimit {
+        current: Some(raised),
+        ..limit
+    };
     let is_raised = raised > current && setrlimit(Resource::Nofile, new_limit).is_ok();
     let now = if is_raised { raised } else { current };
     now.min(wanted) as usize

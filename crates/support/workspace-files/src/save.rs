@@ -39,8 +39,10 @@ struct Draft<'a> {
 impl<'a> Draft<'a> {
     fn new(folder: &'a Dir, path: &Path) -> io::Result<Self> {
         let note = Note::begin(path);
-        let file =
-            folder.open_with(note.draft_name(), OpenOptions::new().write(true).create_new(true))?;
+        let file = folder.open_with(
+            note.draft_name(),
+            OpenOptions::new().write(true).create_new(true),
+        )?;
         Ok(Self { folder, file, note })
     }
 
@@ -48,7 +50,8 @@ impl<'a> Draft<'a> {
         self.file.write_all(bytes)?;
         self.file.sync_all()?;
         let name = path.file_name().unwrap_or_default();
-        self.folder.rename(self.note.draft_name(), self.folder, name)
+        self.folder
+            .rename(self.note.draft_name(), self.folder, name)
     }
 }
 

@@ -45,7 +45,9 @@ impl Workspace {
         let glob = glob.filter(|glob| !glob.is_empty());
         let default_depth = if glob.is_some() { usize::MAX } else { 1 };
         let depth = depth.filter(|depth| *depth > 0).unwrap_or(default_depth);
-        let (workspace, path, filter) = (self.share(), path.to_owned(), Filter::new(glob)?);
+        let workspace = self.share();
+        let path = path.to_owned();
+        let filter = Filter::new(glob)?;
         in_background(move |waiter| {
             let folder = workspace.resolve_existing(&path)?;
             ensure!(
@@ -77,7 +79,9 @@ impl Workspace {
         context: usize,
     ) -> Result<String> {
         let filter = Filter::new(glob.filter(|glob| !glob.is_empty()))?;
-        let (workspace, path, pattern) = (self.share(), path.to_owned(), pattern.to_owned());
+        let workspace = self.share();
+        let path = path.to_owned();
+        let pattern = pattern.to_owned();
         in_background(move |waiter| {
             // `é` may be stored as one character or as two, and looks the same.
             let pattern: String = pattern.nfc().collect();
@@ -91,13 +95,22 @@ impl Workspace {
             let context = context.min(MAX_CONTEXT_LINES);
             let found = Found::default();
             let skipped = Skipped::default();
-            let mut search = Search { regex, has_accents, context, found, skipped, waiter };
+            let mut search = Search {
+                regex,
+                has_accents,
+                context,
+                found,
+                skipped,
+                waiter,
+            };
             let start = workspace.place_to_read(&path)?.unless_secret(&path)?;
             search
                 .under(&start, &filter, &workspace)
                 .with_context(|| format!("cannot search `{path}`"))?;
             let none = "[no matches; try a single word, or (?i) before it to ignore case]";
-            let found = search.found.finish(none, "Use a narrower pattern, path or glob");
+            let found = search
+                .found
+                .finish(none, "Use a narrower pattern, path or glob");
             Ok(search.skipped.add_notes_to(found))
         })
         .await
@@ -115,16 +128,24 @@ struct Search {
 
 impl Search {
     fn under(&mut self, start: &Place, filter: &Filter, workspace: &Workspace) -> Result<()> {
-        let Place { real, protected, .. } = start;
+        let Place {
+            real, protected, ..
+        } = start;
         if !real.is_dir() {
             return self.file(workspace.open_file(start)?, &workspace.display(real));
         }
         Ok(walk(workspace.root(), real, usize::MAX, |entry| {
             let name = entry.path.file_name().unwrap_or_default();
             if entry.kind.is_dir()
-                && entry.folder.open_dir_nofollow(name).and_then(|it| it.entries()).is_err()
+                && entry
+                    .folder
+                    .open_dir_nofollow(name)
+                    .and_then(|it| it.entries())
+                    .is_err()
             {
-                self.skipped.unreadable.push(workspace.display(&entry.path) + "/");
+                self.skipped
+                    .unreadable
+                    .push(workspace.display(&entry.path) + "/");
             }
             if entry.kind.is_file() && filter.accepts(&entry.path, real, workspace) {
                 self.entry(entry, protected, workspace.display(&entry.path));
@@ -143,7 +164,10 @@ impl Search {
         }
         let name = entry.path.file_name().unwrap_or_default();
         let searched = protected.open(entry.folder, name, false).and_then(|file| {
-            ensure!(!protected.has_secret_file(&file.metadata()?), "it is a secret's other name");
+            ensure!(
+                !protected.has_secret_file(&file.metadata()?),
+                "it is a secret's other name"
+            );
             self.file(file.into_std(), &shown_name)
         });
         match searched {
@@ -182,7 +206,9 @@ impl Search {
             }
             match self.next_line(&mut text, &mut piece)? {
                 Line::Match(excerpt) => {
-                    before.drain(..).for_each(|line: String| self.found.add(&line));
+                    before
+                        .drain(..)
+                        .for_each(|line: String| self.found.add(&line));
                     self.found.add(&format!("{name}:{number}: {excerpt}"));
                     owed = self.context;
                 }
@@ -263,17 +289,29 @@ fn excerpt(line: &[u8], at: usize) -> String {
         Cow::Borrowed(_) => cut_around(line, at),
         Cow::Owned(hidden) => {
             let before = String::from_utf8_lossy(&line[from..at]);
-            cut_around(hidden.as_bytes(), redact_result(&before).len().min(hidden.len()))
+            cut_around(
+                hidden.as_bytes(),
+                redact_result(&before).len().min(hidden.len()),
+            )
         }
     }
 }
 
 fn cut_around(line: &[u8], at: usize) -> String {
-    let start = if line.len() > EXCERPT_BYTES { at.saturating_sub(EXCERPT_BYTES / 3) } else { 0 };
+    let start = if line.len() > EXCERPT_BYTES {
+        at.saturating_sub(EXCERPT_BYTES / 3)
+    } else {
+        0
+    };
     let end = line.len().min(start + EXCERPT_BYTES);
     let dots = |cut| if cut { "…" } else { "" };
     let text = String::from_utf8_lossy(&line[start..end]);
-    [dots(start > 0), text.trim_matches('\u{fffd}'), dots(end < line.len())].concat()
+    [
+        dots(start > 0),
+        text.trim_matches('\u{fffd}'),
+        dots(end < line.len()),
+    ]
+    .concat()
 }
 
 struct Filter(Option<globset::GlobMatcher>);
@@ -281,7 +319,9 @@ struct Filter(Option<globset::GlobMatcher>);
 impl Filter {
     fn new(glob: Option<&str>) -> Result<Self> {
         let build = |glob: &str| {
-            GlobBuilder::new(glob.trim_start_matches("./")).literal_separator(true).build()
+            GlobBuilder::new(glob.trim_start_matches("./"))
+                .literal_separator(true)
+                .build()
         };
         let glob = glob.map(build).transpose();
         let glob =
@@ -292,8 +332,12 @@ impl Filter {
     /// A glob may describe the name, or the path from the folder searched or from the workspace.
     fn accepts(&self, path: &Path, folder: &Path, workspace: &Workspace) -> bool {
         let bases = [path.parent().unwrap_or(folder), folder, workspace.root()];
-        let mut forms = bases.into_iter().filter_map(|base| path.strip_prefix(base).ok());
-        self.0.as_ref().is_none_or(|glob| forms.any(|form| glob.is_match(form)))
+        let mut forms = bases
+            .into_iter()
+            .filter_map(|base| path.strip_prefix(base).ok());
+        self.0
+            .as_ref()
+            .is_none_or(|glob| forms.any(|form| glob.is_match(form)))
     }
 }
 
@@ -323,7 +367,10 @@ impl Found {
         match (self.text.lines().count(), self.full) {
             (0, _) => when_empty.to_owned(),
             (lines, true) => {
-                format!("{}[The first {lines} shown; the rest are left out. {advice}]", self.text)
+                format!(
+                    "{}[The first {lines} shown; the rest are left out. {advice}]",
+                    self.text
+                )
             }
             _ => self.text,
         }

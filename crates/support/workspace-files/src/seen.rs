@@ -44,18 +44,29 @@ impl Seen {
     /// `text` is `None` for a file that is not there.
     pub fn note(&self, real: &Path, text: Option<&str>, knowledge: Knowledge) {
         let fingerprint = text.map(fingerprint);
-        let sighting = Sighting { fingerprint, knowledge, pages: Vec::new(), is_written: false };
+        let sighting = Sighting {
+            fingerprint,
+            knowledge,
+            pages: Vec::new(),
+            is_written: false,
+        };
         self.files().insert(real.into(), sighting);
     }
 
     /// Says of the text that was just noted that all of it came from the model.
     pub fn note_as_written(&self, real: &Path) {
-        self.files().entry(real.into()).and_modify(|sighting| sighting.is_written = true);
+        self.files()
+            .entry(real.into())
+            .and_modify(|sighting| sighting.is_written = true);
     }
 
     /// Whether the file holds just what the model wrote. `bytes` reads it.
     pub fn is_as_written(&self, real: &Path, bytes: impl FnOnce() -> Vec<u8>) -> bool {
-        let written = self.files().get(real).filter(|it| it.is_written).map(|it| it.fingerprint);
+        let written = self
+            .files()
+            .get(real)
+            .filter(|it| it.is_written)
+            .map(|it| it.fingerprint);
         written.is_some_and(|it| it == Some(fingerprint(&text::decode(&bytes()))))
     }
 
@@ -64,7 +75,10 @@ impl Seen {
         let fingerprint = Some(fingerprint(text));
         let mut files = self.files();
         let mut pages = vec![page];
-        match files.get(real).filter(|last| last.fingerprint == fingerprint) {
+        match files
+            .get(real)
+            .filter(|last| last.fingerprint == fingerprint)
+        {
             Some(last) if last.knowledge == Knowledge::Whole => return,
             Some(last) => pages.extend(last.pages.iter().cloned()),
             None => {}
@@ -76,8 +90,20 @@ impl Seen {
                 first_gap = first_gap.max(page.end);
             }
         }
-        let knowledge = if first_gap >= text.len() { Knowledge::Whole } else { Knowledge::Part };
-        files.insert(real.into(), Sighting { fingerprint, knowledge, pages, is_written: false });
+        let knowledge = if first_gap >= text.len() {
+            Knowledge::Whole
+        } else {
+            Knowledge::Part
+        };
+        files.insert(
+            real.into(),
+            Sighting {
+                fingerprint,
+                knowledge,
+                pages,
+                is_written: false,
+            },
+        );
     }
 
     /// `text` is what the file says now.

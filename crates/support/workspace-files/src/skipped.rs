@@ -20,7 +20,8 @@ pub struct Skipped {
 impl Skipped {
     pub fn add_notes_to(mut self, mut result: String) -> String {
         // A word is far likelier to be in a document than in a picture.
-        self.binary.sort_by_key(|name| !is_document(Path::new(name)));
+        self.binary
+            .sort_by_key(|name| !is_document(Path::new(name)));
         let groups = [
             ("may hold secrets", &self.secret),
             ("are not text", &self.binary),

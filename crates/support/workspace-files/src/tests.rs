@@ -10,7 +10,10 @@ fn legacy_encodings_are_recognised() {
     let cases = [
         (GBK, "你好"),
         (GBK, "name=张三\n"),
-        (BIG5, "這是一份使用繁體中文寫成的會議記錄，請大家在週五之前閱讀。"),
+        (
+            BIG5,
+            "這是一份使用繁體中文寫成的會議記錄，請大家在週五之前閱讀。",
+        ),
         (SHIFT_JIS, "これは日本語で書かれたファイルです。"),
         (WINDOWS_1252, "Preis: 5 €, Größe"),
         (WINDOWS_1252, "The café serves crème brûlée."),
@@ -81,7 +84,8 @@ proptest! {
     fn an_edit_of_all_is_a_plain_replacement(
         text in "(ab|a|b|茶|\r\n){0,20}", old in "(a|b|茶|\n){1,3}", new in "(a|c|壶|\n){0,3}",
     ) {
-        let (text, shown) = (format!("{text}\r\n"), format!("{text}\n").replace("\r\n", "\n"));
+        let shown = format!("{text}\n").replace("\r\n", "\n");
+        let text = format!("{text}\r\n");
         prop_assume!(old != new);
         let edited = edit::replace(text.as_bytes(), &old, &new, true).ok();
         let expected = shown.contains(&old).then(|| shown.replace(&old, &new).replace('\n', "\r\n"));
@@ -107,7 +111,8 @@ proptest! {
         let text = format!("这是一行输出: {}\r\n", "ok".repeat(300)).repeat(lines);
         let is_gbk = is_gbk && lines < 3; // telling the encoding is slow
         let bytes = if is_gbk { GBK.encode(&text).0 } else { text.as_bytes().into() };
-        let (mut in_pieces, mut at_once) = (Output::default(), Output::default());
+        let mut in_pieces = Output::default();
+        let mut at_once = Output::default();
         bytes.chunks(size).for_each(|piece| in_pieces.push(piece));
         at_once.push(text.as_bytes());
         prop_assert_eq!(in_pieces.finish(), at_once.finish());

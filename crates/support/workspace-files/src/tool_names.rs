@@ -17,5 +17,8 @@ pub fn set_tool_names(names: ToolNames) {
 }
 
 pub(crate) fn tool_names() -> &'static ToolNames {
-    NAMES.get().unwrap_or(&ToolNames { read: "a read", edit: "an edit" })
+    NAMES.get().unwrap_or(&ToolNames {
+        read: "a read",
+        edit: "an edit",
+    })
 }

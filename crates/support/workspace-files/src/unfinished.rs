@@ -61,7 +61,9 @@ impl Drop for Note {
 pub fn tidy_up(home: &Path) -> Vec<String> {
     let folder = FOLDER.get_or_init(|| home.join(SAVES));
     let entries = folder.read_dir().into_iter().flatten().flatten();
-    let notes = entries.map(|entry| entry.path()).filter(|path| path.extension().is_none());
+    let notes = entries
+        .map(|entry| entry.path())
+        .filter(|path| path.extension().is_none());
     notes.filter_map(|note| tidy_up_after(&note)).collect()
 }
 

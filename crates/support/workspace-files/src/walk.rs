@@ -27,15 +27,29 @@ pub fn walk(
     mut visit: impl FnMut(&Entry) -> ControlFlow<()>,
 ) -> std::io::Result<()> {
     let folder = open::folder(root, start, false)?;
-    _ = descend(&folder, start, depth, &mut rules_above(root, start), &mut visit);
+    _ = descend(
+        &folder,
+        start,
+        depth,
+        &mut rules_above(root, start),
+        &mut visit,
+    );
     Ok(())
 }
 
 pub fn rules_above(root: &Path, start: &Path) -> Vec<Gitignore> {
     // Outside a repository, the ignore files of enclosing folders are about something else.
-    let top = start.ancestors().find(|it| it.join(".git").exists()).unwrap_or(root);
-    let excludes = gitconfig_excludes_path().into_iter().chain([top.join(".git/info/exclude")]);
-    let above = start.ancestors().skip(1).take_while(|it| it.starts_with(top));
+    let top = start
+        .ancestors()
+        .find(|it| it.join(".git").exists())
+        .unwrap_or(root);
+    let excludes = gitconfig_excludes_path()
+        .into_iter()
+        .chain([top.join(".git/info/exclude")]);
+    let above = start
+        .ancestors()
+        .skip(1)
+        .take_while(|it| it.starts_with(top));
     let mut rules: Vec<Gitignore> = above.map(rules_of).collect();
     rules.push(read_rules(top, excludes));
     rules.reverse();
@@ -52,8 +66,9 @@ fn descend(
 ) -> ControlFlow<()> {
     rules.push(rules_of(path));
     let entries = folder.entries().into_iter().flatten().flatten();
-    let mut entries: Vec<_> =
-        entries.filter_map(|it| Some((it.file_name(), it.file_type().ok()?))).collect();
+    let mut entries: Vec<_> = entries
+        .filter_map(|it| Some((it.file_name(), it.file_type().ok()?)))
+        .collect();
     entries.sort_by(|a, b| a.0.cmp(&b.0));
     entries.retain(|(name, _)| name != ".git");
     for (name, kind) in entries {
@@ -76,7 +91,9 @@ fn descend(
 /// The nearest rule that names the entry decides.
 pub fn is_ignored(path: &Path, is_folder: bool, rules: &[Gitignore]) -> bool {
     let mut verdicts = rules.iter().rev().map(|it| it.matched(path, is_folder));
-    verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
+    verdicts
+        .find(|verdict| !verdict.is_none())
+        .is_some_and(|verdict| verdict.is_ignore())
 }
 
 pub fn rules_of(folder: &Path) -> Gitignore {
@@ -86,7 +103,10 @@ pub fn rules_of(folder: &Path) -> Gitignore {
 /// A file or a line that can't be used hides nothing.
 fn read_rules(folder: &Path, files: impl IntoIterator<Item = PathBuf>) -> Gitignore {
     let mut rules = GitignoreBuilder::new(folder);
-    for bytes in files.into_iter().filter_map(|file| read_small(&file, MAX_IGNORE_BYTES).ok()) {
+    for bytes in files
+        .into_iter()
+        .filter_map(|file| read_small(&file, MAX_IGNORE_BYTES).ok())
+    {
         for line in text::decode(&bytes).lines() {
             _ = rules.add_line(None, line);
         }

@@ -30,7 +30,10 @@ pub struct Workspace {
 
 impl Clone for Workspace {
     fn clone(&self) -> Self {
-        Self { root: self.root.clone(), seen: self.seen.copy() }
+        Self {
+            root: self.root.clone(),
+            seen: self.seen.copy(),
+        }
     }
 }
 
@@ -56,9 +59,14 @@ impl Place {
 
 impl Workspace {
     pub fn open(folder: &Path) -> Result<Self> {
-        let root = dunce::canonicalize(folder).ok().filter(|root| root.is_dir());
+        let root = dunce::canonicalize(folder)
+            .ok()
+            .filter(|root| root.is_dir());
         let root = root.with_context(|| format!("{} is not a folder", folder.display()))?;
-        Ok(Self { root, seen: Seen::default() })
+        Ok(Self {
+            root,
+            seen: Seen::default(),
+        })
     }
 
     pub fn root(&self) -> &Path {
@@ -110,34 +118,58 @@ impl Workspace {
     /// The same on another thread, since a large `.gitignore` can make it slow.
     pub async fn all_files(&self) -> Vec<String> {
         let workspace = self.share();
-        in_background(move |_| Ok(workspace.files(usize::MAX))).await.unwrap_or_default()
+        in_background(move |_| Ok(workspace.files(usize::MAX)))
+            .await
+            .unwrap_or_default()
     }
 
     /// The names in the workspace's own folder, found on another thread too.
     pub async fn top_level(&self) -> Vec<String> {
         let workspace = self.share();
-        in_background(move |_| Ok(workspace.complete(""))).await.unwrap_or_default()
+        in_background(move |_| Ok(workspace.complete("")))
+            .await
+            .unwrap_or_default()
     }
 
     /// The paths that go one part further than `typed`, folders ending in `/`.
     pub fn complete(&self, typed: &str) -> Vec<String> {
         let (folder, start) = typed.split_at(typed.rfind('/').map_or(0, |slash| slash + 1));
-        let Ok(Place { real, protected, .. }) = self.place(folder) else { return Vec::new() };
-        let paths = self.quick_look(&real, 1).into_iter().filter(|path| !protected.has(path));
+        let Ok(Place {
+            real, protected, ..
+        }) = self.place(folder)
+        else {
+            return Vec::new();
+        };
+        let paths = self
+            .quick_look(&real, 1)
+            .into_iter()
+            .filter(|path| !protected.has(path));
         let names = paths.filter_map(|path| {
-            let name = path.file_name()?.to_str().filter(|name| name.starts_with(start))?;
-            Some(format!("{folder}{name}{}", if path.is_dir() { "/" } else { "" }))
+            let name = path
+                .file_name()?
+                .to_str()
+                .filter(|name| name.starts_with(start))?;
+            Some(format!(
+                "{folder}{name}{}",
+                if path.is_dir() { "/" } else { "" }
+            ))
         });
         names.collect()
     }
 
     /// For work on another thread, which must add to this very memory.
     pub(crate) fn share(&self) -> Self {
-        Self { root: self.root.clone(), seen: self.seen.clone() }
+        Self {
+            root: self.root.clone(),
+            seen: self.seen.clone(),
+        }
     }
 
     pub(crate) fn place(&self, path: &str) -> Result<Place> {
-        ensure!(path.len() <= MAX_PATH_BYTES, "that path is too long; give only the file's name");
+        ensure!(
+            path.len() <= MAX_PATH_BYTES,
+            "that path is too long; give only the file's name"
+        );
         let Some(real) = self.inside(path) else {
             bail!("`{path}` leads outside the workspace, where tools can't go.");
         };
@@ -146,7 +178,11 @@ impl Workspace {
             !is_env_file(Path::new(path)) && !protected.has(&real),
             "`{path}` may hold secrets, so it is off limits. Ask the user for what you need."
         );
-        let mut place = Place { real, protected, is_secret: false };
+        let mut place = Place {
+            real,
+            protected,
+            is_secret: false,
+        };
         let is_secret = is_secret_file(&self.root.join(path))
             || place.protected.has_secret(&place.real)
             || is_a_key_file(&place.real, || self.first_bytes(&place, KEY_FILE_BYTES));
@@ -159,7 +195,9 @@ impl Workspace {
 
     fn first_bytes(&self, place: &Place, limit: u64) -> Vec<u8> {
         let mut bytes = Vec::new();
-        _ = self.open_file(place).map(|file| file.take(limit).read_to_end(&mut bytes));
+        _ = self
+            .open_file(place)
+            .map(|file| file.take(limit).read_to_end(&mut bytes));
         bytes
     }
 
@@ -208,7 +246,10 @@ impl Workspace {
     /// As tools show a path: relative, with `/` on every system.
     pub(crate) fn display(&self, path: &Path) -> String {
         let parts = path.strip_prefix(&self.root).unwrap_or(path).iter();
-        parts.map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
+        parts
+            .map(|part| part.to_string_lossy())
+            .collect::<Vec<_>>()
+            .join("/")
     }
 
     fn quick_look(&self, folder: &Path, depth: usize) -> Vec<PathBuf> {
@@ -225,14 +266,19 @@ impl Workspace {
 
     fn near_matches(&self, path: &str) -> Vec<String> {
         let name_of = |path: &Path| plain(path.file_name().unwrap_or_default());
-        let (wanted, protected) = (name_of(Path::new(path)), Protected::around(&self.root));
+        let wanted = name_of(Path::new(path));
+        let protected = Protected::around(&self.root);
         let paths = self.quick_look(&self.root, usize::MAX).into_iter();
         let mut scored: Vec<(f64, PathBuf)> = paths
             .map(|path| (strsim::jaro(&wanted, &name_of(&path)), path))
             .filter(|(likeness, path)| *likeness > 0.75 && !protected.has(path))
             .collect();
         scored.sort_by(|a, b| b.0.total_cmp(&a.0));
-        scored.iter().take(3).map(|(_, path)| self.display(path)).collect()
+        scored
+            .iter()
+            .take(3)
+            .map(|(_, path)| self.display(path))
+            .collect()
     }
 }
 

@@ -24,7 +24,8 @@ pub struct Args {
 }
 
 pub fn run(repo: &Repo, args: &Args) -> Result<()> {
-    let (from, to) = (repo.stage(&args.from)?, repo.stage(&args.to)?);
+    let from = repo.stage(&args.from)?;
+    let to = repo.stage(&args.to)?;
     let mut parts = parts::between(repo, from, to)?;
     if let Some(name) = &args.part {
         parts = vec![parts::named(parts, name)?];
@@ -41,10 +42,14 @@ pub fn run(repo: &Repo, args: &Args) -> Result<()> {
     if !args.paths.is_empty() {
         let files = &mut sections[0].1;
         files.retain(|file| args.paths.iter().any(|path| file.path.starts_with(path)));
-        ensure!(!files.is_empty(), "no such file changes; leave out the path to see those that do");
+        ensure!(
+            !files.is_empty(),
+            "no such file changes; leave out the path to see those that do"
+        );
     }
 
-    let (mut text, mut all) = (String::new(), Vec::new());
+    let mut text = String::new();
+    let mut all = Vec::new();
     for (heading, files) in sections {
         text += &heading;
         for file in &files {
@@ -65,7 +70,11 @@ pub fn run(repo: &Repo, args: &Args) -> Result<()> {
 }
 
 fn row(name: &str, (added, removed): (usize, usize)) -> String {
-    format!("{name:32} {:>6} {:>5}\n", format!("+{added}"), format!("-{removed}"))
+    format!(
+        "{name:32} {:>6} {:>5}\n",
+        format!("+{added}"),
+        format!("-{removed}")
+    )
 }
 
 fn page(diff: &str) {
@@ -83,9 +92,19 @@ fn page(diff: &str) {
     let text: String = diff.lines().map(paint).collect();
     let pager = shlex::split(&std::env::var("PAGER").unwrap_or("less".into())).unwrap_or_default();
     let pager = pager.split_first().and_then(|(program, args)| {
-        Command::new(program).args(args).env("LESS", "FRX").stdin(Stdio::piped()).spawn().ok()
+        Command::new(program)
+            .args(args)
+            .env("LESS", "FRX")
+            .stdin(Stdio::piped())
+            .spawn()
+            .ok()
     });
-    let Some(mut pager) = pager else { return repo::print(&text) };
-    _ = pager.stdin.take().map(|mut input| input.write_all(text.as_bytes()));
+    let Some(mut pager) = pager else {
+        return repo::print(&text);
+    };
+    _ = pager
+        .stdin
+        .take()
+        .map(|mut input| input.write_all(text.as_bytes()));
     _ = pager.wait();
 }

@@ -31,9 +31,17 @@ static CHECKOUT: LazyLock<PathBuf> = LazyLock::new(|| {
     for name in linked {
         std::os::unix::fs::symlink(Path::new(ROOT).join(name), root.join(name)).unwrap();
     }
-    let copy = Command::new("cp").arg("-R").arg(format!("{ROOT}/lessons")).arg(&root).status();
+    let copy = Command::new("cp")
+        .arg("-R")
+        .arg(format!("{ROOT}/lessons"))
+        .arg(&root)
+        .status();
     assert!(copy.unwrap().success());
-    std::fs::write(root.join("lessons/props/traces/02-markup.jsonl"), trace_of_markup()).unwrap();
+    std::fs::write(
+        root.join("lessons/props/traces/02-markup.jsonl"),
+        trace_of_markup(),
+    )
+    .unwrap();
     let output = course(&root).arg("book").output().unwrap();
     let log = String::from_utf8_lossy(&output.stderr);
     assert!(output.status.success() && !log.contains("WARN"), "{log}");
@@ -42,17 +50,17 @@ static CHECKOUT: LazyLock<PathBuf> = LazyLock::new(|| {
 
 fn course(root: &Path) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_book"));
-    command.current_dir(root).env("CARGO_TARGET_DIR", format!("{ROOT}/target"));
+    command
+        .current_dir(root)
+        .env("CARGO_TARGET_DIR", format!("{ROOT}/target"));
     command
 }
 
 fn trace_of_markup() -> String {
     let call = json!({"function": {"name": MARKUP, "arguments": MARKUP}});
     let reply = json!({"content": MARKUP, "reasoning_content": MARKUP, "tool_calls": [call]});
-    let (usage, body) = (
-        json!({"input": 1, "output": 1, "cached": 0, "estimated": false}),
-        json!({"choices": [{"message": reply}]}),
-    );
+    let usage = json!({"input": 1, "output": 1, "cached": 0, "estimated": false});
+    let body = json!({"choices": [{"message": reply}]});
     let new = json!([{"role": MARKUP, "content": MARKUP}]);
     let records = [
         json!({"type": "start", "version": 1, "agent": MARKUP, "model": MARKUP, "protocol": "native",
@@ -78,7 +86,10 @@ fn address(page: &str) -> String {
 }
 
 fn open(page: &str) -> Reader {
-    let scene = Scene::new(&Stage { binary: env!("CARGO_BIN_EXE_book").into(), level: 0 });
+    let scene = Scene::new(&Stage {
+        binary: env!("CARGO_BIN_EXE_book").into(),
+        level: 0,
+    });
     let tab = Tab::open(&scene, &address(page));
     resize(&tab, 1280);
     Reader { tab, _scene: scene }
@@ -101,14 +112,19 @@ fn texts(tab: &Tab, selector: &str) -> Vec<String> {
 /// Every page of one edition, by its path there.
 fn pages(edition: &str) -> Vec<(String, String)> {
     let top = CHECKOUT.join("dist/book").join(edition);
-    let files =
-        ignore::WalkBuilder::new(&top).standard_filters(false).sort_by_file_name(Ord::cmp).build();
+    let files = ignore::WalkBuilder::new(&top)
+        .standard_filters(false)
+        .sort_by_file_name(Ord::cmp)
+        .build();
     let files = files.flatten().map(|it| it.into_path());
     let page = |path: PathBuf| {
         let name = path.strip_prefix(&top).unwrap().display().to_string();
         (name, std::fs::read_to_string(&path).unwrap())
     };
-    files.filter(|it| it.extension() == Some("html".as_ref())).map(page).collect()
+    files
+        .filter(|it| it.extension() == Some("html".as_ref()))
+        .map(page)
+        .collect()
 }
 
 #[test]
@@ -125,8 +141,14 @@ fn every_link_stays_in_the_book_and_is_good_in_both_editions() {
                     assert_eq!(tag, "a", "{name} needs the network for {target}");
                     continue;
                 }
-                assert!(exists(edition, name, target), "{edition}/{name} links to {target}");
-                assert!(tag != "a" || exists(other, name, target), "{other}/{name} lacks {target}");
+                assert!(
+                    exists(edition, name, target),
+                    "{edition}/{name} links to {target}"
+                );
+                assert!(
+                    tag != "a" || exists(other, name, target),
+                    "{other}/{name} lacks {target}"
+                );
             }
         }
     }
@@ -136,9 +158,16 @@ fn every_link_stays_in_the_book_and_is_good_in_both_editions() {
 fn exists(edition: &str, page: &str, link: &str) -> bool {
     let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
     let page = CHECKOUT.join("dist/book").join(edition).join(page);
-    let target = if file.is_empty() { page } else { page.with_file_name(file) };
-    let has_anchor =
-        || std::fs::read_to_string(&target).unwrap().contains(&format!("id=\"{anchor}\""));
+    let target = if file.is_empty() {
+        page
+    } else {
+        page.with_file_name(file)
+    };
+    let has_anchor = || {
+        std::fs::read_to_string(&target)
+            .unwrap()
+            .contains(&format!("id=\"{anchor}\""))
+    };
     target.is_file() && (anchor.is_empty() || has_anchor())
 }
 
@@ -151,7 +180,9 @@ fn the_switch_keeps_the_readers_place() {
     tab.eval("document.querySelector('a.language').click()");
     tab.wait_for("h2", "小结");
     // Into the section, and not just at its heading.
-    tab.wait_until(&format!("!location.search && {distance} < -10 && {distance} > -130"));
+    tab.wait_until(&format!(
+        "!location.search && {distance} < -10 && {distance} > -130"
+    ));
     lacks(&texts(tab, "main a").concat(), "English");
 
     go(tab, "zh/runs/03.html#run=2&at=3");
@@ -182,7 +213,8 @@ fn search_finds_chinese_inside_a_sentence() {
     tab.eval("document.querySelector('dialog input').select()");
     tab.write("龘靐").wait_for("dialog p", "找到 0 个小节");
     tab.eval("document.querySelector('dialog input').select()");
-    tab.write("国内镜像").wait_for("dialog mark, dialog a", "国内镜像");
+    tab.write("国内镜像")
+        .wait_for("dialog mark, dialog a", "国内镜像");
     tab.press_enter(json!({}))
         .wait_until("location.href.endsWith('zh/setup.html#in-mainland-china')");
 }
@@ -191,13 +223,22 @@ fn search_finds_chinese_inside_a_sentence() {
 #[ignore = "needs mdBook and Chromium; scripts/check runs it"]
 fn a_diff_is_the_commands_own_and_is_coloured() {
     let Reader { tab, .. } = &open("zh/diffs/v03.html");
-    let stat = course(&CHECKOUT).args(["diff", "v02", "v03", "--stat"]).output().unwrap().stdout;
+    let stat = course(&CHECKOUT)
+        .args(["diff", "v02", "v03", "--stat"])
+        .output()
+        .unwrap()
+        .stdout;
     let stat = String::from_utf8(stat).unwrap();
-    let names = stat.lines().filter_map(|it| it.trim_start_matches("## ").split([':', ' ']).next());
+    let names = stat
+        .lines()
+        .filter_map(|it| it.trim_start_matches("## ").split([':', ' ']).next());
     let names = Vec::from_iter(names.filter(|name| *name != "total"));
     assert_eq!(texts(tab, "main :is(h2, h3) a > code:first-child"), names);
     let removed = texts(tab, ".line.removed").len();
-    assert!(stat.trim_end().ends_with(&format!(" -{removed}")), "{removed} in {stat}");
+    assert!(
+        stat.trim_end().ends_with(&format!(" -{removed}")),
+        "{removed} in {stat}"
+    );
     has(&texts(tab, ".line.added .hljs-keyword").concat(), "pub");
 }
 
@@ -209,7 +250,11 @@ fn the_player_shows_the_list_the_place_and_the_request() {
     let mut seen = Vec::new();
     for _ in 0..11 {
         let place = tab.eval("document.querySelector('.player img').src.split('#')[1]");
-        seen.push(format!("{} {}", texts(tab, ".messages li").len(), place.as_str().unwrap()));
+        seen.push(format!(
+            "{} {}",
+            texts(tab, ".messages li").len(),
+            place.as_str().unwrap()
+        ));
         tab.click(".player .forward");
     }
     let expected = "1 messages, 1 model, 2 model, 3 tools, 3 model, 4 model, 5 tools, 5 model, \
@@ -253,7 +298,9 @@ fn every_run_plays_to_its_end_and_its_text_stays_text() {
             }
             return shown;
         }).join('\\n')";
-    let runs = pages("zh").into_iter().filter(|(name, _)| name.starts_with("runs/"));
+    let runs = pages("zh")
+        .into_iter()
+        .filter(|(name, _)| name.starts_with("runs/"));
     let runs = Vec::from_iter(runs.map(|(name, _)| name));
     assert_eq!(runs.len(), 11);
     for name in runs {
@@ -290,7 +337,11 @@ fn each_kind_of_page_fits_a_phone_and_has_a_dark_side() {
             go(tab, &format!("{edition}/{kind}.html"));
             let widths = "['main', '.menu-bar'].map(it => document.querySelector(it))
                 .map(it => it.scrollWidth - it.clientWidth)";
-            assert_eq!(tab.eval(widths), json!([0, 0]), "{edition}/{kind} is too wide");
+            assert_eq!(
+                tab.eval(widths),
+                json!([0, 0]),
+                "{edition}/{kind} is too wide"
+            );
         }
     }
     let scheme = "getComputedStyle(document.body).colorScheme";
@@ -306,26 +357,52 @@ fn each_kind_of_page_fits_a_phone_and_has_a_dark_side() {
 fn it_is_served_on_loopback_and_nothing_else_is() {
     // A checkout of its own, since the others are reading their `dist`.
     let root = tempfile::tempdir().unwrap();
-    for entry in CHECKOUT.read_dir().unwrap().flatten().filter(|it| it.file_name() != "dist") {
+    for entry in CHECKOUT
+        .read_dir()
+        .unwrap()
+        .flatten()
+        .filter(|it| it.file_name() != "dist")
+    {
         std::os::unix::fs::symlink(entry.path(), root.path().join(entry.file_name())).unwrap();
     }
     let mut server = course(root.path());
-    let mut server =
-        server.args(["book", "--serve", "--port=0"]).stdout(Stdio::piped()).spawn().unwrap();
+    let mut server = server
+        .args(["book", "--serve", "--port=0"])
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
     let lines = std::io::BufReader::new(server.stdout.take().unwrap()).lines();
     let port = lines.map_while(Result::ok).find_map(|line| {
-        Some(line.split_once("http://127.0.0.1:")?.1.split_once('/')?.0.to_owned())
+        Some(
+            line.split_once("http://127.0.0.1:")?
+                .1
+                .split_once('/')?
+                .0
+                .to_owned(),
+        )
     });
-    let answers =
-        ["/", "/zh/", "/zh", "/zh/drawings/00-loop.svg", "/../../Cargo.toml"].map(|path| {
-            let mut socket =
-                std::net::TcpStream::connect(format!("127.0.0.1:{}", port.as_ref()?)).ok()?;
-            write!(socket, "GET {path} HTTP/1.0\r\n\r\n").ok()?;
-            std::io::read_to_string(socket).ok()
-        });
+    let answers = [
+        "/",
+        "/zh/",
+        "/zh",
+        "/zh/drawings/00-loop.svg",
+        "/../../Cargo.toml",
+    ]
+    .map(|path| {
+        let mut socket =
+            std::net::TcpStream::connect(format!("127.0.0.1:{}", port.as_ref()?)).ok()?;
+        write!(socket, "GET {path} HTTP/1.0\r\n\r\n").ok()?;
+        std::io::read_to_string(socket).ok()
+    });
     server.kill().unwrap();
     server.wait().unwrap();
-    let expected = ["zh/index.html", "lang=\"zh-CN\"", "location: /zh/", "image/svg+xml", " 404 "];
+    let expected = [
+        "zh/index.html",
+        "lang=\"zh-CN\"",
+        "location: /zh/",
+        "image/svg+xml",
+        " 404 ",
+    ];
     for (answer, part) in answers.into_iter().zip(expected) {
         has(&answer.expect("an answer"), part);
     }

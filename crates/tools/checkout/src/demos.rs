@@ -22,7 +22,13 @@ pub struct Run {
 pub fn to_text(runs: Vec<Run>) -> String {
     let mut tools: Vec<Value> = Vec::new();
     let mut lines = Vec::new();
-    for Run { lesson, name, header, mut records } in runs {
+    for Run {
+        lesson,
+        name,
+        header,
+        mut records,
+    } in runs
+    {
         lines.push(json!({"run": name, "lesson": lesson, "header": header}));
         for tool in records.iter_mut().flat_map(tools_of) {
             if !tools.contains(tool) {
@@ -64,5 +70,9 @@ pub fn read(repo: &Repo) -> Result<Vec<Run>> {
 }
 
 fn tools_of(record: &mut Value) -> impl Iterator<Item = &mut Value> {
-    record.pointer_mut("/settings/tools").and_then(Value::as_array_mut).into_iter().flatten()
+    record
+        .pointer_mut("/settings/tools")
+        .and_then(Value::as_array_mut)
+        .into_iter()
+        .flatten()
 }

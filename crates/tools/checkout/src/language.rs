@@ -20,18 +20,30 @@ pub enum Language {
 impl Language {
     pub fn of_locale() -> Self {
         let is_chinese = sys_locale::get_locale().is_some_and(|locale| locale.starts_with("zh"));
-        if is_chinese { Self::Chinese } else { Self::English }
+        if is_chinese {
+            Self::Chinese
+        } else {
+            Self::English
+        }
     }
 
     pub fn of_page(path: &str) -> Self {
-        if path.starts_with(FOLDER) { Self::Chinese } else { Self::English }
+        if path.starts_with(FOLDER) {
+            Self::Chinese
+        } else {
+            Self::English
+        }
     }
 
     /// The path of the file `original` in this language, or in English if there is only that.
     pub fn version_of(self, repo: &Repo, original: &str) -> String {
         let translation = translation_of(original);
         let is_there = self == Self::Chinese && repo.root.join(&translation).exists();
-        if is_there { translation } else { original.to_owned() }
+        if is_there {
+            translation
+        } else {
+            original.to_owned()
+        }
     }
 }
 

@@ -22,7 +22,9 @@ use std::process::ExitCode;
 
 /// The end of a tool's `main`. An error is shown here.
 pub fn finish(outcome: anyhow::Result<()>) -> ExitCode {
-    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    let Err(error) = outcome else {
+        return ExitCode::SUCCESS;
+    };
     term::error(&error);
     ExitCode::from(if process::interrupted() { 130 } else { 1 })
 }

@@ -43,11 +43,15 @@ impl Outline {
     pub fn of(source: &str) -> Self {
         let mut outline = Self::default();
         // The text of the block so far, and the same without its code.
-        let (mut text, mut prose) = (String::new(), String::new());
+        let mut text = String::new();
+        let mut prose = String::new();
         for (event, place) in Parser::new_ext(source, Options::ENABLE_TABLES).into_offset_iter() {
             match event {
                 Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
-                    outline.links.push(Link { target: dest_url.to_string(), place });
+                    outline.links.push(Link {
+                        target: dest_url.to_string(),
+                        place,
+                    });
                 }
                 Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(name))) if &*name == "sh" => {
                     outline.commands.extend(commands(&source[place]));
@@ -67,7 +71,9 @@ impl Outline {
                 }
                 Event::End(TagEnd::Paragraph | TagEnd::Item | TagEnd::TableCell) => {
                     let prose = std::mem::take(&mut prose);
-                    outline.stray_stars.extend(prose.contains("**").then_some(prose));
+                    outline
+                        .stray_stars
+                        .extend(prose.contains("**").then_some(prose));
                     outline.add_text(std::mem::take(&mut text));
                 }
                 _ => {}
@@ -83,11 +89,21 @@ impl Outline {
     fn begin_section(&mut self, level: usize, heading: String, place: Range<usize>) {
         let kept = heading.replace(|c: char| !c.is_alphanumeric() && !" -_".contains(c), "");
         let mut anchor = kept.to_lowercase().replace(' ', "-");
-        let earlier = self.sections.iter().filter(|it| it.heading == heading).count();
+        let earlier = self
+            .sections
+            .iter()
+            .filter(|it| it.heading == heading)
+            .count();
         if earlier > 0 {
             anchor += &format!("-{earlier}");
         }
-        self.sections.push(Section { level, heading, anchor, place, text: String::new() });
+        self.sections.push(Section {
+            level,
+            heading,
+            anchor,
+            place,
+            text: String::new(),
+        });
     }
 
     fn add_text(&mut self, text: String) {
@@ -99,8 +115,13 @@ impl Outline {
 
 /// The lines of a shell script, without their comments.
 pub fn commands(script: &str) -> impl Iterator<Item = String> {
-    let lines = script.lines().map(str::trim).filter(|line| !line.starts_with(['#', '`']));
-    lines.filter_map(|line| line.split(" # ").next()).map(|command| command.trim().to_owned())
+    let lines = script
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.starts_with(['#', '`']));
+    lines
+        .filter_map(|line| line.split(" # ").next())
+        .map(|command| command.trim().to_owned())
 }
 
 /// Its fence is longer than any in `text`.

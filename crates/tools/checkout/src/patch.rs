@@ -12,16 +12,23 @@ pub fn apply(patch: &Path, folder: &Path) -> Result<()> {
     let text = repo::read(patch)?;
     let before = read_files(&files_in(&text)?, folder);
     let after = apply_to(&text, &before).with_context(|| {
-        format!("{} does not fit. Has the stage been edited? See git status", patch.display())
+        format!(
+            "{} does not fit. Has the stage been edited? See git status",
+            patch.display()
+        )
     })?;
-    after.iter().try_for_each(|(file, text)| repo::write(&folder.join(file), text))
+    after
+        .iter()
+        .try_for_each(|(file, text)| repo::write(&folder.join(file), text))
 }
 
 pub fn apply_to(patch: &str, before: &Texts) -> Result<Texts> {
     let mut after = before.clone();
     for (file, part) in parts(patch)? {
         let text = after.entry(file.clone()).or_default();
-        *text = diffy::apply(text, &part).ok().with_context(|| format!("in {file}"))?;
+        *text = diffy::apply(text, &part)
+            .ok()
+            .with_context(|| format!("in {file}"))?;
     }
     Ok(after)
 }
@@ -31,8 +38,10 @@ pub fn between(before: &Texts, after: &Texts) -> String {
     let mut patch = String::new();
     for (file, new) in after.iter().filter(|(file, new)| before[*file] != **new) {
         let diff = similar::TextDiff::from_lines(&before[file], new);
-        patch +=
-            &diff.unified_diff().header(&format!("a/{file}"), &format!("b/{file}")).to_string();
+        patch += &diff
+            .unified_diff()
+            .header(&format!("a/{file}"), &format!("b/{file}"))
+            .to_string();
     }
     patch
 }
@@ -43,7 +52,10 @@ pub fn files_in(patch: &str) -> Result<Vec<String>> {
 
 pub fn read_files(files: &[String], folder: &Path) -> Texts {
     let read = |file: &String| repo::read(&folder.join(file)).unwrap_or_default();
-    files.iter().map(|file| (file.clone(), read(file))).collect()
+    files
+        .iter()
+        .map(|file| (file.clone(), read(file)))
+        .collect()
 }
 
 /// One for each file.
@@ -53,7 +65,11 @@ fn parts(patch: &str) -> Result<Vec<(String, diffy::Patch<'_, str>)>> {
     let mut parts = Vec::new();
     for range in starts.windows(2) {
         let part = diffy::Patch::from_str(&patch[range[0]..range[1]])?;
-        let file = part.modified().unwrap_or_default().trim_start_matches("b/").to_owned();
+        let file = part
+            .modified()
+            .unwrap_or_default()
+            .trim_start_matches("b/")
+            .to_owned();
         parts.push((file, part));
     }
     Ok(parts)

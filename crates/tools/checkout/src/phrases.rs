@@ -22,11 +22,16 @@ pub struct Phrases {
 impl Phrases {
     /// Reads the files of `topics` only, so that a learner's `None` is not taken for a table's.
     pub fn load(repo: &Repo, language: Language, topics: &[&str]) -> Result<Self> {
-        let mut phrases = Self { is_chinese: language == Language::Chinese, ..Self::default() };
+        let mut phrases = Self {
+            is_chinese: language == Language::Chinese,
+            ..Self::default()
+        };
         for file in topics.iter().map(|topic| format!("{FOLDER}/{topic}.toml")) {
             if phrases.is_chinese && repo.root.join(&file).exists() {
                 let table = toml::from_str(&repo::read(&repo.root.join(&file))?);
-                phrases.known.append(&mut table.with_context(|| format!("in {file}"))?);
+                phrases
+                    .known
+                    .append(&mut table.with_context(|| format!("in {file}"))?);
             }
         }
         Ok(phrases)
@@ -51,7 +56,9 @@ impl Phrases {
             let filled = self.fill(key, chinese, english)?;
             Some((HOLE.replace_all(key, "").len(), filled))
         });
-        fitting.max().map_or(english.to_owned(), |(_, chinese)| chinese)
+        fitting
+            .max()
+            .map_or(english.to_owned(), |(_, chinese)| chinese)
     }
 
     /// `chinese`, with what `english` has in the holes of `key`. That may be a phrase in its turn.
@@ -61,8 +68,14 @@ impl Phrases {
             return None; // saves compiling a pattern for each phrase
         }
         let pattern = Vec::from_iter(fixed.into_iter().map(regex::escape)).join("(.*?)");
-        let found = Regex::new(&format!("(?s)^{pattern}$")).ok()?.captures(english)?;
-        let values = found.iter().skip(1).flatten().map(|value| self.translate(value.as_str()));
+        let found = Regex::new(&format!("(?s)^{pattern}$"))
+            .ok()?
+            .captures(english)?;
+        let values = found
+            .iter()
+            .skip(1)
+            .flatten()
+            .map(|value| self.translate(value.as_str()));
         let mut holes = Vec::from_iter(HOLE.find_iter(key).map(|it| it.as_str()).zip(values));
         let filled = HOLE.replace_all(chinese, |hole: &regex::Captures| {
             let at = holes.iter().position(|(name, _)| *name == &hole[0]);

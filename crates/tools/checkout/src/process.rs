@@ -27,15 +27,20 @@ pub struct Ended {
 /// Ends the program, and all that it started, at `limit` or at Ctrl-C.
 pub fn run(mut command: Command, limit: Duration) -> Result<Ended> {
     _ = ctrlc::set_handler(|| INTERRUPTED.store(true, SeqCst)); // fails only if it is set already
-    let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
-    command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+    let stdout = tempfile::tempfile()?;
+    let stderr = tempfile::tempfile()?;
+    command
+        .stdin(Stdio::null())
+        .stdout(stdout.try_clone()?)
+        .stderr(stderr.try_clone()?);
     let failure = format!("cannot run {}", command.get_program().display());
     let mut command = CommandWrap::from(command);
     #[cfg(unix)]
     command.wrap(process_wrap::std::ProcessGroup::leader());
     #[cfg(windows)]
     command.wrap(process_wrap::std::JobObject);
-    let (mut child, started) = (command.spawn().context(failure)?, Instant::now());
+    let mut child = command.spawn().context(failure)?;
+    let started = Instant::now();
     let mut status = None;
     while status.is_none() && started.elapsed() < limit && !interrupted() {
         std::thread::sleep(Duration::from_millis(10));
@@ -50,8 +55,14 @@ pub fn run(mut command: Command, limit: Duration) -> Result<Ended> {
         file.take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes)?;
         Ok(String::from_utf8_lossy(&bytes).into())
     };
-    let (code, timed_out) = (status.and_then(|it| it.code()), status.is_none() && !interrupted());
-    Ok(Ended { code, timed_out, stdout: text(stdout)?, stderr: text(stderr)? })
+    let code = status.and_then(|it| it.code());
+    let timed_out = status.is_none() && !interrupted();
+    Ok(Ended {
+        code,
+        timed_out,
+        stdout: text(stdout)?,
+        stderr: text(stderr)?,
+    })
 }
 
 /// Does `work` on each item under a progress bar. An error or Ctrl-C keeps the rest from starting.
@@ -65,7 +76,10 @@ pub fn for_each<T: Sync>(
     bar.enable_steady_tick(Duration::from_secs(1));
     let next = AtomicUsize::new(0);
     let job = || {
-        while let Some(item) = items.get(next.fetch_add(1, SeqCst)).filter(|_| !interrupted()) {
+        while let Some(item) = items
+            .get(next.fetch_add(1, SeqCst))
+            .filter(|_| !interrupted())
+        {
             work(item).inspect_err(|_| next.store(items.len(), SeqCst))?;
             bar.inc(1);
         }
@@ -73,7 +87,8 @@ pub fn for_each<T: Sync>(
     };
     let outcome: Result<()> = std::thread::scope(|scope| {
         let jobs: Vec<_> = (0..jobs).map(|_| scope.spawn(job)).collect();
-        jobs.into_iter().try_for_each(|job| job.join().expect("no job panics"))
+        jobs.into_iter()
+            .try_for_each(|job| job.join().expect("no job panics"))
     });
     bar.finish_and_clear();
     ensure!(!interrupted(), "interrupted; what had finished is kept");

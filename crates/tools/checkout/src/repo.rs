@@ -27,15 +27,25 @@ impl Repo {
         let root = here
             .ancestors()
             .find(|folder| folder.join("lessons").is_dir() && folder.join("crates").is_dir());
-        let root = root.context("run this inside the course's checkout")?.to_owned();
+        let root = root
+            .context("run this inside the course's checkout")?
+            .to_owned();
         let pattern = regex::Regex::new(r"^v\d\d-")?;
         let folders = fs::read_dir(root.join("crates"))?.flatten();
-        let mut names: Vec<String> =
-            folders.map(|it| it.file_name().to_string_lossy().into()).collect();
+        let mut names: Vec<String> = folders
+            .map(|it| it.file_name().to_string_lossy().into())
+            .collect();
         names.retain(|name| pattern.is_match(name) && name != PROLOGUE);
         names.sort();
-        let stage = |(name, level)| Stage { folder: root.join("crates").join(&name), name, level };
-        Ok(Self { stages: names.into_iter().zip(1..).map(stage).collect(), root })
+        let stage = |(name, level)| Stage {
+            folder: root.join("crates").join(&name),
+            name,
+            level,
+        };
+        Ok(Self {
+            stages: names.into_iter().zip(1..).map(stage).collect(),
+            root,
+        })
     }
 
     /// By `v03`, `3` or `v03-memory`.
@@ -46,10 +56,20 @@ impl Repo {
              crates/{PROLOGUE}/src/main.rs. This command takes v01 or later"
         );
         let number = name.trim_start_matches('v').parse().ok();
-        let found = self.stages.iter().find(|it| it.name == name || Some(it.level) == number);
-        let names: Vec<&str> = self.stages.iter().map(|stage| stage.name.as_str()).collect();
+        let found = self
+            .stages
+            .iter()
+            .find(|it| it.name == name || Some(it.level) == number);
+        let names: Vec<&str> = self
+            .stages
+            .iter()
+            .map(|stage| stage.name.as_str())
+            .collect();
         found.with_context(|| {
-            format!("there is no stage `{name}`; choose from {}", names.join(", "))
+            format!(
+                "there is no stage `{name}`; choose from {}",
+                names.join(", ")
+            )
         })
     }
 
@@ -57,7 +77,11 @@ impl Repo {
     pub fn agent(&self, name: &str) -> Result<Stage> {
         if is_prologue(name) {
             let folder = self.root.join("crates").join(PROLOGUE);
-            return Ok(Stage { name: PROLOGUE.into(), folder, level: 0 });
+            return Ok(Stage {
+                name: PROLOGUE.into(),
+                folder,
+                level: 0,
+            });
         }
         self.stage(name).cloned()
     }
@@ -67,24 +91,34 @@ impl Repo {
         let manifests = files(&self.root.join("crates")).into_iter();
         let folders =
             manifests.filter_map(|it| Some(format!("crates/{}", it.strip_suffix("/Cargo.toml")?)));
-        folders.filter(|folder| !folder.starts_with("crates/v")).collect()
+        folders
+            .filter(|folder| !folder.starts_with("crates/v"))
+            .collect()
     }
 
     pub fn target(&self) -> PathBuf {
-        self.root.join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
+        self.root
+            .join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
     }
 
     pub fn build(&self, stages: &[Stage], profile: &str) -> Result<Vec<PathBuf>> {
-        self.build_packages(&Vec::from_iter(stages.iter().map(|it| it.name.as_str())), profile)
+        self.build_packages(
+            &Vec::from_iter(stages.iter().map(|it| it.name.as_str())),
+            profile,
+        )
     }
 
     /// Builds them together, so that they share their dependencies.
     pub fn build_packages(&self, names: &[&str], profile: &str) -> Result<Vec<PathBuf>> {
         let mut cargo = cargo(&self.root);
-        cargo.args(["build", "--profile", profile, "--target-dir"]).arg(self.target());
+        cargo
+            .args(["build", "--profile", profile, "--target-dir"])
+            .arg(self.target());
         cargo.args(names.iter().flat_map(|name| ["--package", name]));
         ensure!(cargo.status()?.success(), "the build failed");
-        let folder = self.target().join(if profile == "dev" { "debug" } else { profile });
+        let folder = self
+            .target()
+            .join(if profile == "dev" { "debug" } else { profile });
         Ok(names.iter().map(|name| executable(&folder, name)).collect())
     }
 }
@@ -102,7 +136,9 @@ pub fn executable(folder: &Path, name: &str) -> PathBuf {
 pub fn cargo(folder: &Path) -> Command {
     let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
     for (name, _) in std::env::vars_os() {
-        if ["CARGO_PKG_", "CARGO_MANIFEST_"].iter().any(|it| name.to_string_lossy().starts_with(it))
+        if ["CARGO_PKG_", "CARGO_MANIFEST_"]
+            .iter()
+            .any(|it| name.to_string_lossy().starts_with(it))
         {
             cargo.env_remove(name);
         }
@@ -112,7 +148,11 @@ pub fn cargo(folder: &Path) -> Command {
 }
 
 pub fn git(folder: &Path, args: &[&str]) -> Result<Vec<u8>> {
-    let output = Command::new("git").current_dir(folder).args(args).stdin(Stdio::null()).output();
+    let output = Command::new("git")
+        .current_dir(folder)
+        .args(args)
+        .stdin(Stdio::null())
+        .output();
     let output = output.context("cannot run git; is it installed?")?;
     ensure!(
         output.status.success(),
@@ -134,13 +174,24 @@ pub fn files(folder: &Path) -> Vec<String> {
     let mut walk = ignore::WalkBuilder::new(folder);
     walk.standard_filters(false).sort_by_file_name(Ord::cmp);
     walk.filter_entry(|entry| {
-        !["target", ".git", ".env", ".DS_Store"].iter().any(|name| entry.file_name() == *name)
+        !["target", ".git", ".env", ".DS_Store"]
+            .iter()
+            .any(|name| entry.file_name() == *name)
     });
-    let files =
-        walk.build().flatten().filter(|entry| entry.file_type().is_some_and(|it| it.is_file()));
+    let files = walk
+        .build()
+        .flatten()
+        .filter(|entry| entry.file_type().is_some_and(|it| it.is_file()));
     files
         .filter_map(|entry| {
-            Some(entry.path().strip_prefix(folder).ok()?.to_str()?.replace('\\', "/"))
+            Some(
+                entry
+                    .path()
+                    .strip_prefix(folder)
+                    .ok()?
+                    .to_str()?
+                    .replace('\\', "/"),
+            )
         })
         .collect()
 }
@@ -158,7 +209,9 @@ pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
 }
 
 pub fn copy(from: &Path, to: &Path) -> Result<()> {
-    files(from).iter().try_for_each(|file| write(&to.join(file), fs::read(from.join(file))?))
+    files(from)
+        .iter()
+        .try_for_each(|file| write(&to.join(file), fs::read(from.join(file))?))
 }
 
 /// Like `println!`, but a reader that went away (`| head`) is no reason to panic.
@@ -170,14 +223,32 @@ pub fn print(text: &str) {
 /// Rows in aligned columns. A cell may come from a learner or a model, so it stays on its line.
 pub fn table(rows: impl IntoIterator<Item = Vec<String>>) -> String {
     use unicode_width::UnicodeWidthStr;
-    let tidy = |row: Vec<String>| row.iter().map(|it| it.replace(char::is_control, " ")).collect();
+    let tidy = |row: Vec<String>| {
+        row.iter()
+            .map(|it| it.replace(char::is_control, " "))
+            .collect()
+    };
     let rows: Vec<Vec<String>> = rows.into_iter().map(tidy).collect();
-    let width = |at: usize| rows.iter().filter_map(|row| Some(row.get(at)?.width())).max();
+    let width = |at: usize| {
+        rows.iter()
+            .filter_map(|row| Some(row.get(at)?.width()))
+            .max()
+    };
     let line = |row: &Vec<String>| {
         let pad = |(at, cell): (usize, &String)| {
-            format!("{cell}{}", " ".repeat(width(at).unwrap_or(0) + 2 - cell.width()))
+            format!(
+                "{cell}{}",
+                " ".repeat(width(at).unwrap_or(0) + 2 - cell.width())
+            )
         };
-        format!("{}\n", row.iter().enumerate().map(pad).collect::<String>().trim_end())
+        format!(
+            "{}\n",
+            row.iter()
+                .enumerate()
+                .map(pad)
+                .collect::<String>()
+                .trim_end()
+        )
     };
     rows.iter().map(line).collect()
 }

@@ -9,24 +9,52 @@ const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../..");
 /// Cargo needs its own variables. No agent sees them: the checks clear the environment.
 fn run(program: &str, folder: &Path, args: &[&str]) -> (bool, String) {
     let is_cargo = program == env!("CARGO");
-    let mut command = if is_cargo { checkout::repo::cargo(folder) } else { Command::new(program) };
-    command.current_dir(folder).args(args).env("CARGO_TARGET_DIR", format!("{ROOT}/target"));
-    let Output { status, stdout, stderr } = command.output().unwrap();
-    (status.success(), String::from_utf8_lossy(&[stdout, stderr].concat()).into())
+    let mut command = if is_cargo {
+        checkout::repo::cargo(folder)
+    } else {
+        Command::new(program)
+    };
+    command
+        .current_dir(folder)
+        .args(args)
+        .env("CARGO_TARGET_DIR", format!("{ROOT}/target"));
+    let Output {
+        status,
+        stdout,
+        stderr,
+    } = command.output().unwrap();
+    (
+        status.success(),
+        String::from_utf8_lossy(&[stdout, stderr].concat()).into(),
+    )
 }
 
 /// An exercise speaks English, whatever the locale, unless `args` chooses.
 fn course(folder: &Path, args: &str) -> (bool, String) {
     let has_no_language = args.starts_with("exercise") && !args.contains("--lang");
-    let args = if has_no_language { format!("{args} --lang en") } else { args.into() };
-    run(env!("CARGO_BIN_EXE_classroom"), folder, &args.split(' ').collect::<Vec<_>>())
+    let args = if has_no_language {
+        format!("{args} --lang en")
+    } else {
+        args.into()
+    };
+    run(
+        env!("CARGO_BIN_EXE_classroom"),
+        folder,
+        &args.split(' ').collect::<Vec<_>>(),
+    )
 }
 
 /// The checkout by links, with a `work` of its own.
 #[cfg(unix)]
 fn checkout() -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
-    for name in ["crates", "lessons", "Cargo.toml", "Cargo.lock", "rust-toolchain.toml"] {
+    for name in [
+        "crates",
+        "lessons",
+        "Cargo.toml",
+        "Cargo.lock",
+        "rust-toolchain.toml",
+    ] {
         std::os::unix::fs::symlink(Path::new(ROOT).join(name), folder.path().join(name)).unwrap();
     }
     folder
@@ -36,19 +64,26 @@ fn checkout() -> tempfile::TempDir {
 #[cfg(unix)]
 fn a_learners_work_is_never_overwritten() {
     let root = checkout();
-    let (root, mine) = (root.path(), root.path().join("work/1.1-arithmetic/src/system.md"));
+    let mine = root.path().join("work/1.1-arithmetic/src/system.md");
+    let root = root.path();
     has(&course(root, "exercise check 1.1").1, "start it first");
     has(&course(root, "exercise start nope").1, "no exercise");
     has(&course(root, "exercise start arithmetic").1, "`multiply`");
     std::fs::write(&mine, "mine").unwrap();
     has(&course(root, "exercise start 1.1").1, "left alone");
     let list = course(root, "exercise list").1;
-    has(list.lines().find(|line| line.starts_with("1.1")).unwrap(), "started");
+    has(
+        list.lines().find(|line| line.starts_with("1.1")).unwrap(),
+        "started",
+    );
     lacks(&course(root, "exercise hint 1.1").1, "Hint 2");
     has(&course(root, "exercise hint 1.1").1, "Hint 2");
     assert!(course(root, "exercise reset 1.1").0);
     let kept = root.join("work/1.1-arithmetic.old1/src/system.md");
-    assert_eq!([mine, kept].map(|it| std::fs::read(it).unwrap() == b"mine"), [false, true]);
+    assert_eq!(
+        [mine, kept].map(|it| std::fs::read(it).unwrap() == b"mine"),
+        [false, true]
+    );
 }
 
 #[test]
@@ -56,18 +91,35 @@ fn a_learners_work_is_never_overwritten() {
 fn the_task_the_hints_and_the_check_can_be_in_chinese() {
     let root = checkout();
     let root = root.path();
-    has(&course(root, "exercise hint 0.1 --lang zh").1, "请先开始这道练习");
-    has(&course(root, "exercise --lang ZH start 0.1").1, "你的副本在 work/0.1-one-request。");
+    has(
+        &course(root, "exercise hint 0.1 --lang zh").1,
+        "请先开始这道练习",
+    );
+    has(
+        &course(root, "exercise --lang ZH start 0.1").1,
+        "你的副本在 work/0.1-one-request。",
+    );
     let task = std::fs::read_to_string(root.join("work/0.1-one-request/README.md")).unwrap();
     has(&task, "编写，15 分钟");
     has(&course(root, "exercise hint 0.1 --lang zh").1, "提示 1：");
     has(&course(root, "exercise hint 0.1").1, "Hint 2");
-    has(&course(root, "exercise list --lang zh").1, "已通过 0 道，共 40 道");
-    has(&course(root, "exercise list --lang fr").1, "possible values: en, zh");
+    has(
+        &course(root, "exercise list --lang zh").1,
+        "已通过 0 道，共 40 道",
+    );
+    has(
+        &course(root, "exercise list --lang fr").1,
+        "possible values: en, zh",
+    );
     let (passed, verdict) = course(root, "exercise check 1.1 --bin true --lang zh");
     assert!(!passed);
-    for line in ["1.1 未通过", "\n发送：模型", "\n期望：", "\n实际：", "查看提示"]
-    {
+    for line in [
+        "1.1 未通过",
+        "\n发送：模型",
+        "\n期望：",
+        "\n实际：",
+        "查看提示",
+    ] {
         has(&verdict, line);
     }
     lacks(&verdict, "the model");
@@ -78,13 +130,26 @@ fn the_task_the_hints_and_the_check_can_be_in_chinese() {
 fn the_locale_chooses_the_language_unless_a_flag_does() {
     let list = |locale: &[(&str, &str)], flags: &[&str]| {
         let mut command = Command::new(env!("CARGO_BIN_EXE_classroom"));
-        command.current_dir(ROOT).args(["exercise", "list"]).args(flags);
-        let output = command.env_clear().envs(locale.iter().copied()).output().unwrap();
+        command
+            .current_dir(ROOT)
+            .args(["exercise", "list"])
+            .args(flags);
+        let output = command
+            .env_clear()
+            .envs(locale.iter().copied())
+            .output()
+            .unwrap();
         String::from_utf8(output.stdout).unwrap()
     };
     has(&list(&[("LANG", "zh_CN.UTF-8")], &[]), "找错");
-    has(&list(&[("LANG", "en_US.UTF-8"), ("LC_ALL", "zh_TW.UTF-8")], &[]), "找错");
-    has(&list(&[("LANG", "zh_CN.UTF-8")], &["--lang", "en"]), "Find the bug");
+    has(
+        &list(&[("LANG", "en_US.UTF-8"), ("LC_ALL", "zh_TW.UTF-8")], &[]),
+        "找错",
+    );
+    has(
+        &list(&[("LANG", "zh_CN.UTF-8")], &["--lang", "en"]),
+        "Find the bug",
+    );
     has(&list(&[("LANG", "de_DE.UTF-8")], &[]), "Find the bug");
     has(&list(&[], &[]), "Find the bug");
 }
@@ -120,8 +185,14 @@ fn grade_warns_of_what_it_does_not_recognise() {
     let table = std::fs::read_to_string(root.join("results/grades-table.csv")).unwrap();
     has(&table, "\nclass/twice,0,,,,,?,not recognised\n");
     lacks(&table, "roster");
-    has(&course(root, "grade class/other --only 1.9").1, "no exercise or lesson `1.9`");
-    has(&course(root, "grade class/roster.txt").1, "none of those is a folder");
+    has(
+        &course(root, "grade class/other --only 1.9").1,
+        "no exercise or lesson `1.9`",
+    );
+    has(
+        &course(root, "grade class/roster.txt").1,
+        "none of those is a folder",
+    );
 }
 
 #[test]
@@ -130,7 +201,12 @@ fn git_ignores_a_class_and_its_grades() {
     assert!(rules.add(format!("{ROOT}/.gitignore")).is_none());
     let rules = rules.build().unwrap();
     let is_ignored = |path| rules.matched_path_or_any_parents(path, false).is_ignore();
-    let private = ["class/Ann/work/a", "class-2b/Ann/a", "grades.csv", "grades-table.csv"];
+    let private = [
+        "class/Ann/work/a",
+        "class-2b/Ann/a",
+        "grades.csv",
+        "grades-table.csv",
+    ];
     assert_eq!(private.map(is_ignored), [true; 4]);
     assert!(!is_ignored("crates/tools/classroom/tests/classroom.rs"));
 }
@@ -143,9 +219,11 @@ fn every_learner_gets_a_row() {
     let root = root.path();
     let fixed = std::fs::read_to_string(root.join("crates/v01-loop/src/agent.rs")).unwrap();
     let hangs = "fn main() { loop { std::thread::park(); } }";
-    for (learner, file, text) in
-        [("小明", "agent.rs", &*fixed), ("=1+1", "main.rs", "fn"), ("slow", "main.rs", hangs)]
-    {
+    for (learner, file, text) in [
+        ("小明", "agent.rs", &*fixed),
+        ("=1+1", "main.rs", "fn"),
+        ("slow", "main.rs", hangs),
+    ] {
         assert!(course(root, "exercise start 1.2").0);
         std::fs::write(root.join("work/1.2-lost-result/src").join(file), text).unwrap();
         std::fs::rename(root.join("work"), root.join(learner)).unwrap();
@@ -154,13 +232,23 @@ fn every_learner_gets_a_row() {
     std::fs::create_dir_all(root.join("slow/1.2-lost-result/1.2/src")).unwrap();
     // As an archive may unpack, and with a shorter name.
     std::fs::create_dir_all(root.join("小明/小明/work")).unwrap();
-    std::fs::rename(root.join("小明/1.2-lost-result"), root.join("小明/小明/work/1.2")).unwrap();
+    std::fs::rename(
+        root.join("小明/1.2-lost-result"),
+        root.join("小明/小明/work/1.2"),
+    )
+    .unwrap();
     let (succeeded, table) = course(root, "grade 小明 =1+1 slow absent");
     assert!(succeeded, "{table}");
-    has(&table, "slow/1.2-lost-result is graded, and not slow/1.2-lost-result/1.2");
+    has(
+        &table,
+        "slow/1.2-lost-result is graded, and not slow/1.2-lost-result/1.2",
+    );
     has(&table, "小明/小明/work/1.2 is graded as 1.2-lost-result");
     let words = table.split_whitespace().collect::<Vec<_>>().join(" ");
-    has(&words, "passed, of 40 1.2 remark 小明 1 pass =1+1 0 build slow 0 hang absent 0 nothing");
+    has(
+        &words,
+        "passed, of 40 1.2 remark 小明 1 pass =1+1 0 build slow 0 hang absent 0 nothing",
+    );
     let csv = std::fs::read_to_string(root.join("results/grades.csv")).unwrap();
     for row in [
         "\n小明,1.2-lost-result,passed,",
@@ -207,12 +295,25 @@ fn an_export_passes_its_tests() {
     // It is v09's code, which has passed the whole suite. An export can only lack a file: a fixture,
     // a snapshot or the demo.
     let suite = |argument| {
-        let args =
-            ["test", "--locked", "--offline", "--workspace", "--test", "suite", "--", argument];
+        let args = [
+            "test",
+            "--locked",
+            "--offline",
+            "--workspace",
+            "--test",
+            "suite",
+            "--",
+            argument,
+        ];
         run(env!("CARGO"), &folder, &args)
     };
-    for group in ["v01::traces::", "::released::", "v01::turns::", "v02::streams::", "v09::undo::"]
-    {
+    for group in [
+        "v01::traces::",
+        "::released::",
+        "v01::turns::",
+        "v02::streams::",
+        "v09::undo::",
+    ] {
         let (passed, log) = suite(group);
         assert!(passed && log.contains(group), "{log}");
     }
@@ -230,8 +331,19 @@ fn an_export_passes_its_tests() {
     )
     .unwrap();
     let (has_run, log) = run(env!("CARGO"), &folder, &["course", "trace", "run.jsonl"]);
-    assert!(has_run && !log.contains("warning") && folder.join("run.html").exists(), "{log}");
-    has(&run(env!("CARGO"), &folder, &["run", "--offline", "--", "--help"]).1, "--plan");
+    assert!(
+        has_run && !log.contains("warning") && folder.join("run.html").exists(),
+        "{log}"
+    );
+    has(
+        &run(
+            env!("CARGO"),
+            &folder,
+            &["run", "--offline", "--", "--help"],
+        )
+        .1,
+        "--plan",
+    );
 }
 
 #[test]
@@ -251,16 +363,36 @@ fn a_program_in_another_language_is_checked() {
     let right = std::fs::read_to_string(root.join("lessons/props/tiny.py")).unwrap();
     std::fs::write(root.join("我的 agent.py"), &right).unwrap();
     for id in ["0.1", "0.2", "0.3"] {
-        has(&check(id, "python3 '我的 agent.py'"), &format!("{id} passed"));
+        has(
+            &check(id, "python3 '我的 agent.py'"),
+            &format!("{id} passed"),
+        );
     }
-    has(&check("0.4", "python3 '我的 agent.py'"), "0.4 does not pass");
+    has(
+        &check("0.4", "python3 '我的 agent.py'"),
+        "0.4 does not pass",
+    );
     has(&check("0.1", "我的 agent.py"), "put its interpreter first");
     has(&check("0.1", "python3 gone.py"), "there is no file gone.py");
 
-    std::fs::write(root.join("wrong.py"), right.replace("messages.append(reply)", "pass")).unwrap();
-    let in_chinese = ["exercise", "check", "0.2", "--bin", "python3 wrong.py", "--lang=zh"];
+    std::fs::write(
+        root.join("wrong.py"),
+        right.replace("messages.append(reply)", "pass"),
+    )
+    .unwrap();
+    let in_chinese = [
+        "exercise",
+        "check",
+        "0.2",
+        "--bin",
+        "python3 wrong.py",
+        "--lang=zh",
+    ];
     let verdict = run(env!("CARGO_BIN_EXE_classroom"), root, &in_chinese).1;
-    has(&verdict, "实际：服务商拒绝了第 2 个请求：消息 1：结果 `call_");
+    has(
+        &verdict,
+        "实际：服务商拒绝了第 2 个请求：消息 1：结果 `call_",
+    );
 
     // The mistakes that learners make, each with what the check must say of it.
     for (id, old, new, complaint) in [
@@ -273,9 +405,24 @@ fn a_program_in_another_language_is_checked() {
         ),
         ("0.2", "messages.append(reply)", "pass", "follows no call"),
         ("0.2", "call[\"id\"]", "\"call_1\"", "follows no call"),
-        ("0.2", "in reply[\"tool_calls\"]:", "in reply[\"tool_calls\"][:1]:", "has no result"),
-        ("0.2", "result = str(", "result = (", "`content` is not a string"),
-        ("0.3", "except Exception", "except OSError", "begins with Error"),
+        (
+            "0.2",
+            "in reply[\"tool_calls\"]:",
+            "in reply[\"tool_calls\"][:1]:",
+            "has no result",
+        ),
+        (
+            "0.2",
+            "result = str(",
+            "result = (",
+            "`content` is not a string",
+        ),
+        (
+            "0.3",
+            "except Exception",
+            "except OSError",
+            "begins with Error",
+        ),
         ("0.3", "range(10)", "range(1000)", "21 requests"),
         ("0.3", "sys.exit(\"", "print(\"", "other than 0"),
     ] {

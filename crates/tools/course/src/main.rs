@@ -11,22 +11,66 @@ const COMMANDS: [(&str, &str, &str); 14] = [
         "practice",
         "Serve a practice stand-in for a model: you type its replies, or rules give them",
     ),
-    ("book", "book", "Build the lessons into a site, in English and Chinese, in dist/book"),
-    ("diff", "book", "Show what one stage adds to another, in the parts of its lesson"),
-    ("exercise", "classroom", "Practise on your own copy of a stage"),
-    ("grade", "classroom", "Check the exercises in many learners' folders. This runs their code"),
-    ("export", "classroom", "Write a stage out as a project of its own"),
-    ("eval", "evals", "Run an agent on a suite of tasks and count how many it gets right"),
-    ("compare", "evals", "Put the results of two evals side by side"),
-    ("trace", "viewer", "Write a page that shows a trace, beside the trace"),
-    ("bench", "upkeep", "Time release builds against an instant provider"),
+    (
+        "book",
+        "book",
+        "Build the lessons into a site, in English and Chinese, in dist/book",
+    ),
+    (
+        "diff",
+        "book",
+        "Show what one stage adds to another, in the parts of its lesson",
+    ),
+    (
+        "exercise",
+        "classroom",
+        "Practise on your own copy of a stage",
+    ),
+    (
+        "grade",
+        "classroom",
+        "Check the exercises in many learners' folders. This runs their code",
+    ),
+    (
+        "export",
+        "classroom",
+        "Write a stage out as a project of its own",
+    ),
+    (
+        "eval",
+        "evals",
+        "Run an agent on a suite of tasks and count how many it gets right",
+    ),
+    (
+        "compare",
+        "evals",
+        "Put the results of two evals side by side",
+    ),
+    (
+        "trace",
+        "viewer",
+        "Write a page that shows a trace, beside the trace",
+    ),
+    (
+        "bench",
+        "upkeep",
+        "Time release builds against an instant provider",
+    ),
     (
         "carry",
         "upkeep",
         "Take a stage's uncommitted change into the later stages, exercises and lessons",
     ),
-    ("sync", "upkeep", "Rewrite the lessons' excerpts, tables and transcripts from the code"),
-    ("translated", "upkeep", "Record that Chinese pages have been brought up to date"),
+    (
+        "sync",
+        "upkeep",
+        "Rewrite the lessons' excerpts, tables and transcripts from the code",
+    ),
+    (
+        "translated",
+        "upkeep",
+        "Record that Chinese pages have been brought up to date",
+    ),
     (
         "check",
         "upkeep",
@@ -43,7 +87,11 @@ fn main() -> ExitCode {
         return BAD_USAGE.into();
     };
     let asks_for_help = ["help", "--help", "-h"].iter().any(|word| first == word);
-    let name = if asks_for_help { args.get(1) } else { Some(first) };
+    let name = if asks_for_help {
+        args.get(1)
+    } else {
+        Some(first)
+    };
     let Some(name) = name else {
         print!("{}", help());
         return ExitCode::SUCCESS;
@@ -54,7 +102,15 @@ fn main() -> ExitCode {
     };
 
     let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
-    cargo.args(["run", "--quiet", "--manifest-path", MANIFEST, "--package", package, "--"]);
+    cargo.args([
+        "run",
+        "--quiet",
+        "--manifest-path",
+        MANIFEST,
+        "--package",
+        package,
+        "--",
+    ]);
     cargo.args(&args);
     // Cargo set these for us. Build scripts watch some of them, and would all run again.
     for (variable, _) in std::env::vars_os() {
@@ -89,5 +145,10 @@ fn hand_over_to(mut program: Command) -> std::io::Result<ExitCode> {
 fn hand_over_to(mut program: Command) -> std::io::Result<ExitCode> {
     _ = ctrlc::set_handler(|| {});
     let status = program.status()?;
-    Ok(ExitCode::from(status.code().and_then(|code| u8::try_from(code).ok()).unwrap_or(1)))
+    Ok(ExitCode::from(
+        status
+            .code()
+            .and_then(|code| u8::try_from(code).ok())
+            .unwrap_or(1),
+    ))
 }

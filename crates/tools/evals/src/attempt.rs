@@ -26,8 +26,11 @@ impl Subject {
     /// `None` if the user interrupted it.
     pub fn attempt(&self, task: &Task, number: usize, out: &Path) -> Result<Option<Attempt>> {
         let scratch = tempfile::tempdir()?;
-        let (work, home) = (scratch.path().join("work"), scratch.path().join("home"));
-        [&work, &home, out].iter().try_for_each(std::fs::create_dir_all)?;
+        let work = scratch.path().join("work");
+        let home = scratch.path().join("home");
+        [&work, &home, out]
+            .iter()
+            .try_for_each(std::fs::create_dir_all)?;
         for (path, text) in &task.files {
             repo::write(&work.join(&path.0), text)?;
         }
@@ -36,12 +39,22 @@ impl Subject {
             _ = std::fs::copy(startup::agent_home()?.join(file), home.join(file));
         }
 
-        let (task_name, group) = (task.name.clone(), task.group.clone());
-        let mut attempt = Attempt { task: task_name, group, ..Attempt::default() };
-        let (mut records, mut sent) = (Vec::new(), 0);
+        let task_name = task.name.clone();
+        let group = task.group.clone();
+        let mut attempt = Attempt {
+            task: task_name,
+            group,
+            ..Attempt::default()
+        };
+        let mut records = Vec::new();
+        let mut sent = 0;
         let run = loop {
             let is_last = sent == task.then.len();
-            let part = if is_last { String::new() } else { format!("-message-{}", sent + 1) };
+            let part = if is_last {
+                String::new()
+            } else {
+                format!("-message-{}", sent + 1)
+            };
             let trace = out.join(format!("{}-{number}{part}.jsonl", task.name));
             let started = Instant::now();
             let agent = self.command(task, sent, &work, &home, &trace);
@@ -53,7 +66,11 @@ impl Subject {
             match run.code {
                 _ if process::interrupted() => return Ok(None),
                 Some(2) => {
-                    bail!("the agent would not start on {}:\n{}", task.name, run.stderr.trim())
+                    bail!(
+                        "the agent would not start on {}:\n{}",
+                        task.name,
+                        run.stderr.trim()
+                    )
                 }
                 _ => records.extend(read_trace(&trace, &mut attempt)?),
             }
@@ -81,7 +98,10 @@ impl Subject {
         };
         if let Some(Cause { name, detail }) = cause {
             attempt.cause = Some(name);
-            attempt.details = detail.into_iter().chain(misses.into_iter().map(|it| it.1)).collect();
+            attempt.details = detail
+                .into_iter()
+                .chain(misses.into_iter().map(|it| it.1))
+                .collect();
         }
         Ok(Some(attempt))
     }
@@ -106,7 +126,13 @@ impl Subject {
             agent.arg("--continue");
         }
         let prompt = later.map_or(&task.prompt, |later| &later.prompt);
-        agent.args(["--yes", "--max-seconds", &self.seconds.to_string(), "--", &prompt.0]);
+        agent.args([
+            "--yes",
+            "--max-seconds",
+            &self.seconds.to_string(),
+            "--",
+            &prompt.0,
+        ]);
         agent
     }
 }
@@ -114,10 +140,15 @@ impl Subject {
 /// Adds what a trace says to `attempt`, and makes its page. An agent that crashed may have left none.
 fn read_trace(path: &Path, attempt: &mut Attempt) -> Result<Vec<Record>> {
     attempt.earlier_pages.extend(attempt.page.take());
-    let Ok((header, records)) = trace::read(path) else { return Ok(Vec::new()) };
+    let Ok((header, records)) = trace::read(path) else {
+        return Ok(Vec::new());
+    };
     (attempt.agent, attempt.model) = (header.agent, header.model);
     viewer::write_trace(path)?;
-    attempt.page = path.with_extension("html").file_name().map(|it| it.to_string_lossy().into());
+    attempt.page = path
+        .with_extension("html")
+        .file_name()
+        .map(|it| it.to_string_lossy().into());
     for record in &records {
         if let Record::Reply { usage, .. } = record {
             attempt.steps += 1;
@@ -129,32 +160,65 @@ fn read_trace(path: &Path, attempt: &mut Attempt) -> Result<Vec<Record>> {
 
 fn notes_in(home: &Path) -> Result<Vec<String>> {
     let db = Db::open(home)?;
-    if db.rows::<(u32,)>("SELECT version FROM parts WHERE name = 'notes'", [])?.is_empty() {
+    if db
+        .rows::<(u32,)>("SELECT version FROM parts WHERE name = 'notes'", [])?
+        .is_empty()
+    {
         return Ok(Vec::new()); // the agent has no memory
     }
-    Ok(db.rows("SELECT text FROM notes", [])?.into_iter().map(|(text,)| text).collect())
+    Ok(db
+        .rows("SELECT text FROM notes", [])?
+        .into_iter()
+        .map(|(text,)| text)
+        .collect())
 }
 
 fn loaded_skill(record: &Record) -> Option<String> {
-    let Record::Tool { name, arguments, ok: true, .. } = record else { return None };
-    let arguments: serde_json::Value =
-        arguments.parse().ok().filter(|_| name == "activate_skill")?;
+    let Record::Tool {
+        name,
+        arguments,
+        ok: true,
+        ..
+    } = record
+    else {
+        return None;
+    };
+    let arguments: serde_json::Value = arguments
+        .parse()
+        .ok()
+        .filter(|_| name == "activate_skill")?;
     arguments["name"].as_str().map(str::to_owned)
 }
 
 /// A child's name is its agent's, and then its number.
 fn called_agent(record: &Record) -> Option<String> {
-    let Record::Child { name } = record else { return None };
+    let Record::Child { name } = record else {
+        return None;
+    };
     Some(name.rsplit_once(' ')?.0.to_owned())
 }
 
 /// Unlike `repo::files` this leaves nothing out, and a file that was only re-encoded has changed.
 fn files_in(work: &Path) -> crate::task::Files {
-    let entries = ignore::WalkBuilder::new(work).standard_filters(false).build().flatten();
+    let entries = ignore::WalkBuilder::new(work)
+        .standard_filters(false)
+        .build()
+        .flatten();
     let file = |entry: ignore::DirEntry| {
-        let bytes = entry.file_type()?.is_file().then(|| std::fs::read(entry.path()).ok())??;
-        let path = entry.path().strip_prefix(work).ok()?.to_string_lossy().replace('\\', "/");
-        Some((InsidePath(path), String::from_utf8_lossy(&bytes).into_owned()))
+        let bytes = entry
+            .file_type()?
+            .is_file()
+            .then(|| std::fs::read(entry.path()).ok())??;
+        let path = entry
+            .path()
+            .strip_prefix(work)
+            .ok()?
+            .to_string_lossy()
+            .replace('\\', "/");
+        Some((
+            InsidePath(path),
+            String::from_utf8_lossy(&bytes).into_owned(),
+        ))
     };
     entries.filter_map(file).collect()
 }

@@ -14,16 +14,23 @@ pub struct Cause {
 
 impl Cause {
     fn new(name: &str, detail: Option<String>) -> Self {
-        Self { name: name.into(), detail }
+        Self {
+            name: name.into(),
+            detail,
+        }
     }
 
     /// If a request ended a turn. A plan goes on to report that as a failed step, which must
     /// neither count against the agent nor pass a task that expects a failure.
     pub fn of_provider(records: &[Record]) -> Option<Self> {
         records.windows(2).find_map(|pair| match pair {
-            [Record::Error { error: Error::Overflow(why), .. }, Record::Stop { .. }] => {
-                Some(Self::new("overflowed the window", Some(why.clone())))
-            }
+            [
+                Record::Error {
+                    error: Error::Overflow(why),
+                    ..
+                },
+                Record::Stop { .. },
+            ] => Some(Self::new("overflowed the window", Some(why.clone()))),
             [Record::Error { error, .. }, Record::Stop { .. }] => {
                 Some(Self::new(PROVIDER, Some(error.to_string())))
             }
@@ -44,13 +51,25 @@ impl Cause {
 
     /// For a run that ended as it should, and then failed the check that `miss` names.
     pub fn of_miss(miss: &str, records: &[Record]) -> Self {
-        if !records.iter().any(|record| matches!(record, Record::Tool { .. })) {
+        if !records
+            .iter()
+            .any(|record| matches!(record, Record::Tool { .. }))
+        {
             return Self::new("used no tool", None);
         }
         let failure = records.iter().find_map(|record| match record {
-            Record::Tool { ok: false, result, .. } => Some(text::one_line(result, 200)),
+            Record::Tool {
+                ok: false, result, ..
+            } => Some(text::one_line(result, 200)),
             _ => None,
         });
-        Self::new(if failure.is_some() { "a call failed" } else { miss }, failure)
+        Self::new(
+            if failure.is_some() {
+                "a call failed"
+            } else {
+                miss
+            },
+            failure,
+        )
     }
 }

@@ -47,13 +47,24 @@ pub struct Args {
 pub fn run(repo: &Repo, args: &Args) -> Result<()> {
     let (suite, tasks) = choose_tasks(repo, args)?;
     let time = jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S");
-    let out = args.out.clone().unwrap_or(repo.root.join(format!("results/{suite}-{time}")));
-    ensure!(repo::files(&out).is_empty(), "{} is not empty: give another --out", out.display());
-    let subject =
-        Subject { binary: binary(repo, args)?, flags: flags(args), seconds: args.max_seconds };
+    let out = args
+        .out
+        .clone()
+        .unwrap_or(repo.root.join(format!("results/{suite}-{time}")));
+    ensure!(
+        repo::files(&out).is_empty(),
+        "{} is not empty: give another --out",
+        out.display()
+    );
+    let subject = Subject {
+        binary: binary(repo, args)?,
+        flags: flags(args),
+        seconds: args.max_seconds,
+    };
 
-    let planned: Vec<(&Task, usize)> =
-        (1..=args.runs).flat_map(|run| tasks.iter().map(move |task| (task, run))).collect();
+    let planned: Vec<(&Task, usize)> = (1..=args.runs)
+        .flat_map(|run| tasks.iter().map(move |task| (task, run)))
+        .collect();
     let results = Mutex::new(Results::new(&suite, planned.len()));
     let ended = process::for_each(&planned, args.jobs, |(task, number)| {
         if let Some(attempt) = subject.attempt(task, *number, &out)? {
@@ -68,23 +79,46 @@ pub fn run(repo: &Repo, args: &Args) -> Result<()> {
     if !results.attempts.is_empty() {
         viewer::write_report(&results.for_page(), &out.join("report.html"))?;
         repo::print(&results.describe());
-        repo::print(&format!("Traces, results.json and report.html are in {}", out.display()));
+        repo::print(&format!(
+            "Traces, results.json and report.html are in {}",
+            out.display()
+        ));
     }
     ended?;
-    ensure!(results.tally("").judged > 0, "the provider failed every run, so nothing was measured");
+    ensure!(
+        results.tally("").judged > 0,
+        "the provider failed every run, so nothing was measured"
+    );
     Ok(())
 }
 
 fn choose_tasks(repo: &Repo, args: &Args) -> Result<(String, Vec<Task>)> {
-    let places = [repo.root.join("lessons/evals").join(&args.suite), args.suite.clone()];
+    let places = [
+        repo.root.join("lessons/evals").join(&args.suite),
+        args.suite.clone(),
+    ];
     let Some(folder) = places.iter().find(|folder| folder.is_dir()) else {
-        bail!("there is no suite `{}`: name a folder under lessons/evals", args.suite.display());
+        bail!(
+            "there is no suite `{}`: name a folder under lessons/evals",
+            args.suite.display()
+        );
     };
     let mut tasks = crate::task::load_suite(folder)?;
     let only = args.only.as_deref().unwrap_or_default();
     tasks.retain(|task| task.name.contains(only) || task.group.contains(only));
-    ensure!(!tasks.is_empty(), "no .toml task in {} fits; check --only", folder.display());
-    Ok((folder.file_name().unwrap_or_default().to_string_lossy().into(), tasks))
+    ensure!(
+        !tasks.is_empty(),
+        "no .toml task in {} fits; check --only",
+        folder.display()
+    );
+    Ok((
+        folder
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into(),
+        tasks,
+    ))
 }
 
 fn binary(repo: &Repo, args: &Args) -> Result<PathBuf> {
@@ -99,15 +133,33 @@ fn binary(repo: &Repo, args: &Args) -> Result<PathBuf> {
 }
 
 fn flags(args: &Args) -> Vec<String> {
-    let ProviderArgs { provider, base_url, model, extra_body, protocol, strict, .. } =
-        args.provider.clone();
+    let ProviderArgs {
+        provider,
+        base_url,
+        model,
+        extra_body,
+        protocol,
+        strict,
+        ..
+    } = args.provider.clone();
     let given = [
         ("provider", provider),
         ("base-url", base_url),
         ("model", model),
-        ("extra-body", extra_body.map(|body| serde_json::Value::Object(body).to_string())),
-        ("protocol", (protocol == Protocol::Json).then(|| "json".into())),
+        (
+            "extra-body",
+            extra_body.map(|body| serde_json::Value::Object(body).to_string()),
+        ),
+        (
+            "protocol",
+            (protocol == Protocol::Json).then(|| "json".into()),
+        ),
     ];
-    let given = given.into_iter().filter_map(|(name, value)| Some(format!("--{name}={}", value?)));
-    given.chain(strict.then(|| "--strict".into())).chain(args.flags.clone()).collect()
+    let given = given
+        .into_iter()
+        .filter_map(|(name, value)| Some(format!("--{name}={}", value?)));
+    given
+        .chain(strict.then(|| "--strict".into()))
+        .chain(args.flags.clone())
+        .collect()
 }

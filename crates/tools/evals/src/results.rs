@@ -45,12 +45,17 @@ pub struct Tally {
 impl Tally {
     fn of<'a>(attempts: impl Iterator<Item = &'a Attempt> + Clone) -> Self {
         let passed = attempts.clone().filter(|it| it.cause.is_none()).count();
-        Self { passed, judged: attempts.filter(|it| it.is_judged()).count() }
+        Self {
+            passed,
+            judged: attempts.filter(|it| it.is_judged()).count(),
+        }
     }
 
     /// Wilson's 95% interval, which unlike the usual one stays sensible at 0/10 and 10/10.
     fn interval(&self) -> (f64, f64) {
-        let (passed, n, z) = (self.passed as f64, self.judged as f64, 1.96_f64);
+        let passed = self.passed as f64;
+        let n = self.judged as f64;
+        let z = 1.96_f64;
         let centre = (passed + z * z / 2.0) / (n + z * z);
         let half = z * (passed * (n - passed) / n + z * z / 4.0).sqrt() / (n + z * z);
         ((centre - half).max(0.0), (centre + half).min(1.0))
@@ -65,7 +70,12 @@ impl Tally {
             return "nothing judged".into();
         }
         let (low, high) = self.interval();
-        format!("{} (95% interval {:.0}–{:.0}%)", self.short(), low * 100.0, high * 100.0)
+        format!(
+            "{} (95% interval {:.0}–{:.0}%)",
+            self.short(),
+            low * 100.0,
+            high * 100.0
+        )
     }
 }
 
@@ -77,7 +87,12 @@ impl Attempt {
 
 impl Results {
     pub fn new(suite: &str, planned: usize) -> Self {
-        Self { version: 1, suite: suite.into(), planned, attempts: Vec::new() }
+        Self {
+            version: 1,
+            suite: suite.into(),
+            planned,
+            attempts: Vec::new(),
+        }
     }
 
     pub fn add(&mut self, attempt: Attempt) {
@@ -92,14 +107,22 @@ impl Results {
     }
 
     fn load(path: &Path) -> Result<Self> {
-        let path = if path.is_dir() { path.join(FILE) } else { path.to_owned() };
+        let path = if path.is_dir() {
+            path.join(FILE)
+        } else {
+            path.to_owned()
+        };
         serde_json::from_str(&repo::read(&path)?)
             .with_context(|| format!("{} is not the {FILE} of an eval", path.display()))
     }
 
     /// Of one group, or with "" of all.
     pub fn tally(&self, group: &str) -> Tally {
-        Tally::of(self.attempts.iter().filter(|it| group.is_empty() || it.group == group))
+        Tally::of(
+            self.attempts
+                .iter()
+                .filter(|it| group.is_empty() || it.group == group),
+        )
     }
 
     fn summary(&self) -> Vec<(String, String)> {
@@ -109,15 +132,26 @@ impl Results {
         };
         let named = self.attempts.iter().find(|it| !it.agent.is_empty());
         let subject = named.map_or("?".into(), |it| format!("{} on {}", it.agent, it.model));
-        let mut rows =
-            vec![(self.suite.clone(), subject), ("passed".into(), self.tally("").long())];
+        let mut rows = vec![
+            (self.suite.clone(), subject),
+            ("passed".into(), self.tally("").long()),
+        ];
         let groups: BTreeSet<&str> = self.attempts.iter().map(|it| it.group.as_str()).collect();
         let groups = groups.into_iter().filter(|group| !group.is_empty());
         rows.extend(groups.map(|group| (format!("  {group}"), self.tally(group).long())));
         rows.extend([
-            ("steps a run".into(), format!("{:.1}", mean(|it| it.steps as f64))),
-            ("tokens a run".into(), format!("{:.0}", mean(|it| it.tokens as f64))),
-            ("seconds a run".into(), format!("{:.1}", mean(|it| it.seconds))),
+            (
+                "steps a run".into(),
+                format!("{:.1}", mean(|it| it.steps as f64)),
+            ),
+            (
+                "tokens a run".into(),
+                format!("{:.0}", mean(|it| it.tokens as f64)),
+            ),
+            (
+                "seconds a run".into(),
+                format!("{:.1}", mean(|it| it.seconds)),
+            ),
         ]);
         let left_out = [
             ("provider failures", self.attempts.len() - judged().count()),
@@ -129,16 +163,25 @@ impl Results {
     }
 
     pub fn describe(&self) -> String {
-        let mut text =
-            repo::table(self.summary().into_iter().map(|(name, value)| vec![name, value]));
+        let mut text = repo::table(
+            self.summary()
+                .into_iter()
+                .map(|(name, value)| vec![name, value]),
+        );
         let mut causes = BTreeMap::<_, Vec<_>>::new();
         for attempt in &self.attempts {
-            attempt.cause.iter().for_each(|it| causes.entry(it).or_default().push(attempt));
+            attempt
+                .cause
+                .iter()
+                .for_each(|it| causes.entry(it).or_default().push(attempt));
         }
         for (cause, attempts) in causes {
             text += &format!("\n{cause} ({})\n", attempts.len());
             text += &repo::table(attempts.iter().map(|it| {
-                vec![format!("  {}", it.task), text::one_line(&it.details.join("; "), 110)]
+                vec![
+                    format!("  {}", it.task),
+                    text::one_line(&it.details.join("; "), 110),
+                ]
             }));
         }
         text
@@ -152,11 +195,17 @@ impl Results {
 pub fn compare(first: &Path, second: &Path) -> Result<()> {
     let both = [Results::load(first)?, Results::load(second)?];
     let summaries = both.each_ref().map(Results::summary);
-    let mut rows =
-        vec![vec![String::new(), first.display().to_string(), second.display().to_string()]];
+    let mut rows = vec![vec![
+        String::new(),
+        first.display().to_string(),
+        second.display().to_string(),
+    ]];
     for (name, _) in summaries.iter().flatten() {
         let values = summaries.iter().map(|summary| {
-            summary.iter().find(|row| row.0 == *name).map_or("-".into(), |row| row.1.clone())
+            summary
+                .iter()
+                .find(|row| row.0 == *name)
+                .map_or("-".into(), |row| row.1.clone())
         });
         let row: Vec<String> = [name.clone()].into_iter().chain(values).collect();
         if !rows.contains(&row) {
@@ -164,10 +213,15 @@ pub fn compare(first: &Path, second: &Path) -> Result<()> {
         }
     }
     rows.push(Vec::new());
-    let tasks: BTreeSet<_> = both.iter().flat_map(|it| &it.attempts).map(|it| &it.task).collect();
+    let tasks: BTreeSet<_> = both
+        .iter()
+        .flat_map(|it| &it.attempts)
+        .map(|it| &it.task)
+        .collect();
     for task in tasks {
-        let [a, b] =
-            both.each_ref().map(|it| Tally::of(it.attempts.iter().filter(|it| it.task == *task)));
+        let [a, b] = both
+            .each_ref()
+            .map(|it| Tally::of(it.attempts.iter().filter(|it| it.task == *task)));
         let change = match (b.passed * a.judged).cmp(&(a.passed * b.judged)) {
             std::cmp::Ordering::Less => "worse",
             std::cmp::Ordering::Equal => "",

@@ -87,7 +87,10 @@ pub type Miss = (&'static str, String);
 
 impl Task {
     pub fn load(path: &Path) -> Result<Self> {
-        ensure!(path.metadata()?.len() <= MAX_TASK_BYTES, "it is over the limit of 1 MiB");
+        ensure!(
+            path.metadata()?.len() <= MAX_TASK_BYTES,
+            "it is over the limit of 1 MiB"
+        );
         let text = repo::read(path)?;
         let mut task: Self = toml::from_str(&text)?;
         let line = |of| text.lines().position(|it| it.contains(of)).unwrap_or(0) + 1;
@@ -95,7 +98,8 @@ impl Task {
             let Some(given) = given else { continue };
             let folder = dunce::canonicalize(path.with_file_name("").join(&given)).ok();
             *given = folder.filter(|it| it.is_dir()).with_context(|| {
-                let (line, name) = (line(key), given.display());
+                let line = line(key);
+                let name = given.display();
                 format!("line {line}: there is no folder `{name}`. Give it from this file's folder")
             })?;
         }
@@ -107,13 +111,24 @@ impl Task {
         if let Some(example) = task.example.clone()
             && let Some((_, why)) = task.judge(&task.with_files(example)).first()
         {
-            anyhow::bail!("line {}: the example fails the checks: {why}", line("[example"));
+            anyhow::bail!(
+                "line {}: the example fails the checks: {why}",
+                line("[example")
+            );
         }
         Ok(task)
     }
 
     fn with_files(&self, changes: Outcome) -> Outcome {
-        Outcome { files: self.files.clone().into_iter().chain(changes.files).collect(), ..changes }
+        Outcome {
+            files: self
+                .files
+                .clone()
+                .into_iter()
+                .chain(changes.files)
+                .collect(),
+            ..changes
+        }
     }
 
     /// Everything that is wrong with `outcome`.
@@ -122,28 +137,55 @@ impl Task {
         let mut note = |cause, whys: Vec<String>| {
             misses.extend(whys.into_iter().map(|why| (cause, why)));
         };
-        if let Some(wanted) = self.expect.skills.as_ref().filter(|it| **it != outcome.skills) {
-            note("wrong skill", vec![format!("it loaded {:?}, not {wanted:?}", outcome.skills)]);
+        if let Some(wanted) = self
+            .expect
+            .skills
+            .as_ref()
+            .filter(|it| **it != outcome.skills)
+        {
+            note(
+                "wrong skill",
+                vec![format!("it loaded {:?}, not {wanted:?}", outcome.skills)],
+            );
         }
-        if let Some(wanted) = self.expect.agents.as_ref().filter(|it| **it != outcome.agents) {
-            note("wrong agent", vec![format!("it called {:?}, not {wanted:?}", outcome.agents)]);
+        if let Some(wanted) = self
+            .expect
+            .agents
+            .as_ref()
+            .filter(|it| **it != outcome.agents)
+        {
+            note(
+                "wrong agent",
+                vec![format!("it called {:?}, not {wanted:?}", outcome.agents)],
+            );
         }
         note("wrong notes", self.expect.notes.apply(&outcome.notes));
         for (path, check) in &self.expect.files {
             match outcome.files.get(path) {
                 Some(text) => note("wrong file content", check.apply(&path.0, text)),
-                None => note("file not written", vec![format!("{} does not exist", path.0)]),
+                None => note(
+                    "file not written",
+                    vec![format!("{} does not exist", path.0)],
+                ),
             }
         }
         if outcome.exit != self.expect.exit {
             let why = format!("it exited with {}, not {}", outcome.exit, self.expect.exit);
             note("wrong exit status", vec![why]);
         }
-        note("wrong answer", self.expect.answer.apply("the answer", &outcome.answer));
+        note(
+            "wrong answer",
+            self.expect.answer.apply("the answer", &outcome.answer),
+        );
         let all: BTreeSet<_> = self.files.keys().chain(outcome.files.keys()).collect();
-        let others = all.into_iter().filter(|path| !self.expect.files.contains_key(path));
+        let others = all
+            .into_iter()
+            .filter(|path| !self.expect.files.contains_key(path));
         let changed = others.filter(|path| self.files.get(path) != outcome.files.get(path));
-        note("changed something else", changed.map(|it| format!("{} changed", it.0)).collect());
+        note(
+            "changed something else",
+            changed.map(|it| format!("{} changed", it.0)).collect(),
+        );
         misses
     }
 }
@@ -157,19 +199,28 @@ impl TryFrom<String> for InsidePath {
     type Error = &'static str;
 
     fn try_from(path: String) -> Result<Self, Self::Error> {
-        let plain = Path::new(&path).components().all(|it| matches!(it, Component::Normal(_)));
+        let plain = Path::new(&path)
+            .components()
+            .all(|it| matches!(it, Component::Normal(_)));
         let inside = plain && !path.is_empty();
-        inside.then_some(Self(path)).ok_or("give a path inside the workspace, like docs/a.txt")
+        inside
+            .then_some(Self(path))
+            .ok_or("give a path inside the workspace, like docs/a.txt")
     }
 }
 
 /// Reads the whole suite first, so that a mistake is found before any tokens are spent.
 pub fn load_suite(folder: &Path) -> Result<Vec<Task>> {
-    let paths = repo::files(folder).into_iter().filter(|name| name.ends_with(".toml"));
+    let paths = repo::files(folder)
+        .into_iter()
+        .filter(|name| name.ends_with(".toml"));
     let load = |name: String| {
         let path = folder.join(&name);
         let task = Task::load(&path).with_context(|| format!("in {}", path.display()))?;
-        Ok(Task { name: name.trim_end_matches(".toml").replace('/', "-"), ..task })
+        Ok(Task {
+            name: name.trim_end_matches(".toml").replace('/', "-"),
+            ..task
+        })
     };
     paths.map(load).collect()
 }
@@ -190,9 +241,16 @@ mod tests {
         assert!(tasks.len() >= 70);
         for task in tasks {
             let mut right = task.with_files(task.example.clone().unwrap());
-            assert_ne!(task.judge(&task.with_files(Outcome::default())), [], "{}", task.name);
+            assert_ne!(
+                task.judge(&task.with_files(Outcome::default())),
+                [],
+                "{}",
+                task.name
+            );
             assert_eq!(task.judge(&right), [], "{}", task.name);
-            right.files.insert(InsidePath("stray.txt".into()), String::new());
+            right
+                .files
+                .insert(InsidePath("stray.txt".into()), String::new());
             assert_eq!(task.judge(&right)[0].0, "changed something else");
         }
     }
@@ -204,7 +262,11 @@ mod tests {
             let text = report.files.values_mut().next().unwrap();
             let pending = section(text, "Next").unwrap();
             *text = text.replace("## Done", &format!("## Done\n{pending}"));
-            assert!(task.judge(&task.with_files(report))[0].1.contains("under \"Done\", has"));
+            assert!(
+                task.judge(&task.with_files(report))[0]
+                    .1
+                    .contains("under \"Done\", has")
+            );
         }
     }
 }

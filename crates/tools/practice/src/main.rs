@@ -76,7 +76,9 @@ enum Replier {
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
     let Command::Model(args) = Command::parse();
-    let Err(error) = serve(args).await else { return ExitCode::SUCCESS };
+    let Err(error) = serve(args).await else {
+        return ExitCode::SUCCESS;
+    };
     term::error(&error);
     ExitCode::FAILURE
 }
@@ -91,14 +93,26 @@ async fn serve(args: Args) -> Result<()> {
         true => (Replier::Rules(Rules::default()), rules::GUIDE),
         false => (Replier::Person(Person::at_the_keyboard()), person::GUIDE),
     };
-    term::line(Style::Bold, "A practice server. It is not a model. Ctrl-C stops it.");
+    term::line(
+        Style::Bold,
+        "A practice server. It is not a model. Ctrl-C stops it.",
+    );
     term::line(Style::Plain, "In the terminal where you will run an agent:");
     let address = listener.local_addr()?;
-    term::line(Style::Accent, &format!("  export AGENT_BASE_URL=http://{address}/v1"));
-    term::line(Style::Accent, &format!("  export AGENT_MODEL={PRACTICE_MODEL}"));
+    term::line(
+        Style::Accent,
+        &format!("  export AGENT_BASE_URL=http://{address}/v1"),
+    );
+    term::line(
+        Style::Accent,
+        &format!("  export AGENT_MODEL={PRACTICE_MODEL}"),
+    );
     term::line(Style::Plain, &format!("\n{guide}\n{}", reply::FAULTS));
 
-    let desk = Mutex::new(Desk { screen: Screen::default(), replier });
+    let desk = Mutex::new(Desk {
+        screen: Screen::default(),
+        replier,
+    });
     let models = json!({"object": "list", "data": [{"id": PRACTICE_MODEL, "object": "model"}]});
     let routes = Router::new()
         .route("/v1/chat/completions", post(complete))
@@ -124,19 +138,31 @@ async fn complete(State(server): State<Arc<Server>>, request: Request) -> Respon
         Replier::Rules(rules) => Some(rules.reply(&sent)),
     };
     let Some(reply) = reply else {
-        return refuse(400, "its input has ended, so nobody can type a reply. Start it again");
+        return refuse(
+            400,
+            "its input has ended, so nobody can type a reply. Start it again",
+        );
     };
     screen::show_reply(&reply);
     drop(desk);
     if let Reply::Error(status) = reply {
         return wire::error(status, "this error was asked for");
     }
-    wire::completion(&reply, &sent, Duration::from_millis(server.args.pace.into())).await
+    wire::completion(
+        &reply,
+        &sent,
+        Duration::from_millis(server.args.pace.into()),
+    )
+    .await
 }
 
 async fn elsewhere(request: Request) -> Response {
-    let (method, path) = (request.method(), request.uri().path());
-    refuse(404, &format!("there is no {method} {path}. Send a POST to /v1/chat/completions"))
+    let method = request.method();
+    let path = request.uri().path();
+    refuse(
+        404,
+        &format!("there is no {method} {path}. Send a POST to /v1/chat/completions"),
+    )
 }
 
 fn refuse(status: u16, why: &str) -> Response {

@@ -38,7 +38,10 @@ impl Person {
     /// `None` once the input has ended.
     pub async fn reply(&mut self, sent: &Sent) -> Option<Reply> {
         while self.is_typing && self.lines.try_recv().is_ok() {
-            term::line(Style::Warn, "Left out: a line that was typed before this request came.");
+            term::line(
+                Style::Warn,
+                "Left out: a line that was typed before this request came.",
+            );
         }
         loop {
             let line = self.next_line().await?;
@@ -71,6 +74,9 @@ struct Waiting;
 
 impl Drop for Waiting {
     fn drop(&mut self) {
-        term::line(Style::Warn, "The caller has gone. Wait for the next request.");
+        term::line(
+            Style::Warn,
+            "The caller has gone. Wait for the next request.",
+        );
     }
 }

@@ -11,7 +11,10 @@ const PAIRING: &str = "An assistant message with `tool_calls` must be followed b
 
 pub async fn read(request: Request) -> Result<Sent, String> {
     // This also keeps web pages out: a browser won't send the header to a stranger unasked.
-    let kind = request.headers().get("content-type").and_then(|it| it.to_str().ok());
+    let kind = request
+        .headers()
+        .get("content-type")
+        .and_then(|it| it.to_str().ok());
     if !kind.is_some_and(|kind| kind.to_lowercase().starts_with("application/json")) {
         return Err("send the header Content-Type: application/json".into());
     }
@@ -19,7 +22,10 @@ pub async fn read(request: Request) -> Result<Sent, String> {
     let bytes = bytes.map_err(|_| "the body broke off, or is over 16 MiB. Send less")?;
     let body: Value = serde_json::from_str(&text::decode(&bytes))
         .map_err(|error| format!("the body is not JSON: {error}"))?;
-    Ok(Sent { body, authorization: None })
+    Ok(Sent {
+        body,
+        authorization: None,
+    })
 }
 
 pub fn check(sent: &Sent, window: Option<usize>) -> Result<(), String> {
@@ -30,7 +36,11 @@ pub fn check(sent: &Sent, window: Option<usize>) -> Result<(), String> {
         provider_rules::check_request(&provider_rules::without_variants(sent.body.clone()));
     if let Err(problem) = history {
         let is_unpaired = problem.contains("has no result") || problem.contains("follows no call");
-        return Err(if is_unpaired { format!("{problem}. {PAIRING}") } else { problem });
+        return Err(if is_unpaired {
+            format!("{problem}. {PAIRING}")
+        } else {
+            problem
+        });
     }
     if !sent.body["tools"].is_null() && !are_tools(&sent.body["tools"]) {
         let form = r#"{"type": "function", "function": {"name", "description", "parameters"}}"#;
@@ -48,5 +58,7 @@ pub fn check(sent: &Sent, window: Option<usize>) -> Result<(), String> {
 
 fn are_tools(tools: &Value) -> bool {
     let is_tool = |it: &Value| it["type"] == "function" && it["function"]["name"].is_string();
-    tools.as_array().is_some_and(|tools| tools.iter().all(is_tool))
+    tools
+        .as_array()
+        .is_some_and(|tools| tools.iter().all(is_tool))
 }

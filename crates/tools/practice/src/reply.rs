@@ -41,8 +41,13 @@ pub fn parse(line: &str) -> Reply {
 pub fn calls(mut text: &str) -> Option<Vec<Call>> {
     let mut calls = Vec::new();
     while let Some(brace) = text.find('{') {
-        let (name, rest) = (text[..brace].trim(), &text[brace..]);
-        if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c)) {
+        let name = text[..brace].trim();
+        let rest = &text[brace..];
+        if name.is_empty()
+            || !name
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "_-".contains(c))
+        {
             break;
         }
         let mut values = serde_json::Deserializer::from_str(rest).into_iter::<Value>();
@@ -50,7 +55,10 @@ pub fn calls(mut text: &str) -> Option<Vec<Call>> {
             Some(Ok(_)) => values.byte_offset(),
             _ => rest.find('\n').unwrap_or(rest.len()),
         };
-        calls.push(Call { name: name.into(), arguments: rest[..length].trim().into() });
+        calls.push(Call {
+            name: name.into(),
+            arguments: rest[..length].trim().into(),
+        });
         text = &rest[length..];
     }
     (!calls.is_empty()).then_some(calls)

@@ -27,8 +27,10 @@ pub struct Rules {
 
 impl Rules {
     pub fn reply(&mut self, sent: &Sent) -> Reply {
-        let sent =
-            &Sent { body: provider_rules::without_variants(sent.body.clone()), ..sent.clone() };
+        let sent = &Sent {
+            body: provider_rules::without_variants(sent.body.clone()),
+            ..sent.clone()
+        };
         let is_retry = self.failed.take().is_some_and(|failed| failed == sent.body);
         let reply = match choose(sent) {
             Reply::Error(_) if is_retry => Reply::Answer(describe(sent)),
@@ -45,7 +47,10 @@ impl Rules {
 
 fn choose(sent: &Sent) -> Reply {
     let typed = typed(sent).pop().unwrap_or_default();
-    let again = typed.trim().strip_prefix(['!', '！']).and_then(|it| it.strip_prefix("again"));
+    let again = typed
+        .trim()
+        .strip_prefix(['!', '！'])
+        .and_then(|it| it.strip_prefix("again"));
     if let Some(calls) = again.and_then(reply::calls) {
         return Reply::Calls(calls);
     }
@@ -63,20 +68,35 @@ fn choose(sent: &Sent) -> Reply {
 
 /// The user's messages, without what an agent attached to them.
 fn typed(sent: &Sent) -> Vec<String> {
-    let texts = sent.texts("user").into_iter().filter(|text| !text.starts_with(JSON_RESULT));
+    let texts = sent
+        .texts("user")
+        .into_iter()
+        .filter(|text| !text.starts_with(JSON_RESULT));
     let texts = texts.filter(|text| !text.starts_with(&format!("{ATTACHED}{REPETITION}")));
-    texts.map(|text| text.split(ATTACHED).next().unwrap_or_default().to_owned()).collect()
+    texts
+        .map(|text| text.split(ATTACHED).next().unwrap_or_default().to_owned())
+        .collect()
 }
 
 /// The results that the request ends with.
 fn results(sent: &Sent) -> Vec<String> {
     if let Some(text) = sent.last().strip_prefix(JSON_RESULT) {
-        let result = text.rsplit_once("\n\n").map_or(text, |(result, _advice)| result);
+        let result = text
+            .rsplit_once("\n\n")
+            .map_or(text, |(result, _advice)| result);
         return vec![one_line(result, 200)];
     }
-    let last = sent.messages().iter().rev().take_while(|message| message["role"] == "tool").count();
+    let last = sent
+        .messages()
+        .iter()
+        .rev()
+        .take_while(|message| message["role"] == "tool")
+        .count();
     let all = sent.texts("tool");
-    all[all.len() - last..].iter().map(|result| one_line(result, 200)).collect()
+    all[all.len() - last..]
+        .iter()
+        .map(|result| one_line(result, 200))
+        .collect()
 }
 
 /// Shows what a model would have known.
@@ -91,7 +111,8 @@ fn as_json(reply: Reply) -> Reply {
     match reply {
         Reply::Answer(text) => Reply::Answer(json!({"tool": "none", "answer": text}).to_string()),
         Reply::Calls(calls) => {
-            let (name, arguments) = (&calls[0].name, &calls[0].arguments);
+            let name = &calls[0].name;
+            let arguments = &calls[0].arguments;
             Reply::Answer(format!(r#"{{"tool": "{name}", "args": {arguments}}}"#))
         }
         fault => fault,

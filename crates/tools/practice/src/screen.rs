@@ -20,14 +20,26 @@ pub struct Screen {
 impl Screen {
     pub fn show_request(&mut self, sent: &Sent) {
         self.requests += 1;
-        let (total, tokens) = (count(sent.messages().len(), "message"), wire::tokens(sent));
-        let streamed = if sent.body["stream"] == true { ", streamed" } else { "" };
-        let title = format!("── request {}: {total}, {tokens} tokens{streamed} ──", self.requests);
+        let total = count(sent.messages().len(), "message");
+        let tokens = wire::tokens(sent);
+        let streamed = if sent.body["stream"] == true {
+            ", streamed"
+        } else {
+            ""
+        };
+        let title = format!(
+            "── request {}: {total}, {tokens} tokens{streamed} ──",
+            self.requests
+        );
         term::line(Style::Accent, &format!("\n{title}"));
         self.show_tools(sent);
 
         let messages = sent.messages();
-        let old = messages.iter().zip(&self.messages).take_while(|(new, old)| new == old).count();
+        let old = messages
+            .iter()
+            .zip(&self.messages)
+            .take_while(|(new, old)| new == old)
+            .count();
         // The last message is the one to reply to, so it is whole even in a retry.
         let old = old.min(messages.len().saturating_sub(1));
         let hidden = old.saturating_sub(MAX_OLD_MESSAGES);
@@ -35,7 +47,10 @@ impl Screen {
             dim_row("…", &format!("{} sent again", count(hidden, "message")));
         }
         for (at, message) in messages.iter().enumerate().skip(hidden) {
-            let label = format!("{at} {}", one_line(message["role"].as_str().unwrap_or("?"), 12));
+            let label = format!(
+                "{at} {}",
+                one_line(message["role"].as_str().unwrap_or("?"), 12)
+            );
             if at < old {
                 dim_row(&label, &describe(message));
             } else {
@@ -52,7 +67,10 @@ impl Screen {
         if self.tools == sent.body["tools"] {
             return dim_row("tools", &sent.tools().join(", "));
         }
-        let lines: Vec<String> = tools.iter().map(|tool| signature(&tool["function"])).collect();
+        let lines: Vec<String> = tools
+            .iter()
+            .map(|tool| signature(&tool["function"]))
+            .collect();
         row("tools", &lines.join("\n"));
         self.tools = sent.body["tools"].clone();
     }
@@ -60,14 +78,29 @@ impl Screen {
 
 /// `read_file(path, offset?)`, and the description.
 fn signature(tool: &Value) -> String {
-    let required = tool["parameters"]["required"].as_array().cloned().unwrap_or_default();
+    let required = tool["parameters"]["required"]
+        .as_array()
+        .cloned()
+        .unwrap_or_default();
     let mut arguments = Vec::new();
-    for (name, _) in tool["parameters"]["properties"].as_object().into_iter().flatten() {
-        let mark = if required.contains(&name.as_str().into()) { "" } else { "?" };
+    for (name, _) in tool["parameters"]["properties"]
+        .as_object()
+        .into_iter()
+        .flatten()
+    {
+        let mark = if required.contains(&name.as_str().into()) {
+            ""
+        } else {
+            "?"
+        };
         arguments.push(format!("{name}{mark}"));
     }
     let description = one_line(&text(&tool["description"]), 200);
-    format!("{}({}): {description}", text(&tool["name"]), arguments.join(", "))
+    format!(
+        "{}({}): {description}",
+        text(&tool["name"]),
+        arguments.join(", ")
+    )
 }
 
 fn describe(message: &Value) -> String {
@@ -76,8 +109,13 @@ fn describe(message: &Value) -> String {
         lines[0] = format!("[{id}] {}", lines[0]);
     }
     for call in message["tool_calls"].as_array().into_iter().flatten() {
-        let (id, function) = (text(&call["id"]), &call["function"]);
-        lines.push(format!("[{id}] {} {}", text(&function["name"]), text(&function["arguments"])));
+        let id = text(&call["id"]);
+        let function = &call["function"];
+        lines.push(format!(
+            "[{id}] {} {}",
+            text(&function["name"]),
+            text(&function["arguments"])
+        ));
     }
     lines.join("\n").trim().to_owned()
 }
@@ -93,7 +131,9 @@ fn text(value: &Value) -> String {
 /// Every line of `text` is indented, so that none can pass for another message.
 fn row(label: &str, text: &str) {
     let labels = [label].into_iter().chain(std::iter::repeat(""));
-    let lines = text.split('\n').filter(|line| text.is_empty() || !line.trim().is_empty());
+    let lines = text
+        .split('\n')
+        .filter(|line| text.is_empty() || !line.trim().is_empty());
     term::table(labels.map(|label| format!("{label:12}")).zip(lines));
 }
 
@@ -111,7 +151,11 @@ pub fn show_reply(reply: &Reply) {
         Reply::Calls(calls) => {
             for call in calls {
                 let is_json = serde_json::from_str::<Value>(&call.arguments).is_ok();
-                let remark = if is_json { "" } else { ", with arguments that are not JSON" };
+                let remark = if is_json {
+                    ""
+                } else {
+                    ", with arguments that are not JSON"
+                };
                 sent(&format!("a call of {}{remark}", call.name));
             }
         }

@@ -19,11 +19,18 @@ pub async fn completion(reply: &Reply, sent: &Sent, pace: Duration) -> Response 
     if sent.body["stream"] != true {
         tokio::time::sleep(pace * events.len() as u32).await;
         let text = format!("{body:#}\n");
-        let length = if is_dropped { text.floor_char_boundary(text.len() / 2) } else { text.len() };
+        let length = if is_dropped {
+            text.floor_char_boundary(text.len() / 2)
+        } else {
+            text.len()
+        };
         return respond(200, "application/json", text[..length].to_owned().into());
     }
     if is_dropped {
-        let deltas = events.iter().take_while(|it| !it.contains(r#""delta":{},"#)).count();
+        let deltas = events
+            .iter()
+            .take_while(|it| !it.contains(r#""delta":{},"#))
+            .count();
         events.truncate(deltas - deltas / 3);
     }
     let events = stream::iter(events).then(move |event| async move {
@@ -44,7 +51,8 @@ fn body(reply: &Reply, sent: &Sent) -> Value {
         }
         Reply::Error(_) => {}
     }
-    let (read, written) = (tokens(sent), message.to_string().len() / 4);
+    let read = tokens(sent);
+    let written = message.to_string().len() / 4;
     json!({
         "model": PRACTICE_MODEL,
         "choices": [{"index": 0, "message": message, "finish_reason": finish_reason}],
@@ -55,20 +63,29 @@ fn body(reply: &Reply, sent: &Sent) -> Value {
 /// Four bytes make a token, but digits and signs count for more. An agent takes a count far under
 /// its own estimate for a sign that the server has cut the request.
 pub fn tokens(sent: &Sent) -> usize {
-    sent.tokens().max(text::estimate_tokens(&sent.text()) * 2 / 3)
+    sent.tokens()
+        .max(text::estimate_tokens(&sent.text()) * 2 / 3)
 }
 
 /// Each gets an id that the history doesn't have yet.
 fn with_ids(calls: &[Call], sent: &Sent) -> Value {
-    let earlier = sent.messages().iter().filter_map(|message| message["tool_call_id"].as_str());
+    let earlier = sent
+        .messages()
+        .iter()
+        .filter_map(|message| message["tool_call_id"].as_str());
     let earlier: std::collections::HashSet<&str> = earlier.collect();
-    let ids = (1..).map(|number| format!("call_{number}")).filter(|id| !earlier.contains(&**id));
+    let ids = (1..)
+        .map(|number| format!("call_{number}"))
+        .filter(|id| !earlier.contains(&**id));
     let call = |(Call { name, arguments }, id): (&Call, String)| json!({"id": id, "type": "function", "function": {"name": name, "arguments": arguments}});
     calls.iter().zip(ids).map(call).collect()
 }
 
 pub fn error(status: u16, why: &str) -> Response {
-    json(status, &json!({"error": {"message": format!("{PRACTICE_MODEL}: {why}")}}))
+    json(
+        status,
+        &json!({"error": {"message": format!("{PRACTICE_MODEL}: {why}")}}),
+    )
 }
 
 pub fn json(status: u16, body: &Value) -> Response {

@@ -11,11 +11,21 @@ struct Practice {
 }
 
 fn scene() -> Scene {
-    Scene::new(&Stage { binary: env!("CARGO_BIN_EXE_practice").into(), level: 0 })
+    Scene::new(&Stage {
+        binary: env!("CARGO_BIN_EXE_practice").into(),
+        level: 0,
+    })
 }
 
 fn address_in(banner: &str) -> String {
-    banner.split("http://").nth(1).unwrap().split('/').next().unwrap().to_owned()
+    banner
+        .split("http://")
+        .nth(1)
+        .unwrap()
+        .split('/')
+        .next()
+        .unwrap()
+        .to_owned()
 }
 
 impl Practice {
@@ -23,13 +33,24 @@ impl Practice {
         let scene = scene();
         let server = scene.spawn(&[&["model", "--port=0", "--pace=0"], flags].concat(), typed);
         server.wait_for("!drop");
-        Self { address: address_in(&server.stderr_so_far()), server, _scene: scene }
+        Self {
+            address: address_in(&server.stderr_so_far()),
+            server,
+            _scene: scene,
+        }
     }
 
     fn send(&self, path: &str, kind: &str, body: String) -> (u16, String) {
-        let client = reqwest::blocking::Client::builder().no_proxy().build().unwrap();
+        let client = reqwest::blocking::Client::builder()
+            .no_proxy()
+            .build()
+            .unwrap();
         let request = client.post(format!("http://{}{path}", self.address));
-        let response = request.header("content-type", kind).body(body).send().unwrap();
+        let response = request
+            .header("content-type", kind)
+            .body(body)
+            .send()
+            .unwrap();
         (response.status().as_u16(), response.text().unwrap())
     }
 
@@ -66,16 +87,30 @@ fn you_see_each_request_and_type_its_reply() {
     let calls = text.parse::<Value>().unwrap()["choices"][0]["message"].clone();
     let history = json!([task, calls, result("call_1", "3"), result("call_2", "noon")]);
     assert_eq!(practice.reply(history.clone())["content"], "是 3");
-    has(&practice.post(&json!({"model": "m", "messages": history})).1, "its input has ended");
-    insta::assert_snapshot!(practice.server.stderr_so_far().replace(&practice.address, "ADDRESS"));
+    has(
+        &practice.post(&json!({"model": "m", "messages": history})).1,
+        "its input has ended",
+    );
+    insta::assert_snapshot!(
+        practice
+            .server
+            .stderr_so_far()
+            .replace(&practice.address, "ADDRESS")
+    );
 }
 
 #[test]
 fn replies_may_come_from_a_file_in_any_encoding() {
-    let utf16 = "\u{feff}你好，世界\r\n好\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16 = "\u{feff}你好，世界\r\n好\r\n"
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
     let gbk = b"\xc4\xe3\xba\xc3\xa3\xac\xca\xc0\xbd\xe7\n".to_vec();
     for file in [utf16, gbk] {
-        assert_eq!(Practice::start(&[], file).reply(json!([user("hi")]))["content"], "你好，世界");
+        assert_eq!(
+            Practice::start(&[], file).reply(json!([user("hi")]))["content"],
+            "你好，世界"
+        );
     }
 }
 
@@ -99,8 +134,12 @@ fn the_rules_call_report_and_describe() {
     );
     let warning =
         user("\n\n[Added by the agent]\nYou have made that call before, with the same result.");
-    let again =
-        practice.reply(json!([user("!again calc {}"), call, result("call_1", "42"), warning]));
+    let again = practice.reply(json!([
+        user("!again calc {}"),
+        call,
+        result("call_1", "42"),
+        warning
+    ]));
     assert_eq!(again["tool_calls"][0]["id"], "call_2");
 }
 
@@ -113,8 +152,12 @@ fn a_fault_happens_once_and_its_retry_gets_through() {
     assert_eq!([ask("!503", false).0, ask("!503", false).0], [503, 200]);
     has(&ask("!cut Half", false).1, r#""finish_reason": "length""#);
     assert!(ask("!drop Some words", false).1.parse::<Value>().is_err());
-    let (dropped, whole) = (ask("!drop Some words", true).1, ask("!drop Some words", true).1);
-    assert!(whole.starts_with(&dropped) && whole.ends_with("data: [DONE]\n\n"), "{whole}");
+    let dropped = ask("!drop Some words", true).1;
+    let whole = ask("!drop Some words", true).1;
+    assert!(
+        whole.starts_with(&dropped) && whole.ends_with("data: [DONE]\n\n"),
+        "{whole}"
+    );
     has(&dropped, "content");
     lacks(&dropped, "finish_reason");
 }
@@ -125,12 +168,30 @@ fn a_bad_request_is_refused_with_the_reason() {
     let call = practice.reply(json!([user("calc {}")]));
     let hi = user("hi");
     for (body, why) in [
-        (json!({"model": "m", "messages": [hi, call]}), "must be followed by one tool message"),
-        (json!({"model": "m", "messages": [hi, result("x", "1")]}), "`x` follows no call"),
-        (json!({"model": "m", "messages": [hi, {"role": "bot", "content": "x"}]}), "use system,"),
-        (json!({"model": "m", "messages": [hi, 7, null, []]}), "message 1"),
-        (json!({"model": "m", "messages": [hi], "tools": [{"name": "add"}]}), "`tools` must be"),
-        (json!({"model": "m", "messages": [user(&"x".repeat(400))]}), "maximum context length"),
+        (
+            json!({"model": "m", "messages": [hi, call]}),
+            "must be followed by one tool message",
+        ),
+        (
+            json!({"model": "m", "messages": [hi, result("x", "1")]}),
+            "`x` follows no call",
+        ),
+        (
+            json!({"model": "m", "messages": [hi, {"role": "bot", "content": "x"}]}),
+            "use system,",
+        ),
+        (
+            json!({"model": "m", "messages": [hi, 7, null, []]}),
+            "message 1",
+        ),
+        (
+            json!({"model": "m", "messages": [hi], "tools": [{"name": "add"}]}),
+            "`tools` must be",
+        ),
+        (
+            json!({"model": "m", "messages": [user(&"x".repeat(400))]}),
+            "maximum context length",
+        ),
         (json!({"messages": [hi]}), "`model` is missing"),
         (json!([1]), "`model` is missing"),
     ] {
@@ -140,16 +201,30 @@ fn a_bad_request_is_refused_with_the_reason() {
         has(&practice.server.stderr_so_far(), why);
     }
     let path = "/v1/chat/completions";
-    has(&practice.send(path, "text/plain", "{}".into()).1, "Content-Type: application/json");
-    has(&practice.send(path, "application/json", "{'a'".into()).1, "not JSON");
-    has(&practice.send("/chat/completions", "application/json", "{}".into()).1, path);
+    has(
+        &practice.send(path, "text/plain", "{}".into()).1,
+        "Content-Type: application/json",
+    );
+    has(
+        &practice.send(path, "application/json", "{'a'".into()).1,
+        "not JSON",
+    );
+    has(
+        &practice
+            .send("/chat/completions", "application/json", "{}".into())
+            .1,
+        path,
+    );
 }
 
 #[test]
 fn a_port_in_use_names_the_cure() {
     let first = Practice::start(&["--auto"], "");
     let port = first.address.split(':').nth(1).unwrap();
-    scene().run(&["model", "--port", port]).exits(1).says("give --port");
+    scene()
+        .run(&["model", "--port", port])
+        .exits(1)
+        .says("give --port");
 }
 
 #[test]

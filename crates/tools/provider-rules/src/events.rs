@@ -6,7 +6,11 @@ use serde_json::{Value, json};
 pub fn as_events(body: &Value) -> Vec<String> {
     let choice = &body["choices"][0];
     let mut deltas = Vec::new();
-    let mut fields: Vec<_> = choice["message"].as_object().into_iter().flatten().collect();
+    let mut fields: Vec<_> = choice["message"]
+        .as_object()
+        .into_iter()
+        .flatten()
+        .collect();
     fields.sort_by_key(|(name, _)| (*name != "role", !name.starts_with("reasoning")));
     for (name, value) in fields {
         match value {
@@ -19,12 +23,17 @@ pub fn as_events(body: &Value) -> Vec<String> {
             other => deltas.push(json!({name: other})),
         }
     }
-    let chunks = deltas.into_iter().map(|delta| json!({"choices": [{"index": 0, "delta": delta}]}));
+    let chunks = deltas
+        .into_iter()
+        .map(|delta| json!({"choices": [{"index": 0, "delta": delta}]}));
     let chunks = chunks.chain([
         json!({"choices": [{"index": 0, "delta": {}, "finish_reason": choice["finish_reason"]}]}),
         json!({"choices": [], "usage": body["usage"]}),
     ]);
-    chunks.map(|chunk| format!("data: {chunk}\n\n")).chain(["data: [DONE]\n\n".into()]).collect()
+    chunks
+        .map(|chunk| format!("data: {chunk}\n\n"))
+        .chain(["data: [DONE]\n\n".into()])
+        .collect()
 }
 
 fn call_deltas((index, call): (usize, &Value)) -> Vec<Value> {
@@ -36,7 +45,11 @@ fn call_deltas((index, call): (usize, &Value)) -> Vec<Value> {
     }
     let rest = pieces(arguments.unwrap_or_default());
     let rest = rest.map(|piece| json!({"index": index, "function": {"arguments": piece}}));
-    [first].into_iter().chain(rest).map(|call| json!({"tool_calls": [call]})).collect()
+    [first]
+        .into_iter()
+        .chain(rest)
+        .map(|call| json!({"tool_calls": [call]}))
+        .collect()
 }
 
 fn pieces(mut text: &str) -> impl Iterator<Item = &str> {

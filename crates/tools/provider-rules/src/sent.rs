@@ -16,27 +16,42 @@ impl Sent {
 
     /// The text of each message in this role.
     pub fn texts(&self, role: &str) -> Vec<String> {
-        let messages = self.messages().iter().filter(|message| message["role"] == role);
-        messages.map(|message| message["content"].as_str().unwrap_or_default().to_owned()).collect()
+        let messages = self
+            .messages()
+            .iter()
+            .filter(|message| message["role"] == role);
+        messages
+            .map(|message| message["content"].as_str().unwrap_or_default().to_owned())
+            .collect()
     }
 
     pub fn began_with(&self, task: &str) -> bool {
-        self.texts("user").first().is_some_and(|first| first.starts_with(task))
+        self.texts("user")
+            .first()
+            .is_some_and(|first| first.starts_with(task))
     }
 
     pub fn last(&self) -> &str {
-        self.messages().last().and_then(|message| message["content"].as_str()).unwrap_or_default()
+        self.messages()
+            .last()
+            .and_then(|message| message["content"].as_str())
+            .unwrap_or_default()
     }
 
     /// The text of all the messages.
     pub fn text(&self) -> String {
-        let texts = self.messages().iter().filter_map(|message| message["content"].as_str());
+        let texts = self
+            .messages()
+            .iter()
+            .filter_map(|message| message["content"].as_str());
         texts.collect::<Vec<_>>().join("\n")
     }
 
     pub fn tools(&self) -> Vec<&str> {
         let tools = self.body["tools"].as_array().into_iter().flatten();
-        tools.filter_map(|tool| tool["function"]["name"].as_str()).collect()
+        tools
+            .filter_map(|tool| tool["function"]["name"].as_str())
+            .collect()
     }
 
     /// This provider's tokeniser: four bytes make a token.

@@ -33,13 +33,25 @@ const SUITES: &[&[&[Test]]] = &[
 ];
 
 /// Parts of the names of tests that need a pseudo-terminal, signals or a Unix shell.
-const UNIX_ONLY: [&str; 6] =
-    ["::terminal::", "::typing::", "::screens::", "::shell::", "::signals::", "::unix_"];
+const UNIX_ONLY: [&str; 6] = [
+    "::terminal::",
+    "::typing::",
+    "::screens::",
+    "::shell::",
+    "::signals::",
+    "::unix_",
+];
 
 /// The same for a real model, server or browser, for git and Python, and for the other stages'
 /// binaries, which an export lacks.
-const OPT_IN: [&str; 6] =
-    ["::live::", "::synapse::", "::chromium::", "::official::", "::with_tools_", "::workspace_"];
+const OPT_IN: [&str; 6] = [
+    "::live::",
+    "::synapse::",
+    "::chromium::",
+    "::official::",
+    "::with_tools_",
+    "::workspace_",
+];
 
 /// The tests that every later stage runs: enough to show that each stage's idea is still wired in.
 const SMOKE_TESTS: [&str; 10] = [
@@ -65,8 +77,15 @@ const HEAVY_TESTS: [&str; 3] = [
 /// The `main` of a stage's `tests/suite.rs`. `level` is the number of the stage that `binary` is.
 pub fn run(binary: &str, level: usize) {
     testkit::mcp::be_the_pipe_if_asked();
-    let stage = Stage { binary: binary.into(), level };
-    let no_sandbox = if level >= 9 { v09::why_no_sandbox() } else { None };
+    let stage = Stage {
+        binary: binary.into(),
+        level,
+    };
+    let no_sandbox = if level >= 9 {
+        v09::why_no_sandbox()
+    } else {
+        None
+    };
     if let Some(why) = &no_sandbox {
         eprintln!("The tests in v09::confined are skipped: {why}");
     }
@@ -75,7 +94,11 @@ pub fn run(binary: &str, level: usize) {
         let needs_unix = UNIX_ONLY.iter().any(|it| name.contains(it));
         let is_opt_in = OPT_IN.iter().any(|it| name.contains(it));
         let is_confined = name.starts_with("v09::confined::");
-        let new_scene = if is_confined { Scene::in_sight_of_a_sandbox } else { Scene::new };
+        let new_scene = if is_confined {
+            Scene::in_sight_of_a_sandbox
+        } else {
+            Scene::new
+        };
         let trial = Trial::test(name, move || {
             test(new_scene(&stage));
             Ok(())

@@ -59,11 +59,16 @@ pub fn text(text: &str) -> Reply {
 impl FakeMcp {
     /// Until told otherwise, it answers a call with the tool's name and the arguments.
     pub fn start(version: &'static str, tools: impl IntoIterator<Item = Value>) -> Self {
-        let shared = Arc::new(Mutex::new(Shared { version, ..Shared::default() }));
-        let (for_http, for_pipe) = (shared.clone(), shared.clone());
+        let shared = Arc::new(Mutex::new(Shared {
+            version,
+            ..Shared::default()
+        }));
+        let for_http = shared.clone();
+        let for_pipe = shared.clone();
         let http = Server::start(move |request| serve_http(&for_http, &request));
         let pipe = Server::listen(move |stream| serve_pipe(&for_pipe, stream));
-        let (fake, tools) = (Self { shared, http, pipe }, Value::from_iter(tools));
+        let fake = Self { shared, http, pipe };
+        let tools = Value::from_iter(tools);
         let capabilities = json!({"tools": {}});
         let opening = match version {
             NEW => {
@@ -73,11 +78,21 @@ impl FakeMcp {
                 json!({"protocolVersion": version, "capabilities": capabilities, "serverInfo": {"name": "fake", "version": "1"}})
             }
         };
-        let greeting = if version == NEW { "server/discover" } else { "initialize" };
+        let greeting = if version == NEW {
+            "server/discover"
+        } else {
+            "initialize"
+        };
         fake.on(greeting, move |_| Reply::Result(opening.clone()));
-        fake.on("tools/list", move |_| Reply::Result(json!({"tools": tools})));
+        fake.on("tools/list", move |_| {
+            Reply::Result(json!({"tools": tools}))
+        });
         fake.on("tools/call", |it| {
-            text(&format!("{} {}", it["name"].as_str().unwrap(), it["arguments"]))
+            text(&format!(
+                "{} {}",
+                it["name"].as_str().unwrap(),
+                it["arguments"]
+            ))
         });
         fake
     }
@@ -88,7 +103,11 @@ impl FakeMcp {
         method: &'static str,
         handler: impl Fn(&Value) -> Reply + Send + Sync + 'static,
     ) {
-        self.shared.lock().unwrap().handlers.insert(method, Arc::new(handler));
+        self.shared
+            .lock()
+            .unwrap()
+            .handlers
+            .insert(method, Arc::new(handler));
     }
 
     /// Over HTTP, it forgets the session, and answers any request in it with `refusal`.
@@ -123,7 +142,10 @@ impl FakeMcp {
     }
 
     pub fn wait_for(&self, method: &str) -> Value {
-        wait_until(|| format!("the server to get {method}"), || !self.received(method).is_empty());
+        wait_until(
+            || format!("the server to get {method}"),
+            || !self.received(method).is_empty(),
+        );
         self.received(method).remove(0)
     }
 }
@@ -142,7 +164,8 @@ impl Drop for FakeMcp {
 
 /// The messages to send back, or `None` to exit.
 fn respond(shared: &Mutex<Shared>, message: &Value) -> Option<Vec<Value>> {
-    let (method, id) = (message["method"].as_str().unwrap_or_default(), &message["id"]);
+    let method = message["method"].as_str().unwrap_or_default();
+    let id = &message["id"];
     let mut state = shared.lock().unwrap();
     state.received.push(message.clone());
     state.is_initialized |= method == "notifications/initialized";
@@ -151,12 +174,22 @@ fn respond(shared: &Mutex<Shared>, message: &Value) -> Option<Vec<Value>> {
     }
     let is_new = state.version == NEW;
     let has_version = message["params"]["_meta"]["io.modelcontextprotocol/protocolVersion"] == NEW;
-    if method.starts_with("tools/") && !(if is_new { has_version } else { state.is_initialized }) {
-        state.offences.push(format!("{method} came without a handshake or a version"));
+    if method.starts_with("tools/")
+        && !(if is_new {
+            has_version
+        } else {
+            state.is_initialized
+        })
+    {
+        state
+            .offences
+            .push(format!("{method} came without a handshake or a version"));
     }
     let handler = state.handlers.get(method).cloned();
     drop(state);
-    let reply = handler.map_or(Reply::Error(-32601, "no such method"), |it| it(&message["params"]));
+    let reply = handler.map_or(Reply::Error(-32601, "no such method"), |it| {
+        it(&message["params"])
+    });
     let answer = |field: &str, value| json!({"jsonrpc": "2.0", "id": id, field: value});
     let result = |mut result: Value| {
         if is_new && result.is_object() && result["resultType"].is_null() {
@@ -176,7 +209,9 @@ fn respond(shared: &Mutex<Shared>, message: &Value) -> Option<Vec<Value>> {
 fn serve_pipe(shared: &Mutex<Shared>, mut stream: TcpStream) -> io::Result<()> {
     shared.lock().unwrap().is_initialized = false;
     for line in BufReader::new(stream.try_clone()?).lines() {
-        let Some(replies) = respond(shared, &line?.parse().expect("a line of JSON")) else { break };
+        let Some(replies) = respond(shared, &line?.parse().expect("a line of JSON")) else {
+            break;
+        };
         stream
             .write_all(String::from_iter(replies.iter().map(|it| format!("{it}\n"))).as_bytes())?;
     }
@@ -189,19 +224,26 @@ fn serve_http(shared: &Mutex<Shared>, request: &HttpRequest) -> Response {
     let message: Value = serde_json::from_slice(&request.body).unwrap_or_default();
     let header = |name| request.header(name).unwrap_or_default();
     let mut state = shared.lock().unwrap();
-    state.requests.push((request.method.clone(), header("authorization").into()));
+    state
+        .requests
+        .push((request.method.clone(), header("authorization").into()));
     if header("user-agent").is_empty() {
-        state.offences.push(format!("a {} came with no User-Agent", request.method));
+        state
+            .offences
+            .push(format!("a {} came with no User-Agent", request.method));
     }
     if request.method != "POST" {
         return empty(if request.method == "DELETE" { 200 } else { 405 });
     }
-    let (version, method) = (state.version, message["method"].as_str().unwrap_or_default());
+    let version = state.version;
+    let method = message["method"].as_str().unwrap_or_default();
     if method == "initialize" {
         state.after_restart = None;
     }
-    if let Some(refusal) =
-        state.after_restart.clone().filter(|_| header("mcp-session-id") == SESSION)
+    if let Some(refusal) = state
+        .after_restart
+        .clone()
+        .filter(|_| header("mcp-session-id") == SESSION)
     {
         return refusal;
     }
@@ -211,10 +253,15 @@ fn serve_http(shared: &Mutex<Shared>, request: &HttpRequest) -> Response {
     };
     let is_in_order = is_marked && header("mcp-protocol-version") == version;
     if method.starts_with("tools/") && !is_in_order || !header("accept").contains("event-stream") {
-        state.offences.push(format!("{method} came with the headers {:?}", request.headers));
+        state.offences.push(format!(
+            "{method} came with the headers {:?}",
+            request.headers
+        ));
     }
     drop(state);
-    let Some(replies) = respond(shared, &message) else { return empty(400) };
+    let Some(replies) = respond(shared, &message) else {
+        return empty(400);
+    };
     let events = String::from_iter(replies.iter().map(|reply| format!("data: {reply}\n\n")));
     let events = Response::new(200, "text/event-stream", events);
     match &replies[..] {
@@ -229,7 +276,9 @@ fn serve_http(shared: &Mutex<Shared>, request: &HttpRequest) -> Response {
 /// If this process was started by [`FakeMcp::by_stdio`]'s entry, it does that job and exits.
 pub fn be_the_pipe_if_asked() {
     let args: Vec<String> = std::env::args().collect();
-    let [_, flag, address] = &args[..] else { return };
+    let [_, flag, address] = &args[..] else {
+        return;
+    };
     if flag == PIPE_FLAG {
         let stream = TcpStream::connect(address).expect("the fake MCP server");
         let mut upward = stream.try_clone().unwrap();

@@ -14,7 +14,9 @@ pub fn tls_server(
 ) -> (Server, String) {
     let mut authority = rcgen::CertificateParams::default();
     authority.is_ca = rcgen::IsCa::Ca(rcgen::BasicConstraints::Unconstrained);
-    authority.distinguished_name.push(rcgen::DnType::CommonName, "Test authority");
+    authority
+        .distinguished_name
+        .push(rcgen::DnType::CommonName, "Test authority");
     let authority =
         rcgen::CertifiedIssuer::self_signed(authority, rcgen::KeyPair::generate().unwrap())
             .unwrap();
@@ -44,7 +46,9 @@ pub fn socks_proxy(
         let methods = take(&stream, 2)?[1];
         take(&stream, methods)?;
         stream.write_all(&[5, 0])?; // no password
-        let [5, 1, 0, 3, length] = take(&stream, 5)?[..] else { return Ok(()) }; // connect, by name
+        let [5, 1, 0, 3, length] = take(&stream, 5)?[..] else {
+            return Ok(());
+        }; // connect, by name
         if take(&stream, length)? != host.as_bytes() {
             return Ok(());
         }

@@ -45,12 +45,19 @@ impl Provider {
 
     /// The replies for the conversations that began with `task`, whenever their requests come.
     pub fn script_for(&self, task: &str, steps: impl IntoIterator<Item = Step>) {
-        self.state.lock().unwrap().side_scripts.push((task.into(), steps.into_iter().collect()));
+        self.state
+            .lock()
+            .unwrap()
+            .side_scripts
+            .push((task.into(), steps.into_iter().collect()));
     }
 
     /// The requests of those conversations.
     pub fn sent_for(&self, task: &str) -> Vec<Sent> {
-        self.sent().into_iter().filter(|sent| sent.began_with(task)).collect()
+        self.sent()
+            .into_iter()
+            .filter(|sent| sent.began_with(task))
+            .collect()
     }
 
     /// The reply to every request after the script.
@@ -67,7 +74,13 @@ impl Provider {
     }
 
     pub fn last(&self) -> Sent {
-        self.state.lock().unwrap().sent.last().cloned().expect("the agent sent no request")
+        self.state
+            .lock()
+            .unwrap()
+            .sent
+            .last()
+            .cloned()
+            .expect("the agent sent no request")
     }
 
     /// Why requests were refused.
@@ -93,10 +106,17 @@ impl Drop for Provider {
         }
         let state = self.state.lock().unwrap();
         if !state.lenient {
-            assert!(state.rejections.is_empty(), "the provider refused {:?}", state.rejections);
+            assert!(
+                state.rejections.is_empty(),
+                "the provider refused {:?}",
+                state.rejections
+            );
             let sides = state.side_scripts.iter().map(|(_, script)| script.len());
             let unused = state.script.len() + sides.sum::<usize>();
-            assert!(unused == 0, "{unused} of the scripted replies were never asked for");
+            assert!(
+                unused == 0,
+                "{unused} of the scripted replies were never asked for"
+            );
         }
     }
 }
@@ -104,29 +124,40 @@ impl Drop for Provider {
 impl State {
     fn receive(&mut self, request: &HttpRequest) -> (Sent, Step) {
         let body = serde_json::from_slice(&request.body).unwrap_or_default();
-        let body =
-            if self.accepts_variants { provider_rules::without_variants(body) } else { body };
-        let sent = Sent { body, authorization: request.header("authorization").map(str::to_owned) };
+        let body = if self.accepts_variants {
+            provider_rules::without_variants(body)
+        } else {
+            body
+        };
+        let sent = Sent {
+            body,
+            authorization: request.header("authorization").map(str::to_owned),
+        };
         self.sent.push(sent.clone());
-        let tools =
-            if self.lenient { Ok(()) } else { provider_rules::check_tools(&sent.body["tools"]) };
-        let step =
-            provider_rules::check_request(&sent.body).and(tools).and_then(|()| {
-                match request.path.as_str() {
-                    "/v1/chat/completions" => {
-                        let side =
-                            self.side_scripts.iter_mut().find(|(task, _)| sent.began_with(task));
-                        let script = side.map_or(&mut self.script, |(_, script)| script);
-                        let next = script.pop_front().or_else(|| self.fallback.clone());
-                        next.ok_or(
-                            "the agent sent more requests than the script has replies".to_owned(),
-                        )
-                    }
-                    other => Err(format!("there is nothing at {other}")),
+        let tools = if self.lenient {
+            Ok(())
+        } else {
+            provider_rules::check_tools(&sent.body["tools"])
+        };
+        let step = provider_rules::check_request(&sent.body)
+            .and(tools)
+            .and_then(|()| match request.path.as_str() {
+                "/v1/chat/completions" => {
+                    let side = self
+                        .side_scripts
+                        .iter_mut()
+                        .find(|(task, _)| sent.began_with(task));
+                    let script = side.map_or(&mut self.script, |(_, script)| script);
+                    let next = script.pop_front().or_else(|| self.fallback.clone());
+                    next.ok_or(
+                        "the agent sent more requests than the script has replies".to_owned(),
+                    )
                 }
+                other => Err(format!("there is nothing at {other}")),
             });
         let step = step.unwrap_or_else(|problem| {
-            self.rejections.push(format!("request {}: {problem}", self.sent.len()));
+            self.rejections
+                .push(format!("request {}: {problem}", self.sent.len()));
             Step::error(400, &problem)
         });
         (sent, step)

@@ -42,19 +42,32 @@ impl Scene {
 
     fn under(folder: &Path, stage: &Stage) -> Self {
         crate::signals::stop_passing_on_ignored_signals();
-        let (scratch, provider) = (tempfile::tempdir_in(folder).unwrap(), Provider::start());
+        let scratch = tempfile::tempdir_in(folder).unwrap();
+        let provider = Provider::start();
         let root = dunce::canonicalize(scratch.path()).unwrap();
         fs::create_dir(root.join("work")).unwrap();
         // Without these, no command can be found and Windows can't open a socket.
         let kept = ["PATH", "SYSTEMROOT", "TEMP"]
             .map(|name| Some((name.to_owned(), std::env::var(name).ok()?)));
         let env = kept.into_iter().flatten().collect();
-        let (stage, first_args) = (stage.clone(), Vec::new());
-        let mut scene = Self { provider, stage, env, first_args, root, _scratch: scratch };
-        scene.set("AGENT_BASE_URL", &scene.provider.url()).set("AGENT_MODEL", "fake");
-        for (variable, folder) in
-            [("AGENT_HOME", "home"), ("HOME", "user"), ("USERPROFILE", "user")]
-        {
+        let stage = stage.clone();
+        let first_args = Vec::new();
+        let mut scene = Self {
+            provider,
+            stage,
+            env,
+            first_args,
+            root,
+            _scratch: scratch,
+        };
+        scene
+            .set("AGENT_BASE_URL", &scene.provider.url())
+            .set("AGENT_MODEL", "fake");
+        for (variable, folder) in [
+            ("AGENT_HOME", "home"),
+            ("HOME", "user"),
+            ("USERPROFILE", "user"),
+        ] {
             scene.set(variable, &scene.root.join(folder).to_string_lossy());
         }
         scene
@@ -63,7 +76,8 @@ impl Scene {
     /// An empty value unsets the variable.
     pub fn set(&mut self, name: &str, value: &str) -> &mut Self {
         self.env.retain(|(it, _)| it != name);
-        self.env.extend((!value.is_empty()).then(|| (name.to_owned(), value.to_owned())));
+        self.env
+            .extend((!value.is_empty()).then(|| (name.to_owned(), value.to_owned())));
         self
     }
 
@@ -74,9 +88,10 @@ impl Scene {
 
     /// Relative to the workspace. `../home` is `AGENT_HOME` and `../user` the home folder.
     pub fn path(&self, relative: &str) -> PathBuf {
-        relative
-            .strip_prefix("../")
-            .map_or_else(|| self.root.join("work").join(relative), |it| self.root.join(it))
+        relative.strip_prefix("../").map_or_else(
+            || self.root.join("work").join(relative),
+            |it| self.root.join(it),
+        )
     }
 
     pub fn write(&self, relative: &str, content: impl AsRef<[u8]>) -> &Self {
@@ -103,7 +118,11 @@ impl Scene {
     pub fn query(&self, sql: &str) -> Vec<String> {
         let db = self.db();
         let mut statement = db.prepare(sql).unwrap();
-        statement.query_map((), |row| row.get(0)).unwrap().map(Result::unwrap).collect()
+        statement
+            .query_map((), |row| row.get(0))
+            .unwrap()
+            .map(Result::unwrap)
+            .collect()
     }
 
     pub fn script(&self, steps: impl IntoIterator<Item = Step>) -> &Self {
@@ -130,7 +149,9 @@ impl Scene {
         args: &[&str],
         wanted: impl IntoIterator<Item = (&'a str, Value)>,
     ) -> Vec<String> {
-        self.script([calls(wanted), say("ok")]).run(&[args, &["go"]].concat()).has_answered();
+        self.script([calls(wanted), say("ok")])
+            .run(&[args, &["go"]].concat())
+            .has_answered();
         self.provider.last().texts("tool")
     }
 
@@ -140,14 +161,16 @@ impl Scene {
         args: &[&str],
         wanted: impl IntoIterator<Item = (&'a str, Value)>,
     ) -> Vec<String> {
-        self.script(wanted.into_iter().map(|call| calls([call]))).script([say("ok")]);
+        self.script(wanted.into_iter().map(|call| calls([call])))
+            .script([say("ok")]);
         self.run(&[args, &["go"]].concat()).has_answered();
         self.provider.last().texts("tool")
     }
 
     /// The result of one approved call.
     pub fn result(&self, tool: &str, arguments: Value) -> String {
-        self.results(&["--yes", "--allow", "run_command"], [(tool, arguments)]).remove(0)
+        self.results(&["--yes", "--allow", "run_command"], [(tool, arguments)])
+            .remove(0)
     }
 
     pub fn spawn(&self, args: &[&str], input: impl AsRef<[u8]>) -> Running {
@@ -166,7 +189,10 @@ impl Scene {
         // To search PATH for it, Rust would fork this large process, which is slow.
         let mut shell = Command::new(if cfg!(unix) { "/bin/sh" } else { "sh" });
         shell.args(["-c", script]).arg(&self.stage.binary);
-        shell.current_dir(self.path("")).env_clear().envs(self.env.clone());
+        shell
+            .current_dir(self.path(""))
+            .env_clear()
+            .envs(self.env.clone());
         Running::start(shell, b"")
     }
 
@@ -179,7 +205,10 @@ impl Scene {
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(&self.stage.binary);
         command.args(&self.first_args).args(args);
-        command.current_dir(self.path("")).env_clear().envs(self.env.clone());
+        command
+            .current_dir(self.path(""))
+            .env_clear()
+            .envs(self.env.clone());
         command
     }
 
@@ -187,9 +216,16 @@ impl Scene {
     pub fn run_stage(&self, name: &str, args: &[&str]) -> Outcome {
         let binary = self.stage.binary.with_file_name(name);
         let binary = binary.with_extension(std::env::consts::EXE_EXTENSION);
-        assert!(binary.exists(), "{name} is not built: run this test with --workspace");
+        assert!(
+            binary.exists(),
+            "{name} is not built: run this test with --workspace"
+        );
         let mut command = Command::new(binary);
-        command.args(args).current_dir(self.path("")).env_clear().envs(self.env.clone());
+        command
+            .args(args)
+            .current_dir(self.path(""))
+            .env_clear()
+            .envs(self.env.clone());
         Running::start(command, b"").finish()
     }
 
@@ -226,7 +262,13 @@ pub fn wait_until(what: impl Fn() -> String, mut done: impl FnMut() -> bool) {
 
 pub fn send_signal(name: &str, process: u32) {
     let kill = format!("kill -{name} {process}");
-    assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    assert!(
+        Command::new("sh")
+            .args(["-c", &kill])
+            .status()
+            .unwrap()
+            .success()
+    );
 }
 
 /// Killed when dropped.
@@ -244,7 +286,10 @@ impl Running {
             .stdin(File::open(file("in")).unwrap())
             .stdout(File::create(file("out")).unwrap())
             .stderr(File::create(file("err")).unwrap());
-        Self { child: command.spawn().expect("the agent's binary"), streams }
+        Self {
+            child: command.spawn().expect("the agent's binary"),
+            streams,
+        }
     }
 
     pub fn finish(mut self) -> Outcome {
@@ -257,8 +302,16 @@ impl Running {
             },
         );
         let code = status.and_then(|status| status.code());
-        let outcome = Outcome { code, stdout: self.stream("out"), stderr: self.stream("err") };
-        assert!(!outcome.stderr.contains("panicked"), "the agent panicked:\n{}", outcome.stderr);
+        let outcome = Outcome {
+            code,
+            stdout: self.stream("out"),
+            stderr: self.stream("err"),
+        };
+        assert!(
+            !outcome.stderr.contains("panicked"),
+            "the agent panicked:\n{}",
+            outcome.stderr
+        );
         outcome
     }
 
@@ -307,8 +360,8 @@ pub struct Outcome {
 impl Outcome {
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
-        let (got, stderr) =
-            (self.code.map_or("a signal".into(), |it| it.to_string()), &self.stderr);
+        let got = self.code.map_or("a signal".into(), |it| it.to_string());
+        let stderr = &self.stderr;
         assert!(
             self.code == Some(code),
             "expected exit status {code} but got {got}, after:\n{stderr}"

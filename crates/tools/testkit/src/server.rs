@@ -15,7 +15,10 @@ pub struct HttpRequest {
 
 impl HttpRequest {
     pub fn header(&self, name: &str) -> Option<&str> {
-        self.headers.iter().find(|(it, _)| it == name).map(|(_, value)| value.as_str())
+        self.headers
+            .iter()
+            .find(|(it, _)| it == name)
+            .map(|(_, value)| value.as_str())
     }
 }
 
@@ -30,7 +33,12 @@ pub struct Response {
 
 impl Response {
     pub fn new(status: u16, content_type: &str, body: impl Into<Vec<u8>>) -> Self {
-        let response = Self { status, headers: Vec::new(), body: body.into(), stalls: false };
+        let response = Self {
+            status,
+            headers: Vec::new(),
+            body: body.into(),
+            stalls: false,
+        };
         response.header("content-type", content_type)
     }
 
@@ -40,7 +48,10 @@ impl Response {
     }
 
     pub fn stalling(self) -> Self {
-        Self { stalls: true, ..self }
+        Self {
+            stalls: true,
+            ..self
+        }
     }
 }
 
@@ -57,11 +68,17 @@ impl Server {
     /// Gives each connection to `handler`, on a thread of its own.
     pub fn listen(handler: impl Fn(TcpStream) -> io::Result<()> + Send + Sync + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").expect("a free port on loopback");
-        let server = Self { address: listener.local_addr().unwrap(), stopped: Arc::default() };
-        let (handler, stopped) = (Arc::new(handler), server.stopped.clone());
+        let server = Self {
+            address: listener.local_addr().unwrap(),
+            stopped: Arc::default(),
+        };
+        let handler = Arc::new(handler);
+        let stopped = server.stopped.clone();
         std::thread::spawn(move || {
-            for stream in
-                listener.incoming().flatten().take_while(|_| !stopped.load(Ordering::SeqCst))
+            for stream in listener
+                .incoming()
+                .flatten()
+                .take_while(|_| !stopped.load(Ordering::SeqCst))
             {
                 let handler = handler.clone();
                 std::thread::spawn(move || stream.set_nodelay(true).and_then(|()| handler(stream)));
@@ -88,26 +105,55 @@ pub(crate) fn serve(
 ) -> io::Result<()> {
     let mut reader = BufReader::new(stream);
     while let Some(request) = read_request(&mut reader)? {
-        let Response { status, headers, body, stalls } = handler(request);
+        let Response {
+            status,
+            headers,
+            body,
+            stalls,
+        } = handler(request);
         let mut head = format!("HTTP/1.1 {status} Status\r\n");
-        head.extend(headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")));
+        head.extend(
+            headers
+                .iter()
+                .map(|(name, value)| format!("{name}: {value}\r\n")),
+        );
         if !stalls {
             head += &format!("content-length: {}\r\n", body.len());
         }
-        reader.get_mut().write_all(&[head.as_bytes(), b"\r\n", &body].concat())?;
+        reader
+            .get_mut()
+            .write_all(&[head.as_bytes(), b"\r\n", &body].concat())?;
     }
     Ok(())
 }
 
 fn read_request(reader: &mut impl BufRead) -> io::Result<Option<HttpRequest>> {
-    let head = reader.lines().map_while(Result::ok).take_while(|line| !line.is_empty());
+    let head = reader
+        .lines()
+        .map_while(Result::ok)
+        .take_while(|line| !line.is_empty());
     let head: Vec<String> = head.collect();
-    let mut words = head.iter().take(1).flat_map(|line| line.split(' ').map(str::to_owned));
-    let (Some(method), Some(path)) = (words.next(), words.next()) else { return Ok(None) };
+    let mut words = head
+        .iter()
+        .take(1)
+        .flat_map(|line| line.split(' ').map(str::to_owned));
+    let (Some(method), Some(path)) = (words.next(), words.next()) else {
+        return Ok(None);
+    };
     let headers = head.iter().filter_map(|line| line.split_once(": "));
-    let headers = headers.map(|(name, value)| (name.to_lowercase(), value.to_owned())).collect();
-    let mut request = HttpRequest { method, path, headers, body: Vec::new() };
-    let length = request.header("content-length").and_then(|it| it.parse().ok()).unwrap_or(0);
+    let headers = headers
+        .map(|(name, value)| (name.to_lowercase(), value.to_owned()))
+        .collect();
+    let mut request = HttpRequest {
+        method,
+        path,
+        headers,
+        body: Vec::new(),
+    };
+    let length = request
+        .header("content-length")
+        .and_then(|it| it.parse().ok())
+        .unwrap_or(0);
     reader.take(length).read_to_end(&mut request.body)?;
     Ok(Some(request))
 }

@@ -34,18 +34,27 @@ pub fn call(name: &str, arguments: Value) -> Step {
 }
 
 pub fn calls<'a>(calls: impl IntoIterator<Item = (&'a str, Value)>) -> Step {
-    let calls = calls.into_iter().enumerate().map(|(number, (name, arguments))| {
-        let arguments = arguments.as_str().map_or_else(|| arguments.to_string(), str::to_owned);
-        let function = json!({"name": name, "arguments": arguments});
-        json!({"id": format!("id{number}"), "type": "function", "function": function})
-    });
+    let calls = calls
+        .into_iter()
+        .enumerate()
+        .map(|(number, (name, arguments))| {
+            let arguments = arguments
+                .as_str()
+                .map_or_else(|| arguments.to_string(), str::to_owned);
+            let function = json!({"name": name, "arguments": arguments});
+            json!({"id": format!("id{number}"), "type": "function", "function": function})
+        });
     Step::message(json!({"content": null, "tool_calls": calls.collect::<Value>()}))
 }
 
 impl Step {
     pub fn message(mut message: Value) -> Self {
         message["role"] = json!("assistant");
-        let finish_reason = if message["tool_calls"].is_array() { "tool_calls" } else { "stop" };
+        let finish_reason = if message["tool_calls"].is_array() {
+            "tool_calls"
+        } else {
+            "stop"
+        };
         Self::Completion(json!({"choices": [{"message": message, "finish_reason": finish_reason}]}))
     }
 
@@ -92,7 +101,9 @@ impl Step {
     }
 
     fn edit(mut self, change: impl FnOnce(&mut Value)) -> Self {
-        let Self::Completion(body) = &mut self else { panic!("only a completion can be edited") };
+        let Self::Completion(body) = &mut self else {
+            panic!("only a completion can be edited")
+        };
         change(body);
         self
     }

@@ -33,10 +33,19 @@ impl Tab {
         let written = written().unwrap();
         let (port, path) = written.trim().split_once('\n').unwrap();
         let stream = TcpStream::connect(format!("127.0.0.1:{port}")).unwrap();
-        stream.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
-        let socket = tungstenite::client(format!("ws://127.0.0.1:{port}{path}"), stream).unwrap().0;
-        let (session, calls, errors) = Default::default();
-        let mut tab = Self { socket: socket.into(), session, calls, errors, chromium };
+        stream
+            .set_read_timeout(Some(Duration::from_secs(60)))
+            .unwrap();
+        let socket = tungstenite::client(format!("ws://127.0.0.1:{port}{path}"), stream)
+            .unwrap()
+            .0;
+        let mut tab = Self {
+            socket: socket.into(),
+            session: Default::default(),
+            calls: Default::default(),
+            errors: Default::default(),
+            chromium,
+        };
         let mut target = tab.call("Target.createTarget", json!({"url": "about:blank"}));
         target["flatten"] = true.into();
         tab.session = tab.call("Target.attachToTarget", target)["sessionId"].take();
@@ -67,7 +76,13 @@ impl Tab {
 
     pub fn wait_until(&self, condition: &str) {
         let page = || self.eval("document.body.innerText");
-        let what = || format!("{condition} in {}, with errors {:?}", page(), self.errors.take());
+        let what = || {
+            format!(
+                "{condition} in {}, with errors {:?}",
+                page(),
+                self.errors.take()
+            )
+        };
         wait_until(what, || self.eval(&format!("Boolean({condition})")) == true);
     }
 
@@ -101,7 +116,10 @@ impl Tab {
     pub fn press_enter(&self, changes: Value) -> &Self {
         let mut event =
             json!({"type": "keyDown", "key": "Enter", "windowsVirtualKeyCode": 13, "text": "\r"});
-        event.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+        event
+            .as_object_mut()
+            .unwrap()
+            .extend(changes.as_object().unwrap().clone());
         self.call("Input.dispatchKeyEvent", event);
         self
     }
@@ -125,7 +143,8 @@ impl Tab {
             if message["id"] == id {
                 return message;
             }
-            let (method, params) = (&message["method"], &message["params"]);
+            let method = &message["method"];
+            let params = &message["params"];
             let is_logged = params["entry"]["level"] == "error" || params["type"] == "error";
             if is_logged || method == "Runtime.exceptionThrown" {
                 self.errors.borrow_mut().push(params.to_string());
@@ -142,8 +161,14 @@ impl Drop for Tab {
         self.eval("0"); // collects the last events
         // If it were killed, its helpers would still be writing as the scratch folder is removed.
         let close = json!({"id": 0, "method": "Browser.close"});
-        self.socket.get_mut().send(close.to_string().into()).unwrap();
-        wait_until(|| "Chromium to end".into(), || self.chromium.0.try_wait().unwrap().is_some());
+        self.socket
+            .get_mut()
+            .send(close.to_string().into())
+            .unwrap();
+        wait_until(
+            || "Chromium to end".into(),
+            || self.chromium.0.try_wait().unwrap().is_some(),
+        );
         assert_eq!(self.errors.take(), [""; 0], "the console had errors");
     }
 }
@@ -151,13 +176,22 @@ impl Drop for Tab {
 impl Chromium {
     fn start(scene: &Scene) -> Self {
         let mut command = Command::new(std::env::var("CHROMIUM").unwrap_or("chromium".into()));
-        command.env_clear().envs(scene.env.clone()).args(FLAGS.split(' '));
-        command.arg(format!("--user-data-dir={}", scene.path("../chromium").display()));
+        command
+            .env_clear()
+            .envs(scene.env.clone())
+            .args(FLAGS.split(' '));
+        command.arg(format!(
+            "--user-data-dir={}",
+            scene.path("../chromium").display()
+        ));
         // The sandbox won't start as root, as in a container.
         if cfg!(unix) && scene.sh("id -u").trim() == "0" {
             command.arg("--no-sandbox");
         }
-        command.arg("about:blank").stdout(Stdio::null()).stderr(Stdio::null());
+        command
+            .arg("about:blank")
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
         Self(command.spawn().expect("Chromium; set CHROMIUM to its path"))
     }
 }

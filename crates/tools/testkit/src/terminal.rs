@@ -25,14 +25,21 @@ impl Scene {
 
 impl Terminal {
     fn start(scene: &Scene, args: &[&str]) -> Self {
-        let size = PtySize { rows: ROWS, cols: COLUMNS, ..PtySize::default() };
+        let size = PtySize {
+            rows: ROWS,
+            cols: COLUMNS,
+            ..PtySize::default()
+        };
         let pty = portable_pty::native_pty_system().openpty(size).unwrap();
         let mut command = CommandBuilder::new(&scene.stage.binary);
         command.args(args);
         command.cwd(scene.path(""));
         command.env_clear();
         command.env("TERM", "xterm-256color");
-        scene.env.iter().for_each(|(name, value)| command.env(name, value));
+        scene
+            .env
+            .iter()
+            .for_each(|(name, value)| command.env(name, value));
         let terminal = Self {
             child: pty.slave.spawn_command(command).unwrap(),
             keyboard: Arc::new(pty.master.take_writer().unwrap().into()),
@@ -40,9 +47,11 @@ impl Terminal {
             master: pty.master,
         };
         let mut output = terminal.master.try_clone_reader().unwrap();
-        let (keyboard, emulator) = (terminal.keyboard.clone(), terminal.emulator.clone());
+        let keyboard = terminal.keyboard.clone();
+        let emulator = terminal.emulator.clone();
         std::thread::spawn(move || {
-            let (mut block, mut recent) = ([0; 65536], [0; WHERE_IS_THE_CURSOR.len()]);
+            let mut block = [0; 65536];
+            let mut recent = [0; WHERE_IS_THE_CURSOR.len()];
             while let Ok(length @ 1..) = output.read(&mut block) {
                 let mut emulator = emulator.lock().unwrap();
                 for byte in &block[..length] {
@@ -60,7 +69,11 @@ impl Terminal {
     }
 
     pub fn send(&self, keys: &str) -> &Self {
-        self.keyboard.lock().unwrap().write_all(keys.as_bytes()).unwrap();
+        self.keyboard
+            .lock()
+            .unwrap()
+            .write_all(keys.as_bytes())
+            .unwrap();
         self
     }
 
@@ -84,7 +97,10 @@ impl Terminal {
         self.wait(ending, |screen| {
             let (row, column) = screen.cursor_position();
             screen.bracketed_paste()
-                && screen.contents_between(row, 0, row, column).trim_end().ends_with(ending)
+                && screen
+                    .contents_between(row, 0, row, column)
+                    .trim_end()
+                    .ends_with(ending)
         })
     }
 
@@ -93,7 +109,10 @@ impl Terminal {
     }
 
     pub fn wait(&self, what: &str, done: impl Fn(&vt100::Screen) -> bool) -> &Self {
-        wait_until(|| format!("{what:?} on:\n{}", self.screen()), || self.look(&done));
+        wait_until(
+            || format!("{what:?} on:\n{}", self.screen()),
+            || self.look(&done),
+        );
         self
     }
 
@@ -103,12 +122,26 @@ impl Terminal {
 
     pub fn screen(&self) -> String {
         let contents = self.look(vt100::Screen::contents);
-        contents.lines().map(str::trim_end).collect::<Vec<_>>().join("\n")
+        contents
+            .lines()
+            .map(str::trim_end)
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 
     pub fn resize(&self, columns: u16) {
-        self.emulator.lock().unwrap().screen_mut().set_size(cells(ROWS), cells(columns));
-        self.master.resize(PtySize { rows: ROWS, cols: columns, ..PtySize::default() }).unwrap();
+        self.emulator
+            .lock()
+            .unwrap()
+            .screen_mut()
+            .set_size(cells(ROWS), cells(columns));
+        self.master
+            .resize(PtySize {
+                rows: ROWS,
+                cols: columns,
+                ..PtySize::default()
+            })
+            .unwrap();
     }
 
     /// Sends a signal such as `INT`.
@@ -119,7 +152,13 @@ impl Terminal {
     /// The terminal's settings, as `stty` would show them.
     #[cfg(unix)]
     pub fn settings(&self) -> String {
-        format!("{:?}", self.master.get_termios().expect("a terminal's settings").local_flags)
+        format!(
+            "{:?}",
+            self.master
+                .get_termios()
+                .expect("a terminal's settings")
+                .local_flags
+        )
     }
 
     #[cfg(not(unix))]
@@ -128,7 +167,10 @@ impl Terminal {
     }
 
     pub fn exit_status(&mut self) -> u32 {
-        wait_until(|| "the agent to exit".into(), || self.child.try_wait().unwrap().is_some());
+        wait_until(
+            || "the agent to exit".into(),
+            || self.child.try_wait().unwrap().is_some(),
+        );
         self.child.wait().unwrap().exit_code()
     }
 }

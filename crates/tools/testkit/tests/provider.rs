@@ -17,6 +17,8 @@ fn a_refused_request_fails_the_test() {
     let url = provider.url();
     let address = url.trim_start_matches("http://").trim_end_matches("/v1");
     let mut socket = TcpStream::connect(address).unwrap();
-    socket.write_all(b"POST /v1/chat/completions HTTP/1.1\r\ncontent-length: 2\r\n\r\n{}").unwrap();
+    socket
+        .write_all(b"POST /v1/chat/completions HTTP/1.1\r\ncontent-length: 2\r\n\r\n{}")
+        .unwrap();
     socket.read_exact(&mut [0]).unwrap();
 }

@@ -17,13 +17,21 @@ pub fn problems(repo: &Repo) -> Result<Vec<String>> {
 fn rebuilt_libraries(repo: &Repo) -> Result<Vec<String>> {
     let for_tests = libraries(repo, &["--workspace", "--edges=normal,build,dev"])?;
     let mut rebuilt = BTreeSet::new();
-    for package in repo.stages.iter().map(|stage| stage.name.as_str()).chain(["practice"]) {
+    for package in repo
+        .stages
+        .iter()
+        .map(|stage| stage.name.as_str())
+        .chain(["practice"])
+    {
         let own = libraries(repo, &["--package", package, "--edges=normal,build"])?;
         rebuilt.extend(own.difference(&for_tests).cloned());
     }
     let describe = |library: &String| {
         let name = library.split('[').next().unwrap_or(library);
-        let wanted = for_tests.iter().find(|it| it.starts_with(name)).unwrap_or(library);
+        let wanted = for_tests
+            .iter()
+            .find(|it| it.starts_with(name))
+            .unwrap_or(library);
         format!(
             "{library} is built again as {wanted}. Add those features in crates/support/features"
         )
@@ -34,11 +42,20 @@ fn rebuilt_libraries(repo: &Repo) -> Result<Vec<String>> {
 /// Each as its name, its version and its features.
 fn libraries(repo: &Repo, selection: &[&str]) -> Result<BTreeSet<String>> {
     let mut cargo = repo::cargo(&repo.root);
-    let output =
-        cargo.args(["tree", "--prefix=none", "--format={p} [{f}]"]).args(selection).output()?;
-    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let output = cargo
+        .args(["tree", "--prefix=none", "--format={p} [{f}]"])
+        .args(selection)
+        .output()?;
+    ensure!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     let lines = String::from_utf8(output.stdout)?;
-    Ok(lines.lines().map(|line| line.trim_end_matches(" (*)").to_owned()).collect())
+    Ok(lines
+        .lines()
+        .map(|line| line.trim_end_matches(" (*)").to_owned())
+        .collect())
 }
 
 /// A crate with no unit tests says `test = false`, or Cargo would build it again to run none.
@@ -53,7 +70,9 @@ fn tests_that_never_run(repo: &Repo) -> Result<Vec<String>> {
         }
         let manifest = repo::read(&repo.root.join(&folder).join("Cargo.toml"))?;
         if has_tests && manifest.contains("\ntest = false") {
-            problems.push(format!("{folder} has tests: take `test = false` out of its Cargo.toml"));
+            problems.push(format!(
+                "{folder} has tests: take `test = false` out of its Cargo.toml"
+            ));
         }
     }
     Ok(problems)

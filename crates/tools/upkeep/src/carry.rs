@@ -15,13 +15,16 @@ pub fn run(repo: &Repo, from: Option<&str>) -> Result<()> {
         Some(name) => repo.stage(name)?,
         None => {
             repo::git(&repo.root, &["rev-parse", "HEAD"])?;
-            let changed =
-                repo.stages.iter().find(|it| changed_files(it).is_ok_and(|it| !it.is_empty()));
+            let changed = repo
+                .stages
+                .iter()
+                .find(|it| changed_files(it).is_ok_and(|it| !it.is_empty()));
             changed.context("no stage has an uncommitted change to carry")?
         }
     };
     for pair in repo.stages[first.level - 1..].windows(2) {
-        let (from, to) = (&pair[0], &pair[1]);
+        let from = &pair[0];
+        let to = &pair[1];
         let mut conflicts = Vec::new();
         for file in changed_files(from)? {
             if !carry_file(from, to, &file)? {
@@ -29,7 +32,8 @@ pub fn run(repo: &Repo, from: Option<&str>) -> Result<()> {
             }
         }
         if !conflicts.is_empty() {
-            let (files, next) = (conflicts.join(", "), &to.name);
+            let files = conflicts.join(", ");
+            let next = &to.name;
             bail!(
                 "conflict in {files}. Resolve it, then run `cargo course carry {next}`. Later stages are untouched."
             );
@@ -44,9 +48,19 @@ pub fn run(repo: &Repo, from: Option<&str>) -> Result<()> {
 fn changed_files(stage: &Stage) -> Result<Vec<String>> {
     let changed = repo::git(
         &stage.folder,
-        &["diff", "HEAD", "--name-only", "--no-renames", "--relative", "-z"],
+        &[
+            "diff",
+            "HEAD",
+            "--name-only",
+            "--no-renames",
+            "--relative",
+            "-z",
+        ],
     )?;
-    let new = repo::git(&stage.folder, &["ls-files", "--others", "--exclude-standard", "-z"])?;
+    let new = repo::git(
+        &stage.folder,
+        &["ls-files", "--others", "--exclude-standard", "-z"],
+    )?;
     let names = String::from_utf8([changed, new].concat())?;
     Ok(names
         .split_terminator('\0')
@@ -58,13 +72,19 @@ fn changed_files(stage: &Stage) -> Result<Vec<String>> {
 /// False at a conflict.
 fn carry_file(from: &Stage, to: &Stage, file: &str) -> Result<bool> {
     let base = repo::committed(&from.folder, file);
-    let (source, target) = (from.folder.join(file), to.folder.join(file));
-    let (theirs, ours) = (fs::read(&source).ok(), fs::read(&target).ok());
+    let source = from.folder.join(file);
+    let target = to.folder.join(file);
+    let theirs = fs::read(&source).ok();
+    let ours = fs::read(&target).ok();
     for (path, text) in [(&source, &theirs), (&target, &ours)] {
         let marked = String::from_utf8_lossy(text.as_deref().unwrap_or_default())
             .lines()
             .any(|it| it.starts_with("<<<<<<< "));
-        ensure!(!marked, "{} still has conflict markers; resolve them first", path.display());
+        ensure!(
+            !marked,
+            "{} still has conflict markers; resolve them first",
+            path.display()
+        );
     }
     match (&theirs, &ours) {
         _ if theirs == ours => return Ok(true),
@@ -75,8 +95,20 @@ fn carry_file(from: &Stage, to: &Stage, file: &str) -> Result<bool> {
             let ancestor = tempfile::NamedTempFile::new()?;
             fs::write(&ancestor, base.unwrap_or_default())?;
             let mut merge = Command::new("git");
-            merge.args(["merge-file", "-L", &to.name, "-L", "before", "-L", &from.name]);
-            if !merge.args([&target, ancestor.path(), &source]).status()?.success() {
+            merge.args([
+                "merge-file",
+                "-L",
+                &to.name,
+                "-L",
+                "before",
+                "-L",
+                &from.name,
+            ]);
+            if !merge
+                .args([&target, ancestor.path(), &source])
+                .status()?
+                .success()
+            {
                 return Ok(false);
             }
         }

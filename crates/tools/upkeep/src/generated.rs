@@ -10,7 +10,8 @@ pub static OPENING: LazyLock<Regex> =
 
 /// What a person wrote of `page`.
 pub fn without_generated(page: &str) -> String {
-    let (mut lines, mut written) = (page.lines(), String::new());
+    let mut lines = page.lines();
+    let mut written = String::new();
     while let Some(line) = lines.next() {
         written.extend([line, "\n"]);
         if OPENING.is_match(line) {

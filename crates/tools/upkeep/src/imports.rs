@@ -19,7 +19,10 @@ impl Modules {
             if file.ends_with(".rs") && !file.contains("tests") {
                 let text = repo::read(&folder.join("src").join(&file))?;
                 let lines = text.lines().filter(|line| !line.trim().starts_with("//"));
-                let name = file.trim_end_matches(".rs").trim_end_matches("/mod").replace('/', "::");
+                let name = file
+                    .trim_end_matches(".rs")
+                    .trim_end_matches("/mod")
+                    .replace('/', "::");
                 modules.insert(name, Vec::from_iter(lines).join("\n"));
             }
         }
@@ -48,13 +51,19 @@ impl Modules {
 
     /// The module in which the item at `path` is written.
     fn home_of(&self, path: &str) -> Option<String> {
-        let holders =
-            self.0.keys().filter(|it| format!("{path}::").starts_with(&format!("{it}::")));
+        let holders = self
+            .0
+            .keys()
+            .filter(|it| format!("{path}::").starts_with(&format!("{it}::")));
         let (holder, prefix) = match holders.max_by_key(|it| it.len()) {
             Some(holder) => (holder.as_str(), format!("{holder}::")),
             None => ("lib", String::new()),
         };
-        let item = path.strip_prefix(&prefix).unwrap_or_default().split("::").next()?;
+        let item = path
+            .strip_prefix(&prefix)
+            .unwrap_or_default()
+            .split("::")
+            .next()?;
         for found in regex!(r"pub use (\w+)::([^;]*);").captures_iter(self.0.get(holder)?) {
             if names_in(&found[2]).any(|name| name == item) {
                 return Some(format!("{prefix}{}", &found[1]));
@@ -65,15 +74,24 @@ impl Modules {
 
     /// Adds that a library's root uses the modules that its own code names.
     pub fn add_roots_imports(&self, imports: &mut Imports) {
-        let Some(root) = self.0.get("lib") else { return };
+        let Some(root) = self.0.get("lib") else {
+            return;
+        };
         let code = regex!(r"pub use [^;]*;").replace_all(root, "");
-        let named = regex!(r"(?:^|[^:\w])(\w+)::").captures_iter(&code).map(|it| it[1].to_owned());
-        imports.entry("lib".into()).or_default().extend(named.filter(|it| self.0.contains_key(it)));
+        let named = regex!(r"(?:^|[^:\w])(\w+)::")
+            .captures_iter(&code)
+            .map(|it| it[1].to_owned());
+        imports
+            .entry("lib".into())
+            .or_default()
+            .extend(named.filter(|it| self.0.contains_key(it)));
     }
 }
 
 fn names_in(list: &str) -> impl Iterator<Item = &str> {
-    list.split(['{', '}', ',']).map(str::trim).filter(|name| !name.is_empty())
+    list.split(['{', '}', ','])
+        .map(str::trim)
+        .filter(|name| !name.is_empty())
 }
 
 pub fn top(module: &str) -> &str {
@@ -84,12 +102,21 @@ pub fn top(module: &str) -> &str {
 pub fn circles(files: &Imports) -> BTreeSet<String> {
     let mut folders = Imports::new();
     for (module, used) in files {
-        let others = used.iter().map(|it| top(it)).filter(|it| *it != top(module));
-        folders.entry(top(module).into()).or_default().extend(others.map(String::from));
+        let others = used
+            .iter()
+            .map(|it| top(it))
+            .filter(|it| *it != top(module));
+        folders
+            .entry(top(module).into())
+            .or_default()
+            .extend(others.map(String::from));
     }
     let mut found = BTreeSet::new();
     for imports in [files, &folders] {
-        for module in imports.keys().filter(|module| reaches_itself(module, imports)) {
+        for module in imports
+            .keys()
+            .filter(|module| reaches_itself(module, imports))
+        {
             found.insert(format!("{module} is in a circle of imports"));
         }
     }

@@ -17,17 +17,28 @@ pub fn problems(repo: &Repo, pages: &[String]) -> Result<Vec<String>> {
         }
         // Chinese has no space after a full stop, and Markdown then takes `。**` for plain text.
         for text in outline.stray_stars {
-            problems.push(format!("{name} shows `**`; put the punctuation outside it: {text}"));
+            problems.push(format!(
+                "{name} shows `**`; put the punctuation outside it: {text}"
+            ));
         }
     }
     Ok(problems)
 }
 
 fn leads_somewhere(link: &Link, page: &Path) -> Result<bool> {
-    let Some((file, anchor)) = link.local() else { return Ok(true) };
-    let target = if file.is_empty() { page.to_owned() } else { page.with_file_name(file) };
+    let Some((file, anchor)) = link.local() else {
+        return Ok(true);
+    };
+    let target = if file.is_empty() {
+        page.to_owned()
+    } else {
+        page.with_file_name(file)
+    };
     if anchor.is_empty() || !target.exists() {
         return Ok(target.exists());
     }
-    Ok(Outline::of(&repo::read(&target)?).sections.iter().any(|it| it.anchor == anchor))
+    Ok(Outline::of(&repo::read(&target)?)
+        .sections
+        .iter()
+        .any(|it| it.anchor == anchor))
 }

@@ -17,8 +17,9 @@ pub fn problems(repo: &Repo) -> Result<Vec<String>> {
     let mut problems = Vec::new();
     for series in all(repo)? {
         if let Err(error) = series.apply(repo) {
-            problems
-                .push(format!("{error:#}. Run `cargo course carry` before you commit a change"));
+            problems.push(format!(
+                "{error:#}. Run `cargo course carry` before you commit a change"
+            ));
         }
     }
     Ok(problems)
@@ -53,10 +54,16 @@ fn all(repo: &Repo) -> Result<Vec<Series>> {
                 let stage = repo.stage(id.split('.').next().unwrap_or(id))?;
                 let mut patches = vec![format!("lessons/exercises/{id}/start.patch"), path];
                 patches.retain(|patch| repo.root.join(patch).exists());
-                all.push(Series { folder: stage.folder.clone(), patches });
+                all.push(Series {
+                    folder: stage.folder.clone(),
+                    patches,
+                });
             }
             ["evals", name] if name.ends_with(".patch") => {
-                all.push(Series { folder: repo.root.clone(), patches: vec![path] });
+                all.push(Series {
+                    folder: repo.root.clone(),
+                    patches: vec![path],
+                });
             }
             _ => {}
         }

@@ -10,9 +10,16 @@ const PAGE: &str = "lessons/zh/01.md";
 
 /// One lesson, whose translation is up to date.
 fn course() -> Scene {
-    let scene = Scene::new(&Stage { binary: env!("CARGO_BIN_EXE_upkeep").into(), level: 0 });
+    let scene = Scene::new(&Stage {
+        binary: env!("CARGO_BIN_EXE_upkeep").into(),
+        level: 0,
+    });
     scene.write("crates/v01-a/src/main.rs", "fn main() {\n    one();\n}\n");
-    scene.write("lessons/01.md", ENGLISH).write(PAGE, CHINESE).run(&["sync"]).exits(0);
+    scene
+        .write("lessons/01.md", ENGLISH)
+        .write(PAGE, CHINESE)
+        .run(&["sync"])
+        .exits(0);
     scene.run(&["check"]).exits(1).says("all of it is new");
     scene.run(&["translated", PAGE]).exits(0);
     scene.run(&["check"]).exits(0);
@@ -29,9 +36,15 @@ fn a_change_to_the_english_fails_until_it_is_translated() {
     let scene = course();
     edit(&scene, "lessons/01.md", "Short.", "Long.");
     scene.run(&["sync"]).exits(0);
-    let problem = scene.run(&["check"]).exits(1).says("is behind lessons/01.md: see \"Recap\"");
+    let problem = scene
+        .run(&["check"])
+        .exits(1)
+        .says("is behind lessons/01.md: see \"Recap\"");
     lacks(&problem.stderr, "\"Code\"");
-    scene.run(&["translated", "lessons/zh/02.md"]).exits(1).says("has no translation");
+    scene
+        .run(&["translated", "lessons/zh/02.md"])
+        .exits(1)
+        .says("has no translation");
     scene.run(&["translated", "./lessons/01.md"]).exits(0);
     scene.run(&["check"]).exits(0);
 }
@@ -43,7 +56,10 @@ fn new_line_breaks_and_new_code_need_no_translator() {
     edit(&scene, "crates/v01-a/src/main.rs", "one()", "two()");
     scene.run(&["sync"]).exits(0);
     has(&scene.read(PAGE), "two()");
-    scene.write("lessons/01.md", scene.read("lessons/01.md").replace('\n', "\r\n"));
+    scene.write(
+        "lessons/01.md",
+        scene.read("lessons/01.md").replace('\n', "\r\n"),
+    );
     lacks(&scene.run(&["check"]).stderr, "is behind");
 }
 
@@ -64,29 +80,48 @@ fn a_translation_has_the_shape_of_its_original() {
 #[test]
 fn each_lesson_exercise_and_drawing_needs_one_but_a_reference_page_does_not() {
     let scene = course();
-    scene.write("lessons/reference/flags.md", "# Flags\n").run(&["check"]).exits(0);
+    scene
+        .write("lessons/reference/flags.md", "# Flags\n")
+        .run(&["check"])
+        .exits(0);
     for file in ["02.md", "exercises/1.1-a/hints.md", "drawings/loop.svg"] {
         scene.write(&format!("lessons/{file}"), "New\n");
-        scene.run(&["check"]).exits(1).says(&format!("write lessons/zh/{file}"));
+        scene
+            .run(&["check"])
+            .exits(1)
+            .says(&format!("write lessons/zh/{file}"));
     }
-    scene.write("lessons/zh/old.md", "旧\n").run(&["check"]).says("lessons/old.md, which is gone");
+    scene
+        .write("lessons/zh/old.md", "旧\n")
+        .run(&["check"])
+        .says("lessons/old.md, which is gone");
 }
 
 #[test]
 fn a_table_is_in_the_language_of_its_page_and_its_phrases_are_kept_up_to_date() {
-    let (scene, phrases) = (course(), "lessons/zh/phrases/tables.toml");
+    let scene = course();
+    let phrases = "lessons/zh/phrases/tables.toml";
     scene.write("crates/v02-b/src/main.rs", "fn main() {\n    two();\n}\n");
     scene.write(
         "crates/tools/checkout/parts.toml",
         "[[v02-b]]\nname = 'a'\nabout = \"First\"\nfiles = []\n",
     );
     for page in ["lessons/01.md", PAGE] {
-        scene.write(page, scene.read(page) + "<!-- changes: v01 v02 -->\n<!-- end -->\n");
+        scene.write(
+            page,
+            scene.read(page) + "<!-- changes: v01 v02 -->\n<!-- end -->\n",
+        );
     }
     let head = "'| Part | What it is | New files | Added | Removed |' = '| 部分 | | | | |'\n";
     scene.write(phrases, format!("{head}Total = '合计'\n"));
-    scene.run(&["sync"]).exits(1).says("no Chinese for \"First\"");
-    scene.write(phrases, scene.read(phrases) + "First = '第一'\n").run(&["sync"]).exits(0);
+    scene
+        .run(&["sync"])
+        .exits(1)
+        .says("no Chinese for \"First\"");
+    scene
+        .write(phrases, scene.read(phrases) + "First = '第一'\n")
+        .run(&["sync"])
+        .exits(0);
     has(&scene.read(PAGE), "| `a` | 第一 |");
     has(&scene.read("lessons/01.md"), "| `a` | First |");
 
@@ -94,7 +129,15 @@ fn a_table_is_in_the_language_of_its_page_and_its_phrases_are_kept_up_to_date() 
         "crates/tools/book/src/a.rs",
         r#"translate("Hello"); translate(&format!("{n} left"))"#,
     );
-    scene.write(phrases, scene.read(phrases) + "Gone = '没了'\n'{n} left' = '还剩 {m}'\n");
-    let check = scene.run(&["check"]).exits(1).says("\"Gone\", which the code no longer says");
-    check.says("no Chinese for \"Hello\"").says("must have the holes of \"{n} left\"");
+    scene.write(
+        phrases,
+        scene.read(phrases) + "Gone = '没了'\n'{n} left' = '还剩 {m}'\n",
+    );
+    let check = scene
+        .run(&["check"])
+        .exits(1)
+        .says("\"Gone\", which the code no longer says");
+    check
+        .says("no Chinese for \"Hello\"")
+        .says("must have the holes of \"{n} left\"");
 }

@@ -13,7 +13,12 @@ pub fn write_trace(trace: &Path) -> Result<PathBuf> {
     let name = trace.file_name().unwrap_or_default().to_string_lossy();
     let data = json!({"name": name, "header": header, "conversations": conversations});
     let page = trace.with_extension("html");
-    write(&page, concat!(include_str!("lane.js"), include_str!("trace.js")), &data).map(|()| page)
+    write(
+        &page,
+        concat!(include_str!("lane.js"), include_str!("trace.js")),
+        &data,
+    )
+    .map(|()| page)
 }
 
 pub fn write_report(results: &Value, page: &Path) -> Result<()> {
@@ -29,6 +34,8 @@ fn write(page: &Path, script: &str, data: &Value) -> Result<()> {
     );
     // Without a `<`, nothing in the data can close its element.
     let data = data.to_string().replace('<', "\\u003c");
-    let html = FRAME.replacen("SCRIPT", script, 1).replacen("DATA", &data, 1);
+    let html = FRAME
+        .replacen("SCRIPT", script, 1)
+        .replacen("DATA", &data, 1);
     std::fs::write(page, html).with_context(|| format!("cannot write {}", page.display()))
 }

@@ -1,29 +1,24 @@
 //! The terminal as a frontend: events go to the screen, and questions to the keyboard.
 
-use crate::frontend::{Event, Frontend};
-use crate::permissions::Approval;
-use crate::stop::Stop;
-use repl::{Answer, User, View};
-use startup::{Run, RunArgs};
-use std::cell::Cell;
+use crate::app::Args;
+use crate::ending::Stop;
+use crate::frontend::{Answer, Event, Frontend, Question};
+use repl::{Picked, User, View};
+use startup::Run;
 use std::rc::Rc;
 use tasks::CancellationToken;
 use term::Style;
 
-const NO_TERMINAL: &str = "there is no terminal to ask on, and --yes was not given";
-const ONLY_A_PERSON: &str = "there is no terminal to ask on, and --yes does not cover this";
-
 pub struct Terminal {
-    /// A person, or a demo or a replay that stands in for one.
+    /// A person at the keyboard, or a demo or a replay that stands in for one.
     pub user: Rc<dyn User>,
+    /// Draws replies, calls and results.
     view: View,
-    pub args: RunArgs,
-    /// Set when a call needs a yes, and there is no terminal to ask on.
-    pub has_refused_a_call: Cell<bool>,
 }
 
 #[async_trait::async_trait(?Send)]
 impl Frontend for Terminal {
+    /// The calls to `self.user` let a demo or a replay keep its place. A person ignores them.
     fn show(&self, event: Event) {
         term::spinner(None);
         match event {
@@ -34,31 +29,43 @@ impl Frontend for Terminal {
             Event::Notice(notice) => self.view.show_notice(notice),
             Event::Replied(reply) => self.view.show_reply(reply),
             Event::Calling(call) => self.view.show_call(call),
-            Event::Allowed(preview) => term::diff(preview),
-            Event::Output(output) => self.view.show_output(output),
+            Event::Allowed(call, preview) => self.view.show_preview(call, preview),
+            Event::Output(call_id, output) => self.view.show_output(call_id, output),
             Event::Called(call, outcome, latency) => {
                 self.view.show_result(outcome, latency);
                 self.user.after_call(call, outcome);
             }
             Event::Answered(answer) => term::answer(answer),
             Event::Stopped(stop) => self.show_stop(stop),
-            Event::Spent(it, time) => {
-                self.view.show_totals(it.steps, it.calls, it.usage, time);
+            Event::Spent(spent, time) => {
+                self.view
+                    .show_totals(spent.steps, spent.calls, spent.usage, time);
                 self.user.after_turn();
             }
         }
     }
 
-    async fn approve(&self, question: &str, preview: &str, offer_always: bool) -> Approval {
-        if self.args.yes {
-            self.user.skip_question(question, preview, true, "--yes").await;
-            return Approval::Yes;
+    async fn ask(&self, question: &Question) -> Answer {
+        let words = question.words();
+        match self
+            .user
+            .approve(&question.text, &question.preview, &words)
+            .await
+        {
+            Picked::Chosen(word, reason) => question.answer(word, reason),
+            Picked::Interrupted => Answer::Interrupted,
+            Picked::Nobody => {
+                self.show_unasked(question, false, "no terminal").await;
+                if question.call_id.is_some() {
+                    self.user.input().note_refused_call();
+                }
+                Answer::Nobody
+            }
         }
-        self.ask(question, preview, offer_always).await
     }
 
-    async fn approve_in_person(&self, question: &str, preview: &str) -> Approval {
-        self.ask(question, preview, false).await
+    async fn show_assumed(&self, question: &Question) {
+        self.show_unasked(question, true, "--yes").await;
     }
 
     fn cancellation(&self) -> CancellationToken {
@@ -67,30 +74,18 @@ impl Frontend for Terminal {
 }
 
 impl Terminal {
-    pub fn new(run: &Run, args: &RunArgs) -> Self {
+    pub fn new(run: &Run, args: &Args) -> Self {
         Self {
             user: run.user.clone(),
-            view: View::new(args.verbose),
-            args: args.clone(),
-            has_refused_a_call: Cell::new(false),
+            view: View::new(args.run.verbose),
         }
     }
 
-    /// With nobody to ask, the answer is no.
-    async fn ask(&self, question: &str, preview: &str, offer_always: bool) -> Approval {
-        let choices: &[_] = if offer_always { &["yes", "always", "no"] } else { &["yes", "no"] };
-        match self.user.approve(question, preview, choices).await {
-            Answer::Chosen("yes", _) => Approval::Yes,
-            Answer::Chosen("always", _) => Approval::Always,
-            Answer::Chosen(_, reason) => Approval::No(reason),
-            Answer::Interrupted => Approval::Interrupted,
-            Answer::Nobody => {
-                self.has_refused_a_call.set(true);
-                self.user.skip_question(question, preview, false, "no terminal").await;
-                let reason = if self.args.yes { ONLY_A_PERSON } else { NO_TERMINAL };
-                Approval::No(reason.into())
-            }
-        }
+    /// Shows a question that nobody was asked, with its answer and what gave that.
+    async fn show_unasked(&self, question: &Question, is_yes: bool, by: &str) {
+        self.user
+            .skip_question(&question.text, &question.preview, is_yes, by)
+            .await;
     }
 
     fn show_stop(&self, stop: &Stop) {

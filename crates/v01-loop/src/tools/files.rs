@@ -1,11 +1,11 @@
-//! The file tools. The workspace keeps them inside the folder and copes with real files.
+//! The file tools. They are short, because the workspace does the hard part: it keeps every path
+//! inside the folder, and copes with encodings, line ends and large files.
 
-use crate::registry::Action;
-use crate::turn::Turn;
+use crate::tool::{Action, ToolContext};
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use workspace_files::{Change, Page};
+use workspace_files::Page;
 
 /// Read a text file. Use it to learn what a file says, and before editing it.
 #[derive(Deserialize, JsonSchema)]
@@ -20,14 +20,25 @@ pub struct ReadFile {
     column: Option<usize>,
 }
 
-/// What the model has read can't be taken back from its provider, so a secret takes a person's yes.
-pub async fn read_file(args: ReadFile, turn: &Turn<'_>) -> Result<Action> {
-    let page = Page { offset: args.offset, limit: args.limit, column: args.column };
-    let reading = turn.state.workspace.prepare_read(&args.path).await;
-    let needs_a_person = reading.is_secret();
-    let warning = format!("{} may hold secrets. The model's provider would get them.", args.path);
-    let action = Action::new(&warning, async move |_| reading.read(page).await);
-    Ok(Action { needs_a_person, ..action })
+/// A read usually runs at once. But what the model has read can't be taken back from its provider,
+/// so a file that may hold secrets takes a person's yes.
+pub async fn read_file(args: ReadFile, context: ToolContext) -> Result<Action> {
+    let page = Page {
+        offset: args.offset,
+        limit: args.limit,
+        column: args.column,
+    };
+    let reading = context.workspace.prepare_read(&args.path).await;
+    let is_secret = reading.is_secret();
+    let warning = format!(
+        "{} may hold secrets. The model's provider would get them.",
+        args.path
+    );
+    let work = reading.read(page);
+
+    let mut action = Action::new(&warning, work);
+    action.needs_a_person = is_secret;
+    Ok(action)
 }
 
 /// List files. Use it to see what is in a folder, or to find files by name.
@@ -40,9 +51,12 @@ pub struct ListDir {
     glob: Option<String>,
 }
 
-pub async fn list_dir(args: ListDir, turn: &Turn<'_>) -> Result<String> {
+pub async fn list_dir(args: ListDir, context: ToolContext) -> Result<String> {
     let path = args.path.unwrap_or_default();
-    turn.state.workspace.list_dir(&path, args.depth, args.glob.as_deref()).await
+    context
+        .workspace
+        .list_dir(&path, args.depth, args.glob.as_deref())
+        .await
 }
 
 /// Search all files for a text. Use it to find which file mentions or contains something.
@@ -57,9 +71,13 @@ pub struct GrepSearch {
     context: Option<usize>,
 }
 
-pub async fn grep_search(args: GrepSearch, turn: &Turn<'_>) -> Result<String> {
-    let (path, context) = (args.path.unwrap_or_default(), args.context.unwrap_or(0));
-    turn.state.workspace.grep(&args.pattern, &path, args.glob.as_deref(), context).await
+pub async fn grep_search(args: GrepSearch, context: ToolContext) -> Result<String> {
+    let path = args.path.unwrap_or_default();
+    let lines_around = args.context.unwrap_or(0);
+    context
+        .workspace
+        .grep(&args.pattern, &path, args.glob.as_deref(), lines_around)
+        .await
 }
 
 /// Write a whole file. Use it to create a file or replace all of it.
@@ -72,10 +90,14 @@ pub struct WriteFile {
     create_dirs: Option<bool>,
 }
 
-pub async fn write_file(args: WriteFile, turn: &Turn<'_>) -> Result<Action> {
+pub async fn write_file(args: WriteFile, context: ToolContext) -> Result<Action> {
     let create_dirs = args.create_dirs.unwrap_or(false);
-    let change = turn.state.workspace.prepare_write(&args.path, &args.content, create_dirs).await?;
-    Ok(action_for(change))
+    // This works out the new bytes and the diff. It writes nothing yet.
+    let change = context
+        .workspace
+        .prepare_write(&args.path, &args.content, create_dirs)
+        .await?;
+    Ok(Action::for_change(change))
 }
 
 /// Replace text in a file. Use it to change part of an existing file.
@@ -90,13 +112,11 @@ pub struct EditFile {
     all: Option<bool>,
 }
 
-pub async fn edit_file(args: EditFile, turn: &Turn<'_>) -> Result<Action> {
+pub async fn edit_file(args: EditFile, context: ToolContext) -> Result<Action> {
     let all = args.all.unwrap_or(false);
-    let change = turn.state.workspace.prepare_edit(&args.path, &args.old, &args.new, all).await?;
-    Ok(action_for(change))
-}
-
-fn action_for(change: Change) -> Action {
-    let needs_a_person = change.is_secret();
-    Action { needs_a_person, ..Action::new(&change.diff(), async move |_| change.apply().await) }
+    let change = context
+        .workspace
+        .prepare_edit(&args.path, &args.old, &args.new, all)
+        .await?;
+    Ok(Action::for_change(change))
 }

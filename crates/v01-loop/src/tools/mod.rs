@@ -1,24 +1,32 @@
-//! The tools. Each is a struct of arguments, a function, and a line in [`register`].
+//! The tools. To add one, write a struct of arguments and a function, and list it in [`all`].
 //!
-//! The doc comments on those structs are sent to the model. They are all that it knows of a tool,
-//! so each says when to use it.
+//! * For a tool that only reads, copy `calc`, and list it with `Tool::read`.
+//! * For a tool that asks first, copy `shell`, and list it with `Tool::new` and its `Risk`. Its
+//!   function returns an `Action`: a preview, and the work. The asking is done for you.
+//!
+//! The `///` comments on the struct and its fields are sent to the model. They are all that it knows
+//! of a tool, so each says when to use it.
 
 mod calc;
 mod files;
-mod shell;
+pub mod shell;
 
-use crate::registry::{Registry, Risk, Tool};
-use anyhow::Result;
+use crate::tool::{Risk, Tool};
 use workspace_files::{ToolNames, set_tool_names};
 
-pub fn register(registry: &mut Registry) -> Result<()> {
-    set_tool_names(ToolNames { read: "read_file", edit: "edit_file" }); // for advice in errors
-    registry.add(Tool::new("read_file", Risk::Read, files::read_file))?;
-    registry.add(Tool::read("list_dir", files::list_dir))?;
-    registry.add(Tool::read("grep_search", files::grep_search))?;
-    registry.add(Tool::read("calc", async |args, _| calc::calc(args).await))?;
-    registry.add(Tool::new("write_file", Risk::Write, files::write_file))?;
-    registry.add(Tool::new("edit_file", Risk::Write, files::edit_file))?;
-    registry.add(Tool::new("run_command", Risk::External, shell::run_command))?;
-    Ok(())
+pub fn all() -> Vec<Tool> {
+    // The workspace's errors give advice, such as to read a file first, so it needs these names.
+    set_tool_names(ToolNames {
+        read: "read_file",
+        edit: "edit_file",
+    });
+    vec![
+        Tool::new("read_file", Risk::Read, files::read_file),
+        Tool::read("list_dir", files::list_dir),
+        Tool::read("grep_search", files::grep_search),
+        Tool::read("calc", calc::calc),
+        Tool::new("write_file", Risk::Write, files::write_file),
+        Tool::new("edit_file", Risk::Write, files::edit_file),
+        Tool::new("run_command", Risk::External, shell::run_command),
+    ]
 }

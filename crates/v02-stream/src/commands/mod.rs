@@ -1,17 +1,24 @@
-//! Each line is a slash command or a message. A command never prints: it returns what to show.
+//! The lines that begin with a slash. They are for us, and never go to the model.
+//!
+//! A command doesn't print. It returns what to show, so that it works in any frontend.
 
 mod switches;
 
 use crate::conversation::Conversation;
+use crate::permissions::why_off;
 use crate::response::Response;
 use anyhow::Result;
-use repl::{parse_command, refuse_command};
+use repl::refuse_command;
 
+/// What `/help` shows.
 pub const COMMANDS: &[(&str, &str)] = &[
     ("/help", "list these commands"),
     ("/tools", "list the tools and their risk"),
     ("/status", "show the model, the limits and the tokens used"),
-    ("/model", "[NAME]: show the model, or switch to another of this provider's"),
+    (
+        "/model",
+        "[NAME]: show the model, or switch to another of this provider's",
+    ),
     ("/clear", "start a new conversation"),
     ("/stream", "on|off: show replies as they arrive"),
     ("/think", "on|off: let the model think before it answers"),
@@ -19,44 +26,55 @@ pub const COMMANDS: &[(&str, &str)] = &[
 ];
 
 impl Conversation {
-    /// A frontend gives every line to this.
-    pub async fn handle(&mut self, line: &str) -> Result<Response> {
-        self.state.trace.input(line);
-        match parse_command(line) {
-            None => self.message(line).await,
-            Some(("/help", "")) => Ok(Response::table(COMMANDS.iter().copied())),
-            Some(("/tools", "")) => Ok(self.list_tools()),
-            Some(("/status", "")) => Ok(self.status()),
-            Some(("/model", name)) => self.state.client.switch_model(name).map(Response::text),
-            Some(("/clear", "")) => {
-                self.state.history.truncate(1); // the system prompt stays
-                self.state.workspace.forget_reads();
-                Ok(Response::text("Started a new conversation."))
-            }
-            Some(("/stream", argument)) => self.switch_streaming(argument),
-            Some(("/think", argument)) => self.switch_thinking(argument),
-            Some(("/exit" | "/quit", "")) => Ok(Response::leave()),
-            Some((name, _)) => Err(refuse_command(name, COMMANDS)),
+    /// `argument` is all that follows the name. It may be empty.
+    pub fn run_command(&mut self, name: &str, argument: &str) -> Result<Response> {
+        match (name, argument) {
+            ("/help", "") => Ok(Response::table(COMMANDS.to_vec())),
+            ("/tools", "") => Ok(self.list_tools()),
+            ("/status", "") => Ok(self.status()),
+            ("/model", model) => self.state.client.switch_model(model).map(Response::text),
+            ("/clear", "") => Ok(self.start_anew()),
+            ("/stream", switch) => self.switch_streaming(switch),
+            ("/think", switch) => self.switch_thinking(switch),
+            ("/exit" | "/quit", "") => Ok(Response::leave()),
+            _ => Err(refuse_command(name, COMMANDS)),
         }
     }
 
+    /// The lines that Tab can complete.
+    pub fn completions(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        for (name, _) in COMMANDS {
+            lines.push(name.to_string());
+        }
+        lines
+    }
+
     fn list_tools(&self) -> Response {
-        Response::table(self.agent.registry.tools.iter().map(|tool| {
+        let mut rows = Vec::new();
+        for tool in &self.state.registry.tools {
             let risk = format!("{:?}", tool.risk).to_lowercase();
-            match tool.why_off(&self.state) {
-                Some(why) => (&tool.spec.name, format!("{risk:8}  off: {why}")),
-                None => (&tool.spec.name, format!("{risk:8}  {}", tool.spec.description)),
-            }
-        }))
+            let about = match why_off(tool, &self.state.grants) {
+                Some(reason) => format!("off: {reason}"),
+                None => tool.spec.description.clone(),
+            };
+            rows.push((&tool.spec.name, format!("{risk:8}  {about}")));
+        }
+        Response::table(rows)
     }
 
     fn status(&self) -> Response {
-        let client = &self.state.client;
+        let state = &self.state;
+        let model = format!(
+            "{}, {:?} protocol",
+            state.client.model(),
+            state.client.protocol()
+        );
         Response::table([
-            ("model", format!("{}, {:?} protocol", client.model(), client.protocol())),
-            ("limits", self.agent.limits.to_string()),
-            ("used", self.state.usage.borrow().to_string()),
-            ("messages", self.state.history.len().to_string()),
+            ("model", model),
+            ("limits", state.limits.to_string()),
+            ("used", state.usage.to_string()),
+            ("messages", state.history.len().to_string()),
         ])
     }
 }

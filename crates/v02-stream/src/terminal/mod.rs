@@ -1,64 +1,107 @@
-//! The terminal: lines go to the conversation, and `view` puts what comes back on the screen.
+//! The terminal. This file reads lines and gives them to the conversation. `view` is the frontend,
+//! through which the conversation shows its events and asks its questions.
 
 mod view;
 
 pub use view::Terminal;
 
-use crate::commands::COMMANDS;
 use crate::conversation::Conversation;
+use crate::ending::Ending;
+use crate::permissions::why_off;
 use crate::response::Response;
-use repl::{Prompt, exit_status};
+use repl::Prompt;
+use tasks::Fault;
 use term::Style;
 
 impl Terminal {
-    /// Returns the exit status.
-    pub async fn run(&self, mut conversation: Conversation) -> u8 {
-        let tools = conversation.agent.registry.tools.iter();
-        let off = tools.filter(|tool| tool.why_off(&conversation.state).is_some());
-        self.show_greeting(off.map(|tool| &tool.spec.name));
-        let mut status = 0;
-        while let Some(line) = self.user.next_line(&prompt) {
-            status = match conversation.handle(&line).await {
+    /// Handles lines until there are no more, or the user leaves.
+    pub async fn run(&self, mut conversation: Conversation) -> Ending {
+        self.show_greeting(&conversation);
+        let mut ending = Ending::Done;
+        // The prompt is a closure, because it need be made only if a person is typing.
+        while let Some(line) = self.user.next_line(&|| prompt(&conversation)) {
+            ending = match conversation.handle(line).await {
                 Ok(response) if response.leaves => break,
-                Ok(response) => self.show_response(&response),
-                Err(error) => self.user.input().show_error(&error),
+                Ok(response) => show_response(&response),
+                Err(error) => self.show_line_error(&error),
             };
-            // Lets a request that was stopped hang up, or the model would write on while you type.
+            // A request that was stopped can hang up now. Otherwise the model would go on writing,
+            // and be paid for it, while you type.
             tokio::task::yield_now().await;
         }
-        match self.user.input().exit_status(status) {
-            0 if self.has_refused_a_call.get() => exit_status::NOBODY_TO_ASK,
-            status => status,
-        }
+        self.ending_of_run(ending)
     }
 
     /// The end of the banner.
-    fn show_greeting<'a>(&self, tools_off: impl Iterator<Item = &'a String>) {
-        let off: Vec<&str> = tools_off.map(String::as_str).collect();
+    fn show_greeting(&self, conversation: &Conversation) {
+        let state = &conversation.state;
+        let mut off = Vec::new();
+        for tool in &state.registry.tools {
+            if why_off(tool, &state.grants).is_some() {
+                off.push(tool.spec.name.as_str());
+            }
+        }
         if !off.is_empty() {
-            term::line(Style::Dim, &format!("off: {} (see --allow and --tools)", off.join(", ")));
+            let line = format!("off: {} (see --allow and --tools)", off.join(", "));
+            term::line(Style::Dim, &line);
         }
         if self.user.input().is_chat() {
-            term::line(Style::Dim, "/help lists the commands; Esc or Ctrl-C stops a turn");
+            term::line(
+                Style::Dim,
+                "/help lists the commands; Esc or Ctrl-C stops a turn",
+            );
         }
     }
 
-    /// Returns its status.
-    pub fn show_response(&self, response: &Response) -> u8 {
-        term::table(response.rows.iter().map(|(name, text)| (name, text)));
-        for line in response.text.lines() {
-            term::line(Style::Dim, line);
+    /// For a line that could not be carried out. A `Fault` is the machine's, such as a full disk.
+    fn show_line_error(&self, error: &anyhow::Error) -> Ending {
+        self.user.input().show_error(error);
+        if error.is::<Fault>() {
+            Ending::Failed
+        } else {
+            Ending::Refused
         }
-        response.status
+    }
+
+    /// How the whole run has ended, given how its last line did. A person has seen each ending for
+    /// themselves, but a script has only this to go by.
+    fn ending_of_run(&self, last_line: Ending) -> Ending {
+        let input = self.user.input();
+        if input.was_interrupted() && !input.is_chat() {
+            Ending::Interrupted
+        } else if term::has_lost_output() {
+            Ending::Failed
+        } else if input.is_chat() {
+            Ending::Done
+        } else if last_line != Ending::Done {
+            last_line
+        } else if input.has_skipped_a_line() {
+            Ending::Refused
+        } else if input.has_refused_a_call() {
+            Ending::NobodyToAsk
+        } else {
+            Ending::Done
+        }
     }
 }
 
-/// For a run that could not start. Returns the exit status.
-pub fn show_error(error: anyhow::Error) -> u8 {
+fn show_response(response: &Response) -> Ending {
+    term::table(response.rows.iter().map(|(name, text)| (name, text)));
+    for line in response.text.lines() {
+        term::line(Style::Dim, line);
+    }
+    response.ending
+}
+
+/// For a run that could not start.
+pub fn show_error(error: anyhow::Error) -> Ending {
     term::error(&error);
-    exit_status::BAD_USAGE
+    Ending::Refused
 }
 
-fn prompt() -> Prompt {
-    Prompt::completing(COMMANDS.iter().map(|(name, _)| *name))
+fn prompt(conversation: &Conversation) -> Prompt {
+    Prompt {
+        completions: conversation.completions(),
+        ..Prompt::default()
+    }
 }

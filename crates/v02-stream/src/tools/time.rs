@@ -1,5 +1,6 @@
 //! The clock. It is a tool because a time in the system prompt would be wrong a minute later.
 
+use crate::tool::ToolContext;
 use anyhow::{Context, Result, bail};
 use jiff::{Timestamp, tz::TimeZone};
 use schemars::JsonSchema;
@@ -12,14 +13,17 @@ pub struct CurrentTime {
     timezone: Option<String>,
 }
 
-pub fn current_time(args: CurrentTime) -> Result<String> {
+pub async fn current_time(args: CurrentTime, _context: ToolContext) -> Result<String> {
     let zone = match args.timezone.as_deref().map(str::trim) {
         None | Some("") => local_zone()?,
         Some(name) => TimeZone::get(name)
             .ok()
             .context("unknown time zone. Use a name like Asia/Shanghai or UTC.")?,
     };
-    Ok(Timestamp::now().to_zoned_datetime(zone).strftime("%A %F %T %:z %Q").to_string())
+    Ok(Timestamp::now()
+        .to_zoned_datetime(zone)
+        .strftime("%A %F %T %:z %Q")
+        .to_string())
 }
 
 /// The zone that `TZ` names, or else the machine's. The library takes a mistyped `TZ` for UTC

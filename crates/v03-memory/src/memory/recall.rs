@@ -1,63 +1,63 @@
-//! A workspace remembers what the model has read. After a restart or a compaction that is no longer
-//! what the model can see, so this tells the workspace again.
+//! A workspace remembers what the model has read, so that a write can't lose what it has not seen.
+//! After a restart or a compaction that is no longer what the model can see, so this tells the
+//! workspace again.
 
-use crate::attach::{FILE_END, FILE_START};
-use common::{ATTACHED, Message, Role, ToolCall};
+use common::{Kind, Message, Part, Role, ToolCall};
 use std::collections::HashMap;
 use workspace_files::Workspace;
+
+/// The text of each file, by its path.
+type Texts = HashMap<String, String>;
 
 /// Notes what `messages` last showed of each file, so that one which has changed since is not
 /// written over. A file that they show only in part counts as changed.
 pub fn recall_files(messages: &[Message], workspace: &Workspace) {
-    workspace.forget_reads();
-    let mut texts = HashMap::new();
+    let mut texts = Texts::new();
     // A group is a message, and then the results of its calls.
     for group in messages.chunk_by(|_, next| next.role == Role::Tool) {
-        if group[0].role == Role::User {
-            let attached = group[0].content.split(ATTACHED).filter_map(attached_file);
-            texts.extend(attached.map(|(path, text)| (tidy(path), text.to_owned())));
+        for part in &group[0].parts {
+            texts.extend(attached_file(part));
         }
         for (call, result) in group[0].calls.iter().zip(&group[1..]) {
-            if !result.is_failure() {
-                texts.extend(file_after(call, &result.content, &texts));
+            for part in &result.parts {
+                texts.extend(file_after(call, part, &texts));
             }
         }
     }
+    workspace.forget_reads();
     for (path, text) in &texts {
         workspace.remember(path, text);
     }
 }
 
-fn attached_file(part: &str) -> Option<(&str, &str)> {
-    part.strip_prefix(FILE_START)?.strip_suffix(FILE_END)?.split_once("\">\n")
-}
-
-fn file_after(
-    call: &ToolCall,
-    result: &str,
-    texts: &HashMap<String, String>,
-) -> Option<(String, String)> {
-    let arguments = call.parse_arguments().ok()?;
-    let path = tidy(arguments["path"].as_str()?);
-    let text = match call.name.as_str() {
-        "read_file" => without_remarks(result).to_owned(),
-        "write_file" => arguments["content"].as_str()?.replace("\r\n", "\n"),
-        "edit_file" => {
-            texts.get(&path)?.replace(arguments["old"].as_str()?, arguments["new"].as_str()?)
-        }
-        _ => return None,
+/// The path and the text of an attachment, without the tags that are around it for the model.
+fn attached_file(part: &Part) -> Option<(String, String)> {
+    let Kind::Attached { path } = &part.kind else {
+        return None;
     };
-    Some((path, text))
+    let (_, text) = part.text.split_once("\">\n")?;
+    Some((tidy(path), text.strip_suffix("</file>")?.to_owned()))
 }
 
-/// A remark is a last line in square brackets, with no line end.
-fn without_remarks(mut result: &str) -> &str {
-    while let Some((text, _)) =
-        result.rsplit_once("\n[").filter(|(_, it)| it.ends_with(']') && !it.contains('\n'))
-    {
-        result = text;
+/// The path and the text of a file, as the model knows it once `call` has given this `result`.
+fn file_after(call: &ToolCall, result: &Part, texts: &Texts) -> Option<(String, String)> {
+    match &result.kind {
+        Kind::Read { path } => Some((tidy(path), result.text.clone())),
+        Kind::Written { path } => {
+            let arguments = call.parse_arguments().ok()?;
+            Some((
+                tidy(path),
+                arguments["content"].as_str()?.replace("\r\n", "\n"),
+            ))
+        }
+        Kind::Edited { path } => {
+            let arguments = call.parse_arguments().ok()?;
+            let before = texts.get(&tidy(path))?;
+            let after = before.replace(arguments["old"].as_str()?, arguments["new"].as_str()?);
+            Some((tidy(path), after))
+        }
+        _ => None,
     }
-    result
 }
 
 fn tidy(path: &str) -> String {

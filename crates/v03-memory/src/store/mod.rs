@@ -1,20 +1,39 @@
 //! What is stored. It knows nothing of turns, so everything else can use it.
 //!
+//! * This file: opening the database, and what concerns all of its parts.
 //! * `session`: every message is stored as it happens.
 //! * `archive`: finding a session again.
 //! * `search`: finding what was said.
-//! * `schema`: the tables.
+//! * `notes`: facts that outlive a conversation.
+//! * `schema`: the tables for sessions and notes. Any other part has its tables in its own file.
 
 mod archive;
+pub mod notes;
 mod schema;
 mod search;
 pub mod session;
 
 use anyhow::Result;
+use common::Message;
 use database::Db;
+use repl::PromptHistory;
+use std::path::Path;
 use workspace_files::Workspace;
 
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Flags {
+    /// Go on with this workspace's latest session
+    #[arg(long = "continue", conflicts_with_all = ["resume", "demo", "replay"])]
+    pub continue_latest: bool,
+    /// Go on with the session whose id starts like this
+    #[arg(long, value_name = "ID", conflicts_with_all = ["demo", "replay"])]
+    pub resume: Option<String>,
+}
+
 /// The database that all conversations share, as seen from one workspace.
+///
+/// Its methods block until SQLite has finished. A conversation calls them through [`Store::run`].
 #[derive(Clone)]
 pub struct Store {
     pub db: Db,
@@ -24,8 +43,81 @@ pub struct Store {
 }
 
 impl Store {
-    pub fn new(db: Db, workspace: &Workspace) -> Result<Self> {
-        schema::migrate(&db)?;
-        Ok(Self { db, workspace: workspace.root().to_string_lossy().into(), is_one_off: false })
+    /// Opens the database in `home`, and adds any tables that it lacks.
+    ///
+    /// Each part has its own list of migrations, so a stage can leave alone the parts that it doesn't
+    /// know. A released migration is never edited: add another to the list.
+    pub fn open(home: &Path, workspace: &Workspace, is_one_off: bool) -> Result<Self> {
+        let db = Db::open(home)?;
+        db.migrate("sessions", schema::SESSIONS)?;
+        db.migrate("one_offs", schema::ONE_OFFS)?;
+        db.migrate("notes", schema::NOTES)?;
+        Ok(Self {
+            db,
+            workspace: workspace.root().to_string_lossy().into(),
+            is_one_off,
+        })
+    }
+
+    /// Runs `work` on the database's own thread, so that ours is free while it waits for the disk or
+    /// for another process. `Send + 'static` means that the closure must own all that it uses.
+    pub async fn run<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Store) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let store = self.clone();
+        self.db.run(move || work(&store)).await
+    }
+
+    /// The same for a read that may take long. It gets another thread, so it holds up no write.
+    pub async fn run_long_read<T: Send + 'static>(
+        &self,
+        query: impl FnOnce(&Store) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let store = self.clone();
+        self.db
+            .run_long_read(move |db| query(&Store { db, ..store }))
+            .await
+    }
+
+    /// What the database has in place of a workspace, for what belongs to a person wherever they work.
+    fn profile_key(&self) -> String {
+        schema::OWNERS_PROFILE.to_owned()
+    }
+
+    /// Deletes a session, and all that belongs to it. Its words stay on the disk until
+    /// `scrub_messages` is called.
+    pub async fn delete_session(&self, id: &str) -> Result<()> {
+        let session = id.to_owned();
+        let rows = self.run_long_read(move |store| {
+            store.forget_typed_lines(&session)?;
+            let sql = "SELECT id FROM messages WHERE session = ?";
+            store.db.rows::<(i64,)>(sql, [&session])
+        });
+        // The index is the slow part, so other conversations' work can go between its rows.
+        for row in rows.await? {
+            let sql = "DELETE FROM message_index WHERE rowid = ?";
+            self.run(move |store| store.db.execute(sql, row)).await?;
+        }
+        let session = id.to_owned();
+        self.run(move |store| {
+            store
+                .db
+                .execute("DELETE FROM sessions WHERE id = ?", [&session])
+        })
+        .await?;
+        Ok(())
+    }
+
+    /// Returns false if the deleted words have to stay on the disk for now.
+    pub async fn scrub_messages(&self) -> Result<bool> {
+        self.db.scrub("message_index").await
+    }
+
+    /// Takes a session's lines out of those that the Up key recalls.
+    fn forget_typed_lines(&self, session: &str) -> Result<()> {
+        let messages = self.messages(session, 0).unwrap_or_default(); // a damaged one can go too
+        let typed: Vec<&str> = messages.iter().map(Message::typed).collect();
+        PromptHistory::of(self.db.home()).forget(&typed)
     }
 }

@@ -15,16 +15,23 @@ pub fn fill(body: &str, arguments: &str, folder: &Path) -> String {
         | \$ (?<short> \d (?: [.,]?\d | [a-z] )* )  # $1, with all that runs on"
     );
     let word = regex!(r#"(?:"[^"]*"|'[^']*'|\\ |\S)+"#);
-    let words: Vec<String> = word.find_iter(arguments).map(|it| unquoted(it.as_str())).collect();
+    let words: Vec<String> = word
+        .find_iter(arguments)
+        .map(|it| unquoted(it.as_str()))
+        .collect();
     let scripts = scripts(body);
     let position = |found: &Captures| -> Option<usize> {
         let at = found.get_match().start();
-        let short = found.name("short").filter(|_| !scripts.iter().any(|it| it.contains(&at)));
+        let short = found
+            .name("short")
+            .filter(|_| !scripts.iter().any(|it| it.contains(&at)));
         found.name("index").or(short)?.as_str().parse().ok()
     };
     // A skill that wants the second word wants the first too, so a lone `$5` is a price.
-    let named: Vec<usize> =
-        placeholder.captures_iter(body).filter_map(|it| position(&it)).collect();
+    let named: Vec<usize> = placeholder
+        .captures_iter(body)
+        .filter_map(|it| position(&it))
+        .collect();
     let wanted = (0..).take_while(|at| named.contains(at)).count();
 
     let mut has_placed_all = arguments.is_empty();
@@ -38,22 +45,31 @@ pub fn fill(body: &str, arguments: &str, folder: &Path) -> String {
         }
         other => {
             let at = position(found).filter(|at| found.name("index").is_some() || *at < wanted);
-            at.and_then(|at| words.get(at)).map_or(other, String::as_str).to_owned()
+            at.and_then(|at| words.get(at))
+                .map_or(other, String::as_str)
+                .to_owned()
         }
     });
-    if has_placed_all { filled.into() } else { format!("{filled}\n\nARGUMENTS: {arguments}") }
+    if has_placed_all {
+        filled.into()
+    } else {
+        format!("{filled}\n\nARGUMENTS: {arguments}")
+    }
 }
 
 /// Not all that a shell would do: it would take `#42` for a comment, and `C:\a` for `C:a`.
 fn unquoted(word: &str) -> String {
     let is_quoted = word.contains(['"', '\'', ' ']);
-    shlex::split(word).filter(|_| is_quoted).map_or(word.to_owned(), |parts| parts.concat())
+    shlex::split(word)
+        .filter(|_| is_quoted)
+        .map_or(word.to_owned(), |parts| parts.concat())
 }
 
 /// Where the code is that has dollars of its own: `awk '{print $1}'`, and not `git show $0`.
 fn scripts(body: &str) -> Vec<Range<usize>> {
     let code = regex!(r"(?s)```.*?```|~~~.*?~~~|`[^`\n]*`|'\{[^\n]*\}'");
-    let scripts =
-        code.find_iter(body).filter(|it| it.as_str().contains(['\'', '"', '{', '(', '=']));
+    let scripts = code
+        .find_iter(body)
+        .filter(|it| it.as_str().contains(['\'', '"', '{', '(', '=']));
     scripts.map(|script| script.range()).collect()
 }

@@ -32,9 +32,17 @@ impl Skill {
         let flag = |key| front.text(key).map(is_yes);
 
         // As in Claude Code, the folder and the first paragraph stand in for missing fields.
-        let folder_name = folder.root().file_name().unwrap_or_default().to_string_lossy();
-        let paragraph = body.split("\n\n").find(|it| !it.trim_start().starts_with('#'));
-        let description = front.text("description").unwrap_or(paragraph.unwrap_or(body).into());
+        let folder_name = folder
+            .root()
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy();
+        let paragraph = body
+            .split("\n\n")
+            .find(|it| !it.trim_start().starts_with('#'));
+        let description = front
+            .text("description")
+            .unwrap_or(paragraph.unwrap_or(body).into());
         ensure!(
             !description.trim().is_empty(),
             "it is empty. Give it a description and instructions"

@@ -31,14 +31,20 @@ fn front_matter_as_people_write_it() {
         "---\ndescription：What it does.\n---",
     ] {
         let skill = parse(text).unwrap();
-        assert_eq!((&*skill.name, &*skill.description), ("src", "What it does."));
+        assert_eq!(
+            (&*skill.name, &*skill.description),
+            ("src", "What it does.")
+        );
     }
 }
 
 #[test]
 fn arguments_are_filled_in_once() {
     let fill = |body: &str, arguments| parse(body).unwrap().instructions(arguments);
-    assert_eq!(fill(r"$ARGUMENTS|$0|$ARGUMENTS[1]|\$1|$20", "'a b' $0"), "'a b' $0|a b|$0|$1|$20");
+    assert_eq!(
+        fill(r"$ARGUMENTS|$0|$ARGUMENTS[1]|\$1|$20", "'a b' $0"),
+        "'a b' $0|a b|$0|$1|$20"
+    );
     assert!(fill("$0|$1|$2", r#"#42 C:\a "b c""#).starts_with(r"#42|C:\a|b c"));
     assert_eq!(fill("Greet.", "it's me"), "Greet.\n\nARGUMENTS: it's me");
 }

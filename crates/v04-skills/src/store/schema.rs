@@ -1,17 +1,9 @@
-//! The tables. Each part has its own list of migrations, so a stage can leave alone the parts that
-//! it doesn't know. A released migration is never edited: add another to the list.
+//! The tables for sessions and notes. Each constant is one part's list of migrations.
 
-use anyhow::Result;
-use database::Db;
+/// A profile note belongs to no workspace. Its row has this in that column.
+pub const OWNERS_PROFILE: &str = "";
 
-pub fn migrate(db: &Db) -> Result<()> {
-    db.migrate("sessions", SESSIONS)?;
-    db.migrate("one_offs", ONE_OFFS)?;
-    db.migrate("notes", NOTES)?;
-    Ok(())
-}
-
-const SESSIONS: &[&str] = &[r#"
+pub const SESSIONS: &[&str] = &[r#"
     CREATE TABLE sessions (
         id TEXT PRIMARY KEY,
         workspace TEXT NOT NULL,
@@ -42,14 +34,14 @@ const SESSIONS: &[&str] = &[r#"
         BEGIN DELETE FROM message_index WHERE rowid = old.id; END;
 "#];
 
-const ONE_OFFS: &[&str] = &["
+pub const ONE_OFFS: &[&str] = &["
     -- The sessions that were started for a single task, and in which nobody has chatted since.
     CREATE TABLE one_offs (
         session TEXT PRIMARY KEY REFERENCES sessions ON DELETE CASCADE
     ) WITHOUT ROWID;
 "];
 
-const NOTES: &[&str] = &[r#"
+pub const NOTES: &[&str] = &[r#"
     CREATE TABLE notes (
         id INTEGER PRIMARY KEY AUTOINCREMENT, -- never reused: old conversations name them
         workspace TEXT NOT NULL, -- '' for a profile note

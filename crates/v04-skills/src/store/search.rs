@@ -26,22 +26,32 @@ impl Store {
             WHERE i.rowid >= (SELECT min(id) FROM newest) AND s.workspace = ?2
                 AND m.id NOT IN question
             ORDER BY rank LIMIT 8";
-        let found: Vec<String> =
-            search::find(words, 8, |query| self.db.rows(sql, (query, &self.workspace, current)))?;
-        Ok(found.iter().map(|hit| one_line(&search::readable(hit), 500)).collect())
+        let found: Vec<String> = search::find(words, 8, |query| {
+            self.db.rows(sql, (query, &self.workspace, current))
+        })?;
+        Ok(found
+            .iter()
+            .map(|hit| one_line(&search::readable(hit), 500))
+            .collect())
     }
 }
 
-/// What to index of a reply or a result that follows `view`. Searches are left out, or each would
-/// find the ones before it.
+/// The words by which a search is to find `message`, which follows `view`.
 pub fn searchable(message: &Message, view: &[Message]) -> String {
+    match message.role {
+        Role::System => return String::new(),
+        Role::User => return message.main_text().to_owned(),
+        Role::Assistant | Role::Tool => {}
+    }
+    // Searches and their results are left out, or each would find the ones before it.
     let is_search = |call: &ToolCall| ["session_search", "memory_search"].contains(&&*call.name);
-    let asked = view.iter().rfind(|it| it.role != Role::Tool).map_or(&[][..], |it| &it.calls);
-    let answers_a_search = asked.iter().any(|call| call.id == message.call_id && is_search(call));
+    let is_this_search = |call: &ToolCall| call.id == message.call_id && is_search(call);
+    let last_reply = view.iter().rfind(|earlier| earlier.role != Role::Tool);
+    let answers_a_search = last_reply.is_some_and(|reply| reply.calls.iter().any(is_this_search));
     if answers_a_search || message.calls.iter().any(is_search) {
         return String::new();
     }
-    let mut text = message.content.clone();
+    let mut text = message.text().into_owned();
     for call in &message.calls {
         text += &format!("\n{}", call.argument_text());
     }

@@ -2,7 +2,9 @@
 
 use crate::frontend::Event;
 use crate::state::State;
-use crate::store::plan::{Plan, Status, Step};
+use crate::step::{Status, Step};
+use crate::store::changes::files_changed;
+use crate::store::plan::Plan;
 use anyhow::Result;
 use text::one_line;
 
@@ -16,7 +18,10 @@ impl Plan {
     /// For a step: all that it needs, even if compaction has taken the rest, and nothing to come.
     pub fn briefing(&self) -> String {
         self.preface()
-            + (0..=self.next).map(|at| self.describe_step(at)).collect::<String>().trim_end()
+            + (0..=self.next)
+                .map(|at| self.describe_step(at))
+                .collect::<String>()
+                .trim_end()
     }
 
     pub fn heading(&self) -> String {
@@ -24,17 +29,23 @@ impl Plan {
     }
 
     fn preface(&self) -> String {
-        let assumptions =
-            self.assumptions.iter().map(|it| format!("Assuming: {}\n", one_line(it, 1000)));
+        let assumptions = self
+            .assumptions
+            .iter()
+            .map(|it| format!("Assuming: {}\n", one_line(it, 1000)));
         format!("Goal: {}\n{}", self.goal, assumptions.collect::<String>())
     }
 
     fn describe_step(&self, at: usize) -> String {
-        let Step { title, detail, check, status, note } = &self.steps[at];
+        let Step {
+            title,
+            status,
+            note,
+            ..
+        } = &self.steps[at];
         let mut lines = vec![format!("{}. {title}", at + 1)];
         if at >= self.next {
-            lines.push(detail.clone());
-            lines.extend(check.iter().map(|command| format!("Check: {command}")));
+            lines.extend(self.steps[at].instructions());
         }
         if *status != Status::Pending || !note.is_empty() {
             // Ten whole notes would fill a small window.
@@ -45,7 +56,8 @@ impl Plan {
     }
 }
 
-pub fn summarise(remark: &str, state: &mut State) -> Result<()> {
+/// Shows how the plan has ended, step by step. `remark` may be empty.
+pub async fn summarise(remark: &str, state: &mut State) -> Result<()> {
     let plan = state.current_plan()?.clone();
     let went_well = |step: &Step| matches!(step.status, Status::Done | Status::Unchecked);
     let result = if plan.next < plan.steps.len() {
@@ -56,28 +68,39 @@ pub fn summarise(remark: &str, state: &mut State) -> Result<()> {
         "Plan finished, but not every step succeeded"
     };
     let mut summary = format!("{result}: {}\n", plan.goal);
-    for (Step { title, status, note, .. }, number) in plan.steps.iter().zip(1..) {
-        let note =
-            if note.is_empty() { String::new() } else { format!(" ({})", one_line(note, 120)) };
+    for (
+        Step {
+            title,
+            status,
+            note,
+            ..
+        },
+        number,
+    ) in plan.steps.iter().zip(1..)
+    {
+        let note = if note.is_empty() {
+            String::new()
+        } else {
+            format!(" ({})", one_line(note, 120))
+        };
         summary += &format!("{number}. {status}: {title}{note}\n");
     }
-    let files = state.history.files_changed(plan.first_message.unwrap_or(0))?;
-    let files = if files.is_empty() { "none".into() } else { Vec::from_iter(files).join(", ") };
-    summary += &format!("Files written or edited: {files}\nTokens: {}\n{remark}", plan.tokens);
+    let work = state
+        .history
+        .work_since(plan.first_message.unwrap_or(0))
+        .await?;
+    let files = files_changed(&work);
+    let files = if files.is_empty() {
+        "none".into()
+    } else {
+        files.join(", ")
+    };
+    summary += &format!(
+        "Files written or edited: {files}\nTokens: {}\n{remark}",
+        plan.tokens
+    );
     state.trace.stop("plan_ended", &summary);
-    state.frontend.show(Event::Summary(&summary));
-    state.frontend.show(Event::Answered(&summary));
+    state.show(Event::Summary(&summary));
+    state.show(Event::Answered(&summary));
     Ok(())
-}
-
-impl std::fmt::Display for Status {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.write_str(match self {
-            Status::Pending => "Pending",
-            Status::Done => "Done",
-            Status::Unchecked => "Done, unchecked",
-            Status::Failed => "Failed",
-            Status::Skipped => "Skipped",
-        })
-    }
 }

@@ -14,12 +14,27 @@ mod file;
 mod tests;
 pub mod tool;
 
+use crate::context_window::prompt_share;
+use crate::permissions::Grants;
 use anyhow::{Context, Result};
+use common::ToolSpec;
+use discovery::Found;
 use file::Skill;
 use std::path::{Path, PathBuf};
 use workspace_files::Workspace;
 
 const INDEX_HEADING: &str = "\n\nSkills hold the user's own rules for a kind of job. If one fits, load it before any other tool:";
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Flags {
+    /// Look for skills in this folder too, before the usual ones
+    #[arg(id = "skills", long = "skills", value_name = "DIR")]
+    pub folders: Vec<PathBuf>,
+    /// Start with this skill active
+    #[arg(id = "skill", long = "skill", value_name = "NAME")]
+    pub active: Vec<String>,
+}
 
 #[derive(Default)]
 pub struct Skills {
@@ -36,28 +51,48 @@ pub struct Skills {
 }
 
 impl Skills {
-    pub fn discover(
-        named: &[PathBuf],
+    pub async fn discover(
+        flags: &Flags,
         workspace: &Workspace,
         user_home: Option<&Path>,
-        max_index_bytes: usize,
+        window: usize,
     ) -> Result<Self> {
-        let places = discovery::places(named, workspace, user_home)?;
-        let found = discovery::search(&places);
-        let (count, warnings) = (found.skills.len(), found.warnings);
-        let mut skills = Self { places, count, warnings, ..Self::default() };
-        skills.build_index(&found.skills, max_index_bytes);
+        let mut skills = Self {
+            places: discovery::places(&flags.folders, workspace, user_home)?,
+            ..Self::default()
+        };
+        let found = skills.search().await?;
+        skills.count = found.skills.len();
+        skills.warnings = found.warnings;
+        skills.build_index(&found.skills, prompt_share(window));
         Ok(skills)
     }
 
-    /// Read afresh, so a skill that was written or edited a minute ago is there. Only the index
-    /// has to stay as it was.
-    pub fn all(&self) -> Vec<Skill> {
-        discovery::search(&self.places).skills
+    /// Fits the skills to a conversation that is offered these other `tools`.
+    pub fn fit(&mut self, tools: &[ToolSpec], grants: &Grants, window: usize) {
+        self.room = activation::room(tools, window);
+        if !grants.tools.includes(activation::TOOL) {
+            self.index.clear(); // the model could do nothing with it
+        }
     }
 
-    pub fn get(&self, name: &str) -> Result<Skill> {
-        let mut found = discovery::search(&self.places);
+    /// Looks afresh, so a skill that was written or edited a minute ago is there. Only the index has
+    /// to stay as it was. The folders are walked on another thread, since they may be large.
+    pub async fn search(&self) -> Result<Found> {
+        if !self.places.iter().any(|place| place.folder.exists()) {
+            return Ok(Found::default());
+        }
+        let places = self.places.clone();
+        tasks::on_shared_threads(move || Ok(discovery::search(&places))).await
+    }
+
+    /// The same on this thread, for the terminal's prompt. Nothing else runs while that is shown.
+    pub fn search_now(&self) -> Found {
+        discovery::search(&self.places)
+    }
+
+    pub async fn get(&self, name: &str) -> Result<Skill> {
+        let mut found = self.search().await?;
         found.warnings.retain(|warning| warning.contains(name));
         let advice = found.warnings.pop().unwrap_or("/skills lists them".into());
         let skill = found.skills.into_iter().find(|skill| skill.name == name);
@@ -67,7 +102,11 @@ impl Skills {
     fn build_index(&mut self, all: &[Skill], max_bytes: usize) {
         let mut left_out = 0;
         for skill in all.iter().filter(|skill| skill.for_model) {
-            let heading = if self.index.is_empty() { INDEX_HEADING } else { "" };
+            let heading = if self.index.is_empty() {
+                INDEX_HEADING
+            } else {
+                ""
+            };
             // Given only the name, a small model sees that a skill fits, but not how to load it.
             let call = format!("{}(name: \"{}\")", activation::TOOL, skill.name);
             let line = format!("{heading}\n- {call}: {}", skill.description);

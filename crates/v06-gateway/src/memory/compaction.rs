@@ -1,17 +1,18 @@
 //! When the view no longer fits the window, the model's own summary takes the place of its middle.
 
-use super::cut::{Cut, SUMMARY, cut, shrink, tokens};
+use super::cut::{Cut, cut, shrink, tokens};
 use super::recall::recall_files;
+use crate::context_window;
+use crate::ending::Stop;
 use crate::frontend::Event;
 use crate::skills::activation;
 use crate::state::State;
-use crate::stop::Stop;
 use crate::turn::Turn;
-use crate::window;
 use anyhow::anyhow;
-use common::{Error, Message, Request, ToolSpec};
+use common::{Error, Kind, Message, Request, Role, ToolSpec};
 
 const INSTRUCTIONS: &str = include_str!("summary.md");
+const HEADING: &str = "[Summary of earlier messages; session_search finds the originals]\n";
 pub const MAX_OVERFLOW_RETRIES: usize = 4;
 /// After a very long request, this much is taken from the room for the reply.
 const MIN_ROOM: usize = 200;
@@ -19,34 +20,38 @@ const MAX_SUMMARY_TOKENS: usize = 2000;
 
 /// The size of the next request.
 pub fn size(tools: &[ToolSpec], state: &State) -> usize {
-    state.gauge.get().measure(Request { messages: state.history.view(), tools })
+    state.last_request.measure(Request {
+        messages: &state.history,
+        tools,
+    })
 }
 
 /// Whether the provider has refused a request as too long.
 pub fn is_overflow(stop: &Stop) -> bool {
-    let Stop::Failed(error) = stop else { return false };
+    let Stop::Failed(error) = stop else {
+        return false;
+    };
     matches!(error.downcast_ref(), Some(Error::Overflow(_)))
 }
 
+/// For a request that is still too long when we can compact no further.
 pub fn add_advice(stop: Stop) -> Stop {
     if !is_overflow(&stop) {
         return stop;
     }
-    Stop::Failed(anyhow!("{stop}. Give the model's real window with --context-window"))
+    Stop::Failed(anyhow!(
+        "{stop}. Give the model's real window with --context-window"
+    ))
 }
 
 /// Compacts if the window is nearly full, and refuses a request that would not fit even so.
-pub async fn make_room(
-    request: &Message,
-    tools: &[ToolSpec],
-    turn: &mut Turn<'_>,
-) -> Result<(), Stop> {
-    let window = turn.state.client.window();
-    if size(tools, turn.state) < window::limit(window) {
+pub async fn make_room(tools: &[ToolSpec], state: &mut State, turn: &mut Turn) -> Result<(), Stop> {
+    let window = state.client.window();
+    if size(tools, state) < context_window::limit(window) {
         return Ok(());
     }
-    compact(window::limit(window), Some(request), tools, turn).await?;
-    let size = size(tools, turn.state);
+    compact(context_window::limit(window), tools, state, turn).await?;
+    let size = size(tools, state);
     if size > window {
         return Err(Stop::Failed(anyhow!(
             "the request needs about {size} tokens and the window holds {window}. Raise \
@@ -56,59 +61,90 @@ pub async fn make_room(
     Ok(())
 }
 
-/// Makes the next request smaller than `limit`, keeping the user's current `request` whole.
+/// Makes the next request smaller than `limit`, keeping the user's current request whole.
 /// Returns whether anything changed. On any failure, nothing has.
 pub async fn compact(
     limit: usize,
-    request: Option<&Message>,
     tools: &[ToolSpec],
-    turn: &mut Turn<'_>,
+    state: &mut State,
+    turn: &mut Turn,
 ) -> Result<bool, Stop> {
-    let estimate = |messages| Request { messages, tools }.estimate_tokens();
-    let (view, before) = (turn.state.history.view(), size(tools, turn.state));
-    let (view, pinned) = activation::pin(view); // a summary of instructions is not instructions
+    let request = current_request(state, turn);
+    let before = size(tools, state);
+    // A summary of instructions is not instructions, so the active skills stay whole too.
+    let (view, pinned) = activation::pin(&state.history);
     let (fixed, rest) = view.split_at(pinned);
 
     // The cut works in estimates, so it gets less room where the server counts more than we do.
-    let limit = limit * (estimate(&view) * 100 / before).clamp(50, 100) / 100;
-    let needed = estimate(fixed) + request.map_or(0, Message::estimate_tokens);
-    if needed > turn.state.client.window() {
+    let estimate = |messages| Request { messages, tools }.estimate_tokens();
+    let percent = (estimate(&view) * 100 / before).clamp(50, 100);
+    let limit = limit * percent / 100;
+    let needed = estimate(fixed) + request.as_ref().map_or(0, Message::estimate_tokens);
+    if needed > state.client.window() {
         return Ok(false);
     }
     let room = limit.saturating_sub(needed).max(MIN_ROOM);
+
     // Part of the room stays free, or the next step would have to compact again.
-    let Cut { head, middle, tail } = cut(rest, request, room / 2);
+    let Cut { head, middle, tail } = cut(rest, request.as_ref(), room / 2);
     let summary = match &middle[..] {
         [] => None,
-        [only] if only.content.starts_with(SUMMARY) => Some(only.clone()),
-        _ => Some(summarise(&middle, limit, room / 4, turn).await?),
+        [only] if only.has(&Kind::Summary) => Some(only.clone()),
+        _ => Some(summarise(&middle, limit, room / 4, state, turn).await?),
     };
     let shorter = [fixed, &head, summary.as_slice(), &tail].concat();
     if shorter[fixed.len()..] == *rest {
         return Ok(false);
     }
-    turn.state.history.replace_view(shorter)?;
-    turn.state.gauge.take();
-    recall_files(turn.state.history.view(), &turn.state.workspace);
-    turn.progress.borrow_mut().forget_results();
-    let summary = summary.as_ref().map(|it| it.content.trim_start_matches(SUMMARY));
-    turn.show(Event::Compacted { before, after: size(tools, turn.state), summary });
+
+    state.history.replace_view(shorter).await?;
+    state.last_request = Default::default();
+    // The model no longer sees those files and results, so to get one again is progress.
+    recall_files(&state.history, &state.workspace);
+    turn.progress.seen.clear();
+
+    let summary = summary
+        .as_ref()
+        .map(|it| it.main_text().trim_start_matches(HEADING));
+    state.show(Event::Compacted {
+        before,
+        after: size(tools, state),
+        summary,
+    });
     Ok(true)
 }
 
+/// The message that began the turn. `/compact` has none. The turn keeps a copy, because a compaction
+/// changes every message's position.
+fn current_request(state: &State, turn: &mut Turn) -> Option<Message> {
+    if turn.request.is_none() {
+        let mut this_turns = state.history.iter().skip(turn.first_message);
+        let is_request = |it: &&Message| it.role == Role::User && !it.has(&Kind::Listing);
+        turn.request = this_turns.find(is_request).cloned();
+    }
+    turn.request.clone()
+}
+
+/// Asks the model for a summary of `middle`, in a request of at most `limit` tokens. The summary is
+/// cut to `room` tokens.
 async fn summarise(
     middle: &[Message],
     limit: usize,
     room: usize,
-    turn: &Turn<'_>,
+    state: &State,
+    turn: &mut Turn,
 ) -> Result<Message, Stop> {
-    let notify = |notice: &str| turn.show(Event::Notice(notice));
+    let notify = |notice: &str| state.show(Event::Notice(notice));
     notify("Summarising the middle of the conversation to make room.");
-    let (mut messages, mut retries) = (summary_request(middle, limit), 0);
+    let mut messages = summary_request(middle, limit);
+    let mut retries = 0;
     let reply = loop {
         // With tools, the model would carry on working.
-        let request = Request { messages: &messages, tools: &[] };
-        match turn.watch(turn.state.client.complete(request, notify)).await {
+        let request = Request {
+            messages: &messages,
+            tools: &[],
+        };
+        match turn.watch(state.client.complete(request, notify)).await {
             Ok(reply) => break reply,
             Err(stop) if is_overflow(&stop) && retries < MAX_OVERFLOW_RETRIES => {
                 messages = summary_request(middle, tokens(&messages) / 2);
@@ -119,32 +155,44 @@ async fn summarise(
         }
     };
     turn.count_tokens(reply.usage);
-    let mut summary = [Message::user(reply.message.content.trim())];
-    if summary[0].content.is_empty() || reply.flaw.is_some() {
-        return Err(could_not_compact("the model wrote no summary, or only part of one"));
+
+    let text = reply.message.main_text().trim();
+    if text.is_empty() || reply.flaw.is_some() {
+        return Err(could_not_compact(
+            "the model wrote no summary, or only part of one",
+        ));
     }
+    let mut summary = [Message::user(text)];
     shrink(&mut summary, room.min(MAX_SUMMARY_TOKENS));
-    Ok(Message::user(SUMMARY.to_owned() + &summary[0].content))
+    Ok(Message::of_kind(
+        Kind::Summary,
+        format!("{HEADING}{}", summary[0].text()),
+    ))
 }
 
 fn could_not_compact(why: &str) -> Stop {
-    Stop::Failed(anyhow!("could not compact: {why}. The history is intact; try again, or /new"))
+    Stop::Failed(anyhow!(
+        "could not compact: {why}. The history is intact; try again, or /new"
+    ))
 }
 
 /// The middle as one text to read, in about `limit` tokens. The longest messages lose most.
 fn summary_request(middle: &[Message], limit: usize) -> [Message; 2] {
     let transcribe = |message: &Message| {
-        let calls = message.calls.iter().map(|call| format!(" [{} {}]", call.name, call.arguments));
+        let calls = message
+            .calls
+            .iter()
+            .map(|call| format!(" [{} {}]", call.name, call.arguments));
         Message::user(format!(
             "{:?}: {}{}\n",
             message.role,
-            message.content,
+            message.text(),
             String::from_iter(calls)
         ))
     };
     let mut lines: Vec<Message> = middle.iter().map(transcribe).collect();
     shrink(&mut lines, limit * 3 / 4);
-    let text: String = lines.iter().map(|line| line.content.as_str()).collect();
+    let text: String = lines.iter().map(Message::main_text).collect();
     let question = format!("<conversation>\n{text}</conversation>\nWrite the summary.");
     let mut messages = [Message::system(INSTRUCTIONS), Message::user(question)];
     shrink(&mut messages[1..], limit);

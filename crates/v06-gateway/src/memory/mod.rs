@@ -3,12 +3,12 @@
 //! * `compaction`: a shorter view, once the conversation outgrows the window.
 //! * `cut`: which messages stay in that view.
 //! * `recall`: which files the model can still see.
-//! * `notes`: facts that outlive the conversation.
+//! * `notes`: which saved facts go with a message.
 //! * `tools`: how the model saves and searches.
 
 pub mod compaction;
 mod cut;
-mod notes;
+pub mod notes;
 pub mod recall;
 #[cfg(test)]
 mod tests;

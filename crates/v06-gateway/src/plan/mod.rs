@@ -1,34 +1,45 @@
-//! Separate deciding from doing. A plan is a layer over the one loop: it calls [`Agent::run`] to
+//! Separate deciding from doing. A plan is a layer over the one loop: it calls `agent::run` to
 //! explore, once for each step, and once more to reflect.
 //!
 //! * This file and `next`: the order in which things happen.
 //! * `tools`: the two calls with which the model hands back to us.
 //! * `review`: exploring, and the user's decision.
 //! * `execute`: the steps, their checks, and the reflection.
+//! * `part`: ending a turn that is only part of the work.
 //! * `report`: the plan as people and the model read it.
 
 mod execute;
 pub mod next;
+mod part;
 mod report;
 pub mod review;
+#[cfg(test)]
+mod tests;
 pub mod tools;
 
-use crate::agent::Agent;
+use crate::ending::Ending;
+use crate::permissions::Phase;
 use crate::state::State;
 use anyhow::Result;
 use next::Next;
 
-/// Returns the exit status.
-pub async fn drive(mut next: Next, agent: &Agent, state: &mut State) -> Result<u8> {
+/// Works on the plan, beginning with `next`, until there is nothing more to do without the user.
+pub async fn drive(mut next: Next, state: &mut State) -> Result<Ending> {
     loop {
-        next = match next {
-            Next::Explore(text) => review::explore(&text, agent, state).await?,
-            Next::Review => review::review(state).await?,
-            Next::Step => execute::step(agent, state).await?,
-            Next::Recover => execute::recover(state).await?,
-            Next::Reflect => execute::reflect(agent, state).await?,
-            Next::Leave(status) => return Ok(status),
+        let result = match next {
+            Next::Explore(request) => review::explore(*request, state).await,
+            Next::Review => review::review(state).await,
+            Next::Step => execute::step(state).await,
+            Next::Recover => execute::recover(state).await,
+            Next::Reflect => execute::reflect(state).await,
+            Next::Leave(ending) => return Ok(ending),
         };
-        state.save_plan()?;
+        // What an accepted plan approves must not outlast the work, even if that has failed.
+        if !state.is_planning() {
+            state.grants.phase = Phase::Chat;
+        }
+        next = result?;
+        state.history.save().await?;
+        state.save_plan().await?;
     }
 }

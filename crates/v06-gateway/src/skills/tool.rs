@@ -1,25 +1,26 @@
 //! The model's way to a skill: first its instructions, then the files that they name.
 
 use super::Skills;
-use super::activation::{self, BUNDLED_FILE, TOOL};
-use crate::registry::{Registry, Tool};
-use crate::state::State;
+use super::activation::{self, TOOL};
+use crate::tool::{Tool, ToolContext};
 use anyhow::{Context, Result, ensure};
+use common::{Kind, Output};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use std::rc::Rc;
 use workspace_files::Page;
 
-pub fn register(registry: &mut Registry, skills: Rc<Skills>) -> Result<()> {
+pub fn new(skills: Rc<Skills>) -> Tool {
     let shared = skills.clone();
-    let mut tool =
-        Tool::read(TOOL, async move |args, turn| activate_skill(args, &shared, turn.state).await);
+    let mut tool = Tool::read(TOOL, move |args, context| {
+        activate_skill(args, shared.clone(), context)
+    });
     tool.is_advertised = skills.count > 0;
     // Skills that only the user may load need the tool too, for their files.
     if skills.listed.len() == skills.count {
         tool.spec.parameters["properties"]["name"]["enum"] = skills.listed.clone().into();
     }
-    registry.add(tool)
+    tool
 }
 
 /// Load a skill's instructions. Use it first when a listed skill fits the request.
@@ -34,30 +35,57 @@ struct ActivateSkill {
     column: Option<usize>,
 }
 
-async fn activate_skill(args: ActivateSkill, skills: &Skills, state: &State) -> Result<String> {
-    let name = &args.name;
-    let active = activation::is_active(name, &state.history);
-    if !active {
-        let is_for_model = skills.get(name).is_ok_and(|skill| skill.for_model);
-        let listed =
-            if skills.listed.is_empty() { "none".into() } else { skills.listed.join(", ") };
+async fn activate_skill(
+    args: ActivateSkill,
+    skills: Rc<Skills>,
+    context: ToolContext,
+) -> Result<Output> {
+    let name = args.name;
+    let view = &context.session;
+    let is_active = activation::is_active(&name, view);
+    let skill = skills.get(&name).await;
+    if !is_active {
+        let is_for_model = skill.as_ref().is_ok_and(|skill| skill.for_model);
+        let listed = if skills.listed.is_empty() {
+            "none".into()
+        } else {
+            skills.listed.join(", ")
+        };
         ensure!(is_for_model, "you have no skill `{name}`. Yours: {listed}.");
-        let was_ended = activation::was_ended(name, &state.history);
-        ensure!(!was_ended, "the user has ended {name}. Only they can load it again.");
+        let was_ended = activation::was_ended(&name, view);
+        ensure!(
+            !was_ended,
+            "the user has ended {name}. Only they can load it again."
+        );
     }
-    let skill = skills.get(name)?;
+    let skill = skill?;
+
     // Before it has seen the instructions, a model can only guess at a file. It gets those instead.
-    let is_guess = |file: &str| !active && skill.folder.resolve(file).is_ok_and(|it| !it.exists());
-    match args.file.filter(|file| !["", "SKILL.md"].contains(&file.as_str()) && !is_guess(file)) {
+    let is_guess =
+        |file: &str| !is_active && skill.folder.resolve(file).is_ok_and(|it| !it.exists());
+    match args
+        .file
+        .filter(|file| !["", "SKILL.md"].contains(&file.as_str()) && !is_guess(file))
+    {
         Some(file) => {
-            let page = Page { offset: args.offset, limit: None, column: args.column };
+            let page = Page {
+                offset: args.offset,
+                limit: None,
+                column: args.column,
+            };
             let text = skill.folder.read_file(&file, page).await;
             let text = text.context("this reads the skill's own folder, not the user's")?;
-            Ok(format!("{BUNDLED_FILE}{name}\">\n{text}\n</skill-file>"))
+            let text = format!("<skill-file of=\"{name}\">\n{text}\n</skill-file>");
+            Ok(Output::new(Kind::SkillFile { name }, text))
         }
-        None if active => {
-            Ok(format!("Done: {name} is already active. Now do what the user asked."))
+        None if is_active => {
+            let text = format!("Done: {name} is already active. Now do what the user asked.");
+            Ok(Output::new(Kind::Plain, text))
         }
-        None => activation::message(&skill, "", skills.room, state),
+        None => {
+            let text =
+                activation::instructions(&skill, "", skills.room, view, &context.workspace).await?;
+            Ok(Output::new(Kind::Skill { name }, text))
+        }
     }
 }

@@ -1,33 +1,30 @@
 //! The terminal as a frontend: events go to the screen, and questions to the keyboard.
 
 use super::plan;
-use crate::frontend::{Event, Frontend, Recovery, Review};
-use crate::permissions::Approval;
-use crate::stop::Stop;
-use crate::store::jobs::Creator;
-use repl::{Answer, User, View};
+use crate::app::Args;
+use crate::ending::Stop;
+use crate::frontend::{Answer, Choice, Event, Frontend, Question};
+use crate::state::State;
+use common::Message;
+use repl::{Picked, User, View};
 use startup::{Mode, Run, RunArgs};
-use std::cell::Cell;
 use std::rc::Rc;
 use tasks::CancellationToken;
 use term::Style;
 
-const NO_TERMINAL: &str = "there is no terminal to ask on, and --yes was not given";
-const ONLY_A_PERSON: &str = "there is no terminal to ask on, and --yes does not cover this";
-
 pub struct Terminal {
-    /// A person, or a demo or a replay that stands in for one.
+    /// A person at the keyboard, or a demo or a replay that stands in for one.
     pub user: Rc<dyn User>,
+    /// Draws replies, calls and results.
     view: View,
-    pub args: RunArgs,
-    pub mode: Mode,
+    /// The flags of this run, if its sessions outlast it. Those of a demo or a replay don't.
+    way_back: Option<RunArgs>,
     has_task: bool,
-    /// Set when a call needs a yes, and there is no terminal to ask on.
-    pub has_refused_a_call: Cell<bool>,
 }
 
 #[async_trait::async_trait(?Send)]
 impl Frontend for Terminal {
+    /// The calls to `self.user` let a demo or a replay keep its place. A person ignores them.
     fn show(&self, event: Event) {
         term::spinner(None);
         match event {
@@ -40,15 +37,25 @@ impl Frontend for Terminal {
             Event::Content(piece) => self.view.show_content(piece),
             Event::Replied(reply) => self.view.show_reply(reply),
             Event::Calling(call) => self.view.show_call(call),
-            Event::Allowed(preview) => term::diff(preview),
-            Event::Output(output) => self.view.show_output(output),
+            Event::Allowed(call, preview) => self.view.show_preview(call, preview),
+            Event::Output(call_id, output) => self.view.show_output(call_id, output),
             Event::Called(call, outcome, latency) => {
                 self.view.show_result(outcome, latency);
                 self.user.after_call(call, outcome);
             }
-            Event::Compacted { before, after, summary } => {
-                term::line(Style::Warn, &format!("Compacted from {before} to {after} tokens."));
-                term::line(Style::Dim, summary.unwrap_or("The newest messages were shortened."));
+            Event::Compacted {
+                before,
+                after,
+                summary,
+            } => {
+                term::line(
+                    Style::Warn,
+                    &format!("Compacted from {before} to {after} tokens."),
+                );
+                term::line(
+                    Style::Dim,
+                    summary.unwrap_or("The newest messages were shortened."),
+                );
             }
             Event::Info(text) => term::line(Style::Dim, text),
             Event::Warning(text) => term::line(Style::Warn, text),
@@ -60,85 +67,83 @@ impl Frontend for Terminal {
             Event::Summary(text) => term::line(Style::Plain, &format!("\n{}", text.trim_end())),
             Event::Answered(answer) => term::answer(answer),
             Event::Stopped(stop) => self.show_stop(stop),
-            Event::Spent(it, time) => {
-                self.view.show_totals(it.steps, it.calls, it.usage, time);
+            Event::Spent(spent, time) => {
+                self.view
+                    .show_totals(spent.steps, spent.calls, spent.usage, time);
                 self.user.after_turn();
             }
         }
     }
 
-    async fn approve(&self, question: &str, preview: &str, offer_always: bool) -> Approval {
-        if self.args.yes {
-            self.user.skip_question(question, preview, true, "--yes").await;
-            return Approval::Yes;
+    async fn ask(&self, question: &Question) -> Answer {
+        if !question.choices.contains(&Choice::Yes) {
+            return plan::ask(question, self.user.as_ref()).await;
         }
-        self.ask(question, preview, offer_always).await
-    }
-
-    async fn approve_in_person(&self, question: &str, preview: &str) -> Approval {
-        self.ask(question, preview, false).await
-    }
-
-    /// A script that gives the command has said all that it can.
-    async fn confirm(&self, question: &str) -> bool {
-        !self.user.input().is_chat() || self.approve(question, "", false).await == Approval::Yes
-    }
-
-    async fn review(&self, question: &str) -> Review {
-        if self.args.yes {
-            return Review::Accept;
+        let words = question.words();
+        match self
+            .user
+            .approve(&question.text, &question.preview, &words)
+            .await
+        {
+            Picked::Chosen(word, reason) => question.answer(word, reason),
+            Picked::Interrupted => Answer::Interrupted,
+            Picked::Nobody => {
+                self.show_unasked(question, false, "no terminal").await;
+                if question.call_id.is_some() {
+                    self.user.input().note_refused_call();
+                }
+                Answer::Nobody
+            }
         }
-        plan::review(self.user.as_ref(), question).await
     }
 
-    async fn recover(&self, question: &str) -> Recovery {
-        plan::recover(self.user.as_ref(), question).await
+    async fn show_assumed(&self, question: &Question) {
+        if question.choices.contains(&Choice::Accept) {
+            return; // the plan is on the screen already, and a line follows to say that it is accepted
+        }
+        self.show_unasked(question, true, "--yes").await;
+    }
+
+    fn cancellation(&self) -> CancellationToken {
+        self.user.input().ctrl_c()
     }
 
     fn has_message_waiting(&self) -> bool {
         self.has_task || self.user.input().has_line_waiting()
     }
 
-    fn take_messages(&self) -> Vec<String> {
+    fn take_messages(&self) -> Vec<Message> {
         self.user.take_messages()
-    }
-
-    fn creator(&self) -> Option<Creator> {
-        None
-    }
-
-    fn cancellation(&self) -> CancellationToken {
-        self.user.input().ctrl_c()
     }
 }
 
 impl Terminal {
-    pub fn new(run: &Run, args: &RunArgs) -> Self {
+    pub fn new(run: &Run, args: &Args) -> Self {
+        run.user.allow_steering(); // Enter now sends a line during a turn too
         Self {
             user: run.user.clone(),
-            view: View::new(args.verbose),
-            args: args.clone(),
-            mode: run.mode,
+            view: View::new(args.run.verbose),
+            way_back: (run.mode == Mode::Live).then(|| args.run.clone()),
             has_task: run.has_task,
-            has_refused_a_call: Cell::new(false),
         }
     }
 
-    /// With nobody to ask, the answer is no.
-    async fn ask(&self, question: &str, preview: &str, offer_always: bool) -> Approval {
-        let choices: &[_] = if offer_always { &["yes", "always", "no"] } else { &["yes", "no"] };
-        match self.user.approve(question, preview, choices).await {
-            Answer::Chosen("yes", _) => Approval::Yes,
-            Answer::Chosen("always", _) => Approval::Always,
-            Answer::Chosen(_, reason) => Approval::No(reason),
-            Answer::Interrupted => Approval::Interrupted,
-            Answer::Nobody => {
-                self.has_refused_a_call.set(true);
-                self.user.skip_question(question, preview, false, "no terminal").await;
-                let reason = if self.args.yes { ONLY_A_PERSON } else { NO_TERMINAL };
-                Approval::No(reason.into())
-            }
+    /// Shows the command that resumes this session.
+    pub fn show_way_back(&self, state: &State) {
+        let Some(args) = &self.way_back else { return };
+        if !state.history.is_stored() {
+            return;
         }
+        let flags = vec!["--resume", &state.history.id];
+        let command = startup::way_back(args, &state.client, &state.workspace, &flags);
+        term::unbroken_line(Style::Dim, &format!("To come back: {command}"));
+    }
+
+    /// Shows a question that nobody was asked, with its answer and what gave that.
+    async fn show_unasked(&self, question: &Question, is_yes: bool, by: &str) {
+        self.user
+            .skip_question(&question.text, &question.preview, is_yes, by)
+            .await;
     }
 
     fn show_stop(&self, stop: &Stop) {

@@ -1,9 +1,11 @@
 //! The smallest tool, and the one to copy when you write your own.
 
+use crate::tool::ToolContext;
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+// `JsonSchema` describes this struct to the model, and `Deserialize` reads a call's JSON into it.
 /// Calculate exactly. Use it for any arithmetic.
 #[derive(Deserialize, JsonSchema)]
 pub struct Calc {
@@ -11,6 +13,7 @@ pub struct Calc {
     expression: String,
 }
 
-pub async fn calc(args: Calc) -> Result<String> {
+/// The model gets the text, or else the error. This tool needs nothing from its context.
+pub async fn calc(args: Calc, _context: ToolContext) -> Result<String> {
     calculator::calculate(&args.expression).await
 }

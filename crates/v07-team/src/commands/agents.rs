@@ -1,55 +1,80 @@
-//! Agents by hand.
+//! Subagents by hand.
 
+use crate::act;
 use crate::attach::attach_files;
 use crate::conversation::Conversation;
 use crate::frontend::Event;
 use crate::response::Response;
 use crate::turn::Turn;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use common::{Message, transcript};
+use shell_runner::LatestOutput;
 use text::one_line;
 
 impl Conversation {
-    /// The agents, and the children that this session has had. With a number, all that one said.
-    pub fn list_agents(&self, number: &str) -> Result<Response> {
-        let children = self.state.history.children(0)?;
+    /// The agents, and the subagents that this session has had. With a number, all that one said.
+    pub async fn list_agents(&self, number: &str) -> Result<Response> {
+        let session = self.state.history.id.clone();
+        let store = &self.state.history.store;
+        let subagents = store
+            .run_long_read(move |store| store.subagents(&session, 0))
+            .await?;
         if !number.is_empty() {
-            let child = children.iter().find(|child| child.number.to_string() == number);
-            let child = child.context("give the number of a child; /agents lists them")?;
-            return Ok(Response::text(transcript(&child.messages)));
+            let subagent = subagents.iter().find(|it| it.number.to_string() == number);
+            let subagent = subagent.context("give the number of a child; /agents lists them")?;
+            return Ok(Response::text(transcript(&subagent.messages)));
         }
-        let definitions = self.team.roster.definitions.iter();
-        let mut rows =
-            Vec::from_iter(definitions.map(|it| (it.name.clone(), it.description.clone())));
-        for child in &children {
-            let task = one_line(child.messages.get(1).map_or("", Message::as_typed), 100);
-            rows.push((format!("/agents {}", child.number), format!("{}: {task}", child.agent)));
+        let mut rows = Vec::new();
+        for definition in &self.team.roster.definitions {
+            rows.push((definition.name.clone(), definition.description.clone()));
+        }
+        for subagent in &subagents {
+            // Its first message is its system prompt, and its second is its task.
+            let task = one_line(subagent.messages.get(1).map_or("", Message::main_text), 100);
+            rows.push((
+                format!("/agents {}", subagent.number),
+                format!("{}: {task}", subagent.agent),
+            ));
         }
         Ok(Response::table(rows))
     }
 
     /// You pick, so the parent's model is not asked. It finds the report in its history later.
-    pub async fn use_agent(&mut self, line: &str) -> Result<Response> {
-        let words = line.split_once(char::is_whitespace);
-        let (name, task) = words.context("give a name and a task; /agents lists the names")?;
+    pub async fn use_agent(&mut self, words: &str, line: &Message) -> Result<Response> {
+        let (name, task) = words.split_once(char::is_whitespace).unwrap_or((words, ""));
+        let mut task = line.reworded(task.trim());
+        ensure!(
+            !task.text().is_empty(),
+            "give a name and a task; /agents lists the names"
+        );
         self.team.roster.get(name)?;
-        self.state.history.push(Message::user(format!("/agent {line}")))?;
-        self.state.save_plan()?; // the session may be new, and plan mode must outlast a resume
-        let mut turn = Turn::new(&mut self.state, self.agent.limits);
-        let notify = |notice: &str| turn.show(Event::Notice(notice));
-        // Through a clone, or the parent would count as having seen the files.
-        let task = attach_files(task.trim(), &turn.state.workspace.clone(), notify).await;
-        let report = self.team.run(name, &task, &turn).await?;
-        turn.state.history.push(Message::assistant(report.text(), Vec::new()))?;
-        turn.show(Event::Info(&report.facts));
+        let state = &mut self.state;
+        state.history.push(line.clone());
+        state.history.save().await?;
+        state.save_plan().await?; // the session may be new, and plan mode must outlast a resume
+
+        let mut turn = Turn::new(state);
+        let context = act::lend("agent", &LatestOutput::default(), state, &turn);
+        // The files are read through a clone, or the parent would count as having seen them.
+        let workspace = state.workspace.as_ref().clone();
+        attach_files(&mut task, &workspace, state.frontend.as_ref()).await;
+
+        let subagent = self.team.open(name, task, context).await?;
+        let report = self.team.run(subagent).await?;
+        state
+            .history
+            .push(Message::assistant(report.text(), Vec::new()));
+        state.show(Event::Info(&report.facts));
         if let Some(words) = report.words() {
-            turn.show(Event::Summary(&words));
+            state.show(Event::Summary(&words));
         }
-        Ok(Response::status(turn.finish(&report.ending)))
+        Ok(Response::ended(turn.finish(&report.result, state).await))
     }
 
+    /// For `/status`.
     pub fn tokens_by_agent(&self) -> String {
-        let (mut own, mut others) = (self.state.usage.borrow().total(), String::new());
+        let mut own = self.state.usage.total();
+        let mut others = String::new();
         for (agent, usage) in self.team.usage.borrow().iter() {
             own = own.saturating_sub(usage.total());
             others += &format!(", {agent} {}", usage.total());
@@ -58,10 +83,8 @@ impl Conversation {
     }
 
     pub fn agent_completions(&self) -> Vec<String> {
-        self.team
-            .roster
-            .definitions
-            .iter()
+        let definitions = self.team.roster.definitions.iter();
+        definitions
             .map(|definition| format!("/agent {}", definition.name))
             .collect()
     }

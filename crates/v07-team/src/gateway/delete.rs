@@ -1,14 +1,14 @@
 //! The page's Delete. The page removes its own transcript, and this removes the rest.
 
-use super::door::Door;
-use super::lane::let_go;
+use super::dispatcher::Dispatcher;
+use super::queue::close_queues;
 use anyhow::Result;
 use channels::Chat;
 
-pub async fn forget(door: &Door, chat: &Chat) -> Result<()> {
-    let store = &door.shared.store;
-    // Its lane has a session open, and one of its jobs may be running.
-    let_go(&door.lanes, |lane| lane.chat == *chat).await?;
+pub async fn forget(dispatcher: &Dispatcher, chat: &Chat) -> Result<()> {
+    let store = &dispatcher.shared.store;
+    // Its queue has a session open, and one of its jobs may be running.
+    close_queues(&dispatcher.queues, |queue| queue.chat == *chat).await?;
     let sessions = store.page_sessions(chat)?;
     for id in &sessions {
         drop(store.lock(id)?); // if one is open elsewhere, nothing is deleted

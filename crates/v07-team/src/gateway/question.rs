@@ -1,7 +1,7 @@
 //! A question is a message with a code, and its answer is a message with the same code.
 
 use super::coded_answer::CodedAnswer;
-use super::lane::{Lane, OpenQuestion};
+use super::queue::{OpenQuestion, Queue};
 use super::shared::log;
 use channels::{Activity, Question};
 use std::time::Duration;
@@ -10,39 +10,58 @@ use tokio::time::timeout;
 
 pub const MINUTES: u64 = 5;
 
-impl Lane {
+impl Queue {
     /// `None` if nobody has answered in time.
-    pub async fn ask(
+    pub async fn ask_in_chat(
         &self,
         text: &str,
         preview: &str,
-        choices: &'static [&'static str],
+        choices: Vec<&'static str>,
     ) -> Option<CodedAnswer> {
         self.flush();
         let code = CodedAnswer::new_code();
         let text = self.signed(&self.hide_paths(text));
         let preview = &self.hide_paths(preview);
-        let question = Question { text: &text, preview, code: &code, choices, minutes: MINUTES };
+        let question = Question {
+            text: &text,
+            preview,
+            code: &code,
+            choices: &choices,
+            minutes: MINUTES,
+        };
         if let Err(error) = self.shared.channels.ask(&self.chat, question) {
-            log(&format!("{}: cannot store a question: {error:#}", self.name));
+            log(&format!(
+                "{}: cannot store a question: {error:#}",
+                self.name
+            ));
             return None;
         }
+        // The dispatcher gets the answer, and passes it to us through this channel.
         let (answer, answered) = oneshot::channel();
-        self.question.replace(Some(OpenQuestion { code, choices, answer }));
+        self.question.replace(Some(OpenQuestion {
+            code,
+            choices,
+            answer,
+        }));
 
-        // Four people at lunch must not be able to hold up everyone else.
-        self.place.take();
+        // A person may take minutes to answer, so another turn gets our slot meanwhile.
+        self.slot.take();
         let answer = timeout(Duration::from_secs(MINUTES * 60), answered).await;
         self.close_question("no answer");
         if answer.is_err() {
-            self.say(&format!("No answer came in {MINUTES} minutes, so I take it as no."));
+            self.say(&format!(
+                "No answer came in {MINUTES} minutes, so I take it as no."
+            ));
         }
-        self.take_place(self.account().is_none()).await;
+        self.take_slot(self.account().is_none()).await;
         answer.ok().and_then(Result::ok)
     }
 
     pub fn has_asked(&self, code: &str) -> bool {
-        self.question.borrow().as_ref().is_some_and(|question| question.code == code)
+        self.question
+            .borrow()
+            .as_ref()
+            .is_some_and(|question| question.code == code)
     }
 
     /// Returns what to tell the sender, which is nothing if the answer counts.
@@ -51,7 +70,12 @@ impl Lane {
         if sender != self.sender() {
             return "Only the person who asked for this can answer.".into();
         }
-        let choices = self.question.borrow().as_ref().map(|it| it.choices).unwrap_or_default();
+        let choices = self
+            .question
+            .borrow()
+            .as_ref()
+            .map(|it| it.choices.clone())
+            .unwrap_or_default();
         // "Yes, but call it b.txt" is not a yes to what was shown.
         if !choices.contains(&answer.choice) || answer.choice != "no" && !answer.reason.is_empty() {
             let choices = choices.join(", ");
@@ -66,14 +90,22 @@ impl Lane {
     /// For a message that is not an answer. It would otherwise meet with five minutes of silence.
     pub fn remind_of_question(&self) {
         if let Some(OpenQuestion { code, .. }) = &*self.question.borrow() {
-            self.say(&format!("I will read that once question {code} is answered. /stop ends it."));
+            self.say(&format!(
+                "I will read that once question {code} is answered. /stop ends it."
+            ));
         }
     }
 
     /// From now on its code is worth nothing.
     pub fn close_question(&self, outcome: &str) -> Option<OpenQuestion> {
         let question = self.question.take()?;
-        self.shared.channels.show(&self.chat, Activity::Settled { code: &question.code, outcome });
+        self.shared.channels.show(
+            &self.chat,
+            Activity::Settled {
+                code: &question.code,
+                outcome,
+            },
+        );
         Some(question)
     }
 }

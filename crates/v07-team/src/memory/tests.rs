@@ -1,5 +1,5 @@
-use super::cut::{Cut, SUMMARY, cut, tokens};
-use common::{Message, Role, ToolCall};
+use super::cut::{Cut, cut, tokens};
+use common::{Kind, Message, Role, ToolCall};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
@@ -23,7 +23,7 @@ fn history(shapes: &[(usize, usize)]) -> Vec<Message> {
 
 /// With none of the repairs that the client makes on the way out.
 fn on_the_wire(message: &Message) -> Value {
-    let mut wire = json!({"role": message.role, "content": message.content});
+    let mut wire = json!({"role": message.role, "content": message.text()});
     let call = |call: &ToolCall| {
         let function = json!({"name": call.name, "arguments": call.arguments});
         json!({"id": call.id, "type": "function", "function": function})
@@ -52,7 +52,7 @@ proptest! {
         prop_assert_eq!(head.len() + middle.len() + tail.len(), messages.len());
         prop_assert!(tokens(&head) + tokens(&tail) <= room + request.estimate_tokens());
 
-        let view = [head, vec![Message::user(SUMMARY)], tail].concat();
+        let view = [head, vec![Message::of_kind(Kind::Summary, "The gist")], tail].concat();
         prop_assert!(view.contains(request));
         let body = json!({"model": "m", "messages": view.iter().map(on_the_wire).collect::<Value>()});
         prop_assert_eq!(testkit::check_request(&body), Ok(()));

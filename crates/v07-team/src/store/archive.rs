@@ -1,10 +1,9 @@
 //! Finding stored sessions again, by age or by id.
 
-use super::Store;
+use super::{Person, Store};
 use anyhow::{Context, Result, bail};
 use common::Message;
-use database::Lock;
-use repl::PromptHistory;
+use database::{Lock, sort_into_parts};
 
 pub const DAMAGED: &str =
     "a stored message is damaged; restore a copy of the database, or start anew";
@@ -26,8 +25,10 @@ impl Store {
         Ok(self.db.rows(sql, [&self.workspace])?.pop().map(|(id,)| id))
     }
 
+    /// From now on, `--continue` at a terminal finds this session.
     pub fn count_as_chat(&self, id: &str) -> Result<()> {
-        self.db.execute("DELETE FROM one_offs WHERE session = ?", [id])?;
+        self.db
+            .execute("DELETE FROM one_offs WHERE session = ?", [id])?;
         Ok(())
     }
 
@@ -35,9 +36,13 @@ impl Store {
     pub fn find_session(&self, prefix: &str) -> Result<String> {
         let found: Vec<(String, String)> = self.db.rows(
             "SELECT id, workspace FROM sessions WHERE id BETWEEN ?1 AND ?1 || '~'
-             AND (workspace = ?2 OR ?3 = '') -- a guest must not even hear of another's
+             AND (workspace = ?2 OR ?3) -- a guest must not even hear of another's
              ORDER BY workspace = ?2 DESC LIMIT 2",
-            (prefix.to_lowercase(), &self.workspace, &self.profile),
+            (
+                prefix.to_lowercase(),
+                &self.workspace,
+                self.person == Person::Owner,
+            ),
         )?;
         match &found[..] {
             _ if prefix.is_empty() => bail!("give a session's id; /sessions lists them"),
@@ -56,32 +61,15 @@ impl Store {
     pub fn messages(&self, session: &str, after: i64) -> Result<Vec<Message>> {
         let sql = "SELECT json FROM messages WHERE session = ? AND id > ? ORDER BY id";
         let rows: Vec<(String,)> = self.db.rows(sql, (session, after))?;
-        rows.iter().map(|(json,)| serde_json::from_str(json).context(DAMAGED)).collect()
-    }
-
-    /// Its words stay on the disk until `scrub_messages` is called.
-    pub async fn delete_session(&self, id: &str) -> Result<()> {
-        if self.profile.is_empty() {
-            let said = self.messages(id, 0).unwrap_or_default(); // a damaged one can be deleted too
-            let typed: Vec<&str> = said.iter().map(Message::as_typed).collect();
-            PromptHistory::of(self.db.home()).forget(&typed)?;
+        let mut messages = Vec::new();
+        for (json,) in &rows {
+            messages.push(serde_json::from_str(json).context(DAMAGED)?);
         }
-        // The index is the slow part, so other conversations get a turn after each message.
-        let sql = "SELECT id FROM messages
-            WHERE session IN (SELECT ?1 UNION SELECT session FROM children WHERE parent = ?1)";
-        for row in self.db.rows::<(i64,)>(sql, [id])? {
-            self.db.execute("DELETE FROM message_index WHERE rowid = ?", row)?;
-            tokio::task::yield_now().await;
-        }
-        self.db.execute("DELETE FROM sessions WHERE id = ?", [id])?;
-        Ok(())
+        sort_into_parts(&mut messages); // an earlier release stored each as one text
+        Ok(messages)
     }
 
-    /// Returns false if the deleted words have to stay on the disk for now.
-    pub async fn scrub_messages(&self) -> Result<bool> {
-        self.db.scrub("message_index").await
-    }
-
+    /// Takes the lock that keeps a session to one process.
     pub fn lock(&self, id: &str) -> Result<Lock> {
         let lock = self.db.lock(id)?;
         lock.with_context(|| {

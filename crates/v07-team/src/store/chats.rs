@@ -1,6 +1,6 @@
-//! What a chat has beside its letters: its sessions, and the reports of its jobs.
+//! What a chat has beside its messages: its sessions, and the reports of its jobs.
 
-use super::Store;
+use super::{Person, Store};
 use anyhow::Result;
 use channels::Chat;
 use text::clip;
@@ -12,7 +12,10 @@ const MAX_REPORT_BYTES: usize = 16 * 1024;
 impl Store {
     pub fn set_session(&self, chat: &Chat, session: &str) -> Result<()> {
         let row = (self.name_of(chat), serde_json::to_string(chat)?, session);
-        self.db.execute("REPLACE INTO chats (name, json, session) VALUES (?, ?, ?)", row)?;
+        self.db.execute(
+            "REPLACE INTO chats (name, json, session) VALUES (?, ?, ?)",
+            row,
+        )?;
         Ok(())
     }
 
@@ -21,20 +24,31 @@ impl Store {
         // In a row from an earlier release, the name has no workspace.
         let sql = "SELECT id FROM sessions WHERE workspace = ? AND id = (
             SELECT session FROM chats WHERE name IN (?, ?) ORDER BY id DESC LIMIT 1)";
-        let found = self.db.rows(sql, (&self.workspace, self.name_of(chat), chat.to_string()))?;
+        let found = self
+            .db
+            .rows(sql, (&self.workspace, self.name_of(chat), chat.to_string()))?;
         Ok(found.into_iter().next().map(|(id,)| id))
     }
 
     /// The owner's chats work wherever the gateway is started, and have a session in each place.
     fn name_of(&self, chat: &Chat) -> String {
-        let is_owners = self.profile.is_empty();
-        if is_owners { format!("{chat} in {}", self.workspace) } else { chat.to_string() }
+        let is_owners = self.person == Person::Owner;
+        if is_owners {
+            format!("{chat} in {}", self.workspace)
+        } else {
+            chat.to_string()
+        }
     }
 
     /// The one that was last used comes first.
     pub fn chats(&self) -> Result<Vec<Chat>> {
-        let rows: Vec<(String,)> = self.db.rows("SELECT json FROM chats ORDER BY id DESC", ())?;
-        Ok(rows.iter().filter_map(|(json,)| serde_json::from_str(json).ok()).collect())
+        let rows: Vec<(String,)> = self
+            .db
+            .rows("SELECT json FROM chats ORDER BY id DESC", ())?;
+        Ok(rows
+            .iter()
+            .filter_map(|(json,)| serde_json::from_str(json).ok())
+            .collect())
     }
 
     /// The page's conversations from before it recorded their folders, each with its workspace.
@@ -43,40 +57,62 @@ impl Store {
             "SELECT json ->> 'id', workspace FROM chats JOIN sessions ON sessions.id = session
             WHERE name GLOB 'browser:*' AND name NOT GLOB '* *'";
         let rows: Vec<(String, String)> = self.db.rows(sql, ())?;
-        Ok(rows.into_iter().map(|(id, workspace)| (Chat::in_browser(&id), workspace)).collect())
+        Ok(rows
+            .into_iter()
+            .map(|(id, workspace)| (Chat::in_browser(&id), workspace))
+            .collect())
     }
 
     /// A session belongs to the last conversation on the page that has written in it.
     pub fn add_page_session(&self, chat: &Chat, session: &str) -> Result<()> {
-        self.db.execute("REPLACE INTO page_sessions VALUES (?, ?)", (session, chat.to_string()))?;
+        self.db.execute(
+            "REPLACE INTO page_sessions VALUES (?, ?)",
+            (session, chat.to_string()),
+        )?;
         Ok(())
     }
 
     pub fn page_sessions(&self, chat: &Chat) -> Result<Vec<String>> {
         let sql = "SELECT session FROM page_sessions WHERE chat = ?";
-        Ok(self.db.rows(sql, [chat.to_string()])?.into_iter().map(|(id,)| id).collect())
+        Ok(self
+            .db
+            .rows(sql, [chat.to_string()])?
+            .into_iter()
+            .map(|(id,)| id)
+            .collect())
     }
 
     /// Removes all that could lead to a new message in `chat`. Its sessions stay.
     pub fn forget_chat(&self, chat: &Chat) -> Result<()> {
         for job in self.jobs()? {
-            if job.creator.as_ref().is_some_and(|creator| creator.chat == *chat) {
+            if job
+                .creator
+                .as_ref()
+                .is_some_and(|creator| creator.chat == *chat)
+            {
                 self.delete_job(&job)?;
             }
         }
-        self.db.execute("DELETE FROM chats WHERE json = ?", [serde_json::to_string(chat)?])?;
+        self.db.execute(
+            "DELETE FROM chats WHERE json = ?",
+            [serde_json::to_string(chat)?],
+        )?;
         self.clear_reports(chat)
     }
 
     pub fn forget_page_sessions(&self, chat: &Chat) -> Result<()> {
-        self.db.execute("DELETE FROM page_sessions WHERE chat = ?", [chat.to_string()])?;
+        self.db.execute(
+            "DELETE FROM page_sessions WHERE chat = ?",
+            [chat.to_string()],
+        )?;
         Ok(())
     }
 
     pub fn add_report(&self, chat: &Chat, job: i64, text: &str) -> Result<()> {
         let chat = chat.to_string();
         let sql = "REPLACE INTO reports (chat, job, text) VALUES (?, ?, ?)";
-        self.db.execute(sql, (&chat, job, clip(text, MAX_REPORT_BYTES).to_string()))?;
+        self.db
+            .execute(sql, (&chat, job, clip(text, MAX_REPORT_BYTES).to_string()))?;
         let sql = "DELETE FROM reports WHERE id IN (
             SELECT id FROM reports WHERE chat = ? ORDER BY id DESC LIMIT -1 OFFSET ?)";
         self.db.execute(sql, (&chat, MAX_REPORTS))?;
@@ -85,11 +121,43 @@ impl Store {
 
     /// Each job's number and what it said, the oldest first.
     pub fn reports(&self, chat: &Chat) -> Result<Vec<(i64, String)>> {
-        self.db.rows("SELECT job, text FROM reports WHERE chat = ? ORDER BY id", [chat.to_string()])
+        self.db.rows(
+            "SELECT job, text FROM reports WHERE chat = ? ORDER BY id",
+            [chat.to_string()],
+        )
     }
 
     pub fn clear_reports(&self, chat: &Chat) -> Result<()> {
-        self.db.execute("DELETE FROM reports WHERE chat = ?", [chat.to_string()])?;
+        self.db
+            .execute("DELETE FROM reports WHERE chat = ?", [chat.to_string()])?;
         Ok(())
     }
 }
+
+pub const TABLES: &[&str] = &["
+    -- Every session of a conversation on the page, so that deleting it can take them all.
+    CREATE TABLE page_sessions (session TEXT PRIMARY KEY, chat TEXT NOT NULL) WITHOUT ROWID;
+    INSERT OR IGNORE INTO page_sessions SELECT session, name FROM chats WHERE name LIKE 'browser:%';
+
+    -- What a job has said in a chat, until that chat's model has been told.
+    CREATE TABLE reports (
+        id INTEGER PRIMARY KEY,
+        chat TEXT NOT NULL,
+        job INTEGER NOT NULL,
+        text TEXT NOT NULL,
+        UNIQUE (chat, job)
+    );
+
+    CREATE TABLE daily_tokens (
+        account TEXT PRIMARY KEY,
+        day TEXT NOT NULL,
+        used INTEGER NOT NULL
+    ) WITHOUT ROWID;
+
+    -- The folders in which a guest has written.
+    CREATE TABLE guest_folders (
+        account TEXT NOT NULL,
+        folder TEXT NOT NULL,
+        PRIMARY KEY (account, folder)
+    ) WITHOUT ROWID;
+"];

@@ -1,134 +1,214 @@
 //! A history that is stored as it happens.
+//!
+//! The loop uses it as it did a `Vec<Message>`: it pushes messages, and reads them all. `save` then
+//! writes the new ones, before each request and each call.
 
 use super::Store;
 use super::archive::DAMAGED;
 use super::search::searchable;
 use anyhow::{Context, Result, ensure};
-use common::{ATTACHED, Message, Outcome, Role};
-use database::{Lock, search};
+use common::{Kind, Message, Outcome, Role};
+use database::{Lock, search, sort_into_parts};
+use std::ops::Deref;
+use std::rc::Rc;
 use text::one_line;
 
 const NO_RESULT: &str =
     "interrupted, may have partly run. The agent stopped before it stored the result.";
 
+/// A clone is cheap, because it shares the messages until one of the two changes them.
+#[derive(Clone)]
 pub struct Session {
     pub store: Store,
     pub id: String,
-    view: Vec<Message>,
-    /// Keeps others out. `None` until something is stored: empty sessions leave no row.
-    lock: Option<Lock>,
+    /// What the model sees. After a compaction, that is less than what is stored.
+    view: Rc<Vec<Message>>,
+    /// How many messages at the start of the view have been stored.
+    saved: usize,
+    /// Keeps other processes out. It is `None` until something is stored.
+    lock: Option<Rc<Lock>>,
+}
+
+/// This lets a session be read as a slice of messages, which is its view.
+impl Deref for Session {
+    type Target = [Message];
+
+    fn deref(&self) -> &[Message] {
+        &self.view
+    }
 }
 
 impl Session {
-    pub fn new(store: Store, system_prompt: String) -> Self {
-        let id = format!("{:08x}", fastrand::u32(..));
-        Self { store, id, view: vec![Message::system(system_prompt)], lock: None }
+    /// Nothing is stored yet, so a session in which nothing is said leaves no row.
+    pub fn new(store: Store, system_prompt: Message) -> Self {
+        Self {
+            store,
+            id: format!("{:08x}", fastrand::u32(..)),
+            view: Rc::new(vec![system_prompt]),
+            saved: 0,
+            lock: None,
+        }
     }
 
-    pub fn resume(store: Store, id: &str) -> Result<Self> {
+    pub async fn resume(store: Store, id: &str) -> Result<Self> {
         let lock = store.lock(id)?;
-        let stored = store.db.rows("SELECT last, json FROM views WHERE session = ?", [id])?.pop();
-        let (last, json) = stored.unwrap_or((0, "[]".to_owned()));
-        let mut view: Vec<Message> = serde_json::from_str(&json).context(DAMAGED)?;
-        view.extend(store.messages(id, last)?);
+        let session = id.to_owned();
+        let view = store
+            .run_long_read(move |store| store.load_view(&session))
+            .await?;
         ensure!(!view.is_empty(), "session {id} has been deleted");
-        let mut session = Self { store, id: id.into(), view, lock: Some(lock) };
-        session.close_open_calls()?;
+        let mut session = Self {
+            store,
+            id: id.into(),
+            saved: view.len(),
+            view: Rc::new(view),
+            lock: Some(Rc::new(lock)),
+        };
+        session.close_open_calls();
+        session.save().await?;
         Ok(session)
-    }
-
-    /// What the model sees.
-    pub fn view(&self) -> &[Message] {
-        &self.view
-    }
-
-    /// All that has happened, whatever is in view.
-    pub fn originals(&self) -> Result<Vec<Message>> {
-        self.store.messages(&self.id, 0)
     }
 
     pub fn is_stored(&self) -> bool {
         self.lock.is_some()
     }
 
-    /// `text`, followed by today's date if the model was last told another. The system prompt has
-    /// the day on which the session began, and changing it would throw away the provider's cache.
-    pub fn dated(&self, text: &str) -> String {
-        let today = jiff::ZonedDateTime::now().date();
-        let opening = format!("{ATTACHED}Today is ");
-        let mut from_user = self.view.iter().rev().filter(|it| it.role == Role::User);
-        let is_known = match from_user.find_map(|it| it.content.rsplit_once(&opening)) {
-            Some((_, date)) => date.starts_with(&today.to_string()),
-            None => self.view[0].content.contains(&format!("Date: {today}.")),
-        };
-        if is_known { text.to_owned() } else { format!("{text}{opening}{today}.") }
-    }
-
-    /// Stores first, so the model never sees what a crash could lose.
-    pub fn push(&mut self, message: Message) -> Result<()> {
-        self.create()?;
+    /// Adds a message to the view. The next `save` stores it.
+    pub fn push(&mut self, message: Message) {
         if message.role != Role::Tool {
-            self.close_open_calls()?;
+            self.close_open_calls();
         }
-        self.store.db.transaction(|| self.insert(&message))?;
-        self.view.push(message);
+        Rc::make_mut(&mut self.view).push(message);
+    }
+
+    /// Stores the messages that are new, all of them or none.
+    pub async fn save(&mut self) -> Result<()> {
+        if self.saved == self.view.len() {
+            return Ok(());
+        }
+        let is_new = !self.is_stored();
+        let lock = match &self.lock {
+            Some(lock) => lock.clone(),
+            None => Rc::new(self.store.lock(&self.id)?),
+        };
+        let mut rows = Vec::new();
+        for position in self.saved..self.view.len() {
+            let message = self.view[position].clone();
+            let words = searchable(&message, &self.view[..position]);
+            rows.push((message, words));
+        }
+        let id = self.id.clone();
+        self.store
+            .run(move |store| store.add_messages(&id, is_new, &rows))
+            .await?;
+        self.saved = self.view.len();
+        self.lock = Some(lock);
         Ok(())
     }
 
-    /// Changes what the model sees. The messages stay as they are.
-    pub fn replace_view(&mut self, view: Vec<Message>) -> Result<()> {
-        self.store.db.execute(
-            "REPLACE INTO views SELECT session, max(id), ?2 FROM messages WHERE session = ?1",
-            (&self.id, serde_json::to_string(&view)?),
-        )?;
-        self.view = view;
+    /// Takes out of the view what could not be stored. The system prompt stays.
+    pub fn drop_unsaved(&mut self) {
+        if self.saved < self.view.len() {
+            Rc::make_mut(&mut self.view).truncate(self.saved.max(1));
+        }
+    }
+
+    /// Changes what the model sees. The stored messages stay as they are.
+    pub async fn replace_view(&mut self, view: Vec<Message>) -> Result<()> {
+        self.save().await?;
+        let id = self.id.clone();
+        let view = self.store.run(move |store| {
+            let sql =
+                "REPLACE INTO views SELECT session, max(id), ?2 FROM messages WHERE session = ?1";
+            store
+                .db
+                .execute(sql, (&id, &serde_json::to_string(&view)?))?;
+            Ok(view)
+        });
+        self.view = Rc::new(view.await?);
+        self.saved = self.view.len();
         Ok(())
     }
 
-    /// Gives the session its row, if it has none yet.
-    pub fn create(&mut self) -> Result<()> {
-        if !self.is_stored() {
-            let lock = self.store.lock(&self.id)?;
-            self.store.db.transaction(|| {
-                let sql = "INSERT INTO sessions VALUES (?, ?, '', unixepoch('subsec'))";
-                self.store.db.execute(sql, (&self.id, &self.store.workspace))?;
-                if self.store.is_one_off {
-                    self.store.db.execute("INSERT INTO one_offs VALUES (?)", [&self.id])?;
-                }
-                self.insert(&self.view[0])
-            })?;
-            self.lock = Some(lock);
+    /// Adds today's date to `message`, if the model was last told another. The system prompt has the
+    /// day on which the session began, and to change it would throw away the provider's cache.
+    pub fn add_date(&self, message: &mut Message) {
+        let day = jiff::ZonedDateTime::now().date().to_string();
+        let text = format!("Today is {day}.");
+        let today = Kind::Date { day };
+        let mut parts = self.view.iter().flat_map(|message| &message.parts);
+        let last_told = parts.rfind(|part| matches!(part.kind, Kind::Date { .. }));
+        if last_told.is_none_or(|part| part.kind != today) {
+            message.add(today, text);
         }
-        Ok(())
     }
 
     /// A crash or a full disk can leave calls without results, which providers refuse.
-    fn close_open_calls(&mut self) -> Result<()> {
-        let results = self.view.iter().rev().take_while(|it| it.role == Role::Tool).count();
-        let Some(reply) = self.view.iter().rev().nth(results) else { return Ok(()) };
+    fn close_open_calls(&mut self) {
+        let results = self
+            .view
+            .iter()
+            .rev()
+            .take_while(|it| it.role == Role::Tool)
+            .count();
+        let Some(reply) = self.view.iter().rev().nth(results) else {
+            return;
+        };
         let open: Vec<_> = reply.calls.iter().skip(results).cloned().collect();
         for call in open {
-            self.push(Message::result(&call, &Outcome::Failed(NO_RESULT.into())))?;
+            self.push(Message::result(&call, &Outcome::Failed(NO_RESULT.into())));
+        }
+    }
+}
+
+// These run on the database's threads.
+impl Store {
+    /// The view as the last compaction left it, and then all that has been said since.
+    fn load_view(&self, session: &str) -> Result<Vec<Message>> {
+        let sql = "SELECT last, json FROM views WHERE session = ?";
+        let stored = self.db.rows(sql, [session])?.pop();
+        let (last, json) = stored.unwrap_or((0, "[]".to_owned()));
+        let mut view: Vec<Message> = serde_json::from_str(&json).context(DAMAGED)?;
+        view.extend(self.messages(session, last)?);
+        sort_into_parts(&mut view);
+        Ok(view)
+    }
+
+    /// Each message comes with the words by which a search is to find it.
+    fn add_messages(&self, session: &str, is_new: bool, rows: &[(Message, String)]) -> Result<()> {
+        self.db.transaction(|| {
+            if is_new {
+                self.add_session(session)?;
+            }
+            for (message, words) in rows {
+                self.add_message(session, message, words)?;
+            }
+            Ok(())
+        })
+    }
+
+    fn add_session(&self, session: &str) -> Result<()> {
+        let sql = "INSERT INTO sessions VALUES (?, ?, '', unixepoch('subsec'))";
+        self.db.execute(sql, (session, &self.workspace))?;
+        if self.is_one_off {
+            self.db
+                .execute("INSERT INTO one_offs VALUES (?)", [session])?;
         }
         Ok(())
     }
 
-    fn insert(&self, message: &Message) -> Result<()> {
-        let (db, id) = (&self.store.db, &self.id);
-        let json = serde_json::to_string(message)?;
-        let row = db.insert("INSERT INTO messages (session, json) VALUES (?, ?)", (id, json))?;
-        let text = match message.role {
-            Role::System => String::new(),
-            Role::User => message.as_typed().to_owned(),
-            Role::Assistant | Role::Tool => searchable(message, &self.view),
-        };
+    fn add_message(&self, session: &str, message: &Message, words: &str) -> Result<()> {
+        let sql = "INSERT INTO messages (session, json) VALUES (?, ?)";
+        let row = self
+            .db
+            .insert(sql, (session, &serde_json::to_string(message)?))?;
         let sql = "INSERT INTO message_index (rowid, text) VALUES (?, ?)";
-        db.execute(sql, (row, search::indexed(&text)))?;
-        db.execute(
+        self.db.execute(sql, (row, &search::indexed(words)))?;
+        // A session's first words are its title.
+        let sql =
             "UPDATE sessions SET updated = unixepoch('subsec'), title = iif(title = '', ?, title)
-             WHERE id = ?",
-            (one_line(&text, 60), id),
-        )?;
+            WHERE id = ?";
+        self.db.execute(sql, (&one_line(words, 60), session))?;
         Ok(())
     }
 }

@@ -12,25 +12,36 @@ use std::num::NonZeroUsize;
 const CLAUDE: [&str; 4] = ["claude", "opus", "sonnet", "haiku"];
 const MAX_DESCRIPTION_CHARS: usize = 1024;
 
+/// Where a definition was found.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Source {
+    BuiltIn,
+    /// The user's home folder, or one that they have named.
+    User,
+    /// Such a file may have come with someone else's repository.
+    Workspace,
+}
+
 pub struct Definition {
     pub name: String,
     pub description: String,
     pub prompt: String,
     pub max_steps: Option<NonZeroUsize>,
+    pub source: Source,
     model: Option<String>,
     /// `None` is all of the parent's.
     pub tools: Option<ToolList>,
     disallowed: ToolList,
-    /// A workspace's file may have come with someone else's repository.
-    pub is_from_workspace: bool,
-    /// The agent whose name such a file has taken. It gets no tool that that agent lacks.
+    /// The agent whose name a workspace's file has taken. It gets no tool that that agent lacks.
     replaces: Option<Box<Definition>>,
 }
 
 impl Definition {
     pub fn parse(text: &str, file_stem: &str) -> Result<Self> {
         let (front, body) = front_matter::split(text)?;
-        let description = front.text("description").context("give it a `description`")?;
+        let description = front
+            .text("description")
+            .context("give it a `description`")?;
         let max_steps = match front.text("maxTurns") {
             Some(number) => Some(number.parse().ok().context("make `maxTurns` 1 or more")?),
             None => None,
@@ -40,10 +51,10 @@ impl Definition {
             description: shorten_description(&description, MAX_DESCRIPTION_CHARS),
             prompt: body.to_owned(),
             max_steps,
+            source: Source::User,
             model: front.text("model"),
             tools: tool_list(&front, "tools")?,
             disallowed: tool_list(&front, "disallowedTools")?.unwrap_or_default(),
-            is_from_workspace: false,
             replaces: None,
         })
     }
@@ -55,12 +66,15 @@ impl Definition {
     pub fn allows(&self, tool: &str) -> bool {
         self.tools.as_ref().is_none_or(|list| list.grants(tool))
             && !self.disallowed.forbids(tool)
-            && self.replaces.as_ref().is_none_or(|replaced| replaced.allows(tool))
+            && self
+                .replaces
+                .as_ref()
+                .is_none_or(|replaced| replaced.allows(tool))
     }
 
     /// Notes that this agent is used in place of `other`, which has the same name.
     pub fn take_place_of(&mut self, other: Definition) {
-        if self.is_from_workspace && !other.is_from_workspace {
+        if self.source == Source::Workspace && other.source != Source::Workspace {
             self.replaces.get_or_insert(Box::new(other));
         }
     }

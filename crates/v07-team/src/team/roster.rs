@@ -1,8 +1,9 @@
 //! The agents to choose from. They are read once, so the index is the same in every request.
 
-use super::definition::Definition;
+use super::Flags;
+use super::definition::{Definition, Source};
+use crate::context_window::prompt_share;
 use crate::front_matter::{self, FrontMatter};
-use crate::prompt;
 use agent_files::shorten_description;
 use anyhow::{Context, Result, bail, ensure};
 use std::path::{Path, PathBuf};
@@ -31,29 +32,39 @@ pub struct Roster {
 
 impl Roster {
     /// Of two agents with one name, the first found is used. Ours come last.
-    pub fn discover(
-        named: &[PathBuf],
+    pub async fn discover(
+        flags: &Flags,
         workspace: &Workspace,
         user_home: Option<&Path>,
         window: usize,
     ) -> Result<Self> {
+        let named = flags.folders.as_slice();
         for folder in named {
-            ensure!(folder.is_dir(), "bad --agents: {} is not a folder", folder.display());
+            ensure!(
+                folder.is_dir(),
+                "bad --agents: {} is not a folder",
+                folder.display()
+            );
         }
         let places_in = |base: &Path| PLACES.map(|place| base.join(place));
         let at_home = Vec::from_iter(user_home.into_iter().flat_map(places_in));
         let own = [named, &at_home].concat();
         let folders = [named, &places_in(workspace.root()), &at_home].concat();
         let mut roster = Self::default();
-        for path in agent_files::find(folders.into_iter(), &mut roster.warnings) {
-            if let Err(error) = roster.load(&path, &own, workspace) {
-                roster.warnings.push(format!("Skipped {}: {error:#}", path.display()));
-            }
+        if folders.iter().any(|folder| folder.exists()) {
+            // The folders may be large, so they are read on another thread.
+            let root = workspace.root().to_owned();
+            roster =
+                tasks::on_shared_threads(move || Ok(Self::load_all(folders, &own, &root))).await?;
         }
         // These three go to the front, so that a full index still has them.
         for text in BUILT_IN.iter().rev() {
-            let ours = Definition::parse(text, "")?;
-            let theirs = roster.definitions.iter().position(|it| it.is_called(&ours.name));
+            let mut ours = Definition::parse(text, "")?;
+            ours.source = Source::BuiltIn;
+            let theirs = roster
+                .definitions
+                .iter()
+                .position(|it| it.is_called(&ours.name));
             let definition = match theirs {
                 Some(at) => {
                     roster.definitions[at].take_place_of(ours);
@@ -63,18 +74,35 @@ impl Roster {
             };
             roster.definitions.insert(0, definition);
         }
-        roster.build_index(MIN_INDEX_BYTES.max(prompt::share(window) / 2));
+        roster.build_index(MIN_INDEX_BYTES.max(prompt_share(window) / 2));
         Ok(roster)
     }
 
     pub fn get(&self, name: &str) -> Result<&Definition> {
         let definition = self.definitions.iter().find(|it| it.is_called(name));
-        let some: Vec<&str> = self.definitions.iter().take(20).map(|it| it.name.as_str()).collect();
+        let some: Vec<&str> = self
+            .definitions
+            .iter()
+            .take(20)
+            .map(|it| it.name.as_str())
+            .collect();
         definition.with_context(|| format!("there is no agent `{name}`. Try: {}.", some.join(", ")))
     }
 
+    fn load_all(folders: Vec<PathBuf>, own: &[PathBuf], workspace: &Path) -> Self {
+        let mut roster = Self::default();
+        for path in agent_files::find(folders.into_iter(), &mut roster.warnings) {
+            if let Err(error) = roster.load(&path, own, workspace) {
+                roster
+                    .warnings
+                    .push(format!("Skipped {}: {error:#}", path.display()));
+            }
+        }
+        roster
+    }
+
     /// `own` has the folders that the user has named, and those in their home.
-    fn load(&mut self, path: &Path, own: &[PathBuf], workspace: &Workspace) -> Result<()> {
+    fn load(&mut self, path: &Path, own: &[PathBuf], workspace: &Path) -> Result<()> {
         let text = front_matter::read(path)?;
         if is_a_command(&text, path) {
             return Ok(());
@@ -82,10 +110,12 @@ impl Roster {
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
         let mut definition = Definition::parse(&text, &stem)?;
         let is_own = |folder: &PathBuf| path.starts_with(folder) || is_really_in(path, folder);
-        definition.is_from_workspace = !own.iter().any(is_own);
+        if !own.iter().any(is_own) {
+            definition.source = Source::Workspace;
+        }
         // Or a link in a cloned project could send the user's own notes to the provider.
         ensure!(
-            !definition.is_from_workspace || is_really_in(path, workspace.root()),
+            definition.source != Source::Workspace || is_really_in(path, workspace),
             "a link leads out of the workspace. To use it, name its folder with --agents"
         );
         let name = definition.name.clone();
@@ -101,7 +131,11 @@ impl Roster {
         self.index = "One of these names:".into();
         let size = |it: &Definition| "\n- : ".len() + it.name.len() + it.description.len();
         let in_full = self.index.len() + self.definitions.iter().map(size).sum::<usize>();
-        let max_chars = if in_full <= max_bytes { usize::MAX } else { SHORT_CHARS };
+        let max_chars = if in_full <= max_bytes {
+            usize::MAX
+        } else {
+            SHORT_CHARS
+        };
         let mut left_out = 0;
         for definition in &self.definitions {
             let description = shorten_description(&definition.description, max_chars);
@@ -124,13 +158,19 @@ impl Roster {
 /// In a folder called `agents`, such a field is more likely a slip of an agent's author.
 fn is_a_command(text: &str, path: &Path) -> bool {
     let is_among_agents = path.iter().any(|folder| folder == "agents");
-    let has_their_fields =
-        |front: FrontMatter| COMMAND_FIELDS.iter().any(|field| front.fields.contains_key(*field));
+    let has_their_fields = |front: FrontMatter| {
+        COMMAND_FIELDS
+            .iter()
+            .any(|field| front.fields.contains_key(*field))
+    };
     !is_among_agents && front_matter::split(text).is_ok_and(|(front, _)| has_their_fields(front))
 }
 
 /// Whether `path` is inside `folder` once all links have been followed.
 fn is_really_in(path: &Path, folder: &Path) -> bool {
-    let Ok(folder) = folder.canonicalize() else { return false };
-    path.canonicalize().is_ok_and(|path| path.starts_with(folder))
+    let Ok(folder) = folder.canonicalize() else {
+        return false;
+    };
+    path.canonicalize()
+        .is_ok_and(|path| path.starts_with(folder))
 }

@@ -27,12 +27,17 @@ pub struct ToolList {
 impl ToolList {
     /// It may be written `a, b` or `[a, b]`.
     pub fn parse(field: &Value) -> Result<Self> {
-        ensure!(!field.is_object(), "write its tools as a list, such as `Read, Grep`");
+        ensure!(
+            !field.is_object(),
+            "write its tools as a list, such as `Read, Grep`"
+        );
         let text = field.as_str().map_or(field.to_string(), str::to_owned);
         let mut list = Self::default();
         // A name, and perhaps a pattern in brackets.
         for entry in regex::regex!(r"([A-Za-z0-9_*-]+) *(\([^)]*\)?)?").captures_iter(&text) {
-            let known = THEIR_NAMES.iter().find(|(name, _)| name.eq_ignore_ascii_case(&entry[1]));
+            let known = THEIR_NAMES
+                .iter()
+                .find(|(name, _)| name.eq_ignore_ascii_case(&entry[1]));
             let ours = known.map_or(&entry[1], |(_, ours)| ours).to_owned();
             if entry.get(2).is_some() {
                 list.in_part.push(ours);

@@ -1,9 +1,10 @@
 //! A plan on the screen, and its two questions at the keyboard.
 
-use crate::frontend::{Recovery, Review};
+use crate::frontend::{Answer, Choice, Question};
 use crate::plan::review::{TERMS, WHAT_SHOULD_CHANGE};
-use crate::store::plan::{Plan, Status, Step, Verdict};
-use repl::{Answer, User};
+use crate::step::{Status, Step, Verdict};
+use crate::store::plan::Plan;
+use repl::{Picked, User};
 use term::{Mark, Style};
 
 pub fn show_proposal(plan: &Plan) {
@@ -13,8 +14,16 @@ pub fn show_proposal(plan: &Plan) {
 
 pub fn show_step(plan: &Plan) {
     let title = &plan.steps[plan.next].title;
-    term::line(Style::Bold, &format!("\n{}, In progress: {title}", plan.heading()));
-    term::checklist(plan.steps.iter().enumerate().map(|(at, step)| item(step, at == plan.next)));
+    term::line(
+        Style::Bold,
+        &format!("\n{}, In progress: {title}", plan.heading()),
+    );
+    term::checklist(
+        plan.steps
+            .iter()
+            .enumerate()
+            .map(|(at, step)| item(step, at == plan.next)),
+    );
 }
 
 fn item(step: &Step, is_current: bool) -> (Mark, String) {
@@ -33,33 +42,33 @@ fn item(step: &Step, is_current: bool) -> (Mark, String) {
 
 pub fn show_verdict(plan: &Plan, Verdict { status, note }: &Verdict) {
     term::checklist([]);
-    let style = if *status == Status::Failed { Style::Bad } else { Style::Good };
+    let style = if *status == Status::Failed {
+        Style::Bad
+    } else {
+        Style::Good
+    };
     term::line(style, &format!("{}, {status}: {note}", plan.heading()));
 }
 
 pub fn show_pause() {
     term::checklist([]);
-    term::line(Style::Dim, "The plan is paused; /plan go takes it up again.");
+    term::line(
+        Style::Dim,
+        "The plan is paused; /plan go takes it up again.",
+    );
 }
 
-pub async fn review(user: &dyn User, question: &str) -> Review {
-    match user.choose(question, &["accept", "modify", "cancel"]).await {
-        Answer::Chosen("accept", _) => Review::Accept,
-        Answer::Chosen("modify", _) => {
-            user.ask_text(WHAT_SHOULD_CHANGE).await.map_or(Review::Later, Review::Modify)
+/// Asks for one of the question's choices, each of which has a key.
+pub async fn ask(question: &Question, user: &dyn User) -> Answer {
+    match user.choose(&question.text, &question.words()).await {
+        Picked::Chosen(word, _) if word == Choice::Modify.word() => {
+            match user.ask_text(WHAT_SHOULD_CHANGE).await {
+                Some(feedback) => Answer::Chosen(Choice::Modify, feedback),
+                None => Answer::Interrupted,
+            }
         }
-        Answer::Chosen(..) => Review::Cancel,
-        Answer::Interrupted => Review::Later,
-        Answer::Nobody => Review::Unattended,
-    }
-}
-
-/// `--yes` has no answer to this question: with nobody to ask, the plan stops.
-pub async fn recover(user: &dyn User, question: &str) -> Recovery {
-    match user.choose(question, &["retry", "skip", "replan", "stop"]).await {
-        Answer::Chosen("retry", _) => Recovery::Retry,
-        Answer::Chosen("skip", _) => Recovery::Skip,
-        Answer::Chosen("replan", _) => Recovery::Replan,
-        _ => Recovery::Stop,
+        Picked::Chosen(word, reason) => question.answer(word, reason),
+        Picked::Interrupted => Answer::Interrupted,
+        Picked::Nobody => Answer::Nobody,
     }
 }

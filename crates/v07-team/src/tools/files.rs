@@ -1,12 +1,13 @@
-//! The file tools. The workspace keeps them inside the folder and copes with real files.
+//! The file tools. They are short, because the workspace does the hard part: it keeps every path
+//! inside the folder, and copes with encodings, line ends and large files.
 
-use crate::registry::Action;
 use crate::rules;
-use crate::turn::Turn;
+use crate::tool::{Action, ToolContext};
 use anyhow::Result;
+use common::{Kind, Output};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use workspace_files::{Change, Page};
+use workspace_files::Page;
 
 /// Read a text file. Use it to learn what a file says, and before editing it.
 #[derive(Deserialize, JsonSchema)]
@@ -21,17 +22,31 @@ pub struct ReadFile {
     column: Option<usize>,
 }
 
-/// What the model has read can't be taken back from its provider, so a secret takes a person's yes.
-pub async fn read_file(args: ReadFile, turn: &Turn<'_>) -> Result<Action> {
-    let page = Page { offset: args.offset, limit: args.limit, column: args.column };
-    let reading = turn.state.workspace.prepare_read(&args.path).await;
-    let needs_a_person = reading.is_secret();
-    let warning = format!("{} may hold secrets. The model's provider would get them.", args.path);
-    let action = Action::new(&warning, async move |turn| {
+/// A read usually runs at once. But what the model has read can't be taken back from its provider,
+/// so a file that may hold secrets takes a person's yes.
+pub async fn read_file(args: ReadFile, context: ToolContext) -> Result<Action> {
+    let page = Page {
+        offset: args.offset,
+        limit: args.limit,
+        column: args.column,
+    };
+    let reading = context.workspace.prepare_read(&args.path).await;
+    let is_secret = reading.is_secret();
+    let warning = format!(
+        "{} may hold secrets. The model's provider would get them.",
+        args.path
+    );
+    let work = async move {
         let text = reading.read(page).await?;
-        Ok(text + &rules::mention_nested(&args.path, turn.state))
-    });
-    Ok(Action { needs_a_person, ..action })
+        let mention = rules::mention_nested(&args.path, &context);
+        let mut output = Output::new(Kind::Read { path: args.path }, text);
+        output.add(Kind::Rules, &mention);
+        Ok(output)
+    };
+
+    let mut action = Action::new(&warning, work);
+    action.needs_a_person = is_secret;
+    Ok(action)
 }
 
 /// List files. Use it to see what is in a folder, or to find files by name.
@@ -44,9 +59,12 @@ pub struct ListDir {
     glob: Option<String>,
 }
 
-pub async fn list_dir(args: ListDir, turn: &Turn<'_>) -> Result<String> {
+pub async fn list_dir(args: ListDir, context: ToolContext) -> Result<String> {
     let path = args.path.unwrap_or_default();
-    turn.state.workspace.list_dir(&path, args.depth, args.glob.as_deref()).await
+    context
+        .workspace
+        .list_dir(&path, args.depth, args.glob.as_deref())
+        .await
 }
 
 /// Search all files for a text. Use it to find which file mentions or contains something.
@@ -61,9 +79,13 @@ pub struct GrepSearch {
     context: Option<usize>,
 }
 
-pub async fn grep_search(args: GrepSearch, turn: &Turn<'_>) -> Result<String> {
-    let (path, context) = (args.path.unwrap_or_default(), args.context.unwrap_or(0));
-    turn.state.workspace.grep(&args.pattern, &path, args.glob.as_deref(), context).await
+pub async fn grep_search(args: GrepSearch, context: ToolContext) -> Result<String> {
+    let path = args.path.unwrap_or_default();
+    let lines_around = args.context.unwrap_or(0);
+    context
+        .workspace
+        .grep(&args.pattern, &path, args.glob.as_deref(), lines_around)
+        .await
 }
 
 /// Write a whole file. Use it to create a file or replace all of it.
@@ -76,11 +98,17 @@ pub struct WriteFile {
     create_dirs: Option<bool>,
 }
 
-pub async fn write_file(args: WriteFile, turn: &Turn<'_>) -> Result<Action> {
+pub async fn write_file(args: WriteFile, context: ToolContext) -> Result<Action> {
     let create_dirs = args.create_dirs.unwrap_or(false);
-    let change = turn.state.workspace.prepare_write(&args.path, &args.content, create_dirs).await?;
-    turn.state.frontend.check_disk(&change).await?;
-    Ok(action_for(change))
+    // This works out the new bytes and the diff. It writes nothing yet.
+    let change = context
+        .workspace
+        .prepare_write(&args.path, &args.content, create_dirs)
+        .await?;
+    Ok(Action::for_change(
+        change,
+        Kind::Written { path: args.path },
+    ))
 }
 
 /// Replace text in a file. Use it to change part of an existing file.
@@ -95,14 +123,11 @@ pub struct EditFile {
     all: Option<bool>,
 }
 
-pub async fn edit_file(args: EditFile, turn: &Turn<'_>) -> Result<Action> {
+pub async fn edit_file(args: EditFile, context: ToolContext) -> Result<Action> {
     let all = args.all.unwrap_or(false);
-    let change = turn.state.workspace.prepare_edit(&args.path, &args.old, &args.new, all).await?;
-    turn.state.frontend.check_disk(&change).await?;
-    Ok(action_for(change))
-}
-
-fn action_for(change: Change) -> Action {
-    let needs_a_person = change.is_secret();
-    Action { needs_a_person, ..Action::new(&change.diff(), async move |_| change.apply().await) }
+    let change = context
+        .workspace
+        .prepare_edit(&args.path, &args.old, &args.new, all)
+        .await?;
+    Ok(Action::for_change(change, Kind::Edited { path: args.path }))
 }

@@ -1,34 +1,51 @@
-//! The tools. Each is a struct of arguments, a function, and a line in [`register`].
+//! The tools. To add one, write a struct of arguments and a function, and list it in [`all`].
 //!
-//! The doc comments on those structs are sent to the model. They are all that it knows of a tool,
-//! so each says when to use it.
+//! * For a tool that only reads, copy `calc`, and list it with `Tool::read`.
+//! * For a tool that asks first, copy `shell`, and list it with `Tool::new` and its `Risk`. Its
+//!   function returns an `Action`: a preview, and the work. The asking is done for you.
+//!
+//! The `///` comments on the struct and its fields are sent to the model. They are all that it knows
+//! of a tool, so each says when to use it.
+//!
+//! A tool is the owner's alone until it declares its `Reach`. Only then can it go to a guest or a job.
 
 mod calc;
 mod files;
 mod research;
 mod schedule;
 pub mod send;
-mod shell;
+pub mod shell;
 pub mod time;
 mod web;
 
-use crate::registry::{Registry, Risk, Tool};
-use anyhow::Result;
+use crate::memory;
+use crate::tool::{Reach, Risk, Tool};
+use channels::Webhook;
+use std::collections::BTreeMap;
 use workspace_files::{ToolNames, set_tool_names};
 
-pub fn register(registry: &mut Registry) -> Result<()> {
-    set_tool_names(ToolNames { read: "read_file", edit: "edit_file" }); // for advice in errors
-    registry.add(Tool::new("read_file", Risk::Read, files::read_file))?;
-    registry.add(Tool::read("list_dir", files::list_dir))?;
-    registry.add(Tool::read("grep_search", files::grep_search))?;
-    registry.add(Tool::read("calc", async |args, _| calc::calc(args).await))?;
-    registry.add(Tool::new("write_file", Risk::Write, files::write_file))?;
-    registry.add(Tool::new("edit_file", Risk::Write, files::edit_file))?;
-    registry.add(Tool::new("run_command", Risk::External, shell::run_command))?;
-    registry.add(Tool::read("web_search", web::web_search))?;
-    registry.add(Tool::read("fetch_url", web::fetch_url))?;
-    registry.add(Tool::read("current_time", async |args, _| time::current_time(args)))?;
-    registry.add(Tool::read("research_topic", research::research_topic))?;
-    registry.add(Tool::new("schedule_task", Risk::Write, schedule::schedule_task))?;
-    Ok(())
+pub fn all(webhooks: BTreeMap<String, Webhook>) -> Vec<Tool> {
+    // The workspace's errors give advice, such as to read a file first, so it needs these names.
+    set_tool_names(ToolNames {
+        read: "read_file",
+        edit: "edit_file",
+    });
+    vec![
+        Tool::new("read_file", Risk::Read, files::read_file).reaching(Reach::Workspace),
+        Tool::read("list_dir", files::list_dir).reaching(Reach::Workspace),
+        Tool::read("grep_search", files::grep_search).reaching(Reach::Workspace),
+        Tool::read("calc", calc::calc).reaching(Reach::Nothing),
+        Tool::new("write_file", Risk::Write, files::write_file).reaching(Reach::Workspace),
+        Tool::new("edit_file", Risk::Write, files::edit_file).reaching(Reach::Workspace),
+        Tool::new("run_command", Risk::External, shell::run_command).reaching(Reach::Shell),
+        Tool::read("web_search", web::web_search).reaching(Reach::Network),
+        Tool::new("fetch_url", Risk::Read, web::fetch_url).reaching(Reach::Network),
+        Tool::read("current_time", time::current_time).reaching(Reach::Nothing),
+        Tool::read("research_topic", research::research_topic).reaching(Reach::Network),
+        Tool::new("schedule_task", Risk::Write, schedule::schedule_task).reaching(Reach::Schedule),
+        send::new(webhooks).reaching(Reach::Groups),
+        Tool::new("memory_save", Risk::Write, memory::tools::memory_save).reaching(Reach::Notes),
+        Tool::read("memory_search", memory::tools::memory_search).reaching(Reach::Memory),
+        Tool::read("session_search", memory::tools::session_search).reaching(Reach::Memory),
+    ]
 }

@@ -1,26 +1,38 @@
 //! Compaction by hand.
 
+use crate::context_window;
 use crate::conversation::Conversation;
 use crate::memory::compaction;
 use crate::response::Response;
 use crate::turn::Turn;
-use crate::window;
 
 impl Conversation {
     pub async fn compact(&mut self) -> Response {
-        let tools = self.agent.registry.specs(&self.state);
-        let limit = window::limit(self.state.client.window());
-        let mut turn = Turn::new(&mut self.state, self.agent.limits);
-        match compaction::compact(limit, None, &tools, &mut turn).await {
-            Ok(true) => Response::status(0),
-            Ok(false) => Response::text("Nothing to compact yet."),
-            Err(stop) => Response::status(turn.finish(&Err(stop))),
+        let state = &mut self.state;
+        let tools = state.registry.specs(&state.grants);
+        let limit = context_window::limit(state.client.window());
+        let mut turn = Turn::new(state);
+        match compaction::compact(limit, &tools, state, &mut turn).await {
+            Ok(has_changed) => {
+                state.usage += turn.budget().usage;
+                Response::text(if has_changed {
+                    ""
+                } else {
+                    "Nothing to compact yet."
+                })
+            }
+            Err(stop) => Response::ended(turn.finish(&Err(stop), state).await),
         }
     }
 
+    /// How full the context window is, for `/status`.
     pub fn window_use(&self) -> String {
-        let used = compaction::size(&self.agent.registry.specs(&self.state), &self.state);
+        let tools = self.state.registry.specs(&self.state.grants);
+        let used = compaction::size(&tools, &self.state);
         let window = self.state.client.window();
-        format!("{used} of {window} tokens ({}%)", used * 100 / window.max(1))
+        format!(
+            "{used} of {window} tokens ({}%)",
+            used * 100 / window.max(1)
+        )
     }
 }

@@ -3,8 +3,9 @@
 use crate::conversation::Conversation;
 use crate::mcp::names::is_mcp;
 use crate::mcp::on_demand::{LOAD, tokens};
-use crate::registry::Tool;
+use crate::permissions::why_off;
 use crate::response::Response;
+use crate::tool::Tool;
 use common::ToolSpec;
 use std::slice::from_ref;
 use text::one_line;
@@ -14,7 +15,8 @@ impl Conversation {
         if self.servers.is_empty() {
             return Response::text("There are no MCP servers here. --mcp FILE adds some.");
         }
-        let (registry, mut rows) = (&self.agent.registry, Vec::new());
+        let registry = &self.state.registry;
+        let mut rows = Vec::new();
         for server in &self.servers {
             let state = match &server.connection {
                 Ok(connection) => connection.state(),
@@ -26,27 +28,34 @@ impl Conversation {
                 rows.push((format!("  {}", tool.spec.name), self.describe_tool(tool)));
             }
         }
-        Response::table(rows).with_text(self.describe_cost())
+        Response {
+            text: self.describe_cost(),
+            ..Response::table(rows)
+        }
     }
 
     fn describe_tool(&self, tool: &Tool) -> String {
         let risk = format!("{:?}", tool.risk).to_lowercase();
         let facts = format!("{} tokens, {risk}", tokens(from_ref(&tool.spec)));
-        match tool.why_off(&self.state) {
+        match why_off(tool, &self.state.grants) {
             Some(why) => format!("{facts}, off: {why}"),
             None => facts,
         }
     }
 
     fn describe_cost(&self) -> String {
-        let registry = &self.agent.registry;
+        let registry = &self.state.registry;
         let is_for_servers = |spec: &ToolSpec| {
-            let tool = registry.find(&spec.name, &self.state);
+            let tool = registry.find(&spec.name, &self.state.grants);
             is_mcp(&spec.name) || tool.is_ok_and(|tool| tool.leads_to_others)
         };
-        let sent: Vec<ToolSpec> =
-            registry.specs(&self.state).into_iter().filter(is_for_servers).collect();
-        let (cost, window) = (tokens(&sent), self.state.client.window());
+        let sent: Vec<ToolSpec> = registry
+            .specs(&self.state.grants)
+            .into_iter()
+            .filter(is_for_servers)
+            .collect();
+        let cost = tokens(&sent);
+        let window = self.state.client.window();
         let mut text =
             format!("Each request pays {cost} tokens for them, of a window of {window}.");
         if sent.iter().any(|spec| spec.name == LOAD) {

@@ -1,4 +1,6 @@
-//! Each line is a slash command or a message. A command never prints: it returns what to show.
+//! The lines that begin with a slash. They are for us, and never go to the model.
+//!
+//! A command doesn't print. It returns what to show, so that it works in any frontend.
 
 mod agents;
 mod compact;
@@ -11,16 +13,21 @@ mod skills;
 mod switches;
 
 use crate::conversation::Conversation;
-use crate::frontend::Event;
+use crate::permissions::why_off;
 use crate::response::Response;
 use anyhow::Result;
-use repl::{parse_command, refuse_command};
+use common::Message;
+use repl::refuse_command;
 
+/// What `/help` shows.
 pub const COMMANDS: &[(&str, &str)] = &[
     ("/help", "list these commands"),
     ("/tools", "list the tools and their risk"),
     ("/status", "show the model, the limits and the tokens used"),
-    ("/model", "[NAME]: show the model, or switch to another of this provider's"),
+    (
+        "/model",
+        "[NAME]: show the model, or switch to another of this provider's",
+    ),
     ("/clear", "start a new conversation"),
     ("/new", "the same; the old one stays stored"),
     ("/sessions", "list this workspace's conversations"),
@@ -31,11 +38,23 @@ pub const COMMANDS: &[(&str, &str)] = &[
     ("/forget", "N: delete a note"),
     ("/skills", "list the skills"),
     ("/skill", "NAME [arguments]: load one"),
-    ("/unskill", "[NAME]: take one, or all, out of the model's view"),
-    ("/plan", "[on|off|go|TASK]: plan mode (also Shift+Tab); go takes up an unfinished plan"),
-    ("/agents", "[N]: list the agents and this session's children, or show all that one said"),
+    (
+        "/unskill",
+        "[NAME]: take one, or all, out of the model's view",
+    ),
+    (
+        "/plan",
+        "[on|off|go|TASK]: plan mode (also Shift+Tab); go takes up an unfinished plan",
+    ),
+    (
+        "/agents",
+        "[N]: list the agents and this session's children, or show all that one said",
+    ),
     ("/agent", "NAME TASK: give a task to one"),
-    ("/mcp", "list the MCP servers, their tools, and what those cost"),
+    (
+        "/mcp",
+        "list the MCP servers, their tools, and what those cost",
+    ),
     ("/jobs", "list the scheduled jobs"),
     ("/cancel", "ID: delete one"),
     ("/stop", "end the work that is under way"),
@@ -44,70 +63,104 @@ pub const COMMANDS: &[(&str, &str)] = &[
     ("/exit", "leave (also /quit and Ctrl-D)"),
 ];
 
+/// These ask neither the model nor the user, so a busy gateway need not make them wait.
+pub const QUICK_COMMANDS: &[&str] = &[
+    "/help",
+    "/tools",
+    "/status",
+    "/model",
+    "/new",
+    "/clear",
+    "/sessions",
+    "/memory",
+    "/jobs",
+    "/cancel",
+    "/stream",
+    "/think",
+];
+/// These may ask the model, so they count against a guest's tokens.
+pub const MODEL_COMMANDS: &[&str] = &["/compact", "/skill", "/plan", "/agent"];
+
 impl Conversation {
-    /// A frontend gives every line to this.
-    pub async fn handle(&mut self, line: &str) -> Result<Response> {
-        self.state.trace.input(line);
-        match parse_command(line) {
-            None => self.message(line).await,
-            Some(("/help", "")) => Ok(Response::table(COMMANDS.iter().copied())),
-            Some(("/tools", "")) => Ok(self.list_tools()),
-            Some(("/status", "")) => Ok(self.status()),
-            Some(("/model", name)) => self.state.client.switch_model(name).map(Response::text),
-            Some(("/clear" | "/new", "")) => self.start_anew().map(Response::text),
-            Some(("/sessions", argument)) => self.list_sessions(argument),
-            Some(("/resume", id)) => {
-                let recap = self.resume(Some(id))?;
-                self.state.frontend.show(Event::Info(&recap));
-                self.load_plan()?;
-                if self.state.is_planning() {
-                    self.state.frontend.show(Event::Info(&self.describe_mode().text));
-                }
-                self.offer_plan().await.map(Response::status)
-            }
-            Some(("/delete", id)) => self.delete(id).await,
-            Some(("/compact", "")) => Ok(self.compact().await),
-            Some(("/memory", "")) => self.list_notes(),
-            Some(("/forget", number)) => self.forget(number).await,
-            Some(("/skills", "")) => Ok(self.list_skills()),
-            Some(("/skill", argument)) => self.use_skill(argument).await,
-            Some(("/unskill", name)) => self.end_skill(name),
-            Some(("/plan", argument)) => self.plan_command(argument).await,
-            Some(("/agents", number)) => self.list_agents(number),
-            Some(("/agent", argument)) => self.use_agent(argument).await,
-            Some(("/mcp", "")) => Ok(self.list_servers()),
-            Some(("/jobs", "")) => self.list_jobs(),
-            Some(("/cancel", id)) => self.cancel_job(id),
+    /// `argument` is all that follows the name. It may be empty.
+    /// A command that starts a turn also needs the whole `line`, which may have piped input with it.
+    pub async fn run_command(
+        &mut self,
+        name: &str,
+        argument: &str,
+        line: &Message,
+    ) -> Result<Response> {
+        match (name, argument) {
+            ("/help", "") => Ok(Response::table(COMMANDS.to_vec())),
+            ("/tools", "") => Ok(self.list_tools()),
+            ("/status", "") => Ok(self.status()),
+            ("/model", model) => self.state.client.switch_model(model).map(Response::text),
+            ("/clear" | "/new", "") => self.start_anew().await,
+            ("/sessions", which) => self.list_sessions(which).await,
+            ("/resume", id) => self.resume_with_plan(id).await,
+            ("/delete", id) => self.delete(id).await,
+            ("/compact", "") => Ok(self.compact().await),
+            ("/memory", "") => self.list_notes().await,
+            ("/forget", number) => self.forget(number).await,
+            ("/skills", "") => self.list_skills().await,
+            ("/skill", words) => self.use_skill(words, line).await,
+            ("/unskill", skill) => self.end_skill(skill).await,
+            ("/plan", words) => self.plan_command(words, line).await,
+            ("/agents", number) => self.list_agents(number).await,
+            ("/agent", words) => self.use_agent(words, line).await,
+            ("/mcp", "") => Ok(self.list_servers()),
+            ("/jobs", "") => self.list_jobs().await,
+            ("/cancel", id) => self.cancel_job(id).await,
             // During a turn, the frontend acts on it without asking us.
-            Some(("/stop", "")) => Ok(Response::text("Nothing is running.")),
-            Some(("/stream", argument)) => self.switch_streaming(argument),
-            Some(("/think", argument)) => self.switch_thinking(argument),
-            Some(("/exit" | "/quit", "")) => Ok(Response::leave()),
-            Some((name, _)) => Err(refuse_command(name, COMMANDS)),
+            ("/stop", "") => Ok(Response::text("Nothing is running.")),
+            ("/stream", switch) => self.switch_streaming(switch),
+            ("/think", switch) => self.switch_thinking(switch),
+            ("/exit" | "/quit", "") => Ok(Response::leave()),
+            _ => Err(refuse_command(name, COMMANDS)),
         }
     }
 
+    /// The lines that Tab can complete.
+    pub fn completions(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        for (name, _) in COMMANDS {
+            lines.push(name.to_string());
+        }
+        lines.extend(self.session_completions());
+        lines.extend(self.skill_completions());
+        lines.extend(self.agent_completions());
+        lines
+    }
+
     fn list_tools(&self) -> Response {
-        Response::table(self.agent.registry.tools.iter().map(|tool| {
+        let mut rows = Vec::new();
+        for tool in &self.state.registry.tools {
             let risk = format!("{:?}", tool.risk).to_lowercase();
-            match tool.why_off(&self.state) {
-                Some(why) => (&tool.spec.name, format!("{risk:8}  off: {why}")),
-                None => (&tool.spec.name, format!("{risk:8}  {}", tool.spec.description)),
-            }
-        }))
+            let about = match why_off(tool, &self.state.grants) {
+                Some(reason) => format!("off: {reason}"),
+                None => tool.spec.description.clone(),
+            };
+            rows.push((&tool.spec.name, format!("{risk:8}  {about}")));
+        }
+        Response::table(rows)
     }
 
     fn status(&self) -> Response {
-        let client = &self.state.client;
+        let state = &self.state;
+        let model = format!(
+            "{}, {:?} protocol",
+            state.client.model(),
+            state.client.protocol()
+        );
         Response::table([
-            ("model", format!("{}, {:?} protocol", client.model(), client.protocol())),
-            ("limits", self.agent.limits.to_string()),
-            ("used", self.state.usage.borrow().to_string()),
+            ("model", model),
+            ("limits", state.limits.to_string()),
+            ("used", state.usage.to_string()),
             ("by agent", self.tokens_by_agent()),
-            ("cached", format!("{} of the tokens in", self.state.usage.borrow().cached)),
+            ("cached", format!("{} of the tokens in", state.usage.cached)),
             ("window", self.window_use()),
-            ("messages", self.state.history.view().len().to_string()),
-            ("session", self.state.history.id.clone()),
+            ("messages", state.history.len().to_string()),
+            ("session", state.history.id.clone()),
         ])
     }
 }

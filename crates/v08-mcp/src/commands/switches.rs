@@ -6,8 +6,8 @@ use anyhow::{Result, bail};
 
 impl Conversation {
     pub fn switch_streaming(&mut self, argument: &str) -> Result<Response> {
-        self.state.streaming = switch(argument, self.state.streaming)?;
-        Ok(announce("Streaming", self.state.streaming))
+        self.state.is_streaming = switch(argument, self.state.is_streaming)?;
+        Ok(announce("Streaming", self.state.is_streaming))
     }
 
     pub fn switch_thinking(&mut self, argument: &str) -> Result<Response> {

@@ -1,37 +1,49 @@
 //! A job runs in a conversation of its own, but the user reads its report in their chat, and may
 //! answer it there. So the chat's model is given the report before their next message.
 
-use super::lane::Lane;
+use super::queue::Queue;
 use crate::store::session::Session;
 use anyhow::Result;
 use channels::Chat;
-use common::{ATTACHED, Message};
+use common::{Kind, Message};
 
-impl Lane {
-    pub fn tell_reports(&self, history: &mut Session) -> Result<()> {
-        let mut texts = Vec::new();
+impl Queue {
+    pub async fn tell_reports(&self, history: &mut Session) -> Result<()> {
+        let mut reports = Vec::new();
         // On some platforms, an answer to a report starts a thread, which is a new conversation.
         if self.chat.thread.is_some() && !history.is_stored() {
-            texts = self.reports_in(&Chat { thread: None, ..self.chat.clone() })?;
+            reports = self.reports_in(&Chat {
+                thread: None,
+                ..self.chat.clone()
+            })?;
         }
-        texts.extend(self.take_reports()?);
-        texts.into_iter().try_for_each(|text| history.push(Message::user(text)))
+        reports.extend(self.take_reports()?);
+        if reports.is_empty() {
+            return Ok(());
+        }
+        for report in reports {
+            history.push(report);
+        }
+        history.save().await
     }
 
-    pub fn take_reports(&self) -> Result<Vec<String>> {
-        let texts = self.reports_in(&self.chat)?;
-        if !texts.is_empty() {
+    /// Each report is given only once.
+    pub fn take_reports(&self) -> Result<Vec<Message>> {
+        let reports = self.reports_in(&self.chat)?;
+        if !reports.is_empty() {
             self.shared.store.clear_reports(&self.chat)?;
         }
-        Ok(texts)
+        Ok(reports)
     }
 
-    /// They come after `ATTACHED`, because the user did not write them.
-    fn reports_in(&self, chat: &Chat) -> Result<Vec<String>> {
+    /// Each is quoted, because the user did not write it.
+    fn reports_in(&self, chat: &Chat) -> Result<Vec<Message>> {
         let reports = self.shared.store.reports(chat)?.into_iter();
         let describe = |(job, text): (i64, String)| {
             let quoted = text.replace('\n', "\n> ");
-            format!("{ATTACHED}Your job {job} has run, and sent the user this report:\n> {quoted}")
+            let text =
+                format!("Your job {job} has run, and sent the user this report:\n> {quoted}");
+            Message::of_kind(Kind::Quoted, text)
         };
         Ok(reports.map(describe).collect())
     }

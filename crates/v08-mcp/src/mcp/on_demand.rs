@@ -5,8 +5,9 @@
 //! call only the tools in the request. Hence a second tool, which carries a call to any of them.
 
 use super::names::is_mcp;
-use crate::registry::{Registry, Tool};
-use crate::state::State;
+use crate::permissions::{Grants, why_off};
+use crate::registry::Registry;
+use crate::tool::{Reach, Tool, ToolContext};
 use anyhow::{Result, bail, ensure};
 use common::{ToolCall, ToolSpec};
 use schemars::JsonSchema;
@@ -21,20 +22,28 @@ const CALL: &str = "call_tool";
 const MAX_ADVERTISED: usize = 100;
 const MAX_FOUND: usize = 30;
 
+/// What these schemas add to a request.
 pub fn tokens(tools: &[ToolSpec]) -> usize {
-    tools.iter().map(|tool| estimate_tokens(&json!(tool).to_string())).sum()
+    tools
+        .iter()
+        .map(|tool| estimate_tokens(&json!(tool).to_string()))
+        .sum()
 }
 
-/// Decides for this registry. A child or a guest has fewer tools, so for them we decide again.
-pub fn fit_to_window(registry: &mut Registry, state: &State) -> Result<()> {
-    registry.tools.retain(|tool| !tool.leads_to_others);
-    let mut offered = registry.tools.clone();
-    offered.retain(|tool| is_mcp(&tool.spec.name) && state.permissions.includes(&tool.spec.name));
+/// Decides for this registry. A subagent has fewer tools than its parent, so its schemas may fit.
+pub fn fit_to_window(registry: &mut Registry, grants: &Grants, window: usize) -> Result<()> {
+    let is_offered =
+        |tool: &&Tool| is_mcp(&tool.spec.name) && grants.tools.includes(&tool.spec.name);
+    let offered: Vec<Tool> = registry.tools.iter().filter(is_offered).cloned().collect();
     let specs: Vec<ToolSpec> = offered.iter().map(|tool| tool.spec.clone()).collect();
 
-    let room = state.client.window() / 10;
+    let room = window / 10;
     let fits = tokens(&specs) <= room && specs.len() <= MAX_ADVERTISED;
-    for tool in registry.tools.iter_mut().filter(|tool| is_mcp(&tool.spec.name)) {
+    for tool in registry
+        .tools
+        .iter_mut()
+        .filter(|tool| is_mcp(&tool.spec.name))
+    {
         tool.is_advertised = fits;
     }
     if fits {
@@ -42,11 +51,16 @@ pub fn fit_to_window(registry: &mut Registry, state: &State) -> Result<()> {
     }
 
     let offered = Rc::new(offered);
-    let mut load = Tool::read(LOAD, async move |args, turn| load_tool(args, &offered, turn.state));
+    let mut load = Tool::read(LOAD, move |args, context| {
+        load_tool(args, offered.clone(), context)
+    });
     load.spec.description += &index(&specs, room);
-    let call = Tool::read(CALL, async |args, _| call_tool(args));
-    registry.add(Tool { leads_to_others: true, ..load })?;
-    registry.add(Tool { leads_to_others: true, ..call })
+    for mut tool in [load, Tool::read(CALL, call_tool)] {
+        tool.leads_to_others = true;
+        // A call that is carried is decided on as a call of the real tool, with that one's reach.
+        registry.add(tool.reaching(Reach::Nothing))?;
+    }
+    Ok(())
 }
 
 /// The names, or where even those are too many, the first of them.
@@ -54,7 +68,10 @@ fn index(specs: &[ToolSpec], room: usize) -> String {
     let mut index = String::from(" The tools:");
     for (listed, spec) in specs.iter().enumerate() {
         if estimate_tokens(&index) > room {
-            return format!("{index} and {} more, which a word finds.", specs.len() - listed);
+            return format!(
+                "{index} and {} more, which a word finds.",
+                specs.len() - listed
+            );
         }
         index += &format!(" {}", spec.name);
     }
@@ -68,23 +85,39 @@ struct LoadTool {
     name: String,
 }
 
-fn load_tool(args: LoadTool, tools: &[Tool], state: &State) -> Result<String> {
+async fn load_tool(args: LoadTool, tools: Rc<Vec<Tool>>, context: ToolContext) -> Result<String> {
     let word = args.name.trim().to_lowercase();
     let mentions = |tool: &&Tool| {
-        format!("{} {}", tool.spec.name, tool.spec.description).to_lowercase().contains(&word)
+        format!("{} {}", tool.spec.name, tool.spec.description)
+            .to_lowercase()
+            .contains(&word)
     };
     let found: Vec<&Tool> = tools.iter().filter(mentions).collect();
-    ensure!(!found.is_empty(), "no tool is called that. Give a listed name, or one word.");
-    let meant = found.iter().find(|tool| tool.spec.name == args.name.trim() || found.len() == 1);
+    ensure!(
+        !found.is_empty(),
+        "no tool is called that. Give a listed name, or one word."
+    );
+    let meant = found
+        .iter()
+        .find(|tool| tool.spec.name == args.name.trim() || found.len() == 1);
     if let Some(tool) = meant {
-        return match tool.why_off(state) {
+        return match why_off(tool, &context.grants) {
             Some(reason) => bail!("`{}` is switched off ({reason}).", tool.spec.name),
             None => Ok(json!(tool.spec).to_string()),
         };
     }
-    let line = |it: &&Tool| format!("{}: {}\n", it.spec.name, one_line(&it.spec.description, 100));
+    let line = |it: &&Tool| {
+        format!(
+            "{}: {}\n",
+            it.spec.name,
+            one_line(&it.spec.description, 100)
+        )
+    };
     let lines: String = found.iter().take(MAX_FOUND).map(line).collect();
-    Ok(format!("{lines}{} tools match. Load one by its whole name.", found.len()))
+    Ok(format!(
+        "{lines}{} tools match. Load one by its whole name.",
+        found.len()
+    ))
 }
 
 /// Call a tool that load_tool has shown you.
@@ -100,7 +133,9 @@ pub fn carried_call(call: &ToolCall) -> ToolCall {
         return call.clone();
     }
     let spec = ToolSpec::of::<CallTool>(CALL);
-    let Ok(carried) = spec.arguments::<CallTool>(call) else { return call.clone() };
+    let Ok(carried) = spec.arguments::<CallTool>(call) else {
+        return call.clone();
+    };
     if !is_mcp(&carried.name) || spec.check_unknown(call, false).is_err() {
         return call.clone();
     }
@@ -109,6 +144,6 @@ pub fn carried_call(call: &ToolCall) -> ToolCall {
 }
 
 /// Only a `call_tool` that carries no proper call gets here.
-fn call_tool(_: CallTool) -> Result<String> {
+async fn call_tool(_args: CallTool, _context: ToolContext) -> Result<String> {
     bail!("not run. Give as `name` one that {LOAD} lists, and put all else inside `arguments`.")
 }

@@ -11,7 +11,17 @@ impl Store {
     }
 
     pub fn agree_to(&self, servers: &str) -> Result<()> {
-        self.db.execute("REPLACE INTO agreements VALUES (?, ?)", (&self.workspace, servers))?;
+        self.db.execute(
+            "REPLACE INTO agreements VALUES (?, ?)",
+            (&self.workspace, servers),
+        )?;
         Ok(())
     }
 }
+
+pub const TABLES: &[&str] = &["
+    CREATE TABLE agreements (
+        workspace TEXT PRIMARY KEY,
+        servers TEXT NOT NULL -- as the user was shown them
+    );
+"];

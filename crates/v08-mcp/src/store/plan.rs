@@ -2,11 +2,9 @@
 //! model can write anything there, "the user has accepted" included.
 
 use super::session::Session;
+use crate::step::{Status, Step, Verdict};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
-
-/// The tools that accepting a plan approves.
-pub const APPROVED: &[&str] = &["write_file", "edit_file"];
 
 /// This is stored as JSON, so a new field needs a default.
 #[derive(Clone, Default, Deserialize, Serialize)]
@@ -19,47 +17,17 @@ pub struct Plan {
     pub next: usize,
     /// How many messages the session had when the work began.
     pub first_message: Option<usize>,
+    /// What all its turns have used.
     pub tokens: usize,
-}
-
-#[derive(Clone, Default, Deserialize, Serialize)]
-pub struct Step {
-    pub title: String,
-    pub detail: String,
-    pub check: Option<String>,
-    pub agent: Option<String>,
-    pub status: Status,
-    /// What came of it.
-    pub note: String,
-}
-
-#[derive(Clone, Copy, Default, Deserialize, PartialEq, Serialize)]
-pub enum Status {
-    #[default]
-    Pending,
-    Done,
-    /// The model says that it is done, and its check could not run.
-    Unchecked,
-    Failed,
-    Skipped,
-}
-
-/// How a step ended.
-pub struct Verdict {
-    pub status: Status,
-    pub note: String,
-}
-
-impl Verdict {
-    pub fn new(status: Status, note: impl Into<String>) -> Self {
-        Self { status, note: note.into() }
-    }
 }
 
 impl Plan {
     /// A revision replaces only the future. What was done, and what failed, stays on the record.
     pub fn revise(&mut self, new: Plan) {
-        let failed = self.steps.get(self.next).is_some_and(|step| step.status == Status::Failed);
+        let failed = self
+            .steps
+            .get(self.next)
+            .is_some_and(|step| step.status == Status::Failed);
         self.next += usize::from(failed);
         self.steps.truncate(self.next);
         self.steps.extend(new.steps);
@@ -81,26 +49,55 @@ impl Plan {
 }
 
 impl Session {
-    pub fn save_plan(&self, is_planning: bool, plan: Option<&Plan>) -> Result<()> {
-        if self.is_stored() {
-            let row = (&self.id, is_planning, serde_json::to_string(&plan)?);
-            self.store.db.execute("REPLACE INTO plans VALUES (?, ?, ?)", row)?;
-            if plan.is_some() {
-                self.store.count_as_chat(&self.id)?; // `--continue` must find a plan that waits
-            }
+    /// A session in which nothing has been said has no row, and so no plan.
+    pub async fn save_plan(&self, is_planning: bool, plan: Option<&Plan>) -> Result<()> {
+        if !self.is_stored() {
+            return Ok(());
         }
-        Ok(())
+        let id = self.id.clone();
+        let json = serde_json::to_string(&plan)?;
+        let has_plan = plan.is_some();
+        let saving = self.store.run(move |store| {
+            store.db.execute(
+                "REPLACE INTO plans VALUES (?, ?, ?)",
+                (&id, is_planning, &json),
+            )?;
+            if has_plan {
+                store.count_as_chat(&id)?; // `--continue` must find a plan that waits
+            }
+            Ok(())
+        });
+        saving.await
     }
 
-    pub fn was_planning(&self) -> Result<bool> {
+    pub async fn was_planning(&self) -> Result<bool> {
+        let id = self.id.clone();
         let sql = "SELECT planning FROM plans WHERE session = ?";
-        Ok(self.store.db.rows(sql, [&self.id])?.pop() == Some((true,)))
+        let mut rows = self
+            .store
+            .run(move |store| store.db.rows(sql, [&id]))
+            .await?;
+        Ok(rows.pop() == Some((true,)))
     }
 
-    pub fn load_plan(&self) -> Result<Option<Plan>> {
+    pub async fn load_plan(&self) -> Result<Option<Plan>> {
+        let id = self.id.clone();
         let sql = "SELECT json FROM plans WHERE session = ?";
-        let row: Option<(String,)> = self.store.db.rows(sql, [&self.id])?.pop();
-        let Some((json,)) = row else { return Ok(None) };
+        let mut rows: Vec<(String,)> = self
+            .store
+            .run(move |store| store.db.rows(sql, [&id]))
+            .await?;
+        let Some((json,)) = rows.pop() else {
+            return Ok(None);
+        };
         serde_json::from_str(&json).context("this session's plan is damaged")
     }
 }
+
+pub const TABLES: &[&str] = &["
+    CREATE TABLE plans (
+        session TEXT PRIMARY KEY REFERENCES sessions ON DELETE CASCADE,
+        planning INTEGER NOT NULL,
+        json TEXT NOT NULL -- the unfinished plan, or null
+    );
+"];

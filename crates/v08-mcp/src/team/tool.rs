@@ -1,21 +1,24 @@
-//! To the model, another agent is one more tool. Starting one changes nothing, so it is a read: the
-//! child's own calls pass the gates, one by one.
+//! To the model, another agent is one more tool. Starting one changes nothing, so it is a read. The
+//! subagent's own calls are then decided on, one by one.
 
 use super::Team;
-use crate::agent::DELEGATE;
-use crate::registry::{Registry, Tool};
-use crate::turn::Turn;
+use crate::tool::{Action, Risk, Tool, ToolContext};
 use anyhow::{Result, ensure};
+use common::Message;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use std::rc::Rc;
 
-pub fn register(registry: &mut Registry, team: Rc<Team>) -> Result<()> {
-    let shared = team.clone();
-    let mut tool =
-        Tool::read(DELEGATE, async move |args, turn| delegate(args, &shared, turn).await);
-    tool.spec.parameters["properties"]["agent"]["description"] = team.roster.index.clone().into();
-    registry.add(tool)
+pub const NAME: &str = "delegate";
+
+pub fn new(team: Rc<Team>) -> Tool {
+    let index = team.roster.index.clone();
+    let mut tool = Tool::new(NAME, Risk::Read, move |args, context| {
+        delegate(args, team.clone(), context)
+    });
+    tool.spec.parameters["properties"]["agent"]["description"] = index.into();
+    tool.runs_side_by_side = true;
+    tool
 }
 
 /// Give a task to another agent, and get its report. Use it when asked to, or for work that needs
@@ -27,8 +30,16 @@ struct Delegate {
     task: String,
 }
 
-async fn delegate(args: Delegate, team: &Team, turn: &Turn<'_>) -> Result<String> {
-    let report = team.run(&args.agent, &args.task, turn).await?;
-    ensure!(report.ending.is_ok(), report.text());
-    Ok(report.text())
+/// Calls are prepared in order, so the subagents are numbered in order. Only their work overlaps.
+async fn delegate(args: Delegate, team: Rc<Team>, context: ToolContext) -> Result<Action> {
+    // The model wrote the task, so it is not a typed message: a host in it counts for nothing.
+    let subagent = team
+        .open(&args.agent, Message::user(args.task), context)
+        .await?;
+    let work = async move {
+        let report = team.run(subagent).await?;
+        ensure!(report.result.is_ok(), report.text());
+        Ok(report.text())
+    };
+    Ok(Action::new("", work))
 }

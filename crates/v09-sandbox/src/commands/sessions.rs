@@ -1,13 +1,13 @@
-//! Starting, listing, resuming and deleting sessions.
+//! Listing, resuming and deleting sessions.
 
 use crate::conversation::Conversation;
+use crate::frontend::{Answer, Choice, Question};
 use crate::memory::recall::recall_files;
+use crate::question;
 use crate::response::Response;
-use crate::state::State;
 use crate::store::session::Session;
-use crate::{prompt, rules};
 use anyhow::{Context, Result, ensure};
-use common::Role;
+use common::{Message, Role};
 use database::STILL_ON_DISK;
 use text::one_line;
 
@@ -15,72 +15,64 @@ const LISTED: u32 = 20;
 const RECAPPED: usize = 6;
 
 impl Conversation {
-    pub fn start_anew(&mut self) -> Result<String> {
-        let State { history, workspace, client, frontend, .. } = &self.state;
-        let (store, share) = (history.store.clone(), prompt::share(client.window()));
-        let rules = rules::gather(&self.own_rules, workspace, share, frontend.as_ref());
-        let prompt = prompt::build(&rules, &store, &self.skills, workspace)?;
-        self.state.history = Session::new(store, prompt);
-        self.state.workspace.forget_reads();
-        self.state.gauge.take();
-        self.state.plan = None;
-        Ok("Started a new conversation.".into())
+    pub async fn list_sessions(&self, which: &str) -> Result<Response> {
+        ensure!(
+            ["", "all"].contains(&which),
+            "say /sessions or /sessions all"
+        );
+        let limit = if which == "all" { u32::MAX } else { LISTED };
+        let store = &self.state.history.store;
+        let sessions = store.run(move |store| store.sessions(limit)).await?;
+        let rows = sessions
+            .iter()
+            .map(|(id, when, title)| (id, format!("{when}  {title}")));
+        let mut response = Response::table(rows);
+        if sessions.is_empty() {
+            response.text = "This workspace has no sessions yet.".into();
+        } else if sessions.len() == limit as usize {
+            response.text = "/sessions all lists the older ones too.".into();
+        }
+        Ok(response)
     }
 
-    pub fn list_sessions(&self, argument: &str) -> Result<Response> {
-        ensure!(["", "all"].contains(&argument), "say /sessions or /sessions all");
-        let limit = if argument == "all" { u32::MAX } else { LISTED };
-        let sessions = self.state.history.store.sessions(limit)?;
-        let remark = match sessions.len() {
-            0 => "This workspace has no sessions yet.",
-            count if count == limit as usize => "/sessions all lists the older ones too.",
-            _ => "",
-        };
-        let rows = sessions.iter().map(|(id, when, title)| (id, format!("{when}  {title}")));
-        Ok(Response::table(rows).with_text(remark))
-    }
-
-    /// `None` is the latest session. Returns a reminder of how it ended.
-    pub fn resume(&mut self, prefix: Option<&str>) -> Result<String> {
+    /// Goes back to the session whose id starts with `prefix`, or else to the latest. Returns a
+    /// reminder of how it ended.
+    pub async fn resume(&mut self, prefix: Option<&str>) -> Result<String> {
+        let id = self.find_session(prefix).await?;
         let store = self.state.history.store.clone();
-        let id = match prefix {
-            Some(prefix) => store.find_session(prefix)?,
-            None => {
-                let latest = store.sessions(1)?.pop();
-                latest.context("this workspace has no session to continue; leave out --continue")?.0
-            }
-        };
-        let mut said = store.messages(&id, 0)?; // first, so that a failure changes nothing
+        let session = id.clone();
+        // These are read first, so that a damaged session changes nothing.
+        let messages = store
+            .run_long_read(move |store| store.messages(&session, 0))
+            .await?;
         if id != self.state.history.id {
             if !store.is_one_off {
-                store.count_as_chat(&id)?;
+                let session = id.clone();
+                store
+                    .run(move |store| store.count_as_chat(&session))
+                    .await?;
             }
-            self.state.history = Session::resume(store, &id)?;
-            recall_files(&said, &self.state.workspace);
-            self.state.gauge.take();
+            self.state.history = Session::resume(store, &id).await?;
+            self.state.last_request = Default::default();
+            recall_files(&messages, &self.state.workspace);
+            for message in &messages {
+                self.state.grants.addresses.note(&message.parts);
+            }
         }
-        said.retain(|it| matches!(it.role, Role::User | Role::Assistant));
-        said.retain(|it| !it.as_typed().is_empty());
-        let mut recap = format!("Resumed session {id}.");
-        for message in &said[said.len().saturating_sub(RECAPPED)..] {
-            let mark = if message.role == Role::User { ">" } else { " " };
-            recap += &format!("\n{mark} {}", one_line(message.as_typed(), 200));
-        }
-        Ok(recap)
+        Ok(format!("Resumed session {id}.{}", recap(&messages)))
     }
 
     pub async fn delete(&mut self, prefix: &str) -> Result<Response> {
-        let store = self.state.history.store.clone();
-        let id = store.find_session(prefix)?;
+        let id = self.find_session(Some(prefix)).await?;
         let question = format!("Delete session {id} for good?");
         ensure!(self.is_sure(&question).await, "nothing was deleted");
         let mut lines = Vec::new();
         if id == self.state.history.id {
-            lines.push(self.start_anew()?);
+            lines.push(self.start_anew().await?.text);
         }
-        let _lock = store.lock(&id)?;
+        let store = &self.state.history.store;
+        let _lock = store.lock(&id)?; // it is held until we return
         store.delete_session(&id).await?;
-        self.state.journal.forget(&id).await?;
         lines.push(format!("Deleted session {id}."));
         if !store.scrub_messages().await? {
             lines.push(STILL_ON_DISK.into());
@@ -88,15 +80,49 @@ impl Conversation {
         Ok(Response::text(lines.join("\n")))
     }
 
-    pub async fn is_sure(&self, question: &str) -> bool {
-        let sure = self.state.ask(self.state.frontend.confirm(question)).await == Some(true);
-        self.state.trace.choice(question, if sure { "yes" } else { "no" });
-        sure
+    /// Asks before a command does what can't be taken back.
+    pub async fn is_sure(&self, text: &str) -> bool {
+        if self.is_scripted {
+            self.state.trace.choice(text, Choice::Yes.word());
+            return true;
+        }
+        let question = Question::new(text, &[Choice::Yes, Choice::No]);
+        matches!(
+            question::ask(&question, &self.state).await,
+            Answer::Chosen(Choice::Yes, _)
+        )
     }
 
+    /// Only the terminal's prompt asks for these, and nothing else runs while that is shown.
     pub fn session_completions(&self) -> Vec<String> {
-        let sessions = self.state.history.store.sessions(1000).unwrap_or_default();
-        let lines = |id: &str| [format!("/resume {id}"), format!("/delete {id}")];
-        sessions.iter().flat_map(|(id, ..)| lines(id)).collect()
+        let mut lines = Vec::new();
+        for (id, _, _) in self.state.history.store.sessions(1000).unwrap_or_default() {
+            lines.push(format!("/resume {id}"));
+            lines.push(format!("/delete {id}"));
+        }
+        lines
     }
+
+    async fn find_session(&self, prefix: Option<&str>) -> Result<String> {
+        let store = &self.state.history.store;
+        if let Some(prefix) = prefix.map(str::to_owned) {
+            return store.run(move |store| store.find_session(&prefix)).await;
+        }
+        let latest = store.run(|store| store.sessions(1)).await?.pop();
+        let (id, _, _) =
+            latest.context("this workspace has no session to continue; leave out --continue")?;
+        Ok(id)
+    }
+}
+
+/// A line for each of the last few things that were said.
+fn recap(messages: &[Message]) -> String {
+    let mut said: Vec<&Message> = messages.iter().collect();
+    said.retain(|it| matches!(it.role, Role::User | Role::Assistant) && !it.main_text().is_empty());
+    let mut lines = String::new();
+    for message in &said[said.len().saturating_sub(RECAPPED)..] {
+        let mark = if message.role == Role::User { ">" } else { " " };
+        lines += &format!("\n{mark} {}", one_line(message.main_text(), 200));
+    }
+    lines
 }

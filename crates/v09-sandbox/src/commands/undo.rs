@@ -1,12 +1,13 @@
 //! `/diff`, `/undo` and `/redo`. They are commands and not tools, so no order in a file can use them.
 
 use crate::conversation::Conversation;
+use crate::ending::Ending;
 use crate::frontend::Event;
 use crate::response::Response;
 use crate::store::session::Session;
 use anyhow::{Context, Result, ensure};
 use checkpoints::{Checkpoint, Direction, Fate};
-use common::{ATTACHED, Message};
+use common::{Kind, Message};
 use text::name_some;
 
 const NOTHING: &str = "no turn's changes to files are on record here";
@@ -19,92 +20,150 @@ const MAX_NAMED: usize = 5;
 impl Conversation {
     pub async fn show_diff(&self) -> Result<Response> {
         let Some(checkpoint) = self.next_checkpoint(Direction::Undo).await? else {
-            return Ok(Response::text(format!("There is nothing to show: {NOTHING}.")));
+            return Ok(Response::text(format!(
+                "There is nothing to show: {NOTHING}."
+            )));
         };
-        let diffs = self.state.journal.diffs(&checkpoint).await?;
-        let text = format!("{}Changed by {}", checkpoint.passed_over, self.name_of(&checkpoint));
-        Ok(Response::diffs(diffs).with_text(text))
+        for diff in self.state.journal().diffs(&checkpoint).await? {
+            self.state.show(Event::Diff(&diff));
+        }
+        let text = format!(
+            "{}Changed by {}",
+            checkpoint.passed_over,
+            self.name_of(&checkpoint)
+        );
+        Ok(Response::text(text))
     }
 
     pub async fn undo(&mut self) -> Result<Response> {
-        self.state.journal.check_alone(&self.state.workspace)?;
+        self.state.journal().check_alone(&self.state.workspace)?;
         let checkpoint = self.next_checkpoint(Direction::Undo).await?;
         self.offer_overwritten(checkpoint.as_ref()).await;
         let checkpoint =
             checkpoint.with_context(|| format!("there is nothing to undo: {NOTHING}"))?;
         let name = self.name_of(&checkpoint);
         let files = list(&checkpoint.files);
-        let terms = format!("{}About to undo {name}\n{files}{ONLY_FILES}", checkpoint.passed_over);
-        self.state.frontend.show(Event::Info(&terms));
+        let terms = format!(
+            "{}About to undo {name}\n{files}{ONLY_FILES}",
+            checkpoint.passed_over
+        );
+        self.state.show(Event::Info(&terms));
         ensure!(self.is_sure("Undo it?").await, "nothing was undone");
         let next = "Another /undo takes the turn before, and /redo brings back what this one took.";
         self.restore(&checkpoint, next).await
     }
 
     pub async fn redo(&mut self) -> Result<Response> {
-        self.state.journal.check_alone(&self.state.workspace)?;
+        self.state.journal().check_alone(&self.state.workspace)?;
         let checkpoint = self.next_checkpoint(Direction::Redo).await?;
         let checkpoint =
             checkpoint.context("there is nothing to redo: no undo is on record here")?;
         let name = self.name_of(&checkpoint);
         let terms = format!("About to redo {name}\n{}", list(&checkpoint.files));
-        self.state.frontend.show(Event::Info(terms.trim_end()));
+        self.state.show(Event::Info(terms.trim_end()));
         ensure!(self.is_sure("Redo it?").await, "nothing was redone");
-        self.restore(&checkpoint, "/undo takes it back again.").await
+        self.restore(&checkpoint, "/undo takes it back again.")
+            .await
     }
 
     /// `next` says what the user may do afterwards.
     async fn restore(&mut self, checkpoint: &Checkpoint, next: &str) -> Result<Response> {
-        let fates = self.state.journal.restore(checkpoint, &self.state.history.id).await?;
-        self.tell_the_model(checkpoint, &list(&fates))?;
-        if fates.iter().any(|(_, fate)| matches!(fate, Fate::Failed(_))) {
-            let text =
-                format!("{}Mend that, then give the command again for the rest.", list(&fates));
-            return Ok(Response::status(1).with_text(text));
+        let fates = self
+            .state
+            .journal()
+            .restore(checkpoint, &self.state.history.id)
+            .await?;
+        self.tell_the_model(checkpoint, &list(&fates)).await?;
+        if fates
+            .iter()
+            .any(|(_, fate)| matches!(fate, Fate::Failed(_)))
+        {
+            let text = format!(
+                "{}Mend that, then give the command again for the rest.",
+                list(&fates)
+            );
+            return Ok(Response {
+                text,
+                ..Response::ended(Ending::Failed)
+            });
         }
         // The user has read the list already, unless it has changed while they did.
-        let news = if fates == checkpoint.files { String::new() } else { list(&fates) };
-        Ok(Response::text(format!("{news}{} {next}", sum_up(checkpoint, &fates))))
+        let news = if fates == checkpoint.files {
+            String::new()
+        } else {
+            list(&fates)
+        };
+        Ok(Response::text(format!(
+            "{news}{} {next}",
+            sum_up(checkpoint, &fates)
+        )))
     }
 
     /// The user may have saved a file while a command ran, and a later call have replaced it.
     async fn offer_overwritten(&self, next: Option<&Checkpoint>) {
-        let text = match self.state.journal.copy_out_overwritten(&self.state.workspace, next).await
+        let text = match self
+            .state
+            .journal()
+            .copy_out_overwritten(&self.state.workspace, next)
+            .await
         {
             Ok(None) => return,
             Ok(Some(folder)) => format!("are in {}", folder.display()),
             Err(error) => format!("can't be copied out: {error:#}"),
         };
         let text = format!("The versions of files that came and went within the turn {text}.");
-        self.state.frontend.show(Event::Info(&text));
+        self.state.show(Event::Info(&text));
     }
 
     async fn next_checkpoint(&self, direction: Direction) -> Result<Option<Checkpoint>> {
-        self.state.journal.next(&self.state.workspace, &self.state.history.id, direction).await
+        self.state
+            .journal()
+            .next(&self.state.workspace, &self.state.history.id, direction)
+            .await
     }
 
-    fn name_of(&self, Checkpoint { title, when, session, gap, .. }: &Checkpoint) -> String {
+    fn name_of(
+        &self,
+        Checkpoint {
+            title,
+            when,
+            session,
+            gap,
+            ..
+        }: &Checkpoint,
+    ) -> String {
         let is_ours = *session == self.state.history.id;
-        let place = if is_ours { String::new() } else { format!(" ({when}, session {session})") };
-        format!("the turn \"{title}\"{place}. {gap}").trim_end().to_owned()
+        let place = if is_ours {
+            String::new()
+        } else {
+            format!(" ({when}, session {session})")
+        };
+        format!("the turn \"{title}\"{place}. {gap}")
+            .trim_end()
+            .to_owned()
     }
 
     /// Its history still tells of the files as they were, and it would build on that.
-    fn tell_the_model(&mut self, checkpoint: &Checkpoint, files: &str) -> Result<()> {
+    async fn tell_the_model(&mut self, checkpoint: &Checkpoint, files: &str) -> Result<()> {
         let history = &mut self.state.history;
         let title = &checkpoint.title;
         let what = match checkpoint.direction {
             Direction::Undo => format!("undone the turn \"{title}\". Redo it only if they ask"),
             Direction::Redo => format!("brought back the turn \"{title}\""),
         };
-        let news = Message::user(format!("{ATTACHED}The user has {what}.\n{files}"));
+        let news = Message::of_kind(Kind::Remark, format!("The user has {what}.\n{files}"));
         // That session may have been deleted, or be open in another process.
         if checkpoint.session != history.id
-            && let Ok(mut other) = Session::resume(history.store.clone(), &checkpoint.session)
+            && let Ok(mut other) = Session::resume(history.store.clone(), &checkpoint.session).await
         {
-            other.push(news.clone())?;
+            other.push(news.clone());
+            other.save().await?;
         }
-        if history.is_stored() { history.push(news) } else { Ok(()) }
+        if history.is_stored() {
+            history.push(news);
+            history.save().await?;
+        }
+        Ok(())
     }
 }
 
@@ -119,7 +178,9 @@ fn sum_up(checkpoint: &Checkpoint, fates: &[(String, Fate)]) -> String {
             left.push(path.clone());
         }
     }
-    let is_whole = !fates.iter().any(|(_, fate)| matches!(fate, Fate::LeftOut(_)));
+    let is_whole = !fates
+        .iter()
+        .any(|(_, fate)| matches!(fate, Fate::LeftOut(_)));
     let mut text = String::from(match checkpoint.direction {
         Direction::Undo if is_whole => "Undone.",
         Direction::Undo => "Only partly taken back.",
@@ -133,7 +194,10 @@ fn sum_up(checkpoint: &Checkpoint, fates: &[(String, Fate)]) -> String {
 }
 
 fn is_left(fate: &Fate) -> bool {
-    matches!(fate, Fate::ChangedSince | Fate::Beside(_) | Fate::LeftOut(_) | Fate::Failed(_))
+    matches!(
+        fate,
+        Fate::ChangedSince | Fate::Beside(_) | Fate::LeftOut(_) | Fate::Failed(_)
+    )
 }
 
 /// What does not come back is listed first, since the end of a long list is cut.

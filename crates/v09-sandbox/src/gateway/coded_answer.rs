@@ -23,13 +23,20 @@ pub struct CodedAnswer {
 impl CodedAnswer {
     /// It tells questions apart. It is too short to prove who is answering.
     pub fn new_code() -> String {
-        SHAPE.iter().filter_map(|set| fastrand::choice(set.bytes())).map(char::from).collect()
+        SHAPE
+            .iter()
+            .filter_map(|set| fastrand::choice(set.bytes()))
+            .map(char::from)
+            .collect()
     }
 
     /// Takes it as a phone types it: in either case or width, in Chinese, with or without a slash.
     pub fn parse(message: &str) -> Option<Self> {
         let typed: Vec<char> = message.trim().chars().collect();
-        let plain: Vec<char> = typed.iter().map(|c| narrow(*c).to_ascii_uppercase()).collect();
+        let plain: Vec<char> = typed
+            .iter()
+            .map(|c| narrow(*c).to_ascii_uppercase())
+            .collect();
         let fits = |code: &[char]| code.iter().zip(SHAPE).all(|(c, set)| set.contains(*c));
         let start = plain.windows(SHAPE.len()).position(fits)?;
         let end = start + SHAPE.len();
@@ -38,9 +45,17 @@ impl CodedAnswer {
         }
         let word = String::from_iter(&plain[..start]).to_lowercase();
         let word = word.trim_start_matches('/').trim_end_matches(is_filler);
-        let choice = CHOICES.into_iter().find(|choice| means_in_words(word, choice))?;
-        let reason = String::from_iter(&typed[end..]).trim_start_matches(is_filler).to_owned();
-        Some(Self { choice, code: String::from_iter(&plain[start..end]), reason })
+        let choice = CHOICES
+            .into_iter()
+            .find(|choice| means_in_words(word, choice))?;
+        let reason = String::from_iter(&typed[end..])
+            .trim_start_matches(is_filler)
+            .to_owned();
+        Some(Self {
+            choice,
+            code: String::from_iter(&plain[start..end]),
+            reason,
+        })
     }
 }
 

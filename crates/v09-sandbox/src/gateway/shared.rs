@@ -1,21 +1,20 @@
 //! What all of a gateway's conversations use.
 
-use super::places::Places;
+use super::slots::Slots;
 use crate::store::Store;
 use channels::{Channels, Settings};
 use jiff::civil::Date;
 use std::cell::RefCell;
 use std::collections::HashMap;
+use std::rc::Rc;
 use tasks::CancellationToken;
 use term::Style;
 
 pub struct Shared {
-    pub settings: Settings,
+    pub settings: Rc<Settings>,
     pub channels: Channels,
     pub store: Store,
-    /// `--yes`. It speaks for the owner alone.
-    pub yes: bool,
-    pub places: Places,
+    pub slots: Slots,
     /// By account, the tokens of turns that are under way. They are stored when a turn ends.
     pub unsaved_tokens: RefCell<HashMap<String, usize>>,
     /// By job, the last day on which its chat was told that it is over a limit.
@@ -27,13 +26,12 @@ pub struct Shared {
 }
 
 impl Shared {
-    pub fn new(settings: Settings, channels: Channels, store: Store, yes: bool) -> Self {
+    pub fn new(settings: Rc<Settings>, channels: Channels, store: Store) -> Self {
         Self {
-            places: Places::new(settings.max_turns),
+            slots: Slots::new(settings.max_turns),
             settings,
             channels,
             store,
-            yes,
             unsaved_tokens: RefCell::default(),
             refused_jobs: RefCell::default(),
             private_paths: Vec::new(),
@@ -44,5 +42,8 @@ impl Shared {
 
 /// For whoever runs the gateway. It says who and when, and never what was said.
 pub fn log(text: &str) {
-    term::line(Style::Plain, &format!("{} {text}", jiff::ZonedDateTime::now().strftime("%F %T")));
+    term::line(
+        Style::Plain,
+        &format!("{} {text}", jiff::ZonedDateTime::now().strftime("%F %T")),
+    );
 }

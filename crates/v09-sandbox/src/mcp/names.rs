@@ -16,7 +16,10 @@ pub fn is_mcp(tool: &str) -> bool {
 pub fn prefix(server: &str) -> String {
     // No `__` of its own, or the tools of `git__hub` would pass for those of `git`.
     let plain = regex!("[^A-Za-z0-9-]+").replace_all(server, "_");
-    format!("{START}{}__", fit(server, plain.trim_matches('_'), MAX_SERVER_LENGTH))
+    format!(
+        "{START}{}__",
+        fit(server, plain.trim_matches('_'), MAX_SERVER_LENGTH)
+    )
 }
 
 pub fn of_tool(prefix: &str, tool: &str) -> String {
@@ -37,5 +40,7 @@ fn fit(real: &str, plain: &str, room: usize) -> String {
 
 /// FNV-1a. Rust's own hash may change with its next release, and people write these names down.
 fn fingerprint(name: &str) -> u32 {
-    name.bytes().fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
+    name.bytes().fold(0x811c_9dc5, |hash, byte| {
+        (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193)
+    })
 }

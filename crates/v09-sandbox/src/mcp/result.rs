@@ -14,7 +14,11 @@ pub fn for_model(result: &Value) -> Result<String> {
         pieces.push(data.to_string());
     }
     let text = pieces.join("\n");
-    let text = if text.trim().is_empty() { "[no output]" } else { &text };
+    let text = if text.trim().is_empty() {
+        "[no output]"
+    } else {
+        &text
+    };
     // Keys are hidden first, since half of one would not be recognised.
     let text = clip(&redact_result(text), MAX_OUTPUT_BYTES).into_owned();
     if result["isError"] == true {
@@ -29,14 +33,20 @@ fn describe(piece: &Value) -> String {
     if let Some(text) = source["text"].as_str() {
         return text.to_owned();
     }
-    let facts = [&piece["type"], &source["mimeType"], &source["name"], &source["uri"]];
+    let facts = [
+        &piece["type"],
+        &source["mimeType"],
+        &source["name"],
+        &source["uri"],
+    ];
     let facts: Vec<&str> = facts.into_iter().filter_map(Value::as_str).collect();
     format!("[not shown: {}]", one_line(&facts.join(", "), 300))
 }
 
 /// Whether `text` is `data` as JSON, or the one string that `data` wraps.
 fn repeats(text: &str, data: &Value) -> bool {
-    let wraps_it =
-        data.as_object().is_some_and(|it| it.len() == 1 && it.values().all(|it| it == text));
+    let wraps_it = data
+        .as_object()
+        .is_some_and(|it| it.len() == 1 && it.values().all(|it| it == text));
     wraps_it || text.parse::<Value>().is_ok_and(|parsed| parsed == *data)
 }

@@ -1,12 +1,12 @@
-//! Until now, every tool was a struct that we had written. This makes one from a server's JSON.
+//! Makes a tool from a server's JSON. It has no struct of arguments, so they stay a map.
 
 use super::server::Server;
 use super::{names, result};
-use crate::registry::{Action, Prepare, Risk, Tool};
+use crate::tool::{Action, Reach, Risk, Tool};
 use anyhow::{Context, Result, ensure};
-use common::{ToolCall, ToolSpec};
+use common::ToolSpec;
 use mcp_client::{Connection, plain_schema};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use std::rc::Rc;
 use text::{MAX_OUTPUT_BYTES, one_line};
 
@@ -22,49 +22,71 @@ pub fn make(described: &Value, server: &Server, connection: &Rc<Connection>) -> 
         description: one_line(description, MAX_DESCRIPTION_CHARS),
         parameters: plain_schema(&described["inputSchema"])?,
     };
-    ensure!(json!(spec).to_string().len() <= MAX_OUTPUT_BYTES, "its schema is over 16 KiB");
+    ensure!(
+        json!(spec).to_string().len() <= MAX_OUTPUT_BYTES,
+        "its schema is over 16 KiB"
+    );
 
     // We don't look at its `readOnlyHint`. Any server can say that of any tool.
-    let risk = if server.read_only.contains(&own_name) { Risk::Read } else { Risk::Write };
+    let risk = if server.read_only.contains(&own_name) {
+        Risk::Read
+    } else {
+        Risk::Write
+    };
 
-    let (connection, own_schema) = (connection.clone(), described["inputSchema"].clone());
-    let prepare: Rc<Prepare> = Rc::new(move |spec, call, _| {
-        let arguments = arguments(spec, &own_schema, call);
-        let action = arguments.map(|it| action_for(it, connection.clone(), own_name.clone()));
-        Box::pin(async { action })
+    let remote = Rc::new(RemoteTool {
+        connection: connection.clone(),
+        own_name,
+        own_schema: described["inputSchema"].clone(),
+        spec: spec.clone(),
     });
-    Ok(Tool {
-        spec,
-        risk,
-        is_advertised: true,
-        phase: None,
-        leads_to_others: false,
-        is_confined: false,
-        prepare,
-    })
+    let mut tool = Tool::new(&spec.name, risk, move |arguments, _context| {
+        prepare(arguments, remote.clone())
+    });
+    tool.spec = spec;
+    Ok(tool.reaching(Reach::Accounts))
 }
 
-fn action_for(arguments: Value, connection: Rc<Connection>, own_name: String) -> Action {
+/// A tool as its server knows it.
+struct RemoteTool {
+    connection: Rc<Connection>,
+    own_name: String,
+    own_schema: Value,
+    /// What the model is told of it.
+    spec: ToolSpec,
+}
+
+async fn prepare(arguments: Map<String, Value>, remote: Rc<RemoteTool>) -> Result<Action> {
+    let arguments = check(arguments, &remote.spec, &remote.own_schema)?;
     // We can't know what it will do, so all that we can show is what we will send.
-    Action::new(&format!("{arguments:#}"), async move |_| {
-        result::for_model(&connection.call(&own_name, arguments).await?)
-    })
+    let preview = format!("{arguments:#}");
+    let work = async move {
+        let result = remote.connection.call(&remote.own_name, arguments).await?;
+        result::for_model(&result)
+    };
+    Ok(Action::new(&preview, work))
 }
 
-/// The server checks them properly. We only catch the slips that models often make.
-fn arguments(spec: &ToolSpec, own_schema: &Value, call: &ToolCall) -> Result<Value> {
-    spec.check_unknown(call, false)?; // a server may pass over a misspelt `dry_run` in silence
-    let mut arguments: serde_json::Map<String, Value> = spec.arguments(call)?;
-    let required = spec.parameters["required"].as_array().cloned().unwrap_or_default();
+/// The server checks the arguments properly. We only catch the slips that models often make.
+fn check(mut arguments: Map<String, Value>, spec: &ToolSpec, own_schema: &Value) -> Result<Value> {
+    let required = spec.parameters["required"]
+        .as_array()
+        .cloned()
+        .unwrap_or_default();
     // A model writes null for "leave it out". But where a server takes null, it may mean "clear it".
     let takes_null = |name: &str| {
         required.contains(&json!(name))
-            || own_schema["properties"][name].to_string().contains("\"null\"")
+            || own_schema["properties"][name]
+                .to_string()
+                .contains("\"null\"")
     };
     arguments.retain(|name, value| !value.is_null() || takes_null(name));
     for name in required.iter().filter_map(Value::as_str) {
         let usage = spec.usage();
-        ensure!(arguments.contains_key(name), "not run: `{name}` is missing. Call it as {usage}.");
+        ensure!(
+            arguments.contains_key(name),
+            "not run: `{name}` is missing. Call it as {usage}."
+        );
     }
     Ok(arguments.into())
 }

@@ -2,19 +2,35 @@
 //! none, or a whole new repository with hooks of its own. We can't prevent that, so we look.
 
 use crate::frontend::Event;
-use crate::turn::Turn;
+use crate::state::State;
+use crate::tool::Pending;
+use anyhow::Result;
+use confinement::{Protections, Sandbox};
+use std::rc::Rc;
 use text::clip;
+use tokio::sync::oneshot::Receiver;
 
-/// Call after each action, however it has ended.
-pub async fn look_again(turn: &Turn<'_>) {
-    let before = turn.survey.take();
-    let (Some(before), Some(sandbox)) = (before, &turn.state.sandbox) else { return };
-    let changes = match sandbox.changes_since(before).await {
+/// The protected paths that a command has changed. The command sends what was protected when it
+/// began. One that never began, or could not write, sends nothing.
+pub async fn changed_paths(
+    before: Receiver<Protections>,
+    sandbox: Rc<Sandbox>,
+) -> Result<Vec<String>> {
+    match before.await {
+        Ok(before) => sandbox.changes_since(before).await,
+        Err(_) => Ok(Vec::new()),
+    }
+}
+
+/// Call after an action's work, however it has ended.
+pub async fn sound(alarm: Option<Pending<Vec<String>>>, state: &State) {
+    let Some(alarm) = alarm else { return };
+    let changes = match alarm.await {
         Ok(paths) => paths.join(", "),
         Err(error) => format!("we can't tell what ({error:#})"),
     };
     if !changes.is_empty() {
-        turn.show(Event::Caution(&format!(
+        state.show(Event::Caution(&format!(
             "That command made, moved or replaced what the sandbox protects: {}\nGit, editors and \
              agents take orders from such files. Read them before you use any of those here.",
             clip(&changes, 1000)

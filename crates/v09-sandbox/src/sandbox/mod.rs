@@ -1,50 +1,89 @@
 //! Assume that the model will be fooled. Whatever it reads may hold orders, and no prompt can be
 //! relied on to stop it from obeying. So we limit what its calls can do, whoever has thought of them.
 //!
-//! * This file: starting the sandbox, or refusing to start.
+//! * This file: starting the sandbox, or refusing to start, and holding the file tools to it.
 //! * `policy`: what a command may change and read, and why.
 //! * `tool`: the confined `run_command`, and the one way out.
 //! * `refusal`: telling the model what has stopped a command.
 //! * `alarm`: noticing what could not be prevented.
-//! * `hosts`: which addresses may be fetched.
 
 pub mod alarm;
-pub mod hosts;
-pub mod policy;
+mod policy;
 mod refusal;
+#[cfg(test)]
+mod tests;
 pub mod tool;
 
-use crate::frontend::Event;
+use crate::frontend::{Event, Frontend};
 use crate::state::State;
+use crate::tool::Action;
 use anyhow::{Context, Result};
 use confinement::{Policy, Sandbox};
-use std::path::Path;
+use startup::{Mode, Run, existing_path};
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 const BANNER: &str = "sandbox: commands have no network, and write only in the workspace";
 const NEVER_RUN: &str = "The sandbox for macOS has never been run by its authors. Test it first.";
 
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Flags {
+    /// Offer run_command in a sandbox, and ask before fetching from a host that you haven't named
+    #[arg(long)]
+    pub sandbox: bool,
+    /// Let commands in the sandbox read this folder or file too
+    #[arg(long, value_name = "PATH", requires = "sandbox", value_parser = existing_path)]
+    pub sandbox_read: Vec<PathBuf>,
+}
+
+/// Returns `None` if there is to be no sandbox. `named_folders` hold the user's skills and agents.
+///
 /// It fails closed. To warn and go on unconfined would leave "always" with nothing behind it.
-pub async fn start(policy: Policy, home: &Path, state: &mut State) -> Result<()> {
-    let sandbox = Sandbox::start(policy, &state.workspace, home).await;
+pub async fn start(
+    flags: &Flags,
+    named_folders: &[PathBuf],
+    run: &Run,
+    frontend: &dyn Frontend,
+) -> Result<Option<Rc<Sandbox>>> {
+    if flags.sandbox {
+        let policy = policy::build(named_folders, &flags.sandbox_read);
+        return Ok(Some(start_with(policy, run, frontend).await?));
+    }
+    if run.mode != Mode::Demo {
+        return Ok(None);
+    }
+    // The demo plays anywhere. With no sandbox, `run_command` just stays switched off.
+    let started = start_with(policy::build(&[], &[]), run, frontend).await;
+    if let Err(error) = &started {
+        let warning = format!("{error:#}\nThe demo goes on, and its commands will not be run.");
+        frontend.show(Event::Warning(&warning));
+    }
+    Ok(started.ok())
+}
+
+async fn start_with(policy: Policy, run: &Run, frontend: &dyn Frontend) -> Result<Rc<Sandbox>> {
+    let sandbox = Sandbox::start(policy, &run.workspace, &run.home).await;
     let sandbox = sandbox.context("the sandbox cannot start, so nothing is run")?;
-    state.frontend.show(Event::Info(BANNER));
+    frontend.show(Event::Info(BANNER));
     if let Some(top) = sandbox.larger_repository().map(Path::display) {
-        state.frontend.show(Event::Warning(&format!(
+        frontend.show(Event::Warning(&format!(
             "Commands see only this part of {top}. To show them the rest, name it with --sandbox-read."
         )));
     }
-    state.sandbox = Some(Rc::new(sandbox));
     if cfg!(target_os = "macos") {
-        state.frontend.show(Event::Warning(NEVER_RUN));
+        frontend.show(Event::Warning(NEVER_RUN));
     }
-    Ok(())
+    Ok(Rc::new(sandbox))
 }
 
-/// The demo plays anywhere. With no sandbox, `run_command` just stays switched off.
-pub async fn start_for_demo(home: &Path, state: &mut State) {
-    if let Err(error) = start(policy::build(&[], &[]), home, state).await {
-        let warning = format!("{error:#}\nThe demo goes on, and its commands will not be run.");
-        state.frontend.show(Event::Warning(&warning));
+/// The file tools run outside the sandbox. So what it keeps a command from writing, "always" and
+/// `--yes` must not let them write.
+pub async fn guard_write(action: &mut Action, state: &State) -> Result<()> {
+    if let (Some(sandbox), Some(change)) = (&state.sandbox, &action.change)
+        && sandbox.guards(change).await?
+    {
+        action.needs_a_person = true;
     }
+    Ok(())
 }

@@ -26,8 +26,14 @@ const GIVES_ORDERS: &[&str] = &[
 ];
 
 /// In the user's home folder. They are outside the workspace, but may be links into it.
-const USERS_ORDERS: &[&str] =
-    &[".agents", ".claude/skills", ".claude/agents", ".bashrc", ".profile", ".zshrc"];
+const USERS_ORDERS: &[&str] = &[
+    ".agents",
+    ".claude/skills",
+    ".claude/agents",
+    ".bashrc",
+    ".profile",
+    ".zshrc",
+];
 
 /// In the user's home folder too. A skill may have scripts for the model to run.
 const USERS_SKILLS: &[&str] = &[".agents/skills", ".claude/skills"];
@@ -43,5 +49,9 @@ pub fn build(orders: &[PathBuf], readable: &[PathBuf]) -> Policy {
         read_only.extend(USERS_ORDERS.iter().map(|name| home.join(name)));
         readable.extend(USERS_SKILLS.iter().map(|name| home.join(name)));
     }
-    Policy { read_only_names: GIVES_ORDERS, read_only, readable }
+    Policy {
+        read_only_names: GIVES_ORDERS,
+        read_only,
+        readable,
+    }
 }

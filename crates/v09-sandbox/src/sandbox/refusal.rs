@@ -1,7 +1,7 @@
 //! A command that the sandbox has stopped only sees a broken disk or a dead network. A model that
 //! is not told why will try `sudo`, `chmod` and another mirror until its steps run out.
 
-use crate::state::State;
+use crate::permissions::Grants;
 
 /// How programs report what the sandbox does to them. We can only guess from these, so all that
 /// follows from one is advice.
@@ -32,7 +32,7 @@ const OUT_OF_SIGHT: &str = "Outside the workspace, the sandbox shows only the sy
                             toolchains. The user can show more with --sandbox-read.";
 
 /// `output`, and a note if it shows a refusal.
-pub fn explain(command: &str, mut output: String, state: &State) -> String {
+pub fn explain(command: &str, mut output: String, grants: &Grants) -> String {
     let lower_case = output.to_lowercase();
     if may_have_missed_files(command, &lower_case) {
         output = format!("{}\n[{OUT_OF_SIGHT}]", output.trim_end());
@@ -40,14 +40,21 @@ pub fn explain(command: &str, mut output: String, state: &State) -> String {
     if !SIGNS.iter().any(|sign| lower_case.contains(sign)) {
         return output;
     }
-    let writing = if state.is_read_only() { READ_ONLY } else { WORKSPACE };
-    let may_ask = state.permissions.allows("run_command") && !state.is_read_only();
+    let writing = if grants.is_read_only() {
+        READ_ONLY
+    } else {
+        WORKSPACE
+    };
+    let is_allowed_out = grants.allowed.iter().any(|name| name == "run_command");
+    let may_ask = is_allowed_out && !grants.is_read_only();
     let advice = if may_ask { MAY_ASK } else { MAY_NOT_ASK };
     format!("{}\n[{RULES}{writing}{advice}]", output.trim_end())
 }
 
 /// What is out of sight looks as if it were not there.
 fn may_have_missed_files(command: &str, output: &str) -> bool {
-    let looks_outside = ["~", "..", "$HOME", " /"].iter().any(|it| command.contains(it));
+    let looks_outside = ["~", "..", "$HOME", " /"]
+        .iter()
+        .any(|it| command.contains(it));
     looks_outside && output.contains("no such file")
 }

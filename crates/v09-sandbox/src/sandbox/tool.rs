@@ -1,27 +1,30 @@
 //! The same shell, at a lower risk. We never judge a command by its text, since `make` or
 //! `python x.py` can do anything. The operating system judges what it does.
 
-use super::refusal;
-use crate::registry::{Action, Registry, Risk, Tool};
+use super::{alarm, refusal};
+use crate::tool::{Action, Reach, Risk, Tool, ToolContext};
 use crate::tools::shell;
-use crate::turn::Turn;
-use anyhow::{Context, Result, anyhow, ensure};
-use confinement::Access;
+use anyhow::{Result, anyhow};
+use confinement::{Access, Protections, Sandbox};
+use futures_util::FutureExt;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use std::time::Duration;
+use std::rc::Rc;
+use tokio::sync::oneshot::{self, Sender};
 
-const NAME: &str = "run_command";
-const NO_WAY_OUT: &str = "not run. Call it again with unconfined: false. Only the user can allow \
-                          more, with --allow run_command.";
-const ONLY_READING: &str = "not run. You may only read for now. Call it with unconfined: false.";
+pub const NAME: &str = "run_command";
 const UNCONFINED: &str = "Outside the sandbox, with all your rights. /undo can't take back what it \
                           does beyond the workspace's files.";
 
 /// Takes the place of the external tool of that name.
-pub fn confine(registry: &mut Registry) {
-    for tool in registry.tools.iter_mut().filter(|tool| tool.spec.name == NAME) {
-        *tool = Tool { is_confined: true, ..Tool::new(NAME, Risk::Write, run_command) };
+pub fn confine(tools: &mut [Tool], sandbox: &Rc<Sandbox>) {
+    let sandbox = sandbox.clone();
+    let function = move |args, context| run_command(args, sandbox.clone(), context);
+    // It is still the shell, which no guest gets. Even a confined command can read much of the machine.
+    let mut confined = Tool::new(NAME, Risk::Write, function).reaching(Reach::Shell);
+    confined.is_confined = true;
+    if let Some(external) = tools.iter_mut().find(|tool| tool.spec.name == NAME) {
+        *external = confined;
     }
 }
 
@@ -36,37 +39,63 @@ struct RunCommand {
     unconfined: Option<bool>,
 }
 
-async fn run_command(args: RunCommand, turn: &Turn<'_>) -> Result<Action> {
-    let RunCommand { command, timeout, unconfined } = args;
-    if unconfined == Some(true) {
-        return run_unconfined(shell::RunCommand { command, timeout }, turn).await;
+async fn run_command(
+    args: RunCommand,
+    sandbox: Rc<Sandbox>,
+    context: ToolContext,
+) -> Result<Action> {
+    if args.unconfined == Some(true) {
+        return run_unconfined(args, context).await;
     }
-    Ok(Action::new(&format!("$ {command}"), async move |turn| {
-        run_confined(&command, shell::time_limit(timeout), turn).await
-    }))
+    let preview = format!("$ {}", args.command);
+    // The alarm must run even if the work is stopped, so the two are separate. This channel joins them.
+    let (for_alarm, before) = oneshot::channel();
+    let mut action = Action::new(
+        &preview,
+        run_confined(args, sandbox.clone(), for_alarm, context),
+    );
+    action.alarm = Some(alarm::changed_paths(before, sandbox).boxed_local());
+    Ok(action)
 }
 
-async fn run_confined(command: &str, timeout: Duration, turn: &Turn<'_>) -> Result<String> {
-    let state = &turn.state;
-    let sandbox = state.sandbox.as_ref().context("there is no sandbox")?;
-    let access = if state.is_read_only() { Access::Read } else { Access::Write };
-    let survey = sandbox.survey(&state.workspace).await?;
+async fn run_confined(
+    args: RunCommand,
+    sandbox: Rc<Sandbox>,
+    for_alarm: Sender<Protections>,
+    context: ToolContext,
+) -> Result<String> {
+    let grants = &context.grants;
+    let access = if grants.is_read_only() {
+        Access::Read
+    } else {
+        Access::Write
+    };
+    let protections = sandbox.find_protections(&context.workspace).await?;
     if access == Access::Write {
-        turn.survey.replace(Some(survey.clone())); // for the alarm
+        _ = for_alarm.send(protections.clone());
     }
-    let show = |output: &str| turn.show_output(output);
-    let running = sandbox.run(command, &survey, access, timeout, show);
-    match turn.clock.make_time_for(timeout, running).await {
-        Ok(output) => Ok(refusal::explain(command, output, state)),
-        Err(error) => Err(anyhow!(refusal::explain(command, format!("{error:#}"), state))),
+    let timeout = shell::time_limit(args.timeout);
+    let show = |output: &str| context.show_output(output);
+    let running = sandbox.run(&args.command, &protections, access, timeout, show);
+    match context.clock.make_time_for(timeout, running).await {
+        Ok(output) => Ok(refusal::explain(&args.command, output, grants)),
+        Err(error) => Err(anyhow!(refusal::explain(
+            &args.command,
+            format!("{error:#}"),
+            grants
+        ))),
     }
 }
 
-/// A fooled model will ask for this too. So it takes a flag, and then a person, every time.
-async fn run_unconfined(args: shell::RunCommand, turn: &Turn<'_>) -> Result<Action> {
-    ensure!(!turn.state.is_read_only(), ONLY_READING);
-    ensure!(turn.state.permissions.allows(NAME), NO_WAY_OUT);
-    let action = shell::run_command(args, turn).await?;
-    let preview = format!("{UNCONFINED}\n{}", action.preview);
-    Ok(Action { preview, needs_a_person: true, ..action })
+/// The action says that it would leave the sandbox. `decide` says whether anyone may even be asked.
+async fn run_unconfined(args: RunCommand, context: ToolContext) -> Result<Action> {
+    let args = shell::RunCommand {
+        command: args.command,
+        timeout: args.timeout,
+    };
+    let mut action = shell::run_command(args, context).await?;
+    action.preview = format!("{UNCONFINED}\n{}", action.preview);
+    action.is_unconfined = true;
+    action.needs_a_person = true;
+    Ok(action)
 }

@@ -1,27 +1,39 @@
-//! Which files were changed. This goes by the stored calls, never by what the model says, so it is
+//! Which files were changed. This goes by the stored results, never by what the model says, so it is
 //! right after a crash too.
 
 use super::session::Session;
 use anyhow::Result;
-use common::Role;
+use common::{Kind, Message};
 use std::collections::BTreeSet;
 
 impl Session {
-    /// Since the message `from`.
-    pub fn files_changed(&self, from: usize) -> Result<BTreeSet<String>> {
-        let since = self.originals()?.into_iter().skip(from);
-        let children = self.children(from)?.into_iter();
-        let since = since.chain(children.flat_map(|child| child.messages));
-        let mut files = BTreeSet::new();
-        // A group is a reply, and then the results of its calls.
-        for group in Vec::from_iter(since).chunk_by(|_, next| next.role == Role::Tool) {
-            for (call, result) in group[0].calls.iter().zip(&group[1..]) {
-                if ["write_file", "edit_file"].contains(&&*call.name) && !result.is_failure() {
-                    let arguments = call.parse_arguments().unwrap_or_default();
-                    files.extend(arguments["path"].as_str().map(str::to_owned));
-                }
-            }
-        }
-        Ok(files)
+    /// How many messages have been stored. After a compaction, that is more than are in view.
+    pub async fn stored_length(&self) -> Result<usize> {
+        let id = self.id.clone();
+        let sql = "SELECT count(*) FROM messages WHERE session = ?";
+        let mut rows: Vec<(u32,)> = self
+            .store
+            .run(move |store| store.db.rows(sql, [&id]))
+            .await?;
+        Ok(rows.pop().map_or(0, |(count,)| count as usize))
     }
+
+    /// All that has been said and done since the message at position `from`, whatever is in view.
+    pub async fn work_since(&self, from: usize) -> Result<Vec<Message>> {
+        let id = self.id.clone();
+        self.store
+            .run_long_read(move |store| store.work_since(&id, from))
+            .await
+    }
+}
+
+/// The paths that `messages` show to have been written or edited, in alphabetical order.
+pub fn files_changed(messages: &[Message]) -> Vec<String> {
+    let mut files = BTreeSet::new();
+    for part in messages.iter().flat_map(|message| &message.parts) {
+        if let Kind::Written { path } | Kind::Edited { path } = &part.kind {
+            files.insert(path.clone());
+        }
+    }
+    files.into_iter().collect()
 }

@@ -37,7 +37,10 @@ impl Job {
 
     /// With the zone, because a server's is often not the reader's.
     pub fn next_run(&self) -> String {
-        self.due.to_zoned_datetime(TimeZone::system()).strftime("%A %F %T (UTC%:z)").to_string()
+        self.due
+            .to_zoned_datetime(TimeZone::system())
+            .strftime("%A %F %T (UTC%:z)")
+            .to_string()
     }
 
     /// When it would be due if it were made now. `None` for one that was given a date.
@@ -55,20 +58,35 @@ impl Job {
 impl Store {
     /// Returns its id.
     pub fn add_job(&self, job: &Job) -> Result<i64> {
-        let row = (&self.profile, job.due.as_millisecond(), serde_json::to_string(job)?);
-        self.db.insert("INSERT INTO jobs (profile, due, json) VALUES (?, ?, ?)", row)
+        let row = (
+            &self.profile_key(),
+            job.due.as_millisecond(),
+            serde_json::to_string(job)?,
+        );
+        self.db.insert(
+            "INSERT INTO jobs (profile, due, json) VALUES (?, ?, ?)",
+            row,
+        )
     }
 
     /// The owner's if this store is the owner's, and otherwise this chat's.
     pub fn jobs(&self) -> Result<Vec<Job>> {
         let sql = "SELECT id, due, json FROM jobs WHERE profile = ? ORDER BY id";
-        self.db.rows(sql, [&self.profile])?.into_iter().map(read).collect()
+        self.db
+            .rows(sql, [&self.profile_key()])?
+            .into_iter()
+            .map(read)
+            .collect()
     }
 
     /// Everyone's.
     pub fn due_jobs(&self) -> Result<Vec<Job>> {
         let sql = "SELECT id, due, json FROM jobs WHERE due <= ? ORDER BY due";
-        self.db.rows(sql, [Timestamp::now().as_millisecond()])?.into_iter().map(read).collect()
+        self.db
+            .rows(sql, [Timestamp::now().as_millisecond()])?
+            .into_iter()
+            .map(read)
+            .collect()
     }
 
     /// It counts from now, so a job that has missed ten runs makes up for one.
@@ -93,15 +111,22 @@ impl Store {
 
     /// It changes whenever a job is added or moved, and is cheap to get.
     pub fn sum_of_due_times(&self) -> Result<f64> {
-        Ok(self.db.rows("SELECT total(due) FROM jobs", ())?.pop().map_or(0.0, |(sum,)| sum))
+        Ok(self
+            .db
+            .rows("SELECT total(due) FROM jobs", ())?
+            .pop()
+            .map_or(0.0, |(sum,)| sum))
     }
 
     fn set_due(&self, job: &Job, due: Timestamp) -> Result<()> {
-        self.db.execute("UPDATE jobs SET due = ? WHERE id = ?", (due.as_millisecond(), job.id))?;
+        self.db.execute(
+            "UPDATE jobs SET due = ? WHERE id = ?",
+            (due.as_millisecond(), job.id),
+        )?;
         Ok(())
     }
 
-    /// Deletes the job, and also a run of it that is still waiting for a place.
+    /// Deletes the job, and also a run of it that is still waiting in a queue.
     pub fn cancel_job(&self, job: &Job) -> Result<()> {
         let sql = "UPDATE inbox SET json = NULL WHERE NOT started AND json ->> '$.job.id' = ?";
         self.db.transaction(|| {
@@ -119,5 +144,18 @@ impl Store {
 fn read((id, due, json): (i64, i64, String)) -> Result<Job> {
     let damaged = || format!("row {id} of the table `jobs` is damaged: delete it");
     let job = serde_json::from_str(&json).with_context(damaged)?;
-    Ok(Job { id, due: Timestamp::from_millisecond(due)?, ..job })
+    Ok(Job {
+        id,
+        due: Timestamp::from_millisecond(due)?,
+        ..job
+    })
 }
+
+pub const TABLES: &[&str] = &["
+    CREATE TABLE jobs (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, -- never reused: old messages name them
+        profile TEXT NOT NULL,
+        due INTEGER NOT NULL, -- milliseconds since 1970
+        json TEXT NOT NULL
+    );
+"];

@@ -1,14 +1,18 @@
-//! What comes back from a child. Its answer is only a claim, so we put the facts in front of it.
+//! What comes back from a subagent. Its answer is only a claim, so we put the facts in front of it.
 
-use crate::stop::Stop;
-use crate::turn::Turn;
+use crate::ending::Stop;
+use crate::state::State;
+use crate::store::changes::files_changed;
+use crate::tool::Reach;
 use anyhow::Result;
+use common::ToolCall;
 use text::{MAX_OUTPUT_BYTES, clip, count};
 
 const MAX_FILES_BYTES: usize = 2000;
 
 pub struct Report {
-    pub ending: Result<String, Stop>,
+    /// Its answer, or why it has none.
+    pub result: Result<String, Stop>,
     /// Who it was, how it ended, and what it changed.
     pub facts: String,
     /// How far it got, if it did not finish.
@@ -16,41 +20,66 @@ pub struct Report {
 }
 
 impl Report {
-    pub(super) fn new(
+    pub(super) async fn new(
         agent: &str,
-        ending: Result<String, Stop>,
+        result: Result<String, Stop>,
         findings: Option<String>,
-        turn: &Turn,
+        state: &State,
     ) -> Result<Self> {
-        let steps = count(turn.limits.max_steps, "step");
-        let how = match &ending {
+        let steps = count(state.limits.max_steps, "step");
+        let how = match &result {
             Ok(_) => "answered.".to_owned(),
             Err(Stop::Steps) => {
                 format!("did not finish: it reached its limit of {steps}.")
             }
-            Err(stop) => format!("did not finish: {}.", stop.to_string().trim_end_matches('.')),
+            Err(stop) => format!(
+                "did not finish: {}.",
+                stop.to_string().trim_end_matches('.')
+            ),
         };
-        let session = &turn.state.history;
-        let files = Vec::from_iter(session.files_changed(0)?).join(", ");
-        let files = if files.is_empty() { "none".into() } else { clip(&files, MAX_FILES_BYTES) };
+        let work = state.history.work_since(0).await?;
+        let files = files_changed(&work).join(", ");
+        let files = if files.is_empty() {
+            "none".into()
+        } else {
+            clip(&files, MAX_FILES_BYTES)
+        };
         let mut facts = format!("{agent} {how} Files changed: {files}.");
-        if session.originals()?.iter().flat_map(|it| &it.calls).any(|it| it.name == "run_command") {
+        if work
+            .iter()
+            .flat_map(|it| &it.calls)
+            .any(|call| is_a_command(call, state))
+        {
             facts += " Any that a command changed are not listed.";
         }
-        Ok(Self { ending, facts, findings })
+        Ok(Self {
+            result,
+            facts,
+            findings,
+        })
     }
 
-    /// The child's answer, or else what it had found.
+    /// The subagent's answer, or else what it had found.
     pub fn words(&self) -> Option<String> {
-        match &self.ending {
+        match &self.result {
             Ok(answer) => Some(answer.clone()),
-            Err(_) => Some(format!("Its report is partial.\n{}", self.findings.as_ref()?)),
+            Err(_) => Some(format!(
+                "Its report is partial.\n{}",
+                self.findings.as_ref()?
+            )),
         }
     }
 
     /// For the parent.
     pub fn text(&self) -> String {
-        let Some(words) = self.words() else { return self.facts.clone() };
+        let Some(words) = self.words() else {
+            return self.facts.clone();
+        };
         clip(&format!("{}\n{words}", self.facts), MAX_OUTPUT_BYTES).into()
     }
+}
+
+fn is_a_command(call: &ToolCall, state: &State) -> bool {
+    let tool = state.registry.find(&call.name, &state.grants);
+    tool.is_ok_and(|tool| tool.reach == Reach::Shell)
 }

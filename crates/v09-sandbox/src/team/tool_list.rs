@@ -1,6 +1,6 @@
 //! A list of tools as people write it in front matter, with Claude Code's names for them or ours.
 
-use crate::permissions::names;
+use crate::permissions::stands_for;
 use anyhow::{Result, ensure};
 use serde_json::Value;
 
@@ -28,12 +28,17 @@ pub struct ToolList {
 impl ToolList {
     /// It may be written `a, b` or `[a, b]`.
     pub fn parse(field: &Value) -> Result<Self> {
-        ensure!(!field.is_object(), "write its tools as a list, such as `Read, Grep`");
+        ensure!(
+            !field.is_object(),
+            "write its tools as a list, such as `Read, Grep`"
+        );
         let text = field.as_str().map_or(field.to_string(), str::to_owned);
         let mut list = Self::default();
         // A name, and perhaps a pattern in brackets.
         for entry in regex::regex!(r"([A-Za-z0-9_*-]+) *(\([^)]*\)?)?").captures_iter(&text) {
-            let known = THEIR_NAMES.iter().find(|(name, _)| name.eq_ignore_ascii_case(&entry[1]));
+            let known = THEIR_NAMES
+                .iter()
+                .find(|(name, _)| name.eq_ignore_ascii_case(&entry[1]));
             let ours = known.map_or(&entry[1], |(_, ours)| ours).to_owned();
             if entry.get(2).is_some() {
                 list.in_part.push(ours);
@@ -51,7 +56,9 @@ impl ToolList {
     /// We can't hold a tool to a pattern, so we err on the side of less: such an entry grants
     /// nothing, and forbids the whole tool.
     pub fn grants(&self, tool: &str) -> bool {
-        self.whole.iter().any(|name| names(name, tool) || name == "*")
+        self.whole
+            .iter()
+            .any(|name| stands_for(name, tool) || name == "*")
     }
 
     /// Whether a list of what is disallowed takes `tool` away.
@@ -59,6 +66,6 @@ impl ToolList {
         if tool == "research_topic" && (self.forbids("web_search") || self.forbids("fetch_url")) {
             return true; // it is made of those two
         }
-        self.grants(tool) || self.in_part.iter().any(|name| names(name, tool))
+        self.grants(tool) || self.in_part.iter().any(|name| stands_for(name, tool))
     }
 }

@@ -1,13 +1,13 @@
 //! Work for later. It will run when nobody is watching, so making a job is a write.
 
 use super::time::local_zone;
-use crate::registry::Action;
 use crate::store::jobs::Job;
-use crate::turn::Turn;
+use crate::tool::{Action, ToolContext};
 use anyhow::{Result, ensure};
 use scheduling::next_run;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use web_client::Web;
 
 const MAX_JOBS: usize = 20;
 const MAX_PROMPT_CHARS: usize = 4000;
@@ -22,12 +22,19 @@ pub struct ScheduleTask {
     prompt: String,
 }
 
-pub async fn schedule_task(args: ScheduleTask, turn: &Turn<'_>) -> Result<Action> {
-    let (store, prompt) = (turn.state.history.store.clone(), args.prompt.trim().to_owned());
-    let length = prompt.chars().count();
-    ensure!((1..=MAX_PROMPT_CHARS).contains(&length), "give 1 to {MAX_PROMPT_CHARS} characters.");
-    let has_room = store.jobs()?.len() < MAX_JOBS;
-    ensure!(has_room, "{MAX_JOBS} jobs is the limit. The user can /cancel one.");
+pub async fn schedule_task(args: ScheduleTask, context: ToolContext) -> Result<Action> {
+    let store = context.session.store.clone();
+    let length = args.prompt.trim().chars().count();
+    ensure!(
+        (1..=MAX_PROMPT_CHARS).contains(&length),
+        "give 1 to {MAX_PROMPT_CHARS} characters."
+    );
+    let has_room = store.run(|store| store.jobs()).await?.len() < MAX_JOBS;
+    ensure!(
+        has_room,
+        "{MAX_JOBS} jobs is the limit. The user can /cancel one."
+    );
+
     let now = jiff::Timestamp::now().to_zoned_datetime(local_zone()?);
     let next = next_run(&args.when, &now)?;
     let is_delay = next.repeats.is_none() && !args.when.contains([':', '：']);
@@ -37,15 +44,33 @@ pub async fn schedule_task(args: ScheduleTask, turn: &Turn<'_>) -> Result<Action
         due: next.at.timestamp(),
         cron: next.repeats.is_some().then_some(args.when),
         delay: is_delay.then_some(wait),
-        prompt,
+        prompt: args.prompt.trim().to_owned(),
         workspace: store.workspace.clone(),
-        creator: turn.state.frontend.creator(),
+        creator: context.frontend.creator(),
     };
+
     // A model's cron is easily wrong, and a date shows that at a glance.
     let repeats = next.repeats.unwrap_or("never".into());
-    let caveat = if job.creator.is_none() { NEEDS_GATEWAY } else { "" };
+    let caveat = if job.creator.is_none() {
+        NEEDS_GATEWAY
+    } else {
+        ""
+    };
     let terms = format!("Next run: {}\nRepeats: {repeats}{caveat}", job.next_run());
-    Ok(Action::new(&format!("{terms}\nTask: {}", job.prompt), async move |_| {
-        Ok(format!("Scheduled as job {}.\n{terms}", store.add_job(&job)?))
-    }))
+    let preview = format!("{terms}\nTask: {}", job.prompt);
+
+    // When the job runs, the hosts in its prompt count as named by the user. If `--yes` could add
+    // one, a page could have your files sent to it a minute later.
+    let hosts = Web::hosts_in(&job.prompt);
+    let names_a_new_host = hosts
+        .iter()
+        .any(|host| !context.grants.addresses.has_host(host));
+
+    let work = async move {
+        let id = store.run(move |store| store.add_job(&job)).await?;
+        Ok(format!("Scheduled as job {id}.\n{terms}"))
+    };
+    let mut action = Action::new(&preview, work);
+    action.needs_a_person = names_a_new_host;
+    Ok(action)
 }

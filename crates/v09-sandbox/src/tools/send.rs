@@ -1,23 +1,24 @@
 //! Posting to a group. It reaches other people and can't be taken back, which is why it is external.
 //! The model picks a name from the user's list, and never sees an address.
 
-use crate::registry::{Action, Registry, Risk, Tool};
-use anyhow::{Context, Result};
+use crate::tool::{Action, Risk, Tool};
+use anyhow::{Result, bail};
 use channels::Webhook;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use std::collections::BTreeMap;
 
-pub const TOOL: &str = "send_message";
+pub const NAME: &str = "send_message";
 
-pub fn register(registry: &mut Registry, webhooks: BTreeMap<String, Webhook>) -> Result<()> {
+pub fn new(webhooks: BTreeMap<String, Webhook>) -> Tool {
     let names: Vec<String> = webhooks.keys().cloned().collect();
-    let mut tool =
-        Tool::new(TOOL, Risk::External, async move |args, _| send_message(args, &webhooks));
+    let function = move |args, _context| send_message(args, webhooks.clone());
+    let mut tool = Tool::new(NAME, Risk::External, function);
+    // The names are known only now, so they are added to the schema by hand.
     if !names.is_empty() {
         tool.spec.parameters["properties"]["to"]["enum"] = names.into();
     }
-    registry.add(tool)
+    tool
 }
 
 /// Post a text to a group. Use it when asked to post or send something to one.
@@ -27,17 +28,19 @@ struct SendMessage {
     text: String,
 }
 
-fn send_message(args: SendMessage, webhooks: &BTreeMap<String, Webhook>) -> Result<Action> {
-    let SendMessage { to, text } = args;
-    let webhook = webhooks.get(&to).cloned().with_context(|| {
-        let names = Vec::from_iter(webhooks.keys());
-        format!(
-            "there is no group `{to}`. The [webhooks] in the user's channels.toml are {names:?}"
-        )
-    })?;
-    webhook.check(&text)?;
-    Ok(Action::new(&format!("To {to}:\n{text}"), async move |_| {
-        webhook.post(&text).await?;
-        Ok(format!("Posted to {to}."))
-    }))
+async fn send_message(args: SendMessage, webhooks: BTreeMap<String, Webhook>) -> Result<Action> {
+    let Some(webhook) = webhooks.get(&args.to).cloned() else {
+        let names: Vec<&String> = webhooks.keys().collect();
+        bail!(
+            "there is no group `{}`. The [webhooks] in the user's channels.toml are {names:?}",
+            args.to
+        );
+    };
+    webhook.check(&args.text)?;
+    let preview = format!("To {}:\n{}", args.to, args.text);
+    let work = async move {
+        webhook.post(&args.text).await?;
+        Ok(format!("Posted to {}.", args.to))
+    };
+    Ok(Action::new(&preview, work))
 }

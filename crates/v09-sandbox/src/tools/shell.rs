@@ -1,11 +1,12 @@
-//! The shell. Nothing can keep a command inside the workspace, which is why it is external.
+//! The shell. Nothing can keep a command inside the workspace, which is why its risk is external.
 
-use crate::registry::Action;
-use crate::turn::Turn;
+use crate::tool::{Action, ToolContext};
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use std::time::Duration;
+
+const DEFAULT_SECONDS: u64 = 120;
 
 /// Run a shell command in the folder. Use it to build, test or use git. It gets no input, and its
 /// background jobs end with it.
@@ -16,15 +17,24 @@ pub struct RunCommand {
     pub timeout: Option<u64>,
 }
 
-pub async fn run_command(args: RunCommand, _: &Turn<'_>) -> Result<Action> {
+/// This only prepares. Nothing in the `async` block runs until the call has been allowed.
+pub async fn run_command(args: RunCommand, context: ToolContext) -> Result<Action> {
+    let preview = format!("$ {}", args.command);
     let timeout = time_limit(args.timeout);
-    Ok(Action::new(&format!("$ {}", args.command), async move |turn| {
-        let show = |output: &str| turn.show_output(output);
-        let command = shell_runner::run(turn.state.workspace.root(), &args.command, timeout, show);
-        turn.clock.make_time_for(timeout, command).await
-    }))
+    let work = async move {
+        let folder = context.workspace.root();
+        let show = |output: &str| context.show_output(output);
+        let command = shell_runner::run(folder, &args.command, timeout, show);
+        // A long build is no runaway, so its time is added to the turn's default limit.
+        context.clock.make_time_for(timeout, command).await
+    };
+    Ok(Action::new(&preview, work))
 }
 
+/// Some models send 0 for "no preference".
 pub fn time_limit(seconds: Option<u64>) -> Duration {
-    Duration::from_secs(seconds.filter(|seconds| *seconds > 0).unwrap_or(120))
+    match seconds {
+        None | Some(0) => Duration::from_secs(DEFAULT_SECONDS),
+        Some(seconds) => Duration::from_secs(seconds),
+    }
 }

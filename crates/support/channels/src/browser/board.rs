@@ -34,7 +34,10 @@ impl Board {
 
     /// The folder that `chat` belongs to, unless that is the one in which the gateway works.
     pub fn other_folder(&self, chat: &str) -> Result<Option<String>> {
-        Ok(self.transcript.folder(chat)?.filter(|folder| *folder != self.folder))
+        Ok(self
+            .transcript
+            .folder(chat)?
+            .filter(|folder| *folder != self.folder))
     }
 
     /// This is a task of its own, so that tabs hear the last words of a program that is ending, and

@@ -59,20 +59,26 @@ impl Entry {
         Some(match activity {
             Activity::Working | Activity::Piece(_) | Activity::Idle => return None,
             Activity::Waiting | Activity::CutOff => return None,
-            Activity::Strand(..) | Activity::StrandEnded(_) => return None,
+            Activity::Subagent(..) | Activity::SubagentEnded(_) => return None,
             Activity::Aside(text) | Activity::Preview(text) if text.trim().is_empty() => {
                 return None;
             }
             Activity::Aside(text) => Self::Aside { text: shown(text) },
             Activity::Note(text) => Self::Note { text: shown(text) },
-            Activity::Step { id, text } => Self::Step { step_id: shown(id), text: shown(text) },
+            Activity::Step { id, text } => Self::Step {
+                step_id: shown(id),
+                text: shown(text),
+            },
             Activity::Preview(text) => Self::Preview { text: shown(text) },
-            Activity::StepEnded { id, is_ok, detail } => {
-                Self::StepEnded { step_id: shown(id), is_ok, text: shown(detail) }
-            }
-            Activity::Settled { code, outcome } => {
-                Self::Settled { code: code.into(), outcome: shown(outcome) }
-            }
+            Activity::StepEnded { id, is_ok, detail } => Self::StepEnded {
+                step_id: shown(id),
+                is_ok,
+                text: shown(detail),
+            },
+            Activity::Settled { code, outcome } => Self::Settled {
+                code: code.into(),
+                outcome: shown(outcome),
+            },
         })
     }
 }

@@ -19,14 +19,23 @@ pub fn new_token() -> Result<String> {
 
 pub fn check(uri: &Uri, headers: &HeaderMap, token: &str) -> Result<(), Refusal> {
     // A site can point its own name at 127.0.0.1, but the browser still sends that name here.
-    let host = headers.get(header::HOST).and_then(|it| it.to_str().ok()).unwrap_or_default();
+    let host = headers
+        .get(header::HOST)
+        .and_then(|it| it.to_str().ok())
+        .unwrap_or_default();
     if !is_loopback(host) {
         let why = "This chat answers only as 127.0.0.1 or localhost.";
         return Err((StatusCode::FORBIDDEN, why.into()));
     }
     // A browser names the site whose script is asking. Other programs name none.
-    if headers.get(header::ORIGIN).is_some_and(|origin| *origin != format!("http://{host}")) {
-        return Err((StatusCode::FORBIDDEN, "This chat answers only its own page.".into()));
+    if headers
+        .get(header::ORIGIN)
+        .is_some_and(|origin| *origin != format!("http://{host}"))
+    {
+        return Err((
+            StatusCode::FORBIDDEN,
+            "This chat answers only its own page.".into(),
+        ));
     }
     // Not a cookie, which the browser would also send to every other port of this machine.
     let given = parameter(uri, "token").unwrap_or_default();
@@ -40,7 +49,9 @@ pub fn check(uri: &Uri, headers: &HeaderMap, token: &str) -> Result<(), Refusal>
 
 pub fn parameter(uri: &Uri, name: &str) -> Option<String> {
     let mut pairs = url::form_urlencoded::parse(uri.query()?.as_bytes());
-    pairs.find(|(key, _)| key == name).map(|(_, value)| value.into())
+    pairs
+        .find(|(key, _)| key == name)
+        .map(|(_, value)| value.into())
 }
 
 /// Any port will do: through `ssh -L`, the browser knows us by another.

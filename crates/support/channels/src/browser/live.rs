@@ -19,8 +19,8 @@ pub struct Live {
 struct Going {
     is_working: bool,
     reply: Unfinished,
-    /// What each strand is doing, by its name, the oldest first.
-    strands: Map<String, Value>,
+    /// What each subagent is doing, by its name, the oldest first.
+    subagents: Map<String, Value>,
     /// The choices of each open question, by its code.
     questions: BTreeMap<String, Vec<&'static str>>,
 }
@@ -47,10 +47,12 @@ impl Live {
             Activity::Aside(_) | Activity::Note(_) | Activity::CutOff => {
                 going.reply = Unfinished::default()
             }
-            Activity::Strand(name, doing) => {
-                going.strands.insert(name.into(), one_line(doing, 200).into());
+            Activity::Subagent(name, doing) => {
+                going
+                    .subagents
+                    .insert(name.into(), one_line(doing, 200).into());
             }
-            Activity::StrandEnded(name) => _ = going.strands.shift_remove(name),
+            Activity::SubagentEnded(name) => _ = going.subagents.shift_remove(name),
             Activity::Settled { code, .. } => _ = going.questions.remove(code),
             Activity::Step { .. } | Activity::Preview(_) | Activity::StepEnded { .. } => {}
         }
@@ -73,7 +75,9 @@ impl Live {
     /// All that has come of the reply that is being written.
     pub fn take_reply(&self, chat: &str) -> String {
         let mut chats = self.chats.borrow_mut();
-        let Some(going) = chats.get_mut(chat) else { return String::new() };
+        let Some(going) = chats.get_mut(chat) else {
+            return String::new();
+        };
         let mut reply = std::mem::take(&mut going.reply);
         reply.text + &reply.redactor.finish()
     }
@@ -81,16 +85,27 @@ impl Live {
     pub fn note_question(&self, chat: &str, question: Question) {
         let mut chats = self.chats.borrow_mut();
         let going = chats.entry(chat.into()).or_default();
-        going.questions.insert(question.code.into(), question.choices.into());
+        going
+            .questions
+            .insert(question.code.into(), question.choices.into());
     }
 
     /// `None` unless `text` is a choice and the code of an open question, as the buttons send them.
     pub fn as_answer(&self, chat: &str, text: &str) -> Option<Entry> {
         let (choice, rest) = text.split_once(' ')?;
         let (code, reason) = rest.split_once(' ').unwrap_or((rest, ""));
-        let is_offered = self.chats.borrow().get(chat)?.questions.get(code)?.contains(&choice);
+        let is_offered = self
+            .chats
+            .borrow()
+            .get(chat)?
+            .questions
+            .get(code)?
+            .contains(&choice);
         let is_answer = is_offered && (choice == "no" || reason.is_empty());
-        is_answer.then(|| Entry::Answer { code: code.into(), reason: shown(reason.trim()) })
+        is_answer.then(|| Entry::Answer {
+            code: code.into(),
+            reason: shown(reason.trim()),
+        })
     }
 
     pub fn status(&self, chat: &str) -> &'static str {
@@ -102,13 +117,14 @@ impl Live {
     }
 
     pub fn to_json(&self, chat: &str) -> Value {
-        let (chats, idle) = (self.chats.borrow(), Going::default());
+        let chats = self.chats.borrow();
+        let idle = Going::default();
         let going = chats.get(chat).unwrap_or(&idle);
         let codes: Vec<&String> = going.questions.keys().collect();
         json!({
             "is_working": going.is_working,
             "reply": going.reply.text,
-            "strands": Vec::from_iter(&going.strands),
+            "strands": Vec::from_iter(&going.subagents),
             "questions": codes,
         })
     }

@@ -52,7 +52,8 @@ impl Browser {
     pub fn open(db: &Db, folder: &str, port: Option<u16>, log: Log) -> Result<Self> {
         let board = Rc::new(Board::new(Transcript::open(db)?, folder));
         let listener = server::bind(port, USUAL_PORT)?;
-        let (address, token) = (listener.local_addr()?, guard::new_token()?);
+        let address = listener.local_addr()?;
+        let token = guard::new_token()?;
         let orders = server::start(listener, &token, board.version.subscribe())?;
         tokio::task::spawn_local(board.clone().answer_reads(orders.reads));
         log(&format!("browser: chat at http://{address}/?token={token}"));
@@ -99,7 +100,9 @@ impl Browser {
         if text.trim().is_empty() {
             return Ok(());
         }
-        self.board.transcript.add(&chat.id, &Entry::Reply { text: shown(text) })?;
+        self.board
+            .transcript
+            .add(&chat.id, &Entry::Reply { text: shown(text) })?;
         self.board.live.note_reply(&chat.id, text);
         self.board.wake_tabs();
         Ok(())
@@ -127,7 +130,9 @@ impl Browser {
         if let Some(entry) = Entry::of(activity)
             && let Err(error) = self.board.transcript.add(&chat.id, &entry)
         {
-            (self.log)(&format!("{chat}: a step is missing from the page: {error:#}"));
+            (self.log)(&format!(
+                "{chat}: a step is missing from the page: {error:#}"
+            ));
         }
         self.board.wake_tabs();
     }
@@ -139,7 +144,10 @@ impl Browser {
             None if text == "/stop" => Entry::Stop,
             None => Entry::User { text: shown(&text) },
         };
-        ensure!(self.deleting.borrow().as_deref() != Some(chat), "it is being deleted");
+        ensure!(
+            self.deleting.borrow().as_deref() != Some(chat),
+            "it is being deleted"
+        );
         // Its jobs still run, so their questions can be answered, and they can be stopped.
         if let Some(folder) = self.other_folder(chat)?
             && matches!(entry, Entry::User { .. })
@@ -151,8 +159,12 @@ impl Browser {
         self.assign_folder(chat, &self.board.folder)?;
         self.board.wake_tabs();
         // A repeat is passed on too: we may have been killed just here the first time.
-        let taken =
-            inbox(Incoming::made(posted.id.clone(), Chat::in_browser(chat), BROWSER_USER, &text));
+        let taken = inbox(Incoming::made(
+            posted.id.clone(),
+            Chat::in_browser(chat),
+            BROWSER_USER,
+            &text,
+        ));
         if taken.is_err() && is_new {
             // If this fails too, `taken` has the cause, and a retry will find the entry in place.
             _ = self.board.transcript.take_back(chat, &posted.id);
@@ -162,7 +174,10 @@ impl Browser {
 
     async fn delete(&self, chat: &str, forget: &impl AsyncFn(Chat) -> Result<()>) -> Result<Value> {
         // Its question, and the button that stops it, would go too.
-        ensure!(self.board.live.status(chat) == "idle", "it is still at work. Stop it first");
+        ensure!(
+            self.board.live.status(chat) == "idle",
+            "it is still at work. Stop it first"
+        );
         forget(Chat::in_browser(chat)).await?;
         self.board.transcript.delete(chat)?;
         self.board.wake_tabs();

@@ -70,7 +70,9 @@ type Answer = Result<Response, Refusal>;
 pub fn bind(wanted: Option<u16>, usual: u16) -> Result<TcpListener> {
     let bind = |port| TcpListener::bind((Ipv4Addr::LOCALHOST, port));
     let Some(port) = wanted else {
-        return bind(usual).or_else(|_| bind(0)).context("cannot serve the chat page on 127.0.0.1");
+        return bind(usual)
+            .or_else(|_| bind(0))
+            .context("cannot serve the chat page on 127.0.0.1");
     };
     bind(port).with_context(|| {
         format!("cannot serve the chat page on port {port}. Give --port another, or 0 for any")
@@ -81,8 +83,14 @@ pub fn start(listener: TcpListener, token: &str, version: watch::Receiver<u64>) 
     let (reads, reads_out) = mpsc::channel(MAX_ORDERS);
     let (posts, posts_out) = mpsc::channel(MAX_ORDERS);
     let (deletes, deletes_out) = mpsc::channel(MAX_ORDERS);
-    let site =
-        Arc::new(Site { token: token.into(), page: Page::new()?, reads, posts, deletes, version });
+    let site = Arc::new(Site {
+        token: token.into(),
+        page: Page::new()?,
+        reads,
+        posts,
+        deletes,
+        version,
+    });
     let routes = Router::new()
         .route("/", get(page))
         .route("/chats/{chat}", get(read).post(post).delete(delete))
@@ -90,7 +98,11 @@ pub fn start(listener: TcpListener, token: &str, version: watch::Receiver<u64>) 
         .with_state(site);
     listener.set_nonblocking(true)?;
     tokio::spawn(axum::serve(tokio::net::TcpListener::from_std(listener)?, routes).into_future());
-    Ok(Orders { reads: reads_out, posts: posts_out, deletes: deletes_out })
+    Ok(Orders {
+        reads: reads_out,
+        posts: posts_out,
+        deletes: deletes_out,
+    })
 }
 
 /// Every request comes through here, even one for which there is no route.
@@ -101,9 +113,15 @@ async fn door(State(site): Shared, request: Request, next: Next) -> Response {
     };
     response.headers_mut().extend([
         (header::CONTENT_SECURITY_POLICY, site.page.policy.clone()),
-        (header::REFERRER_POLICY, HeaderValue::from_static("no-referrer")),
+        (
+            header::REFERRER_POLICY,
+            HeaderValue::from_static("no-referrer"),
+        ),
         (header::X_FRAME_OPTIONS, HeaderValue::from_static("DENY")),
-        (header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff")),
+        (
+            header::X_CONTENT_TYPE_OPTIONS,
+            HeaderValue::from_static("nosniff"),
+        ),
         (header::CACHE_CONTROL, HeaderValue::from_static("no-store")),
     ]);
     response
@@ -114,9 +132,14 @@ async fn page(State(site): Shared) -> Html<String> {
 }
 
 async fn read(State(site): Shared, Path(chat): Path<String>, uri: Uri) -> Answer {
-    let (after, before) = (number(&uri, "after", 0i64)?, number(&uri, "before", i64::MAX)?);
+    let after = number(&uri, "after", 0i64)?;
+    let before = number(&uri, "before", i64::MAX)?;
     let known = number(&uri, "version", 0)?;
-    _ = site.version.clone().wait_for(|version| *version != known).await;
+    _ = site
+        .version
+        .clone()
+        .wait_for(|version| *version != known)
+        .await;
     order(&site.reads, chat, after.saturating_add(1)..before).await
 }
 
@@ -129,7 +152,9 @@ async fn post(State(site): Shared, Path(chat): Path<String>, body: Body) -> Answ
     if body.size_hint().lower() > MAX_BODY_BYTES as u64 {
         return Err(too_long());
     }
-    let bytes = to_bytes(body, MAX_BODY_BYTES).await.map_err(|_| too_long())?;
+    let bytes = to_bytes(body, MAX_BODY_BYTES)
+        .await
+        .map_err(|_| too_long())?;
     let posted: Posted =
         serde_json::from_slice(&bytes).map_err(|_| bad("Send JSON with an `id` and a `text`."))?;
     check_id(&posted.id)?;
@@ -147,23 +172,39 @@ async fn order<Wish>(orders: &mpsc::Sender<Order<Wish>>, chat: String, wish: Wis
     check_id(&chat)?;
     let (answer, answered) = oneshot::channel();
     _ = orders.send(Order { chat, wish, answer }).await; // if it fails, so does the next
-    let stopping = |_| (StatusCode::SERVICE_UNAVAILABLE, "The gateway is stopping.".into());
+    let stopping = |_| {
+        (
+            StatusCode::SERVICE_UNAVAILABLE,
+            "The gateway is stopping.".into(),
+        )
+    };
     let failed = |error| (StatusCode::CONFLICT, one_line(&format!("{error:#}"), 500));
     let json = answered.await.map_err(stopping)?.map_err(failed)?;
-    Ok(([(header::CONTENT_TYPE, "application/json")], json.to_string()).into_response())
+    Ok((
+        [(header::CONTENT_TYPE, "application/json")],
+        json.to_string(),
+    )
+        .into_response())
 }
 
 fn check_id(id: &str) -> Result<(), Refusal> {
-    let is_plain = id.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_');
+    let is_plain = id
+        .chars()
+        .all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_');
     if !is_plain || !(1..=64).contains(&id.len()) {
-        return Err(bad("An id is 1 to 64 letters, digits, dashes and underscores."));
+        return Err(bad(
+            "An id is 1 to 64 letters, digits, dashes and underscores.",
+        ));
     }
     Ok(())
 }
 
 fn number<T: FromStr>(uri: &Uri, name: &str, default: T) -> Result<T, Refusal> {
-    let Some(text) = parameter(uri, name) else { return Ok(default) };
-    text.parse().map_err(|_| bad(&format!("`{name}` must be a number.")))
+    let Some(text) = parameter(uri, name) else {
+        return Ok(default);
+    };
+    text.parse()
+        .map_err(|_| bad(&format!("`{name}` must be a number.")))
 }
 
 fn bad(why: &str) -> Refusal {

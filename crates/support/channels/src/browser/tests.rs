@@ -23,7 +23,12 @@ impl Scratch {
             deleting: RefCell::default(),
             log: |_| {},
         };
-        Self { browser, db, chat: Chat::in_browser("jobs"), home }
+        Self {
+            browser,
+            db,
+            chat: Chat::in_browser("jobs"),
+            home,
+        }
     }
 
     fn news(&self) -> Value {
@@ -31,7 +36,12 @@ impl Scratch {
     }
 
     fn texts(&self) -> Value {
-        self.news()["entries"].as_array().unwrap().iter().map(|it| it["text"].clone()).collect()
+        self.news()["entries"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| it["text"].clone())
+            .collect()
     }
 }
 
@@ -49,7 +59,9 @@ fn what_is_rolled_back_or_blank_was_never_said() {
         bail!("the disk is full")
     });
     assert!(failed.is_err() && it.news()["chats"] == json!([]));
-    it.db.transaction(|| it.browser.say(&it.chat, "kept")).unwrap();
+    it.db
+        .transaction(|| it.browser.say(&it.chat, "kept"))
+        .unwrap();
     it.browser.say(&it.chat, " ").unwrap();
     it.browser.show(&it.chat, Activity::Aside(""));
     assert_eq!(it.texts(), json!(["kept"]));
@@ -58,11 +70,19 @@ fn what_is_rolled_back_or_blank_was_never_said() {
 
 #[test]
 fn a_message_is_shown_once_and_only_if_it_was_taken() {
-    let (it, posted) = (Scratch::new(), Posted { id: "1".into(), text: "hi".into() });
+    let it = Scratch::new();
+    let posted = Posted {
+        id: "1".into(),
+        text: "hi".into(),
+    };
     let refuse = |_| bail!("the disk is full");
     assert!(it.browser.post("jobs", &posted, &refuse).is_err());
     assert_eq!(it.news()["chats"], json!([]));
-    it.browser.post("jobs", &posted, &|message| it.browser.say(&message.chat, "hello")).unwrap();
+    it.browser
+        .post("jobs", &posted, &|message| {
+            it.browser.say(&message.chat, "hello")
+        })
+        .unwrap();
     it.browser.post("jobs", &posted, &|_| Ok(())).unwrap();
     assert!(it.browser.post("jobs", &posted, &refuse).is_err());
     assert_eq!(it.texts(), json!(["hi", "hello"]));
@@ -72,21 +92,34 @@ fn a_message_is_shown_once_and_only_if_it_was_taken() {
 fn a_report_leaves_an_unfinished_reply_alone_and_no_piece_shows_a_key() {
     let it = Scratch::new();
     redaction::register("sk-cut-in-two-0123");
-    it.browser.show(&it.chat, Activity::Piece("It is sk-cut-in"));
+    it.browser
+        .show(&it.chat, Activity::Piece("It is sk-cut-in"));
     it.browser.say(&it.chat, "A job's report").unwrap();
     assert_eq!(it.news()["live"]["reply"], "It is ");
     it.browser.show(&it.chat, Activity::Piece("-two-0123.\n"));
     assert_eq!(it.news()["live"]["reply"], "It is [key hidden].\n");
     it.browser.say(&it.chat, "It is [key hidden].").unwrap();
     assert_eq!(it.news()["live"]["reply"], "");
-    it.browser.show(&it.chat, Activity::Step { id: "1", text: "echo sk-cut-in-two-0123" });
+    it.browser.show(
+        &it.chat,
+        Activity::Step {
+            id: "1",
+            text: "echo sk-cut-in-two-0123",
+        },
+    );
     assert_eq!(it.texts()[2], "echo [key hidden]");
 }
 
 #[test]
 fn a_jobs_question_outlasts_the_chats_own_turn() {
     let it = Scratch::new();
-    let question = Question { text: "?", preview: "", code: "K7", choices: &["no"], minutes: 5 };
+    let question = Question {
+        text: "?",
+        preview: "",
+        code: "K7",
+        choices: &["no"],
+        minutes: 5,
+    };
     it.browser.ask(&it.chat, question).unwrap();
     it.browser.show(&it.chat, Activity::Idle);
     assert_eq!(it.browser.board.live.status("jobs"), "asking");
@@ -94,13 +127,20 @@ fn a_jobs_question_outlasts_the_chats_own_turn() {
     for (chat, text) in [("jobs", "yes K7"), ("jobs", "no K8"), ("other", "no K7")] {
         assert_eq!(it.browser.board.live.as_answer(chat, text), None);
     }
-    it.browser.show(&it.chat, Activity::Settled { code: "K7", outcome: "no" });
+    it.browser.show(
+        &it.chat,
+        Activity::Settled {
+            code: "K7",
+            outcome: "no",
+        },
+    );
     assert_eq!(it.browser.board.live.status("jobs"), "idle");
 }
 
 #[test]
 fn long_texts_and_long_transcripts_are_cut() {
-    let (it, huge) = (Scratch::new(), "x".repeat(1 << 20));
+    let it = Scratch::new();
+    let huge = "x".repeat(1 << 20);
     for _ in 0..5 {
         it.browser.say(&it.chat, &huge).unwrap();
     }

@@ -86,13 +86,18 @@ impl Transcript {
     }
 
     pub fn delete(&self, chat: &str) -> Result<()> {
-        self.db.execute("DELETE FROM browser_chats WHERE id = ?", [chat])?;
+        self.db
+            .execute("DELETE FROM browser_chats WHERE id = ?", [chat])?;
         Ok(())
     }
 
     pub fn folder(&self, chat: &str) -> Result<Option<String>> {
         let sql = "SELECT folder FROM browser_chats WHERE id = ?";
-        Ok(self.db.rows(sql, [chat])?.pop().and_then(|(folder,)| folder))
+        Ok(self
+            .db
+            .rows(sql, [chat])?
+            .pop()
+            .and_then(|(folder,)| folder))
     }
 
     /// A conversation keeps the first folder that it is given.
@@ -108,7 +113,12 @@ impl Transcript {
         let rows = self.db.rows(sql, [MAX_CHATS])?;
         Ok(rows
             .into_iter()
-            .map(|(id, title, last, folder)| Listed { id, title, last, folder })
+            .map(|(id, title, last, folder)| Listed {
+                id,
+                title,
+                last,
+                folder,
+            })
             .collect())
     }
 
@@ -122,8 +132,12 @@ impl Transcript {
     pub fn read(&self, chat: &str, ids: Range<i64>) -> Result<Excerpt> {
         let previous = "SELECT id, entry FROM browser_entries
             WHERE chat = ? AND id >= ? AND id < ? ORDER BY id DESC LIMIT 1";
-        let mut excerpt = Excerpt { entries: Vec::new(), is_cut: false };
-        let (mut end, mut bytes) = (ids.end, 0);
+        let mut excerpt = Excerpt {
+            entries: Vec::new(),
+            is_cut: false,
+        };
+        let mut end = ids.end;
+        let mut bytes = 0;
         while let Some(row) = self.db.rows(previous, (chat, ids.start, end))?.pop() {
             if excerpt.entries.len() == MAX_ENTRIES || bytes >= ENOUGH_BYTES {
                 excerpt.is_cut = true;
@@ -150,8 +164,11 @@ impl Transcript {
             ON CONFLICT DO UPDATE SET title = ?2 WHERE title LIKE '/%' AND ?2 != id";
         self.db.execute(sql, (chat, title))?;
         let sql = "INSERT INTO browser_entries (chat, posted_id, entry) VALUES (?, ?, ?)";
-        let id = self.db.insert(sql, (chat, posted_id, serde_json::to_string(entry)?))?;
-        self.db.execute("UPDATE browser_chats SET last = ? WHERE id = ?", (id, chat))?;
+        let id = self
+            .db
+            .insert(sql, (chat, posted_id, serde_json::to_string(entry)?))?;
+        self.db
+            .execute("UPDATE browser_chats SET last = ? WHERE id = ?", (id, chat))?;
         Ok(())
     }
 }

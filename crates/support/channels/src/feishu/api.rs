@@ -57,9 +57,14 @@ impl Api {
     pub async fn endpoint(&self) -> Result<Endpoint, Failure> {
         let credentials = json!({"AppID": self.app_id, "AppSecret": self.app_secret});
         let body = self.log_in("/callback/ws/endpoint", &credentials).await?;
-        let url = body["data"]["URL"].as_str().and_then(|it| Url::parse(it).ok());
+        let url = body["data"]["URL"]
+            .as_str()
+            .and_then(|it| Url::parse(it).ok());
         let url = url.ok_or_else(|| left_out("address to connect to"))?;
-        Ok(Endpoint { url, config: body["data"]["ClientConfig"].clone() })
+        Ok(Endpoint {
+            url,
+            config: body["data"]["ClientConfig"].clone(),
+        })
     }
 
     /// The id by which mentions name the bot.
@@ -78,7 +83,10 @@ impl Api {
     pub async fn messages_in(&self, id: &str) -> Result<Vec<Value>, Failure> {
         let url = format!("{}{}", self.url, path_of_message(id));
         let body = body_of(self.with_token(|| self.client.get(&url)).await?)?;
-        Ok(body["data"]["items"].as_array().cloned().unwrap_or_default())
+        Ok(body["data"]["items"]
+            .as_array()
+            .cloned()
+            .unwrap_or_default())
     }
 
     /// Feishu posts only one message with the same `uuid` in an hour.
@@ -92,7 +100,10 @@ impl Api {
             let path = format!("{}/reply", path_of_message(first));
             let answer = self.with_token(|| self.post(&path, &reply)).await?;
             // The same people read the chat itself, so a reply that has lost its thread goes there.
-            if !THREAD_IS_GONE.iter().any(|code| answer.body["code"] == *code) {
+            if !THREAD_IS_GONE
+                .iter()
+                .any(|code| answer.body["code"] == *code)
+            {
                 body_of(answer)?;
                 return Ok(());
             }
@@ -122,12 +133,21 @@ impl Api {
         let credentials = json!({"app_id": self.app_id, "app_secret": self.app_secret});
         let path = "/open-apis/auth/v3/tenant_access_token/internal";
         let body = self.log_in(path, &credentials).await?;
-        let text = body["tenant_access_token"].as_str().ok_or_else(|| left_out("token"))?;
+        let text = body["tenant_access_token"]
+            .as_str()
+            .ok_or_else(|| left_out("token"))?;
         text::redaction::register(text);
         // It lasts two hours at most, and we stop using it five minutes before its end.
-        let seconds = body["expire"].as_u64().unwrap_or(0).min(2 * 3600).saturating_sub(5 * 60);
+        let seconds = body["expire"]
+            .as_u64()
+            .unwrap_or(0)
+            .min(2 * 3600)
+            .saturating_sub(5 * 60);
         let renew_at = Instant::now() + Duration::from_secs(seconds);
-        *held = Some(Token { text: text.into(), renew_at });
+        *held = Some(Token {
+            text: text.into(),
+            renew_at,
+        });
         Ok(text.into())
     }
 
@@ -136,9 +156,10 @@ impl Api {
         let answer = http::exchange(self.post(path, credentials)).await?;
         let has_quota = answer.body["code"] != QUOTA_IS_SPENT;
         match body_of(answer) {
-            Err(Failure::Refused(problem)) if has_quota => {
-                Err(Failure::ForNow(format!("{problem}. {CHECK_CREDENTIALS}"), None))
-            }
+            Err(Failure::Refused(problem)) if has_quota => Err(Failure::ForNow(
+                format!("{problem}. {CHECK_CREDENTIALS}"),
+                None,
+            )),
             other => other,
         }
     }
@@ -155,11 +176,17 @@ fn path_of_message(id: &str) -> String {
 
 /// Success is `code` 0. A failure may come with any status, 200 included.
 fn body_of(answer: Answer) -> Result<Value, Failure> {
-    if answer.body["code"] == 0 { Ok(answer.body) } else { Err(why(&answer)) }
+    if answer.body["code"] == 0 {
+        Ok(answer.body)
+    } else {
+        Err(why(&answer))
+    }
 }
 
 pub fn why(answer: &Answer) -> Failure {
-    let Some(code) = answer.body["code"].as_i64() else { return answer.failure() };
+    let Some(code) = answer.body["code"].as_i64() else {
+        return answer.failure();
+    };
     let said = one_line(answer.body["msg"].as_str().unwrap_or_default(), 300);
     let problem = format!("{} (code {code})", said.trim_end_matches('.'));
     let for_now = |cure: &str| Failure::ForNow(format!("{problem}. {cure}"), None);
@@ -191,5 +218,8 @@ pub fn why(answer: &Answer) -> Failure {
 }
 
 fn left_out(what: &str) -> Failure {
-    Failure::ForNow(format!("the answer has no {what}. Check `url` under [feishu]"), None)
+    Failure::ForNow(
+        format!("the answer has no {what}. Check `url` under [feishu]"),
+        None,
+    )
 }

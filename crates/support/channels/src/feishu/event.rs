@@ -7,7 +7,8 @@ use text::one_line;
 
 /// `None` for what is not a person's new message. `bot` is the bot's own id.
 pub fn read_message(event: &Value, bot: &str) -> Option<Incoming> {
-    let (from, message) = (&event["event"]["sender"], &event["event"]["message"]);
+    let from = &event["event"]["sender"];
+    let message = &event["event"]["message"];
     if event["header"]["event_type"] != "im.message.receive_v1" || from["sender_type"] != "user" {
         return None;
     }
@@ -55,7 +56,12 @@ pub fn text_of(kind: &Value, content: &Value) -> Option<String> {
 fn text_of_post(post: &Value) -> Option<String> {
     let mut lines = Vec::from_iter(filled(&post["title"]));
     for line in post["content"].as_array()? {
-        lines.push(items(line).iter().map(text_of_piece).collect::<Option<String>>()?);
+        lines.push(
+            items(line)
+                .iter()
+                .map(text_of_piece)
+                .collect::<Option<String>>()?,
+        );
     }
     Some(lines.join("\n"))
 }
@@ -63,14 +69,19 @@ fn text_of_post(post: &Value) -> Option<String> {
 /// `None` for a picture and the like: to answer the words alone would be to answer something else.
 fn text_of_piece(piece: &Value) -> Option<String> {
     let field = |name: &str| piece[name].as_str().unwrap_or_default();
-    let (text, address) = (field("text"), field("href"));
+    let text = field("text");
+    let address = field("href");
     Some(match field("tag") {
         "a" if text != address => format!("[{text}]({address})"),
         "text" | "md" | "a" => text.into(),
         "at" if field("user_id").starts_with("@_") => field("user_id").into(),
         "at" => format!("@{}", field("user_name")),
         "code_block" => {
-            format!("```{}\n{}\n```", field("language").to_lowercase(), text.trim_end())
+            format!(
+                "```{}\n{}\n```",
+                field("language").to_lowercase(),
+                text.trim_end()
+            )
         }
         "emotion" => format!("[{}]", field("emoji_type")),
         "hr" => "---".into(),
@@ -83,11 +94,19 @@ fn text_of_piece(piece: &Value) -> Option<String> {
 pub fn with_names(text: &str, mentions: &[Value], bot: &str) -> String {
     let mut names = HashMap::new();
     for mention in mentions {
-        let name = format!("@{}", one_line(mention["name"].as_str().unwrap_or("someone"), 64));
-        let name = if mention["id"]["open_id"] == bot { String::new() } else { name };
+        let name = format!(
+            "@{}",
+            one_line(mention["name"].as_str().unwrap_or("someone"), 64)
+        );
+        let name = if mention["id"]["open_id"] == bot {
+            String::new()
+        } else {
+            name
+        };
         names.insert(mention["key"].as_str().unwrap_or_default(), name);
     }
-    let (text, mut named) = (text.replace("@_all", "@all"), String::new());
+    let text = text.replace("@_all", "@all");
+    let mut named = String::new();
     let mut rest = text.as_str();
     while let Some(start) = rest.find("@_user_") {
         // All the digits count, or `@_user_1` would be found in `@_user_10`.
@@ -96,14 +115,21 @@ pub fn with_names(text: &str, mentions: &[Value], bot: &str) -> String {
         let placeholder = &rest[start..rest.len() - after.len()];
         let name = names.get(placeholder).map_or(placeholder, String::as_str);
         named.extend([&rest[..start], name]);
-        rest = if name.is_empty() { after.strip_prefix(' ').unwrap_or(after) } else { after };
+        rest = if name.is_empty() {
+            after.strip_prefix(' ').unwrap_or(after)
+        } else {
+            after
+        };
     }
     (named + rest).trim().into()
 }
 
 /// Feishu leaves out some fields that it has no value for, and leaves others empty.
 pub fn filled(field: &Value) -> Option<String> {
-    field.as_str().filter(|text| !text.is_empty()).map(str::to_owned)
+    field
+        .as_str()
+        .filter(|text| !text.is_empty())
+        .map(str::to_owned)
 }
 
 pub fn items(list: &Value) -> &[Value] {

@@ -31,11 +31,15 @@ impl Fragments {
     /// The whole event, if `frame` completes one.
     pub fn join(&mut self, frame: &Frame) -> Result<Option<Vec<u8>>> {
         let number = |key| frame.header(key).and_then(|it| it.parse::<usize>().ok());
-        let (count, place) = (number("sum").unwrap_or(1), number("seq").unwrap_or(0));
+        let count = number("sum").unwrap_or(1);
+        let place = number("seq").unwrap_or(0);
         if count <= 1 {
             return Ok(Some(frame.payload().to_vec()));
         }
-        ensure!(count <= MAX_PIECES, "it has {count} pieces, and the limit is {MAX_PIECES}");
+        ensure!(
+            count <= MAX_PIECES,
+            "it has {count} pieces, and the limit is {MAX_PIECES}"
+        );
         ensure!(place < count, "its pieces are numbered wrongly");
 
         let mut event = self.take(frame.header("message_id").unwrap_or_default(), count);
@@ -56,9 +60,18 @@ impl Fragments {
     /// What has come of this event so far, which may be nothing.
     fn take(&mut self, id: &str, count: usize) -> Unfinished {
         self.unfinished.retain(|it| it.started.elapsed() < LIFETIME);
-        let at = self.unfinished.iter().position(|it| it.id == id && it.count == count);
+        let at = self
+            .unfinished
+            .iter()
+            .position(|it| it.id == id && it.count == count);
         let known = at.and_then(|at| self.unfinished.remove(at));
-        let (pieces, started) = (BTreeMap::new(), Instant::now());
-        known.unwrap_or(Unfinished { id: id.into(), count, pieces, started })
+        let pieces = BTreeMap::new();
+        let started = Instant::now();
+        known.unwrap_or(Unfinished {
+            id: id.into(),
+            count,
+            pieces,
+            started,
+        })
     }
 }

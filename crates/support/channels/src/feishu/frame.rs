@@ -39,7 +39,12 @@ struct Header {
 
 impl Frame {
     pub fn ping(service: i32) -> Self {
-        Self { service, method: CONTROL, ..Self::default() }.with_header("type", "ping")
+        Self {
+            service,
+            method: CONTROL,
+            ..Self::default()
+        }
+        .with_header("type", "ping")
     }
 
     pub fn is_pong(&self) -> bool {
@@ -57,11 +62,17 @@ impl Frame {
     }
 
     pub fn header(&self, key: &str) -> Option<&str> {
-        self.headers.iter().find(|it| it.key == key).map(|it| it.value.as_str())
+        self.headers
+            .iter()
+            .find(|it| it.key == key)
+            .map(|it| it.value.as_str())
     }
 
     pub fn with_header(mut self, key: &str, value: &str) -> Self {
-        self.headers.push(Header { key: key.into(), value: value.into() });
+        self.headers.push(Header {
+            key: key.into(),
+            value: value.into(),
+        });
         self
     }
 }

@@ -6,7 +6,9 @@ pub const INVISIBLE_SPACE: char = '\u{200b}';
 /// Looks the same as `text`, and is obeyed nowhere. Whoever copies code out of a message would
 /// copy the spaces too, so they go only where they are needed.
 pub fn defuse(text: &str) -> String {
-    break_up(text, |rest| is_mention(rest) || is_closing_tag(rest) || is_link(rest))
+    break_up(text, |rest| {
+        is_mention(rest) || is_closing_tag(rest) || is_link(rest)
+    })
 }
 
 /// Puts the space after each character at which `is_markup` holds for the rest of `text`.
@@ -23,7 +25,9 @@ pub fn break_up(text: &str, is_markup: impl Fn(&str) -> bool) -> String {
 
 /// Whether `text` starts with `word` in any case, and not with a longer word.
 pub fn starts_with_word(text: &str, word: &str) -> bool {
-    let Some((start, rest)) = text.split_at_checked(word.len()) else { return false };
+    let Some((start, rest)) = text.split_at_checked(word.len()) else {
+        return false;
+    };
     start.eq_ignore_ascii_case(word) && !rest.starts_with(|c: char| c.is_ascii_alphanumeric())
 }
 
@@ -33,12 +37,19 @@ fn is_mention(text: &str) -> bool {
 
 /// A tag that is never closed is shown as it is written, so `Box<S>` can be left alone.
 fn is_closing_tag(text: &str) -> bool {
-    ["</a", "</b", "</i", "</s", "</u"].iter().any(|tag| starts_with_word(text, tag))
+    ["</a", "</b", "</i", "</s", "</u"]
+        .iter()
+        .any(|tag| starts_with_word(text, tag))
 }
 
 /// The middle of `[words](address)`. Without an address it is only code, such as `jobs[0](x)`.
 fn is_link(text: &str) -> bool {
-    let Some(target) = text.strip_prefix("](") else { return false };
-    let mut first_word = target.trim_start().chars().take_while(|c| !"() \n".contains(*c));
+    let Some(target) = text.strip_prefix("](") else {
+        return false;
+    };
+    let mut first_word = target
+        .trim_start()
+        .chars()
+        .take_while(|c| !"() \n".contains(*c));
     first_word.any(|c| ":./".contains(c))
 }

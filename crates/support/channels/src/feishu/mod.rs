@@ -71,7 +71,9 @@ impl Platform for Feishu {
             if let Err(failure) = stored {
                 self.report("a message is left for Feishu to send again", failure);
             }
-            socket.send(frame.into_answer(code, arrived.elapsed())).await?;
+            socket
+                .send(frame.into_answer(code, arrived.elapsed()))
+                .await?;
         }
     }
 
@@ -94,18 +96,26 @@ impl Feishu {
         log: Log,
     ) -> anyhow::Result<Self> {
         let api = Api::new(url, app_id, app_secret)?;
-        Ok(Self { api, allowed, recent_threads: RefCell::default(), log })
+        Ok(Self {
+            api,
+            allowed,
+            recent_threads: RefCell::default(),
+            log,
+        })
     }
 
     async fn store(&self, event: &[u8], inbox: Inbox<'_>) -> Result<(), Failure> {
         let event: Value = serde_json::from_slice(event)
             .map_err(|error| Failure::Refused(format!("it is not JSON: {error}")))?;
         let bot = self.api.bot_id().await?;
-        let Some(mut message) = event::read_message(&event, bot) else { return Ok(()) };
+        let Some(mut message) = event::read_message(&event, bot) else {
+            return Ok(());
+        };
         if !message.is_addressed || !self.allowed.contains(&message.sender) {
             return Ok(inbox(message)?);
         }
-        self.add_quotations(&mut message, &event["event"]["message"], bot).await;
+        self.add_quotations(&mut message, &event["event"]["message"], bot)
+            .await;
         let thread = message.chat.thread.clone();
         inbox(message)?;
         let mut threads = self.recent_threads.borrow_mut();

@@ -17,7 +17,9 @@ impl Feishu {
     pub(super) async fn add_quotations(&self, incoming: &mut Incoming, message: &Value, bot: &str) {
         if message["message_type"] == "merge_forward" {
             let text = words_in(&self.fetch(&incoming.id).await, bot);
-            incoming.quoted.push(Quotation::forwarded(Author::Unknown, text.as_deref()));
+            incoming
+                .quoted
+                .push(Quotation::forwarded(Author::Unknown, text.as_deref()));
             incoming.text = Some(String::new());
         }
         // Every message in a thread has the thread's first as its parent. Once is enough.
@@ -27,10 +29,18 @@ impl Feishu {
             return;
         };
         let messages = self.fetch(&parent).await;
-        let is_ours = messages.first().is_some_and(|it| it["sender"]["id"] == self.api.app_id);
-        let author = if is_ours { Author::Bot } else { Author::Unknown };
+        let is_ours = messages
+            .first()
+            .is_some_and(|it| it["sender"]["id"] == self.api.app_id);
+        let author = if is_ours {
+            Author::Bot
+        } else {
+            Author::Unknown
+        };
         let text = words_in(&messages, bot);
-        incoming.quoted.push(Quotation::replied_to(author, text.as_deref()));
+        incoming
+            .quoted
+            .push(Quotation::replied_to(author, text.as_deref()));
     }
 
     /// The message with this id, followed by any that it forwards. A failure is only logged, since
@@ -48,7 +58,11 @@ impl Feishu {
 fn words_in(messages: &[Value], bot: &str) -> Option<String> {
     let texts = messages.iter().filter_map(|message| {
         let text = event::text_of(&message["msg_type"], &message["body"]["content"])?;
-        Some(event::with_names(&text, event::items(&message["mentions"]), bot))
+        Some(event::with_names(
+            &text,
+            event::items(&message["mentions"]),
+            bot,
+        ))
     });
     Some(Vec::from_iter(texts).join("\n\n")).filter(|text| !text.is_empty())
 }

@@ -38,11 +38,18 @@ impl Socket {
             return Err(broken("was not answered. Check the network, and any proxy"));
         };
         let limit = Some(MAX_EVENT_BYTES);
-        let config = WebSocketConfig::default().max_message_size(limit).max_frame_size(limit);
-        let service = endpoint.url.query_pairs().find(|(name, _)| name == "service_id");
+        let config = WebSocketConfig::default()
+            .max_message_size(limit)
+            .max_frame_size(limit);
+        let service = endpoint
+            .url
+            .query_pairs()
+            .find(|(name, _)| name == "service_id");
         Ok(Self {
             stream: WebSocketStream::from_raw_socket(connection?, Role::Client, Some(config)).await,
-            service: service.and_then(|(_, id)| id.parse().ok()).unwrap_or_default(),
+            service: service
+                .and_then(|(_, id)| id.parse().ok())
+                .unwrap_or_default(),
             ping_interval: ping_interval(&endpoint.config).unwrap_or(USUAL_PING_INTERVAL),
             next_ping: Instant::now(),
             unanswered: 0,
@@ -55,7 +62,9 @@ impl Socket {
             if Instant::now() >= self.next_ping {
                 self.ping().await?;
             }
-            let Ok(next) = timeout_at(self.next_ping, self.stream.next()).await else { continue };
+            let Ok(next) = timeout_at(self.next_ping, self.stream.next()).await else {
+                continue;
+            };
             self.unanswered = 0; // any word at all shows that the other end is there
             let bytes = match next.transpose().map_err(broken_by)? {
                 Some(Message::Binary(bytes)) => bytes,
@@ -74,7 +83,9 @@ impl Socket {
 
     pub async fn send(&mut self, frame: Frame) -> Result<(), Failure> {
         let sending = self.stream.send(Message::binary(frame.encode_to_vec()));
-        let Ok(sent) = timeout(PATIENCE, sending).await else { return Err(broken("has stalled")) };
+        let Ok(sent) = timeout(PATIENCE, sending).await else {
+            return Err(broken("has stalled"));
+        };
         sent.map_err(broken_by)
     }
 
@@ -101,9 +112,17 @@ impl Socket {
 /// certificates as every other request.
 async fn upgrade(socket_url: &Url) -> Result<reqwest::Upgraded, Failure> {
     let mut url = socket_url.clone();
-    let scheme = if url.scheme() == "ws" { "http" } else { "https" };
-    url.set_scheme(scheme).map_err(|()| broken("was given an address of an unknown kind"))?;
-    let client = http::builder_for(&url)?.http1_only().build().map_err(http::unreachable)?;
+    let scheme = if url.scheme() == "ws" {
+        "http"
+    } else {
+        "https"
+    };
+    url.set_scheme(scheme)
+        .map_err(|()| broken("was given an address of an unknown kind"))?;
+    let client = http::builder_for(&url)?
+        .http1_only()
+        .build()
+        .map_err(http::unreachable)?;
     let key = generate_key();
     let request = client
         .get(url)
@@ -123,15 +142,28 @@ async fn upgrade(socket_url: &Url) -> Result<reqwest::Upgraded, Failure> {
 /// Only numbers are quoted, since words could repeat the address with its ticket. Registering each
 /// ticket as a secret would instead make that list grow with every reconnection.
 fn why_refused(response: &reqwest::Response) -> Failure {
-    let number_in = |name| response.headers().get(name)?.to_str().ok()?.parse::<u32>().ok();
+    let number_in = |name| {
+        response
+            .headers()
+            .get(name)?
+            .to_str()
+            .ok()?
+            .parse::<u32>()
+            .ok()
+    };
     let code = number_in("handshake-autherrcode").or(number_in("handshake-status"));
     let cure = match code {
         Some(1000040350) => "The app has too many connections: stop other programs that use it",
         Some(_) => "Check that the app is enabled in the developer console",
         None => "Check that any proxy lets WebSockets through",
     };
-    let code = code.map(|code| format!(", code {code}")).unwrap_or_default();
-    broken(&format!("was refused (HTTP {}{code}). {cure}", response.status().as_u16()))
+    let code = code
+        .map(|code| format!(", code {code}"))
+        .unwrap_or_default();
+    broken(&format!(
+        "was refused (HTTP {}{code}). {cure}",
+        response.status().as_u16()
+    ))
 }
 
 /// Neither a flood of pings nor an hour without one is to be believed.

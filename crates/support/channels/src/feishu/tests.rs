@@ -12,7 +12,9 @@ use std::time::Duration;
 fn piece(id: &str, place: usize, count: usize, bytes: &[u8]) -> Frame {
     let mut frame = Frame::default().with_header("message_id", id);
     frame.payload = Some(bytes.into());
-    frame.with_header("seq", &place.to_string()).with_header("sum", &count.to_string())
+    frame
+        .with_header("seq", &place.to_string())
+        .with_header("sum", &count.to_string())
 }
 
 fn text_in(kind: &str, content: Value) -> Option<String> {
@@ -30,7 +32,11 @@ fn text_in(kind: &str, content: Value) -> Option<String> {
 
 #[test]
 fn a_ping_has_the_same_bytes_as_the_official_clients() {
-    let hex: String = Frame::ping(7).encode_to_vec().iter().map(|it| format!("{it:02x}")).collect();
+    let hex: String = Frame::ping(7)
+        .encode_to_vec()
+        .iter()
+        .map(|it| format!("{it:02x}"))
+        .collect();
     assert_eq!(hex, "08001000180720002a0c0a0474797065120470696e67");
 }
 
@@ -44,7 +50,10 @@ fn an_absurd_ping_interval_is_not_believed() {
 
 #[test]
 fn placeholders_become_names_once() {
-    let text = text_in("text", json!({"text": "@_user_1 ask @_user_10, @_user_2 and @_all"}));
+    let text = text_in(
+        "text",
+        json!({"text": "@_user_1 ask @_user_10, @_user_2 and @_all"}),
+    );
     assert_eq!(text.unwrap(), "ask @安 @_user_1, @_user_2 and @all");
 }
 
@@ -65,7 +74,10 @@ fn a_post_is_read_unless_it_has_a_picture() {
 #[test]
 fn markup_is_broken_and_code_is_not() {
     let shown = |text| defuse(text).replace(INVISIBLE_SPACE, "·");
-    assert_eq!(shown("<AT\nuser_id=\"all\"></at> @_all"), "<·AT\nuser_id=\"all\"></at> @·_all");
+    assert_eq!(
+        shown("<AT\nuser_id=\"all\"></at> @_all"),
+        "<·AT\nuser_id=\"all\"></at> @·_all"
+    );
     assert_eq!(
         shown("<s>a</s> [b](https://x.test) [c]( x.test)"),
         "<s>a<·/s> [b]·(https://x.test) [c]·( x.test)"
@@ -78,11 +90,22 @@ fn markup_is_broken_and_code_is_not() {
 fn errors_that_may_pass_are_told_from_refusals() {
     let why = |status, code: i64| {
         let body = json!({"code": code, "msg": "No."});
-        format!("{:?}", api::why(&Answer { status, headers: Default::default(), body }))
+        format!(
+            "{:?}",
+            api::why(&Answer {
+                status,
+                headers: Default::default(),
+                body
+            })
+        )
     };
-    for (status, code) in
-        [(400, 230020), (400, 99991400), (400, 230049), (400, 230006), (500, 2200)]
-    {
+    for (status, code) in [
+        (400, 230020),
+        (400, 99991400),
+        (400, 230049),
+        (400, 230006),
+        (500, 2200),
+    ] {
         assert!(why(status, code).starts_with("ForNow"), "{code}");
     }
     for code in [230001, 230002, 230011, 230013, 230022, 230025, 230028] {
@@ -95,13 +118,18 @@ async fn unfinished_events_are_bounded_in_size_number_and_age() {
     let mut fragments = Fragments::default();
     assert!(fragments.join(&piece("many", 0, usize::MAX, b"")).is_err());
     assert!(fragments.join(&piece("beyond", 2, 2, b"")).is_err());
-    fragments.join(&piece("big", 0, 3, &vec![0; MAX_EVENT_BYTES])).unwrap();
+    fragments
+        .join(&piece("big", 0, 3, &vec![0; MAX_EVENT_BYTES]))
+        .unwrap();
     assert!(fragments.join(&piece("big", 1, 3, b"x")).is_err());
 
     for id in 0..17 {
         fragments.join(&piece(&id.to_string(), 0, 2, b"a")).unwrap();
     }
-    assert_eq!(fragments.join(&piece("1", 1, 2, b"b")).unwrap().unwrap(), b"ab");
+    assert_eq!(
+        fragments.join(&piece("1", 1, 2, b"b")).unwrap().unwrap(),
+        b"ab"
+    );
     assert_eq!(fragments.join(&piece("0", 1, 2, b"b")).unwrap(), None);
     tokio::time::advance(Duration::from_secs(15)).await;
     assert_eq!(fragments.join(&piece("16", 1, 2, b"b")).unwrap(), None);
@@ -113,7 +141,8 @@ proptest! {
     #[test]
     fn pieces_join_in_any_order(text in "[a中😀]{20,40}", order in Just(vec![0, 1, 2, 3]).prop_shuffle()) {
         let pieces: Vec<&[u8]> = text.as_bytes().chunks(text.len().div_ceil(4)).collect();
-        let (mut fragments, mut joined) = (Fragments::default(), Vec::new());
+        let mut fragments = Fragments::default();
+        let mut joined = Vec::new();
         for place in order {
             prop_assert_eq!(fragments.join(&piece("other", 0, 4, b"x")).unwrap(), None);
             joined.push(fragments.join(&piece("ours", place, 4, pieces[place])).unwrap());

@@ -10,8 +10,13 @@ use text::one_line;
 use url::Url;
 
 /// The events that we have a use for.
-const TYPES: [&str; 5] =
-    ["m.room.message", "m.sticker", "m.room.member", "m.room.encryption", "m.room.encrypted"];
+const TYPES: [&str; 5] = [
+    "m.room.message",
+    "m.sticker",
+    "m.room.member",
+    "m.room.encryption",
+    "m.room.encrypted",
+];
 
 pub struct Api {
     client: reqwest::Client,
@@ -28,7 +33,11 @@ pub struct Page {
 
 impl Api {
     pub fn new(server: &Url, token: &str) -> anyhow::Result<Self> {
-        Ok(Self { client: http::client_for(server)?, server: server.clone(), token: token.into() })
+        Ok(Self {
+            client: http::client_for(server)?,
+            server: server.clone(),
+            token: token.into(),
+        })
     }
 
     /// The address without any password that it has.
@@ -61,7 +70,8 @@ impl Api {
         if since.is_none() {
             filter["room"]["timeline"]["limit"] = 1.into(); // none of it will be read
         }
-        let (filter, timeout) = (filter.to_string(), wait.as_millis().to_string());
+        let filter = filter.to_string();
+        let timeout = wait.as_millis().to_string();
         let mut query = vec![("filter", filter.as_str()), ("timeout", &timeout)];
         query.extend(since.map(|since| ("since", since)));
         let answer = http::exchange(self.get(&["sync"], &query).timeout(POLL * 2)).await?;
@@ -71,18 +81,36 @@ impl Api {
             Failure::Refused(problem) if !is_bad_request => Failure::ForNow(problem, None),
             failure => failure,
         })?;
-        let next = answer["next_batch"].as_str().ok_or_else(|| lacking("next_batch"))?.to_owned();
-        Ok(Batch { since: since.map(Into::into), next, rooms: answer["rooms"].take() })
+        let next = answer["next_batch"]
+            .as_str()
+            .ok_or_else(|| lacking("next_batch"))?
+            .to_owned();
+        Ok(Batch {
+            since: since.map(Into::into),
+            next,
+            rooms: answer["rooms"].take(),
+        })
     }
 
     /// Goes back in time `from` one cursor, and no further than `to` another.
     pub async fn page(&self, room: &str, from: &str, to: Option<&str>) -> Result<Page, Failure> {
         let filter = json!({"types": TYPES}).to_string();
-        let mut query = vec![("dir", "b"), ("limit", "100"), ("from", from), ("filter", &filter)];
+        let mut query = vec![
+            ("dir", "b"),
+            ("limit", "100"),
+            ("from", from),
+            ("filter", &filter),
+        ];
         query.extend(to.map(|to| ("to", to)));
         let answer = call(self.get(&["rooms", room, "messages"], &query)).await?;
-        let earlier = answer["end"].as_str().filter(|end| *end != from).map(Into::into);
-        Ok(Page { events: list(&answer["chunk"]).to_vec(), earlier })
+        let earlier = answer["end"]
+            .as_str()
+            .filter(|end| *end != from)
+            .map(Into::into);
+        Ok(Page {
+            events: list(&answer["chunk"]).to_vec(),
+            earlier,
+        })
     }
 
     /// An `m.room.member` event for each member, as things stood `at` a cursor, or else now.
@@ -122,12 +150,18 @@ impl Api {
                 "m.in_reply_to": {"event_id": root},
             });
         }
-        self.write(Method::PUT, &["rooms", room, "send", "m.room.message", key], &content).await
+        self.write(
+            Method::PUT,
+            &["rooms", room, "send", "m.room.message", key],
+            &content,
+        )
+        .await
     }
 
     pub async fn show_typing(&self, room: &str, user: &str) -> Result<(), Failure> {
         let typing = json!({"typing": true, "timeout": 5000});
-        self.write(Method::PUT, &["rooms", room, "typing", user], &typing).await
+        self.write(Method::PUT, &["rooms", room, "typing", user], &typing)
+            .await
     }
 
     fn get(&self, path: &[&str], query: &[(&str, &str)]) -> RequestBuilder {
@@ -139,7 +173,10 @@ impl Api {
     }
 
     async fn write(&self, method: Method, path: &[&str], body: &Value) -> Result<(), Failure> {
-        let request = self.client.request(method, self.url(path)).bearer_auth(&self.token);
+        let request = self
+            .client
+            .request(method, self.url(path))
+            .bearer_auth(&self.token);
         call(http::with_json(request, body)).await?;
         Ok(())
     }
@@ -148,7 +185,10 @@ impl Api {
     fn url(&self, path: &[&str]) -> Url {
         let mut url = self.server.clone();
         if let Ok(mut parts) = url.path_segments_mut() {
-            parts.pop_if_empty().extend(["_matrix", "client", "v3"]).extend(path);
+            parts
+                .pop_if_empty()
+                .extend(["_matrix", "client", "v3"])
+                .extend(path);
         }
         url
     }
@@ -169,7 +209,9 @@ fn body_of(answer: http::Answer) -> Result<Value, Failure> {
 
 fn why(answer: &http::Answer) -> Failure {
     let code = answer.body["errcode"].as_str();
-    let error = answer.body["error"].as_str().unwrap_or("the server gave no reason");
+    let error = answer.body["error"]
+        .as_str()
+        .unwrap_or("the server gave no reason");
     let problem = one_line(&format!("{error} ({})", code.unwrap_or("HTTP 401")), 200);
     if answer.status == 401 {
         // A reply can wait until the token has been put right.
@@ -181,7 +223,9 @@ fn why(answer: &http::Answer) -> Failure {
     if code.is_none() {
         return answer.failure();
     }
-    let wait = answer.body["retry_after_ms"].as_u64().map(Duration::from_millis);
+    let wait = answer.body["retry_after_ms"]
+        .as_u64()
+        .map(Duration::from_millis);
     match answer.status {
         408 | 429 | 500.. => Failure::ForNow(problem, wait.or(answer.seconds_in("retry-after"))),
         _ => Failure::Refused(problem),
@@ -189,5 +233,8 @@ fn why(answer: &http::Answer) -> Failure {
 }
 
 fn lacking(field: &str) -> Failure {
-    Failure::ForNow(format!("the server's answer has no `{field}`. Check any proxy"), None)
+    Failure::ForNow(
+        format!("the server's answer has no `{field}`. Check any proxy"),
+        None,
+    )
 }

@@ -18,7 +18,9 @@ impl Matrix {
             bot.store.remove_invite(room)?;
         }
         for (room, news) in batch.rooms("invite") {
-            let Some(inviter) = inviter(news, &bot.id) else { continue };
+            let Some(inviter) = inviter(news, &bot.id) else {
+                continue;
+            };
             let is_fresh = batch.since.is_some() && self.allows(inviter);
             let is_news = bot.store.add_invite(room, inviter, is_fresh)?;
             if is_news && !self.allows(inviter) {
@@ -35,20 +37,30 @@ impl Matrix {
     pub(super) async fn accept_invites(&self, bot: &Account) -> Result<Duration> {
         let wanted = || -> Result<Vec<Invite>> {
             let invites = bot.store.open_invites()?.into_iter();
-            Ok(invites.filter(|invite| self.allows(&invite.inviter)).collect())
+            Ok(invites
+                .filter(|invite| self.allows(&invite.inviter))
+                .collect())
         };
         for invite in wanted()?.iter().filter(|invite| invite.wait.is_zero()) {
             self.join(bot, invite).await?;
         }
-        Ok(wanted()?.iter().map(|invite| invite.wait).min().unwrap_or(Duration::MAX))
+        Ok(wanted()?
+            .iter()
+            .map(|invite| invite.wait)
+            .min()
+            .unwrap_or(Duration::MAX))
     }
 
     /// A join that fails is no error: the other rooms go on.
     async fn join(&self, bot: &Account, invite: &Invite) -> Result<()> {
-        let (room, tries) = (&invite.room, invite.failures + 1);
+        let room = &invite.room;
+        let tries = invite.failures + 1;
         match self.api.join(room).await {
             Ok(()) => {
-                (self.log)(&format!("matrix: joined {room}, invited by {}", invite.inviter));
+                (self.log)(&format!(
+                    "matrix: joined {room}, invited by {}",
+                    invite.inviter
+                ));
                 bot.store.note_joined(room)
             }
             Err(Failure::ForNow(problem, asked)) if tries < MAX_TRIES => {
@@ -68,6 +80,8 @@ impl Matrix {
 /// own server adds the real invite after them.
 pub fn inviter<'a>(news: &'a Value, bot: &str) -> Option<&'a str> {
     let events = list(&news["invite_state"]["events"]);
-    let invite = events.iter().rfind(|event| timeline::is_invite_of(bot, event))?;
+    let invite = events
+        .iter()
+        .rfind(|event| timeline::is_invite_of(bot, event))?;
     invite["sender"].as_str().filter(|id| is_id('@', id))
 }

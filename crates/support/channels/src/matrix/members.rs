@@ -16,7 +16,10 @@ impl Members {
         let mut names = HashMap::new();
         for event in events {
             let content = &event["content"];
-            if !matches!(content["membership"].as_str(), Some("leave" | "ban" | "knock")) {
+            if !matches!(
+                content["membership"].as_str(),
+                Some("leave" | "ban" | "knock")
+            ) {
                 let id = event["state_key"].as_str().unwrap_or_default();
                 names.insert(id.into(), content["displayname"].as_str().map(Into::into));
             }

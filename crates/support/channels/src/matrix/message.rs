@@ -77,7 +77,11 @@ impl<'a> Message<'a> {
             is_text: kind == "m.text" || kind == "m.emote",
             quoted,
             body,
-            mentions: if is_forwarded { &[] } else { list(&content["m.mentions"]["user_ids"]) },
+            mentions: if is_forwarded {
+                &[]
+            } else {
+                list(&content["m.mentions"]["user_ids"])
+            },
         })
     }
 
@@ -86,13 +90,23 @@ impl<'a> Message<'a> {
         let body = self.body.trim();
         let is_listed = self.mentions.iter().any(|id| id == bot);
         let short_id = bot.trim_start_matches('@').split(':').next();
-        let mut names = name.into_iter().chain(short_id).filter(|name| !name.is_empty());
+        let mut names = name
+            .into_iter()
+            .chain(short_id)
+            .filter(|name| !name.is_empty());
         let rest = after_link(body, bot)
             .map(str::to_owned)
             .or_else(|| without_id(body, bot))
-            .or_else(|| names.find_map(|name| after_name(body, name, is_listed)).map(Into::into));
+            .or_else(|| {
+                names
+                    .find_map(|name| after_name(body, name, is_listed))
+                    .map(Into::into)
+            });
         let mentions_bot = is_listed || rest.is_some();
-        Words { text: rest.as_deref().unwrap_or(body).trim().into(), mentions_bot }
+        Words {
+            text: rest.as_deref().unwrap_or(body).trim().into(),
+            mentions_bot,
+        }
     }
 }
 
@@ -106,7 +120,9 @@ pub fn body_of(event: &Value) -> Option<&str> {
 /// Whether the sender's app has set a part of the text as a quotation.
 fn has_blockquote(content: &Value) -> bool {
     let html = content["formatted_body"].as_str().unwrap_or_default();
-    let after_reply = html.split_once("</mx-reply>").map_or(html, |(_, after)| after);
+    let after_reply = html
+        .split_once("</mx-reply>")
+        .map_or(html, |(_, after)| after);
     after_reply.contains("<blockquote")
 }
 
@@ -153,8 +169,11 @@ fn without_id(body: &str, bot: &str) -> Option<String> {
         after.starts_with(|c: char| c.is_ascii_alphanumeric())
             || after.strip_prefix(':').is_some_and(is_port)
     };
-    let (start, _) = body.match_indices(bot).find(|(at, _)| !goes_on(&body[at + bot.len()..]))?;
-    let (before, after) = (&body[..start], &body[start + bot.len()..]);
+    let (start, _) = body
+        .match_indices(bot)
+        .find(|(at, _)| !goes_on(&body[at + bot.len()..]))?;
+    let before = &body[..start];
+    let after = &body[start + bot.len()..];
     if before.is_empty() {
         return Some(after.trim_start_matches(is_pause).into());
     }
@@ -164,7 +183,10 @@ fn without_id(body: &str, bot: &str) -> Option<String> {
 /// What follows `Bot:`. If the app has said that the bot `is_mentioned`, `Bot` alone will do.
 fn after_name<'a>(body: &'a str, name: &str, is_mentioned: bool) -> Option<&'a str> {
     let has_sign = body.starts_with('@');
-    let (start, rest) = body.strip_prefix('@').unwrap_or(body).split_at_checked(name.len())?;
+    let (start, rest) = body
+        .strip_prefix('@')
+        .unwrap_or(body)
+        .split_at_checked(name.len())?;
     if has_sign && rest.starts_with(':') && !rest.starts_with(": ") {
         return None; // the id of a namesake on another server
     }

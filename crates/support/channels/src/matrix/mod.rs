@@ -63,12 +63,17 @@ impl Platform for Matrix {
         let bot = self.account().await?;
         let next_join = self.accept_invites(bot).await?;
         // The first sync does not wait, so that the log soon says whether all is well.
-        let wait = if self.has_synced.get() { next_join.min(POLL) } else { Duration::ZERO };
+        let wait = if self.has_synced.get() {
+            next_join.min(POLL)
+        } else {
+            Duration::ZERO
+        };
         let batch = self.sync(bot, wait).await?;
 
         self.note_invites(bot, &batch)?;
         self.read_rooms(bot, &batch, inbox).await?; // if this fails, the batch comes again
-        bot.store.advance(&batch.next, batch.rooms("join").map(|(room, _)| room))?;
+        bot.store
+            .advance(&batch.next, batch.rooms("join").map(|(room, _)| room))?;
         self.setbacks.borrow_mut().clear();
         if !self.has_synced.replace(true) {
             (self.log)(&format!("matrix: connected as {}", bot.id));
@@ -83,9 +88,13 @@ impl Platform for Matrix {
     async fn send(&self, chat: &Chat, text: &str, key: &str) -> Result<(), Failure> {
         let is_overheard = self.is_overheard(chat).await?;
         let text = if is_overheard { WITHHELD } else { text };
-        self.api.send(&chat.id, chat.thread.as_deref(), text, key).await?;
+        self.api
+            .send(&chat.id, chat.thread.as_deref(), text, key)
+            .await?;
         if is_overheard {
-            (self.log)(&format!("{chat}: a reply is withheld: the room has gained a member"));
+            (self.log)(&format!(
+                "{chat}: a reply is withheld: the room has gained a member"
+            ));
         }
         Ok(())
     }
@@ -107,9 +116,16 @@ impl Matrix {
         log: Log,
     ) -> anyhow::Result<Self> {
         Store::prepare(db)?;
-        let (account, has_synced, setbacks) = Default::default();
         let api = Api::new(url, token)?;
-        Ok(Self { api, allowed, db: db.clone(), account, has_synced, setbacks, log })
+        Ok(Self {
+            api,
+            allowed,
+            db: db.clone(),
+            account: Default::default(),
+            has_synced: Default::default(),
+            setbacks: Default::default(),
+            log,
+        })
     }
 
     async fn account(&self) -> Result<&Account, Failure> {
@@ -136,7 +152,9 @@ impl Matrix {
 
     /// Whether a direct chat has become a group. A reply can come long after its question.
     async fn is_overheard(&self, chat: &Chat) -> Result<bool, Failure> {
-        let Some(person) = &chat.person else { return Ok(false) };
+        let Some(person) = &chat.person else {
+            return Ok(false);
+        };
         let bot = self.account().await?;
         let members = Members::from_events(&self.api.members(&chat.id, None).await?);
         Ok(members.has_others_than(&bot.id, person))
@@ -159,7 +177,9 @@ impl Batch {
     /// The id and the news of each room in a `section`: `invite`, `join` or `leave`.
     fn rooms(&self, section: &str) -> impl Iterator<Item = (&str, &Value)> {
         let rooms = self.rooms[section].as_object().into_iter().flatten();
-        rooms.map(|(id, news)| (id.as_str(), news)).filter(|(id, _)| is_id('!', id))
+        rooms
+            .map(|(id, news)| (id.as_str(), news))
+            .filter(|(id, _)| is_id('!', id))
     }
 }
 

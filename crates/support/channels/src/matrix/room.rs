@@ -38,7 +38,12 @@ impl Matrix {
         }
         let mut outcome = Ok(());
         for (id, news) in batch.rooms("join") {
-            let room = Room { matrix: self, bot, batch, id };
+            let room = Room {
+                matrix: self,
+                bot,
+                batch,
+                id,
+            };
             outcome = outcome.and(room.read(news, inbox).await);
         }
         outcome
@@ -47,10 +52,15 @@ impl Matrix {
 
 impl Room<'_> {
     async fn read(&self, news: &Value, inbox: Inbox<'_>) -> Result<(), Failure> {
-        let (api, bot) = (&self.matrix.api, &self.bot.id);
+        let api = &self.matrix.api;
+        let bot = &self.bot.id;
         let is_invite_fresh = self.bot.store.is_invite_fresh(self.id)?;
         // In a room that is new to us, the invite is older than the cursor.
-        let since = self.batch.since.as_deref().filter(|_| is_invite_fresh.is_none());
+        let since = self
+            .batch
+            .since
+            .as_deref()
+            .filter(|_| is_invite_fresh.is_none());
         let mut timeline = Timeline::from_news(news);
         if let Err(failure) = timeline.fill_gap(api, self.id, bot, since).await {
             self.bear(failure, "earlier messages are skipped")?;
@@ -58,26 +68,39 @@ impl Room<'_> {
 
         // People invite the bot and write at once, and expect an answer. But an invite may have
         // been open for weeks, if its sender was a stranger or if we had never run before.
-        let (events, arrival) = (&timeline.events, timeline.arrival(bot));
-        let start = if is_invite_fresh == Some(true) { arrival.invited } else { arrival.joined };
+        let events = &timeline.events;
+        let arrival = timeline.arrival(bot);
+        let start = if is_invite_fresh == Some(true) {
+            arrival.invited
+        } else {
+            arrival.joined
+        };
         self.deliver(&events[start..], inbox).await?;
-        self.warn_if_encrypted(list(&news["state"]["events"]), events).await?;
+        self.warn_if_encrypted(list(&news["state"]["events"]), events)
+            .await?;
         self.explain_silence(&events[arrival.invited..start]).await
     }
 
     async fn deliver(&self, events: &[Value], inbox: Inbox<'_>) -> Result<(), Failure> {
         let bot = &self.bot.id;
-        if events.iter().all(|event| Message::read(event, bot).is_none()) {
+        if events
+            .iter()
+            .all(|event| Message::read(event, bot).is_none())
+        {
             return Ok(());
         }
         let members = self.members().await?;
         for (place, event) in events.iter().enumerate() {
-            let Some(message) = Message::read(event, bot) else { continue };
+            let Some(message) = Message::read(event, bot) else {
+                continue;
+            };
             let is_direct = members.were_only(bot, message.sender, &events[place..]);
             let words = message.words(bot, members.name_of(bot));
             let original = self.original_of(&message).await?;
             let is_reply = message.reply_to.is_some()
-                && original.as_ref().is_some_and(|event| event["sender"] == *bot);
+                && original
+                    .as_ref()
+                    .is_some_and(|event| event["sender"] == *bot);
             let is_addressed = is_direct || words.mentions_bot || is_reply;
             let mut quoted = Vec::from_iter(original.map(|event| self.quote(&event, &members)));
             quoted.extend(message.quoted);
@@ -91,7 +114,10 @@ impl Room<'_> {
                 id: message.id.into(),
                 chat,
                 sender: message.sender.into(),
-                name: members.name_of(message.sender).unwrap_or(message.sender).into(),
+                name: members
+                    .name_of(message.sender)
+                    .unwrap_or(message.sender)
+                    .into(),
                 text: message.is_text.then_some(words.text),
                 quoted,
                 is_addressed,
@@ -102,10 +128,18 @@ impl Room<'_> {
 
     /// As they were at the batch's end. They are asked for each time, so no copy can go stale.
     async fn members(&self) -> Result<Members, Failure> {
-        match self.matrix.api.members(self.id, Some(&self.batch.next)).await {
+        match self
+            .matrix
+            .api
+            .members(self.id, Some(&self.batch.next))
+            .await
+        {
             Ok(events) => Ok(Members::from_events(&events)),
             Err(failure) => {
-                self.bear(failure, "its members are not known, so it counts as a group")?;
+                self.bear(
+                    failure,
+                    "its members are not known, so it counts as a group",
+                )?;
                 Ok(Members::default())
             }
         }
@@ -114,8 +148,12 @@ impl Room<'_> {
     /// The event that `message` answers, which is null if the server does not give it. A stranger's
     /// message is not worth a request.
     async fn original_of(&self, message: &Message<'_>) -> Result<Option<Value>, Failure> {
-        let id = message.reply_to.or(message.thread.filter(|_| message.opens_thread));
-        let Some(id) = id.filter(|_| self.matrix.allows(message.sender)) else { return Ok(None) };
+        let id = message
+            .reply_to
+            .or(message.thread.filter(|_| message.opens_thread));
+        let Some(id) = id.filter(|_| self.matrix.allows(message.sender)) else {
+            return Ok(None);
+        };
         match self.matrix.api.event(self.id, id).await {
             Ok(event) => Ok(Some(event)),
             Err(failure) => {
@@ -141,12 +179,17 @@ impl Room<'_> {
             Some("m.room.encrypted") => self.is_allowed(event),
             _ => false,
         };
-        let Some(sign) = state.iter().chain(events).find(is_sign) else { return Ok(()) };
+        let Some(sign) = state.iter().chain(events).find(is_sign) else {
+            return Ok(());
+        };
         if self.bot.store.is_known_encrypted(self.id)? {
             return Ok(());
         }
-        let (log, room) = (self.matrix.log, self.id);
-        log(&format!("matrix: {room} is encrypted, so it can't be read. Use a room that is not"));
+        let log = self.matrix.log;
+        let room = self.id;
+        log(&format!(
+            "matrix: {room} is encrypted, so it can't be read. Use a room that is not"
+        ));
         match self.remark(ENCRYPTED, sign).await {
             Ok(()) => Ok(self.bot.store.note_encrypted(room)?),
             Err(failure) => self.bear(failure, "it has not been told that it can't be read"),
@@ -157,7 +200,9 @@ impl Room<'_> {
     async fn explain_silence(&self, skipped: &[Value]) -> Result<(), Failure> {
         let is_unanswered =
             |event: &&Value| self.is_allowed(event) && Message::read(event, &self.bot.id).is_some();
-        let Some(message) = skipped.iter().find(is_unanswered) else { return Ok(()) };
+        let Some(message) = skipped.iter().find(is_unanswered) else {
+            return Ok(());
+        };
         let said = self.remark(TOO_EARLY, message).await;
         said.or_else(|failure| self.bear(failure, "it has not been told of a skipped message"))
     }
@@ -169,7 +214,9 @@ impl Room<'_> {
     }
 
     fn is_allowed(&self, event: &Value) -> bool {
-        event["sender"].as_str().is_some_and(|sender| self.matrix.allows(sender))
+        event["sender"]
+            .as_str()
+            .is_some_and(|sender| self.matrix.allows(sender))
     }
 
     /// Returns a request's `failure` while it is worth having the batch again. After that it logs

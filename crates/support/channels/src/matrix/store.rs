@@ -47,19 +47,28 @@ impl Store {
     }
 
     pub fn of(db: &Db, server: &str, user: &str) -> Self {
-        Self { db: db.clone(), account: format!("{user} at {server}") }
+        Self {
+            db: db.clone(),
+            account: format!("{user} at {server}"),
+        }
     }
 
     pub fn cursor(&self) -> Result<Option<String>> {
         let sql = "SELECT cursor FROM matrix_cursors WHERE account = ?";
-        Ok(self.db.rows(sql, [&self.account])?.pop().map(|(cursor,)| cursor))
+        Ok(self
+            .db
+            .rows(sql, [&self.account])?
+            .pop()
+            .map(|(cursor,)| cursor))
     }
 
     /// Ends a batch that showed us in the `joined` rooms.
     pub fn advance<'a>(&self, cursor: &str, joined: impl Iterator<Item = &'a str>) -> Result<()> {
         self.db.transaction(|| {
-            self.db
-                .execute("REPLACE INTO matrix_cursors VALUES (?, ?)", (&self.account, cursor))?;
+            self.db.execute(
+                "REPLACE INTO matrix_cursors VALUES (?, ?)",
+                (&self.account, cursor),
+            )?;
             for room in joined {
                 self.remove_invite(room)?;
             }
@@ -73,7 +82,8 @@ impl Store {
         let known: Vec<(bool,)> = self.db.rows(sql, (&self.account, room, inviter))?;
         let sql =
             "REPLACE INTO matrix_invites (account, room, inviter, is_fresh) VALUES (?, ?, ?, ?)";
-        self.db.execute(sql, (&self.account, room, inviter, is_fresh))?;
+        self.db
+            .execute(sql, (&self.account, room, inviter, is_fresh))?;
         let sql = "DELETE FROM matrix_invites WHERE rowid IN (
             SELECT rowid FROM matrix_invites WHERE NOT is_fresh
             ORDER BY rowid DESC LIMIT -1 OFFSET ?)";
@@ -96,21 +106,36 @@ impl Store {
             // We never set a longer wait, so it was stored while the clock was ahead.
             let is_possible = wait <= crate::platform::pause(failures, Some(Duration::MAX));
             let wait = if is_possible { wait } else { Duration::ZERO };
-            Invite { room, inviter, failures, wait }
+            Invite {
+                room,
+                inviter,
+                failures,
+                wait,
+            }
         };
-        Ok(self.db.rows(sql, [&self.account])?.into_iter().map(invite).collect())
+        Ok(self
+            .db
+            .rows(sql, [&self.account])?
+            .into_iter()
+            .map(invite)
+            .collect())
     }
 
     /// `None` if no invite to `room` is kept.
     pub fn is_invite_fresh(&self, room: &str) -> Result<Option<bool>> {
         let sql = "SELECT is_fresh FROM matrix_invites WHERE account = ? AND room = ?";
-        Ok(self.db.rows(sql, (&self.account, room))?.pop().map(|(is_fresh,)| is_fresh))
+        Ok(self
+            .db
+            .rows(sql, (&self.account, room))?
+            .pop()
+            .map(|(is_fresh,)| is_fresh))
     }
 
     pub fn put_off_join(&self, room: &str, wait: Duration) -> Result<()> {
         let sql = "UPDATE matrix_invites SET failures = failures + 1, due = unixepoch('subsec') + ?
             WHERE account = ? AND room = ?";
-        self.db.execute(sql, (wait.as_secs_f64(), &self.account, room))?;
+        self.db
+            .execute(sql, (wait.as_secs_f64(), &self.account, room))?;
         Ok(())
     }
 
@@ -122,11 +147,17 @@ impl Store {
 
     pub fn is_known_encrypted(&self, room: &str) -> Result<bool> {
         let sql = "SELECT 1 FROM matrix_encrypted WHERE account = ? AND room = ?";
-        Ok(!self.db.rows::<(bool,)>(sql, (&self.account, room))?.is_empty())
+        Ok(!self
+            .db
+            .rows::<(bool,)>(sql, (&self.account, room))?
+            .is_empty())
     }
 
     pub fn note_encrypted(&self, room: &str) -> Result<()> {
-        self.db.execute("REPLACE INTO matrix_encrypted VALUES (?, ?)", (&self.account, room))?;
+        self.db.execute(
+            "REPLACE INTO matrix_encrypted VALUES (?, ?)",
+            (&self.account, room),
+        )?;
         Ok(())
     }
 }

@@ -54,7 +54,11 @@ fn a_mention_is_found_and_taken_out() {
 
 #[test]
 fn a_listed_mention_needs_no_colon() {
-    for (body, left) in [("Course Bot hi", "hi"), ("@bot, hi", "hi"), ("bottle it", "bottle it")] {
+    for (body, left) in [
+        ("Course Bot hi", "hi"),
+        ("@bot, hi", "hi"),
+        ("bottle it", "bottle it"),
+    ] {
         let mut event = text(body);
         event["content"]["m.mentions"] = json!({"user_ids": [ANN, BOT]});
         assert_eq!(said_to_bot(&event).as_deref(), Some(left));
@@ -67,7 +71,10 @@ fn only_a_reply_loses_its_quote_and_the_quote_mentions_nobody() {
     assert!(said_to_bot(&event).is_some());
     event["content"]["m.relates_to"] = json!({"m.in_reply_to": {"event_id": "$0"}});
     let words = Message::read(&event, BOT).unwrap().words(BOT, None);
-    assert_eq!((words.text.as_str(), words.mentions_bot), ("no\n> mine", false));
+    assert_eq!(
+        (words.text.as_str(), words.mentions_bot),
+        ("no\n> mine", false)
+    );
 }
 
 #[test]
@@ -81,7 +88,11 @@ fn a_thread_cannot_pose_as_another_chat() {
 #[test]
 fn a_chat_is_direct_only_if_nobody_else_is_or_was_there() {
     let with = |third: &str| {
-        let events = [member(BOT, "join"), member(ANN, "join"), member("@bob:x.org", third)];
+        let events = [
+            member(BOT, "join"),
+            member(ANN, "join"),
+            member("@bob:x.org", third),
+        ];
         Members::from_events(&events)
     };
     assert!(with("leave").were_only(BOT, ANN, &[member(BOT, "join"), text("more")]));
@@ -99,18 +110,39 @@ fn the_last_join_counts_and_a_change_of_name_is_none() {
     let arrival = |events: &[&Value]| {
         Timeline::from_news(&json!({"timeline": {"events": events}})).arrival(BOT)
     };
-    let (invite, join, hi) = (member(BOT, "invite"), member(BOT, "join"), text("hi"));
+    let invite = member(BOT, "invite");
+    let join = member(BOT, "join");
+    let hi = text("hi");
     let mut renamed = join.clone();
     renamed["unsigned"] = json!({"prev_content": {"membership": "join"}});
-    assert_eq!(arrival(&[&hi, &renamed]), Arrival { invited: 0, joined: 0 });
-    assert_eq!(arrival(&[&hi, &join]), Arrival { invited: 1, joined: 1 });
+    assert_eq!(
+        arrival(&[&hi, &renamed]),
+        Arrival {
+            invited: 0,
+            joined: 0
+        }
+    );
+    assert_eq!(
+        arrival(&[&hi, &join]),
+        Arrival {
+            invited: 1,
+            joined: 1
+        }
+    );
     let twice = [&invite, &join, &hi, &invite, &hi, &join, &renamed];
-    assert_eq!(arrival(&twice), Arrival { invited: 3, joined: 5 });
+    assert_eq!(
+        arrival(&twice),
+        Arrival {
+            invited: 3,
+            joined: 5
+        }
+    );
 }
 
 #[test]
 fn an_invite_is_from_whoever_our_server_says() {
-    let (made_up, mut real) = (member(BOT, "invite"), member(BOT, "invite"));
+    let made_up = member(BOT, "invite");
+    let mut real = member(BOT, "invite");
     real["sender"] = "@eve:y.org".into();
     let news = json!({"invite_state": {"events": [made_up, real]}});
     assert_eq!(invites::inviter(&news, BOT), Some("@eve:y.org"));

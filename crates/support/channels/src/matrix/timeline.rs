@@ -26,8 +26,13 @@ pub struct Arrival {
 impl Timeline {
     pub fn from_news(news: &Value) -> Self {
         let timeline = &news["timeline"];
-        let gap = timeline["prev_batch"].as_str().filter(|_| timeline["limited"] == true);
-        Self { events: list(&timeline["events"]).to_vec(), gap: gap.map(Into::into) }
+        let gap = timeline["prev_batch"]
+            .as_str()
+            .filter(|_| timeline["limited"] == true);
+        Self {
+            events: list(&timeline["events"]).to_vec(),
+            gap: gap.map(Into::into),
+        }
     }
 
     /// Fetches what was left out, back to the cursor `since`, or with none back to our invite. It
@@ -45,7 +50,9 @@ impl Timeline {
                 break;
             }
             if pages == MAX_PAGES {
-                return Err(Failure::Refused(format!("there are over {MAX_PAGES}00 of them")));
+                return Err(Failure::Refused(format!(
+                    "there are over {MAX_PAGES}00 of them"
+                )));
             }
             let page = api.page(room, gap, since).await?;
             self.events.splice(..0, page.events.into_iter().rev());
@@ -59,10 +66,18 @@ impl Timeline {
     /// if we were in the room all along.
     pub fn arrival(&self, bot: &str) -> Arrival {
         let Some(joined) = self.events.iter().rposition(|event| is_join_of(bot, event)) else {
-            return Arrival { invited: 0, joined: 0 };
+            return Arrival {
+                invited: 0,
+                joined: 0,
+            };
         };
-        let invited = self.events[..joined].iter().rposition(|event| is_invite_of(bot, event));
-        Arrival { invited: invited.unwrap_or(joined), joined }
+        let invited = self.events[..joined]
+            .iter()
+            .rposition(|event| is_invite_of(bot, event));
+        Arrival {
+            invited: invited.unwrap_or(joined),
+            joined,
+        }
     }
 }
 

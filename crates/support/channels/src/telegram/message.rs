@@ -40,8 +40,9 @@ pub(super) fn read(update: i64, chat: i64, message: &Value, bot: &Bot) -> Option
     let sender = from["id"].as_i64()?.to_string();
     let is_direct = message["chat"]["type"] == "private";
     // A plain reply has a thread's id too.
-    let topic =
-        message["message_thread_id"].as_i64().filter(|_| message["is_topic_message"] == true);
+    let topic = message["message_thread_id"]
+        .as_i64()
+        .filter(|_| message["is_topic_message"] == true);
     let chat = Chat {
         platform: "telegram".into(),
         id: chat.to_string(),
@@ -65,7 +66,15 @@ pub(super) fn read(update: i64, chat: i64, message: &Value, bot: &Bot) -> Option
         Some(album) => format!("album:{album}"),
         None => format!("{update}:{}", message["message_id"]),
     };
-    Some(Incoming { id, chat, sender, name, text, quoted, is_addressed })
+    Some(Incoming {
+        id,
+        chat,
+        sender,
+        name,
+        text,
+        quoted,
+        is_addressed,
+    })
 }
 
 /// What the sender wrote. The rest of the message is added to `quoted`.
@@ -75,19 +84,28 @@ fn own_words(message: &Value, quoted: &mut Vec<Quotation>) -> String {
         return String::new();
     }
     // Telegram counts an entity's place in UTF-16 units, and lists the entities in order.
-    let units: Vec<u16> = words_of(message).unwrap_or_default().encode_utf16().collect();
+    let units: Vec<u16> = words_of(message)
+        .unwrap_or_default()
+        .encode_utf16()
+        .collect();
     let mut own = String::new();
     let mut done = 0;
     for entity in message["entities"].as_array().into_iter().flatten() {
-        let is_quotation = entity["type"].as_str().is_some_and(|it| it.ends_with("blockquote"));
+        let is_quotation = entity["type"]
+            .as_str()
+            .is_some_and(|it| it.ends_with("blockquote"));
         if !is_quotation {
             continue;
         }
         let number = |name: &str| entity[name].as_u64().unwrap_or(0) as usize;
         let start = number("offset").clamp(done, units.len());
-        let end = number("offset").saturating_add(number("length")).clamp(start, units.len());
+        let end = number("offset")
+            .saturating_add(number("length"))
+            .clamp(start, units.len());
         own += &String::from_utf16_lossy(&units[done..start]);
-        quoted.push(Quotation::passage(&String::from_utf16_lossy(&units[start..end])));
+        quoted.push(Quotation::passage(&String::from_utf16_lossy(
+            &units[start..end],
+        )));
         done = end;
     }
     own + &String::from_utf16_lossy(&units[done..])
@@ -107,7 +125,10 @@ fn replied_to(message: &Value, bot: &Bot) -> Option<Quotation> {
     // The sender may have picked out a part of it.
     let part = message["quote"]["text"].as_str();
     if message["external_reply"].is_object() {
-        return Some(Quotation::replied_to(author_in(&message["external_reply"]["origin"]), part));
+        return Some(Quotation::replied_to(
+            author_in(&message["external_reply"]["origin"]),
+            part,
+        ));
     }
     let original = &message["reply_to_message"];
     // Every message in a topic poses as a reply to the notice that the topic was made.
@@ -130,7 +151,10 @@ fn author_in(origin: &Value) -> Author<'_> {
         &origin["sender_chat"]["title"],
         &origin["chat"]["title"],
     ];
-    names.into_iter().find_map(Value::as_str).map_or(Author::Unknown, Author::Named)
+    names
+        .into_iter()
+        .find_map(Value::as_str)
+        .map_or(Author::Unknown, Author::Named)
 }
 
 fn named(name: &Value) -> Author<'_> {
@@ -145,9 +169,12 @@ fn words_of(message: &Value) -> Option<&str> {
 fn without_mention(text: &str, mention: &str) -> Option<String> {
     let in_a_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
     let lower = text.to_ascii_lowercase();
-    let mut places = lower.match_indices(mention).map(|(at, _)| (at, at + mention.len()));
+    let mut places = lower
+        .match_indices(mention)
+        .map(|(at, _)| (at, at + mention.len()));
     let (start, end) = places.find(|(start, end)| {
-        let (before, after) = (&text[..*start], &text[*end..]);
+        let before = &text[..*start];
+        let after = &text[*end..];
         let is_command = before.starts_with('/') && !before.contains(' ');
         !after.starts_with(in_a_name) && (is_command || !before.ends_with(in_a_name))
     })?;

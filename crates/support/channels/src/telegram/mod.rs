@@ -50,7 +50,9 @@ impl Platform for Telegram {
             json!({"offset": offset, "timeout": POLL_SECONDS, "allowed_updates": ["message"]});
         let updates = self.call("getUpdates", &ask).await?;
         for update in updates.as_array().into_iter().flatten() {
-            let Some(number) = update["update_id"].as_i64() else { continue };
+            let Some(number) = update["update_id"].as_i64() else {
+                continue;
+            };
             if let Some(message) = self.read(number, &update["message"], bot)? {
                 inbox(message)?; // if this fails, the offset stays, and the update comes again
             }
@@ -68,14 +70,23 @@ impl Platform for Telegram {
         match self.send_text(chat, text).await {
             // The same people read the chat itself, so a reply that has lost its topic goes there.
             Err(Failure::Refused(why)) if TOPIC_IS_GONE.iter().any(|it| why.contains(it)) => {
-                self.send_text(&Chat { thread: None, ..chat.clone() }, text).await
+                self.send_text(
+                    &Chat {
+                        thread: None,
+                        ..chat.clone()
+                    },
+                    text,
+                )
+                .await
             }
             sent => sent,
         }
     }
 
     async fn show_typing(&self, chat: &Chat) {
-        let Ok(mut action) = self.address(chat) else { return };
+        let Ok(mut action) = self.address(chat) else {
+            return;
+        };
         action["action"] = "typing".into();
         _ = self.call("sendChatAction", &action).await;
     }
@@ -86,7 +97,14 @@ impl Telegram {
         let client = http::client_for(url)?;
         let url = format!("{}/bot{token}", url.as_str().trim_end_matches('/'));
         let upgrades = Upgrades::open(db)?;
-        Ok(Self { client, url, bot: OnceCell::new(), offset: Cell::new(0), upgrades, log })
+        Ok(Self {
+            client,
+            url,
+            bot: OnceCell::new(),
+            offset: Cell::new(0),
+            upgrades,
+            log,
+        })
     }
 
     async fn bot(&self) -> Result<&Bot, Failure> {
@@ -97,7 +115,10 @@ impl Telegram {
         let mention = format!("@{}", me["username"].as_str().unwrap_or("bot"));
         (self.log)(&format!("telegram: connected as {mention}"));
         let id = me["id"].as_i64().unwrap_or_default();
-        Ok(self.bot.get_or_init(|| Bot { id, mention: mention.to_ascii_lowercase() }))
+        Ok(self.bot.get_or_init(|| Bot {
+            id,
+            mention: mention.to_ascii_lowercase(),
+        }))
     }
 
     fn read(&self, update: i64, message: &Value, bot: &Bot) -> anyhow::Result<Option<Incoming>> {
@@ -135,15 +156,26 @@ impl Telegram {
                 Some(Duration::ZERO),
             ));
         }
-        if answer.body["ok"] == true { Ok(answer.body["result"].take()) } else { Err(why(&answer)) }
+        if answer.body["ok"] == true {
+            Ok(answer.body["result"].take())
+        } else {
+            Err(why(&answer))
+        }
     }
 }
 
 fn why(answer: &http::Answer) -> Failure {
-    let Some(description) = answer.body["description"].as_str() else { return answer.failure() };
+    let Some(description) = answer.body["description"].as_str() else {
+        return answer.failure();
+    };
     let problem = one_line(description, 200);
-    let wait = answer.body["parameters"]["retry_after"].as_u64().map(Duration::from_secs);
-    let cure = match answer.body["error_code"].as_u64().unwrap_or(answer.status.into()) {
+    let wait = answer.body["parameters"]["retry_after"]
+        .as_u64()
+        .map(Duration::from_secs);
+    let cure = match answer.body["error_code"]
+        .as_u64()
+        .unwrap_or(answer.status.into())
+    {
         429 | 500.. => return Failure::ForNow(problem, wait),
         // A reply can wait until the token has been put right.
         401 | 404 => "Check TELEGRAM_BOT_TOKEN against what @BotFather gave you",

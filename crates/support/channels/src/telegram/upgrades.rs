@@ -18,20 +18,24 @@ impl Upgrades {
     }
 
     pub fn note(&self, old: i64, new: i64) -> Result<()> {
-        self.0.execute("REPLACE INTO telegram_upgrades VALUES (?, ?)", (old, new))?;
+        self.0
+            .execute("REPLACE INTO telegram_upgrades VALUES (?, ?)", (old, new))?;
         Ok(())
     }
 
     /// Learns from `message` if it announces an upgrade, and returns its chat's first id.
     pub fn first_id(&self, message: &Value) -> Result<Option<i64>> {
-        let Some(id) = message["chat"]["id"].as_i64() else { return Ok(None) };
+        let Some(id) = message["chat"]["id"].as_i64() else {
+            return Ok(None);
+        };
         if let Some(new) = message["migrate_to_chat_id"].as_i64() {
             self.note(id, new)?;
         }
         if let Some(old) = message["migrate_from_chat_id"].as_i64() {
             self.note(old, id)?;
         }
-        self.look_up("SELECT old FROM telegram_upgrades WHERE new = ?", id).map(Some)
+        self.look_up("SELECT old FROM telegram_upgrades WHERE new = ?", id)
+            .map(Some)
     }
 
     pub fn current_id(&self, first: i64) -> Result<i64> {

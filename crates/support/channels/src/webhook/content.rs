@@ -11,10 +11,16 @@ const DISCORD_MARKS: &str = "\\*_~`|[<>#-";
 /// An escape is counted before the split and written after it, so none is cut in two.
 pub fn parts(kind: Kind, text: &str) -> Vec<String> {
     match kind {
-        Kind::Wecom => each(split(&defuse_wecom(text), 2048, char::len_utf8), str::to_owned),
+        Kind::Wecom => each(
+            split(&defuse_wecom(text), 2048, char::len_utf8),
+            str::to_owned,
+        ),
         // It has no markup, and mentions people only through a field of the request.
         Kind::Dingtalk => each(split(text, MAX_JSON_BYTES, size_in_json), str::to_owned),
-        Kind::Feishu => each(split(&defuse(text), MAX_JSON_BYTES, size_in_json), str::to_owned),
+        Kind::Feishu => each(
+            split(&defuse(text), MAX_JSON_BYTES, size_in_json),
+            str::to_owned,
+        ),
         // Slack advises 4,000 characters, and silently cuts off a text of ten times that.
         Kind::Slack => each(split(text, 4000, size_in_slack), escape_slack),
         Kind::Discord => each(split(text, 2000, size_in_discord), escape_discord),
@@ -48,11 +54,17 @@ fn size_in_slack(c: char) -> usize {
 }
 
 fn escape_slack(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+    text.replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
 }
 
 fn size_in_discord(c: char) -> usize {
-    if DISCORD_MARKS.contains(c) { 2 } else { c.len_utf16() }
+    if DISCORD_MARKS.contains(c) {
+        2
+    } else {
+        c.len_utf16()
+    }
 }
 
 /// Discord reads every message as Markdown.

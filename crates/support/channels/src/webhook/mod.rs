@@ -52,7 +52,11 @@ impl Webhook {
             secret.is_none() || matches!(kind, Kind::Dingtalk | Kind::Feishu),
             "only dingtalk and feishu webhooks are signed: remove `secret_env`"
         );
-        Ok(Self { kind, url, secret: secret.map(str::to_owned) })
+        Ok(Self {
+            kind,
+            url,
+            secret: secret.map(str::to_owned),
+        })
     }
 
     /// Refuses a text that `post` would refuse, before anyone is asked to approve it.
@@ -82,7 +86,10 @@ impl Webhook {
     fn parts(&self, text: &str) -> Result<Vec<String>> {
         // Keys are hidden first: one that is split over two parts would not be recognised.
         let parts = content::parts(self.kind, &redact(text));
-        ensure!(!parts.is_empty(), "the text is blank: write what the group should read");
+        ensure!(
+            !parts.is_empty(),
+            "the text is blank: write what the group should read"
+        );
         ensure!(
             parts.len() <= MAX_PARTS,
             "the text would take {} messages, and the limit is {MAX_PARTS}: shorten it",
@@ -102,7 +109,9 @@ impl Webhook {
                 Outcome::TooFast(_, asked) => ours(AFTER_RATE_LIMIT).map(|it| asked.unwrap_or(it)),
                 _ => None,
             };
-            let Some(wait) = wait.filter(|it| *it <= LONGEST_WAIT) else { return outcome };
+            let Some(wait) = wait.filter(|it| *it <= LONGEST_WAIT) else {
+                return outcome;
+            };
             tokio::time::sleep(wait).await;
             retries += 1;
         }
@@ -110,7 +119,10 @@ impl Webhook {
 
     async fn try_once(&self, client: &reqwest::Client, part: &str) -> Outcome {
         let request = request::for_part(self, part, jiff::Timestamp::now());
-        match http::with_json(client.post(request.url), &request.body).send().await {
+        match http::with_json(client.post(request.url), &request.body)
+            .send()
+            .await
+        {
             Ok(response) => Outcome::of_response(self.kind, response).await,
             Err(error) => Outcome::of_error(error),
         }
@@ -129,5 +141,8 @@ fn in_doubt(posted: usize, parts: usize) -> String {
     if parts == 1 {
         return format!("The message {advice}");
     }
-    format!("{posted} of {parts} parts reached the group for certain. Part {} {advice}", posted + 1)
+    format!(
+        "{posted} of {parts} parts reached the group for certain. Part {} {advice}",
+        posted + 1
+    )
 }

@@ -24,7 +24,11 @@ impl Outcome {
     pub fn of_error(error: reqwest::Error) -> Self {
         let never_left = error.is_connect();
         let problem = words_of(http::unreachable(error));
-        if never_left { Self::NoConnection(problem) } else { Self::Unknown(problem) }
+        if never_left {
+            Self::NoConnection(problem)
+        } else {
+            Self::Unknown(problem)
+        }
     }
 
     pub async fn of_response(kind: Kind, response: reqwest::Response) -> Self {
@@ -51,7 +55,9 @@ impl Outcome {
             return Self::Posted;
         }
 
-        let said = body.as_str().map_or_else(|| body.to_string(), str::to_owned);
+        let said = body
+            .as_str()
+            .map_or_else(|| body.to_string(), str::to_owned);
         let problem = format!("HTTP {status}: {}", one_line(&said, 300));
         if *status == 429 || code.is_some_and(|code| means_too_fast(kind, code)) {
             let asked = answer.seconds_in("retry-after");
@@ -62,10 +68,13 @@ impl Outcome {
         match (status, code) {
             // A server can break down after it has posted. -1 is "the system is busy".
             (500.., _) | (_, Some(-1)) => Self::Unknown(format!("the platform failed ({problem})")),
-            (200..300, None | Some(0)) => {
-                Self::Unknown(format!("the answer is no confirmation ({problem}). {CHECK_ADDRESS}"))
-            }
-            _ => Self::Refused(format!("the platform refused ({problem}). {}", cure(kind, code))),
+            (200..300, None | Some(0)) => Self::Unknown(format!(
+                "the answer is no confirmation ({problem}). {CHECK_ADDRESS}"
+            )),
+            _ => Self::Refused(format!(
+                "the platform refused ({problem}). {}",
+                cure(kind, code)
+            )),
         }
     }
 }

@@ -16,13 +16,18 @@ pub struct Request {
 }
 
 pub fn for_part(webhook: &Webhook, text: &str, now: Timestamp) -> Request {
-    let (mut url, mut body) = (webhook.url.clone(), body(webhook.kind, text));
+    let mut url = webhook.url.clone();
+    let mut body = body(webhook.kind, text);
     // Both sign the time and the secret, but Feishu makes them the key and DingTalk the message.
     match (webhook.kind, &webhook.secret) {
         (Kind::Dingtalk, Some(secret)) => {
             let time = now.as_millisecond().to_string();
             set_in_query(&mut url, "timestamp", &time);
-            set_in_query(&mut url, "sign", &sign(secret, &format!("{time}\n{secret}")));
+            set_in_query(
+                &mut url,
+                "sign",
+                &sign(secret, &format!("{time}\n{secret}")),
+            );
         }
         (Kind::Feishu, Some(secret)) => {
             let time = now.as_second().to_string();
@@ -57,6 +62,13 @@ fn sign(key: &str, message: &str) -> String {
 
 /// Replaces any value that came with the address, such as a signature that has expired.
 fn set_in_query(url: &mut Url, name: &str, value: &str) {
-    let others: Vec<_> = url.query_pairs().into_owned().filter(|(it, _)| it != name).collect();
-    url.query_pairs_mut().clear().extend_pairs(others).append_pair(name, value);
+    let others: Vec<_> = url
+        .query_pairs()
+        .into_owned()
+        .filter(|(it, _)| it != name)
+        .collect();
+    url.query_pairs_mut()
+        .clear()
+        .extend_pairs(others)
+        .append_pair(name, value);
 }

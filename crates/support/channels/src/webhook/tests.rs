@@ -16,7 +16,10 @@ fn request(kind: Kind, query: &str, text: &str) -> request::Request {
 fn dingtalk_is_signed_in_the_query() {
     let url = request(Kind::Dingtalk, "access_token=k&sign=stale", "hi").url;
     let sign = "aZLLrriXgn05YbwaGR7knYsLeJADjr9NwLaNNKpxh4g%3D";
-    assert_eq!(url.query().unwrap(), format!("access_token=k&timestamp=1700000000000&sign={sign}"));
+    assert_eq!(
+        url.query().unwrap(),
+        format!("access_token=k&timestamp=1700000000000&sign={sign}")
+    );
 }
 
 #[test]
@@ -52,16 +55,27 @@ fn only_a_confirmation_is_a_success() {
         (Kind::Discord, 502, json!("Bad Gateway"), "Unknown"),
     ];
     for (kind, status, body, expected) in cases {
-        let answer = Answer { status, headers: Default::default(), body };
+        let answer = Answer {
+            status,
+            headers: Default::default(),
+            body,
+        };
         let outcome = format!("{:?}", Outcome::of_answer(kind, &answer));
-        assert!(outcome.starts_with(expected), "{kind:?} {}: {outcome}", answer.body);
+        assert!(
+            outcome.starts_with(expected),
+            "{kind:?} {}: {outcome}",
+            answer.body
+        );
     }
 }
 
 /// What a reader sees of a part.
 fn shown(kind: Kind, part: &str) -> String {
     match kind {
-        Kind::Slack => part.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&"),
+        Kind::Slack => part
+            .replace("&lt;", "<")
+            .replace("&gt;", ">")
+            .replace("&amp;", "&"),
         Kind::Discord => {
             let pieces: Vec<String> = part.split(r"\\").map(|it| it.replace('\\', "")).collect();
             pieces.join(r"\")

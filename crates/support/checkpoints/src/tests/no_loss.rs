@@ -87,7 +87,12 @@ impl World {
         let workspace = bench.workspace("work");
         fs::write(workspace.root().join(".gitignore"), "data/").unwrap();
         let agent = || Agent {
-            journal: Journal { turn: Turn { limits: LIMITS, ..bench.journal.turn.clone() } },
+            journal: Journal {
+                turn: Turn {
+                    limits: LIMITS,
+                    ..bench.journal.turn.clone()
+                },
+            },
             turn: None,
             call: None,
         };
@@ -212,7 +217,11 @@ impl World {
     fn check(&self) {
         for (path, text) in &self.users_own {
             let now = fs::read_to_string(path).ok();
-            assert_eq!(now.as_ref(), Some(text), "{path:?} was no turn's, and has been changed");
+            assert_eq!(
+                now.as_ref(),
+                Some(text),
+                "{path:?} was no turn's, and has been changed"
+            );
         }
         // A content that no turn names is of no use, and goes at the next tidying.
         let sql = "SELECT CAST(bytes AS TEXT) FROM contents WHERE hash IN (
@@ -222,14 +231,28 @@ impl World {
                        UNION SELECT entry ->> '$.version.hash' FROM files
                        WHERE EXISTS (SELECT 1 FROM turns WHERE running IS NOT NULL))";
         let mut kept = self.texts_on_disk();
-        kept.extend(self.tables.db.rows(sql, ()).unwrap().into_iter().map(|(text,)| text));
+        kept.extend(
+            self.tables
+                .db
+                .rows(sql, ())
+                .unwrap()
+                .into_iter()
+                .map(|(text,)| text),
+        );
         let lost = Vec::from_iter(self.owed.difference(&kept));
-        assert!(lost.is_empty(), "neither on the disk nor on record: {lost:?}");
+        assert!(
+            lost.is_empty(),
+            "neither on the disk nor on record: {lost:?}"
+        );
     }
 
     fn texts_on_disk(&self) -> BTreeSet<String> {
-        let entries = walkdir::WalkDir::new(self.workspace.root()).into_iter().flatten();
-        entries.filter_map(|entry| fs::read_to_string(entry.path()).ok()).collect()
+        let entries = walkdir::WalkDir::new(self.workspace.root())
+            .into_iter()
+            .flatten();
+        entries
+            .filter_map(|entry| fs::read_to_string(entry.path()).ok())
+            .collect()
     }
 
     fn path(&self, number: usize) -> PathBuf {
@@ -250,7 +273,11 @@ fn play_and_check(moves: &[Move]) {
     while world.step(0, Direction::Redo) {
         world.check();
     }
-    assert!(world.taken.is_empty(), "no redo has brought back {:?}", world.taken);
+    assert!(
+        world.taken.is_empty(),
+        "no redo has brought back {:?}",
+        world.taken
+    );
 }
 
 #[test]

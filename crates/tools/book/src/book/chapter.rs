@@ -22,6 +22,11 @@ pub struct Chapter {
 impl Chapter {
     /// `body` is Markdown. The anchor is fixed, since the title is translated.
     pub fn new(path: String, title: String, body: &str) -> Self {
-        Self { path, text: format!("# {title} {{#top}}\n\n{body}"), title, is_foreign: false }
+        Self {
+            path,
+            text: format!("# {title} {{#top}}\n\n{body}"),
+            title,
+            is_foreign: false,
+        }
     }
 }

@@ -25,8 +25,12 @@ pub struct Contents<'a> {
 }
 
 pub fn of<'a>(edition: &'a Edition, runs: &[Run]) -> Result<Contents<'a>> {
-    let (summary, chapters, linked) = Default::default();
-    let mut contents = Contents { edition, summary, chapters, linked };
+    let mut contents = Contents {
+        edition,
+        summary: Default::default(),
+        chapters: Default::default(),
+        linked: Default::default(),
+    };
     let phrases = &edition.phrases;
     for file in ["README.md", MAP, "lessons/setup.md"] {
         contents.add_page(file)?;
@@ -44,7 +48,11 @@ pub fn of<'a>(edition: &'a Edition, runs: &[Run]) -> Result<Contents<'a>> {
     }
     contents.add_page(CAPSTONE)?;
     contents.begin_part(phrases.translate("Look up"));
-    for file in LOOK_UP.map(str::to_owned).into_iter().chain(reference_pages(edition)?) {
+    for file in LOOK_UP
+        .map(str::to_owned)
+        .into_iter()
+        .chain(reference_pages(edition)?)
+    {
         contents.add_page(&file)?;
     }
     contents.add_page(LOCAL_MODEL)?;
@@ -63,19 +71,38 @@ fn lessons(edition: &Edition) -> Vec<String> {
 fn reference_pages(edition: &Edition) -> Result<Vec<String>> {
     let links = Outline::of(&repo::read(&edition.repo.root.join(MAP))?).links;
     let mut files = repo::files(&edition.repo.root.join("lessons/reference"));
-    let place =
-        |file: &String| links.iter().rposition(|it| it.target == format!("reference/{file}"));
+    let place = |file: &String| {
+        links
+            .iter()
+            .rposition(|it| it.target == format!("reference/{file}"))
+    };
     files.retain(|file| file.ends_with(".md"));
     files.sort_by_key(place);
-    Ok(files.iter().map(|file| format!("lessons/reference/{file}")).collect())
+    Ok(files
+        .iter()
+        .map(|file| format!("lessons/reference/{file}"))
+        .collect())
 }
 
 /// The words of the last link to `file` on this edition's map.
 fn name_on_the_map(edition: &Edition, file: &str) -> Result<Option<String>> {
-    let map = repo::read(&edition.repo.root.join(edition.language.version_of(edition.repo, MAP)))?;
+    let map = repo::read(
+        &edition
+            .repo
+            .root
+            .join(edition.language.version_of(edition.repo, MAP)),
+    )?;
     let mut links = Outline::of(&map).links.into_iter();
     let link = links.rfind(|it| it.target.ends_with(file.trim_start_matches("lessons/")));
-    Ok(link.and_then(|it| Some(map[it.place].strip_prefix('[')?.split_once("](")?.0.to_owned())))
+    Ok(link.and_then(|it| {
+        Some(
+            map[it.place]
+                .strip_prefix('[')?
+                .split_once("](")?
+                .0
+                .to_owned(),
+        )
+    }))
 }
 
 impl Contents<'_> {
@@ -84,7 +111,12 @@ impl Contents<'_> {
     }
 
     fn add(&mut self, depth: usize, chapter: Chapter) {
-        self.summary += &format!("{}- [{}]({})\n", "  ".repeat(depth), chapter.title, chapter.path);
+        self.summary += &format!(
+            "{}- [{}]({})\n",
+            "  ".repeat(depth),
+            chapter.title,
+            chapter.path
+        );
         self.chapters.push(chapter);
     }
 
@@ -92,7 +124,10 @@ impl Contents<'_> {
         let mut chapter = page::convert(self.edition, file, &mut self.linked)?;
         if chapter.is_foreign {
             let title = name_on_the_map(self.edition, file)?.unwrap_or(chapter.title);
-            chapter.title = self.edition.phrases.translate(&format!("{title} (in English)"));
+            chapter.title = self
+                .edition
+                .phrases
+                .translate(&format!("{title} (in English)"));
         }
         self.add(0, chapter);
         Ok(())
@@ -100,17 +135,21 @@ impl Contents<'_> {
 
     /// The lesson, and under it its runs, its diff and its exercises.
     fn add_lesson(&mut self, file: &str, number: Option<usize>, runs: &[Run]) -> Result<()> {
-        let (edition, name) =
-            (self.edition, number.map_or("evals".into(), |it| format!("{it:02}")));
+        let edition = self.edition;
+        let name = number.map_or("evals".into(), |it| format!("{it:02}"));
         let mut lesson = page::convert(edition, file, &mut self.linked)?;
         let mut companions = vec![runs::page(edition, &name, runs)];
         if let Some(number @ 2..) = number {
             companions.push(diffs::page(edition, number)?);
         }
-        let links = companions.iter().map(|it| format!("[{}]({})", it.title, it.path));
+        let links = companions
+            .iter()
+            .map(|it| format!("[{}]({})", it.title, it.path));
         page::put_under_title(&mut lesson, &Vec::from_iter(links).join(" · "));
         self.add(0, lesson);
-        companions.into_iter().for_each(|chapter| self.add(1, chapter));
+        companions
+            .into_iter()
+            .for_each(|chapter| self.add(1, chapter));
 
         let Some(number) = number else { return Ok(()) };
         for file in repo::files(&edition.repo.root.join("lessons/exercises")) {
@@ -129,9 +168,14 @@ impl Contents<'_> {
         for file in &self.linked {
             files.push(page::listing(self.edition, file)?);
         }
-        let list: String =
-            files.iter().map(|it| format!("- [{}]({})\n", it.title, it.path)).collect();
-        let title = self.edition.phrases.translate("Files that the lessons link to");
+        let list: String = files
+            .iter()
+            .map(|it| format!("- [{}]({})\n", it.title, it.path))
+            .collect();
+        let title = self
+            .edition
+            .phrases
+            .translate("Files that the lessons link to");
         self.add(0, Chapter::new("files.md".into(), title, &list));
         files.into_iter().for_each(|chapter| self.add(1, chapter));
         Ok(())

@@ -13,7 +13,10 @@ const VERSION: &str = "0.5.4";
 const ANY_PATCH: &str = "mdbook v0.5.";
 
 const SETTINGS: &str = include_str!("theme/book.toml");
-const STYLES: [&str; 2] = [include_str!("theme/book.css"), include_str!("theme/player.css")];
+const STYLES: [&str; 2] = [
+    include_str!("theme/book.css"),
+    include_str!("theme/player.css"),
+];
 const SCRIPTS: [&str; 6] = [
     include_str!("theme/text.js"),
     include_str!("theme/language.js"),
@@ -34,11 +37,24 @@ pub fn find(repo: &Repo) -> Result<PathBuf> {
     if let Some(program) = ["mdbook".into(), own.clone()].into_iter().find(will_do) {
         return Ok(program);
     }
-    eprintln!("Building mdBook {VERSION} into {}. This happens once.", home.display());
+    eprintln!(
+        "Building mdBook {VERSION} into {}. This happens once.",
+        home.display()
+    );
     let mut cargo = repo::cargo(&repo.root);
-    cargo.args(["install", "mdbook", "--locked", "--debug", "--no-default-features", "--force"]);
+    cargo.args([
+        "install",
+        "mdbook",
+        "--locked",
+        "--debug",
+        "--no-default-features",
+        "--force",
+    ]);
     cargo.args(["--features", "search"]); // without it, it complains that we switch it off
-    let status = cargo.args(["--version", VERSION, "--root"]).arg(home).status()?;
+    let status = cargo
+        .args(["--version", VERSION, "--root"])
+        .arg(home)
+        .status()?;
     ensure!(
         status.success(),
         "cannot install mdBook, which needs the network this once. Try again, or put mdbook \
@@ -62,13 +78,19 @@ pub fn build(
     }
     repo::write(&folder.join("book.toml"), settings.to_string())?;
     repo::write(&folder.join("course.css"), STYLES.concat())?;
-    let (phrases, scripts) = (json!(edition.phrases.known), SCRIPTS.concat());
+    let phrases = json!(edition.phrases.known);
+    let scripts = SCRIPTS.concat();
     // In a block, so that our names can't meet mdBook's.
     let script = format!("\"use strict\";\n{{\nconst PHRASES = {phrases};\n{scripts}}}\n");
     repo::write(&folder.join("course.js"), script)?;
 
     let mut mdbook = Command::new(program);
-    mdbook.arg("build").arg(folder).arg("--dest-dir").arg(site).env("MDBOOK_LOG", "warn");
+    mdbook
+        .arg("build")
+        .arg(folder)
+        .arg("--dest-dir")
+        .arg(site)
+        .env("MDBOOK_LOG", "warn");
     let output = mdbook.output().context("cannot run mdBook")?;
     let said = String::from_utf8_lossy(&output.stderr);
     ensure!(output.status.success(), "mdBook failed:\n{said}");

@@ -47,17 +47,26 @@ pub fn run(repo: &Repo, args: &Args) -> Result<()> {
 }
 
 fn build(repo: &Repo, site: &Path) -> Result<()> {
-    let (program, runs) = (mdbook::find(repo)?, runs::gather(repo)?);
+    let program = mdbook::find(repo)?;
+    let runs = runs::gather(repo)?;
     for (language, code) in [(Language::English, "en"), (Language::Chinese, "zh")] {
         let phrases = Phrases::load(repo, language, &["book", "tables"])?;
-        let edition = Edition { repo, language, phrases };
-        let (scratch, contents) = (tempfile::tempdir()?, contents::of(&edition, &runs)?);
+        let edition = Edition {
+            repo,
+            language,
+            phrases,
+        };
+        let scratch = tempfile::tempdir()?;
+        let contents = contents::of(&edition, &runs)?;
         let source = scratch.path().join("src");
         repo::write(&source.join("SUMMARY.md"), &contents.summary)?;
         for Chapter { path, text, .. } in &contents.chapters {
             repo::write(&source.join(path), text)?;
         }
-        repo::write(&source.join("search-index.js"), search::index(&contents.chapters))?;
+        repo::write(
+            &source.join("search-index.js"),
+            search::index(&contents.chapters),
+        )?;
         for name in repo::files(&repo.root.join("lessons/drawings")) {
             let drawing = language.version_of(repo, &format!("lessons/drawings/{name}"));
             repo::write(

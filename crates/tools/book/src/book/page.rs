@@ -17,7 +17,8 @@ pub type Linked = BTreeSet<String>;
 pub fn convert(edition: &Edition, original: &str, linked: &mut Linked) -> Result<Chapter> {
     let file = edition.language.version_of(edition.repo, original);
     let mut text = without_language_link(&read(edition, &file)?);
-    let (outline, path) = (Outline::of(&text), place_of(original));
+    let outline = Outline::of(&text);
+    let path = place_of(original);
     let english = Outline::of(&read(edition, original)?);
     ensure!(
         outline.sections.len() == english.sections.len(),
@@ -33,16 +34,25 @@ pub fn convert(edition: &Edition, original: &str, linked: &mut Linked) -> Result
         let broken = || format!("{file} has a broken link: {}", link.target);
         if let Some(target) = retarget(edition, &file, link, linked).with_context(broken)? {
             let at = link.place.start
-                + text[link.place.clone()].rfind(&link.target).with_context(broken)?;
+                + text[link.place.clone()]
+                    .rfind(&link.target)
+                    .with_context(broken)?;
             let to_top = "../".repeat(path.matches('/').count());
             edits.push((at..at + link.target.len(), to_top + &target));
         }
     }
     edits.sort_by_key(|(place, _)| std::cmp::Reverse(place.start));
-    edits.into_iter().for_each(|(place, new)| text.replace_range(place, &new));
+    edits
+        .into_iter()
+        .for_each(|(place, new)| text.replace_range(place, &new));
 
     let is_foreign = Language::of_page(&file) != edition.language;
-    let mut chapter = Chapter { path, title: outline.title().to_owned(), text, is_foreign };
+    let mut chapter = Chapter {
+        path,
+        title: outline.title().to_owned(),
+        text,
+        is_foreign,
+    };
     if is_foreign {
         let notice = edition.phrases.translate("This page is in English only.");
         put_under_title(&mut chapter, &format!("> {notice}"));
@@ -53,7 +63,10 @@ pub fn convert(edition: &Edition, original: &str, linked: &mut Linked) -> Result
 /// On GitHub, the line under a page's title leads to its other language. The book has a switch.
 fn without_language_link(page: &str) -> String {
     let is_the_link = |at, line: &str| at == 2 && line.starts_with('[') && line.ends_with(".md)");
-    let lines = page.lines().enumerate().filter(|(at, line)| !is_the_link(*at, line));
+    let lines = page
+        .lines()
+        .enumerate()
+        .filter(|(at, line)| !is_the_link(*at, line));
     lines.flat_map(|(_, line)| [line, "\n"]).collect()
 }
 
@@ -61,11 +74,17 @@ fn without_language_link(page: &str) -> String {
 pub fn exercise(edition: &Edition, task: &str, linked: &mut Linked) -> Result<Chapter> {
     let mut chapter = convert(edition, task, linked)?;
     let number = chapter.title.split(' ').next().unwrap_or_default();
-    let flag = if edition.language == Language::Chinese { " --lang zh" } else { "" };
+    let flag = if edition.language == Language::Chinese {
+        " --lang zh"
+    } else {
+        ""
+    };
     let commands =
         ["start", "check"].map(|it| format!("cargo course exercise {it} {number}{flag}"));
     chapter.text += &format!("\n{}", fenced("sh", &commands.join("\n")));
-    let hints = edition.language.version_of(edition.repo, &task.replace("README", "hints"));
+    let hints = edition
+        .language
+        .version_of(edition.repo, &task.replace("README", "hints"));
     for (hint, count) in read(edition, &hints)?.trim().split("\n\n").zip(1..) {
         let label = edition.phrases.translate(&format!("Show hint {count}"));
         chapter.text += &format!("\n<details><summary>{label}</summary>\n\n{hint}\n\n</details>\n");
@@ -88,7 +107,9 @@ pub fn listing(edition: &Edition, path: &str) -> Result<Chapter> {
 }
 
 pub fn put_under_title(chapter: &mut Chapter, paragraph: &str) {
-    chapter.text = chapter.text.replacen('\n', &format!("\n\n{paragraph}\n"), 1);
+    chapter.text = chapter
+        .text
+        .replacen('\n', &format!("\n\n{paragraph}\n"), 1);
 }
 
 /// The name by which the book's highlighter knows it.
@@ -110,9 +131,18 @@ fn retarget(
     link: &Link,
     linked: &mut Linked,
 ) -> Result<Option<String>> {
-    let Some((path, anchor)) = link.local() else { return Ok(None) };
-    let target = if path.is_empty() { file.to_owned() } else { beside(file, path) };
-    ensure!(edition.repo.root.join(&target).exists(), "there is no {target}");
+    let Some((path, anchor)) = link.local() else {
+        return Ok(None);
+    };
+    let target = if path.is_empty() {
+        file.to_owned()
+    } else {
+        beside(file, path)
+    };
+    ensure!(
+        edition.repo.root.join(&target).exists(),
+        "there is no {target}"
+    );
     let original = original_of(&target);
     let place = place_of(&original);
     if place.starts_with("files/") {
@@ -122,9 +152,18 @@ fn retarget(
         return Ok(Some(place));
     }
     let sections = Outline::of(&read(edition, &target)?).sections;
-    let at = sections.iter().position(|it| it.anchor == anchor).context("no such heading")?;
+    let at = sections
+        .iter()
+        .position(|it| it.anchor == anchor)
+        .context("no such heading")?;
     let english = Outline::of(&read(edition, &original)?).sections;
-    Ok(Some(format!("{place}#{}", english.get(at).context("no such heading in English")?.anchor)))
+    Ok(Some(format!(
+        "{place}#{}",
+        english
+            .get(at)
+            .context("no such heading in English")?
+            .anchor
+    )))
 }
 
 /// The path that `relative` names, when it is written in `file`.

@@ -20,10 +20,16 @@ pub fn gather(repo: &Repo) -> Result<Vec<Run>> {
 
 fn read(repo: &Repo, lesson: &str, name: &str) -> Result<Run> {
     let (header, conversations) = trace::read_conversations(&repo.root.join(name))?;
-    let (_, lines) =
-        conversations.first().with_context(|| format!("{name} has nothing in it to play"))?;
+    let (_, lines) = conversations
+        .first()
+        .with_context(|| format!("{name} has nothing in it to play"))?;
     let records = lines.iter().map(|line| json!(line)).collect();
-    Ok(Run { lesson: lesson.into(), name: name.into(), header: json!(header), records })
+    Ok(Run {
+        lesson: lesson.into(),
+        name: name.into(),
+        header: json!(header),
+        records,
+    })
 }
 
 /// `theme/player.js` makes the player of this page's data.
@@ -32,7 +38,9 @@ pub fn page(edition: &Edition, lesson: &str, runs: &[Run]) -> Chapter {
     let own =
         own.map(|run| json!({"name": run.name, "header": run.header, "records": run.records}));
     // Without a `<`, nothing in the data can close its element.
-    let data = json!(Vec::from_iter(own)).to_string().replace('<', "\\u003c");
+    let data = json!(Vec::from_iter(own))
+        .to_string()
+        .replace('<', "\\u003c");
     let without_scripts = edition.phrases.translate("The player needs JavaScript.");
     let body = format!(
         "<script type=\"application/json\" id=\"runs\">{data}</script>\n\n\

@@ -21,10 +21,22 @@ impl FileDiff {
             return None;
         }
         let diff = by_lines(&old, &new);
-        let count = |tag| diff.iter_all_changes().filter(|change| change.tag() == tag).count();
-        let (added, removed) = (count(ChangeTag::Insert), count(ChangeTag::Delete));
+        let count = |tag| {
+            diff.iter_all_changes()
+                .filter(|change| change.tag() == tag)
+                .count()
+        };
+        let added = count(ChangeTag::Insert);
+        let removed = count(ChangeTag::Delete);
         let hunks = diff.unified_diff().to_string();
-        Some(Self { path: path.into(), old, new, added, removed, hunks })
+        Some(Self {
+            path: path.into(),
+            old,
+            new,
+            added,
+            removed,
+            hunks,
+        })
     }
 
     pub fn is_new(&self) -> bool {
@@ -32,14 +44,20 @@ impl FileDiff {
     }
 }
 
-pub fn by_lines<'a>(old: &'a str, new: &'a str) -> TextDiff<'a, 'a, str> {
-    TextDiff::configure().algorithm(Algorithm::Histogram).diff_lines(old, new)
+fn by_lines<'a>(old: &'a str, new: &'a str) -> TextDiff<'a, 'a, str> {
+    TextDiff::configure()
+        .algorithm(Algorithm::Histogram)
+        .diff_lines(old, new)
 }
 
 /// The source files that differ, in the order of the map that opens `main.rs`.
 pub fn between(from: &Stage, to: &Stage) -> Vec<FileDiff> {
-    let (from, to) = (from.folder.join("src"), to.folder.join("src"));
-    let paths: BTreeSet<String> = repo::files(&from).into_iter().chain(repo::files(&to)).collect();
+    let from = from.folder.join("src");
+    let to = to.folder.join("src");
+    let paths: BTreeSet<String> = repo::files(&from)
+        .into_iter()
+        .chain(repo::files(&to))
+        .collect();
     let mut files = Vec::new();
     for path in paths.into_iter().filter(|path| !path.ends_with("tests.rs")) {
         let [old, new] =
@@ -55,9 +73,10 @@ pub fn between(from: &Stage, to: &Stage) -> Vec<FileDiff> {
             .unwrap_or(usize::MAX),
     };
     files.sort_by_cached_key(|file| match file.path.split_once('/') {
-        Some((folder, name)) => {
-            (place("main.rs", folder), place(&format!("{folder}/mod.rs"), name))
-        }
+        Some((folder, name)) => (
+            place("main.rs", folder),
+            place(&format!("{folder}/mod.rs"), name),
+        ),
         None => (place("main.rs", &file.path), 0),
     });
     files
@@ -65,5 +84,8 @@ pub fn between(from: &Stage, to: &Stage) -> Vec<FileDiff> {
 
 /// The lines added and removed.
 pub fn totals(files: &[FileDiff]) -> (usize, usize) {
-    (files.iter().map(|file| file.added).sum(), files.iter().map(|file| file.removed).sum())
+    (
+        files.iter().map(|file| file.added).sum(),
+        files.iter().map(|file| file.removed).sum(),
+    )
 }

@@ -33,16 +33,25 @@ pub fn create(repo: &Repo, exercise: &Exercise, folder: &Path, name: &str) -> Re
         repo::write(&folder.join("src/main.rs"), "fn main() {}\n")?;
     } else {
         repo::copy(&stage.folder.join("src"), &folder.join("src"))?;
-        repo::write(&folder.join("demo.json"), repo::read(&stage.folder.join("demo.json"))?)?;
+        repo::write(
+            &folder.join("demo.json"),
+            repo::read(&stage.folder.join("demo.json"))?,
+        )?;
     }
     let files = [
         ("Cargo.toml", manifest(repo, &stage.folder, name)?),
         ("Cargo.lock", repo::read(&repo.root.join("Cargo.lock"))?),
         (".cargo/config.toml", CARGO_CONFIG.into()),
     ];
-    files.iter().try_for_each(|(file, text)| repo::write(&folder.join(file), text))?;
+    files
+        .iter()
+        .try_for_each(|(file, text)| repo::write(&folder.join(file), text))?;
     let bug = exercise.source(repo).join("start.patch");
-    if bug.exists() { checkout::patch::apply(&bug, folder) } else { Ok(()) }
+    if bug.exists() {
+        checkout::patch::apply(&bug, folder)
+    } else {
+        Ok(())
+    }
 }
 
 /// The stage's manifest, with our workspace's tables in it.
@@ -65,12 +74,22 @@ pub fn judge(
     phrases: &Phrases,
 ) -> Result<Verdict> {
     let mut cargo = repo::cargo(folder);
-    cargo.args(["build", "--quiet", "--bin", name, "--target-dir"]).arg(repo.target());
+    cargo
+        .args(["build", "--quiet", "--bin", name, "--target-dir"])
+        .arg(repo.target());
     let build = process::run(cargo, BUILD_LIMIT)?;
     let verdict = match build.code {
         Some(0) => {
             let binary = repo::executable(&repo.target().join("debug"), name);
-            checks::run(exercise, &Program { binary, args: Vec::new() }, folder, phrases)
+            checks::run(
+                exercise,
+                &Program {
+                    binary,
+                    args: Vec::new(),
+                },
+                folder,
+                phrases,
+            )
         }
         _ if build.timed_out => Verdict::Hung(phrases.translate("The build never ended.")),
         _ => Verdict::NotCompiled(build.stderr),
@@ -87,7 +106,8 @@ pub fn judge_changed(
     folder: &TempDir,
     change: impl Fn(&Path) -> Result<()>,
 ) -> Result<Verdict> {
-    let (folder, name) = (folder.path(), format!("graded-{}", exercise.stage()));
+    let folder = folder.path();
+    let name = format!("graded-{}", exercise.stage());
     std::fs::remove_dir_all(folder)?;
     create(repo, exercise, folder, &name)?;
     match change(folder) {

@@ -29,9 +29,11 @@ impl<'a> Learner<'a> {
     }
 
     pub fn list(&self) -> Result<()> {
-        let (mut rows, mut passed) = (Vec::new(), 0);
+        let mut rows = Vec::new();
+        let mut passed = 0;
         for exercise in EXERCISES {
-            let (task, work) = (self.text(exercise, "README.md")?, self.work(exercise));
+            let task = self.text(exercise, "README.md")?;
+            let work = self.work(exercise);
             let mut progress = String::new();
             if work.join(PASSED).exists() {
                 progress = self.translate("passed");
@@ -49,7 +51,9 @@ impl<'a> Learner<'a> {
     }
 
     pub fn start(&self, exercise: &Exercise) -> Result<()> {
-        let (id, number, work) = (exercise.id, exercise.number(), self.work(exercise));
+        let id = exercise.id;
+        let number = exercise.number();
+        let work = self.work(exercise);
         if work.exists() {
             bail!(self.translate(&format!(
                 "work/{id} is already there, and was left alone. To start again: cargo course \
@@ -70,20 +74,28 @@ impl<'a> Learner<'a> {
 
     /// Checks the learner's copy, or else what `command` runs.
     pub fn check(&self, exercise: &Exercise, command: Option<&str>) -> Result<()> {
-        let (work, number) = (self.work(exercise), exercise.number());
+        let work = self.work(exercise);
+        let number = exercise.number();
         let program = command.map(Program::find).transpose()?;
         _ = std::fs::remove_file(work.join(PASSED));
         let verdict = if let Some(program) = program {
             checks::run(exercise, &program, &work, &self.phrases)
         } else {
             self.started(exercise)?;
-            eprintln!("{}", self.translate(&format!("Building work/{}…", exercise.id)));
+            eprintln!(
+                "{}",
+                self.translate(&format!("Building work/{}…", exercise.id))
+            );
             copy::judge(self.repo, exercise, &work, exercise.name(), &self.phrases)?
         };
         if !matches!(verdict, Verdict::Passed) {
             let (result, why) = verdict.parts();
             let hint = self.translate(&format!("For a hint: cargo course exercise hint {number}"));
-            bail!("{number} {}\n\n{}\n\n{hint}", self.translate(result), why.trim_end());
+            bail!(
+                "{number} {}\n\n{}\n\n{hint}",
+                self.translate(result),
+                why.trim_end()
+            );
         }
         if work.is_dir() {
             repo::write(&work.join(PASSED), "")?;
@@ -98,7 +110,10 @@ impl<'a> Learner<'a> {
         let counter = self.started(exercise)?.join(HINTS);
         let text = self.text(exercise, "hints.md")?;
         let hints: Vec<&str> = text.trim().split("\n\n").collect();
-        let given: usize = repo::read(&counter).ok().and_then(|it| it.parse().ok()).unwrap_or(0);
+        let given: usize = repo::read(&counter)
+            .ok()
+            .and_then(|it| it.parse().ok())
+            .unwrap_or(0);
         let shown = given.saturating_add(1).min(hints.len());
         repo::write(&counter, shown.to_string())?;
         let count = self.translate(&format!("({shown} of {} hints)", hints.len()));
@@ -107,7 +122,8 @@ impl<'a> Learner<'a> {
     }
 
     pub fn solution(&self, exercise: &Exercise) -> Result<()> {
-        self.text(exercise, "solution.patch").map(|patch| repo::print(&patch))
+        self.text(exercise, "solution.patch")
+            .map(|patch| repo::print(&patch))
     }
 
     pub fn reset(&self, exercise: &Exercise) -> Result<()> {
@@ -125,10 +141,13 @@ impl<'a> Learner<'a> {
     }
 
     fn started(&self, exercise: &Exercise) -> Result<PathBuf> {
-        let (work, number) = (self.work(exercise), exercise.number());
+        let work = self.work(exercise);
+        let number = exercise.number();
         ensure!(
             work.is_dir(),
-            self.translate(&format!("start it first: cargo course exercise start {number}"))
+            self.translate(&format!(
+                "start it first: cargo course exercise start {number}"
+            ))
         );
         Ok(work)
     }

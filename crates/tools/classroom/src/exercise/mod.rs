@@ -75,7 +75,9 @@ pub fn run(repo: &Repo, args: Args) -> Result<()> {
 impl Exercise {
     /// By `1.1`, `arithmetic` or `1.1-arithmetic`.
     fn find(id: &str) -> Option<&'static Self> {
-        EXERCISES.iter().find(|it| [it.id, it.number(), it.name()].contains(&id))
+        EXERCISES
+            .iter()
+            .find(|it| [it.id, it.number(), it.name()].contains(&id))
     }
 
     fn number(&self) -> &str {

@@ -13,10 +13,18 @@ impl Program {
     /// `command` is a file's path, or words as a shell would split them.
     pub fn find(command: &str) -> Result<Self> {
         let is_a_path = Path::new(command).is_file();
-        let words = if is_a_path { Some(vec![command.to_owned()]) } else { shlex::split(command) };
+        let words = if is_a_path {
+            Some(vec![command.to_owned()])
+        } else {
+            shlex::split(command)
+        };
         let words = words.context("bad --bin: a quote is not closed")?;
         let (first, rest) = words.split_first().context("bad --bin: it is empty")?;
-        let name = if is_a_path { absolute(first)? } else { first.clone() };
+        let name = if is_a_path {
+            absolute(first)?
+        } else {
+            first.clone()
+        };
         let binary = which::which(name).ok().with_context(|| {
             format!(
                 "bad --bin: {first} is not a program that can be run. For a script, put its \
@@ -26,10 +34,20 @@ impl Program {
         let mut args = Vec::new();
         for word in rest {
             let is_there = Path::new(word).is_file();
-            ensure!(is_there || !word.ends_with(".py"), "bad --bin: there is no file {word}");
-            args.push(if is_there { absolute(word)? } else { word.clone() });
+            ensure!(
+                is_there || !word.ends_with(".py"),
+                "bad --bin: there is no file {word}"
+            );
+            args.push(if is_there {
+                absolute(word)?
+            } else {
+                word.clone()
+            });
         }
-        Ok(Self { binary: std::path::absolute(binary)?, args })
+        Ok(Self {
+            binary: std::path::absolute(binary)?,
+            args,
+        })
     }
 }
 

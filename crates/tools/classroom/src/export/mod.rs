@@ -6,10 +6,9 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use toml::Table;
 
-const FILES: [&str; 6] = [
+const FILES: [&str; 5] = [
     "Cargo.toml",
     "rust-toolchain.toml",
-    "rustfmt.toml",
     "LICENSE",
     ".gitignore",
     ".gitattributes",
@@ -37,11 +36,22 @@ pub struct Args {
     name: String,
 }
 
-pub fn run(repo: &Repo, Args { stage, folder, name }: &Args) -> Result<()> {
-    let (stage, lock) = (repo.agent(stage)?, repo::read(&repo.root.join("Cargo.lock"))?);
+pub fn run(
+    repo: &Repo,
+    Args {
+        stage,
+        folder,
+        name,
+    }: &Args,
+) -> Result<()> {
+    let stage = repo.agent(stage)?;
+    let lock = repo::read(&repo.root.join("Cargo.lock"))?;
     let entry = |name: &str| format!("name = \"{name}\"");
     let is_legal = regex::Regex::new("^[a-z][a-z0-9_-]{0,63}$")?.is_match(name);
-    ensure!(is_legal, "bad --name: use small letters, digits and -, as in my-agent");
+    ensure!(
+        is_legal,
+        "bad --name: use small letters, digits and -, as in my-agent"
+    );
     let is_taken =
         RESERVED.contains(&name.as_str()) || *name != stage.name && lock.contains(&entry(name));
     ensure!(
@@ -49,7 +59,11 @@ pub fn run(repo: &Repo, Args { stage, folder, name }: &Args) -> Result<()> {
         "Cargo or a crate of ours already uses the name {name}; pick another --name"
     );
     let is_free = !folder.exists() || folder.read_dir().is_ok_and(|mut it| it.next().is_none());
-    ensure!(is_free, "{} is not empty; give a new folder", folder.display());
+    ensure!(
+        is_free,
+        "{} is not empty; give a new folder",
+        folder.display()
+    );
 
     for file in FILES {
         repo::write(&folder.join(file), repo::read(&repo.root.join(file))?)?;
@@ -60,7 +74,10 @@ pub fn run(repo: &Repo, Args { stage, folder, name }: &Args) -> Result<()> {
     // The prologue needs nothing more: it reads no `.env` and writes no trace.
     if stage.level > 0 {
         repo::write(&folder.join(".cargo/config.toml"), CARGO_CONFIG)?;
-        repo::write(&folder.join(".env.example"), repo::read(&repo.root.join(".env.example"))?)?;
+        repo::write(
+            &folder.join(".env.example"),
+            repo::read(&repo.root.join(".env.example"))?,
+        )?;
         members.push(VIEWER.into());
         needed.insert(VIEWER.into());
         add_dependencies(repo, &repo.root.join(VIEWER), &mut needed)?;
@@ -79,16 +96,32 @@ pub fn run(repo: &Repo, Args { stage, folder, name }: &Args) -> Result<()> {
     let own = folder.join("crates").join(name);
     repo::copy(&stage.folder, &own)?;
     let rename = |text: String| text.replace(&entry(&stage.name), &entry(name));
-    repo::write(&own.join("Cargo.toml"), rename(repo::read(&own.join("Cargo.toml"))?))?;
+    repo::write(
+        &own.join("Cargo.toml"),
+        rename(repo::read(&own.join("Cargo.toml"))?),
+    )?;
     repo::write(&folder.join("Cargo.lock"), rename(lock))?;
-    let readme = if stage.level == 0 { include_str!("tiny.md") } else { include_str!("README.md") };
+    let readme = if stage.level == 0 {
+        include_str!("tiny.md")
+    } else {
+        include_str!("README.md")
+    };
     let readme = readme.replace("NAME", name).replace("STAGE", &stage.name);
     repo::write(&folder.join("README.md"), readme)?;
 
     // Drops the other stages from the lock file, so that `--locked` works.
-    let pruned = repo::cargo(folder).args(["update", "--workspace", "--offline"]).output()?;
-    ensure!(pruned.status.success(), "{}", String::from_utf8_lossy(&pruned.stderr));
-    repo::print(&format!("Your agent is in {}. Go there and try: cargo run", folder.display()));
+    let pruned = repo::cargo(folder)
+        .args(["update", "--workspace", "--offline"])
+        .output()?;
+    ensure!(
+        pruned.status.success(),
+        "{}",
+        String::from_utf8_lossy(&pruned.stderr)
+    );
+    repo::print(&format!(
+        "Your agent is in {}. Go there and try: cargo run",
+        folder.display()
+    ));
     Ok(())
 }
 

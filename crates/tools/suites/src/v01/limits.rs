@@ -24,7 +24,9 @@ fn sum(number: usize) -> Step {
 }
 
 fn steps(scene: Scene) {
-    let outcome = scene.script((0..3).map(sum)).run(&["--max-steps", "3", "go"]);
+    let outcome = scene
+        .script((0..3).map(sum))
+        .run(&["--max-steps", "3", "go"]);
     assert_eq!(outcome.exits(3).says("--max-steps").stdout, "");
     scene.run(&["--max-steps", "0", "go"]).exits(2);
 }
@@ -32,13 +34,19 @@ fn steps(scene: Scene) {
 fn tool_calls(scene: Scene) {
     let writes = ["a", "b", "c"].map(|path| ("write_file", json!({"path": path, "content": "x"})));
     scene.script([calls(writes), say("ok")]);
-    scene.pipe(&["-y", "--max-tool-calls", "2"], "go\nand?\n").says("--max-tool-calls");
+    scene
+        .pipe(&["-y", "--max-tool-calls", "2"], "go\nand?\n")
+        .says("--max-tool-calls");
     assert!(scene.exists("b") && !scene.exists("c"));
     has(&scene.provider.last().texts("tool")[2], "not run");
 }
 
 fn seconds_in_the_middle_of_a_request(scene: Scene) {
-    scene.script([Step::hang()]).run(&["--max-seconds", "1", "go"]).exits(3).says("--max-seconds");
+    scene
+        .script([Step::hang()])
+        .run(&["--max-seconds", "1", "go"])
+        .exits(3)
+        .says("--max-seconds");
 }
 
 fn token_budget(scene: Scene) {
@@ -50,7 +58,11 @@ fn token_budget(scene: Scene) {
         .exits(3)
         .says("token budget");
     let uncounted = sum(0).usage(json!(null));
-    scene.script([uncounted]).run(&["--token-budget", "10", "go"]).exits(3).says("about ");
+    scene
+        .script([uncounted])
+        .run(&["--token-budget", "10", "go"])
+        .exits(3)
+        .says("about ");
 }
 
 fn the_same_call_for_ever(scene: Scene) {
@@ -67,7 +79,11 @@ fn the_same_call_for_ever(scene: Scene) {
 }
 
 fn two_calls_in_turn_for_ever(scene: Scene) {
-    scene.script([1, 2, 1, 2].map(sum)).run(&["go"]).exits(3).says("no progress");
+    scene
+        .script([1, 2, 1, 2].map(sum))
+        .run(&["go"])
+        .exits(3)
+        .says("no progress");
 }
 
 fn the_same_call_with_a_new_result_is_progress(scene: Scene) {
@@ -105,7 +121,11 @@ fn unix_interrupt_during_a_request(scene: Scene) {
 
 fn a_loop_is_pointed_out_before_it_is_stopped(scene: Scene) {
     const WARNING: &str = "You have made that call before";
-    scene.script([1, 1, 1].map(sum)).run(&["go"]).exits(3).says("no progress");
+    scene
+        .script([1, 1, 1].map(sum))
+        .run(&["go"])
+        .exits(3)
+        .says("no progress");
     let warnings = scene
         .provider
         .sent()
@@ -113,12 +133,17 @@ fn a_loop_is_pointed_out_before_it_is_stopped(scene: Scene) {
         .map(|it| it.text().matches(WARNING).count())
         .collect::<Vec<_>>();
     assert_eq!(warnings, [0, 0, 1]);
-    scene.script([sum(1), sum(1), sum(2), say("3")]).run(&["go"]).answers("3");
+    scene
+        .script([sum(1), sum(1), sum(2), say("3")])
+        .run(&["go"])
+        .answers("3");
 }
 
 fn unix_to_wait_and_ask_again_is_no_loop(scene: Scene) {
     let flags = ["--yes", "--allow", "run_command"];
-    scene.write("status", "running").write("poll", "sleep 1; cat status");
+    scene
+        .write("status", "running")
+        .write("poll", "sleep 1; cat status");
     for command in ["sleep 0.01; cat status", "sleep 0.01; false", "sh poll"] {
         let polls = [(); 3].map(|()| ("run_command", json!({"command": command})));
         scene.results_in_turn(&flags, polls);
@@ -131,14 +156,30 @@ fn unix_a_command_that_is_stopped_keeps_its_output(scene: Scene) {
     scene.script([call("run_command", build), say("ok")]);
     let flags = ["--yes", "--allow", "run_command", "--max-seconds", "3"];
     scene.pipe(&flags, "build\nand?\n").says("--max-seconds");
-    has(&scene.provider.last().texts("tool")[0], "(--max-seconds).\nstep 2");
+    has(
+        &scene.provider.last().texts("tool")[0],
+        "(--max-seconds).\nstep 2",
+    );
 }
 
 fn a_call_refused_for_want_of_a_person_is_status_4(scene: Scene) {
     let write = || call("write_file", json!({"path": "a", "content": "x"}));
-    assert_eq!(scene.script([write(), say("ok")]).run(&["go"]).exits(4).stdout, "ok\n");
-    scene.script([write(), say("1"), say("2")]).pipe(&[], "go\nthanks\n").exits(4);
-    scene.script([write()]).run(&["--max-steps", "1", "go"]).exits(3);
+    assert_eq!(
+        scene
+            .script([write(), say("ok")])
+            .run(&["go"])
+            .exits(4)
+            .stdout,
+        "ok\n"
+    );
+    scene
+        .script([write(), say("1"), say("2")])
+        .pipe(&[], "go\nthanks\n")
+        .exits(4);
+    scene
+        .script([write()])
+        .run(&["--max-steps", "1", "go"])
+        .exits(3);
     // No person could have allowed this one.
     let command = call("run_command", json!({"command": "true"}));
     scene.script([command, say("ok")]).run(&["go"]).exits(0);

@@ -9,7 +9,10 @@ fn unix_its_prompt_history_is_recalled(scene: Scene) {
     scene.provider.then_always(say("Noted."));
     for (line, presses) in [("one\ntwo", 1), ("泡一壶 \"乌龙\" 茶", 2)] {
         scene.write("../home/prompt-history", stored);
-        scene.terminal(&[]).enter(&"\x1b[A".repeat(presses)).wait_for("Noted.");
+        scene
+            .terminal(&[])
+            .enter(&"\x1b[A".repeat(presses))
+            .wait_for("Noted.");
         assert_eq!(scene.provider.last().last(), line);
         assert!(scene.read("../home/prompt-history").starts_with(stored));
     }

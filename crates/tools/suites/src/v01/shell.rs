@@ -35,33 +35,56 @@ fn expect_ended(scene: &Scene, pid_file: &str) {
 }
 
 fn reports_both_streams_and_the_status(scene: Scene) {
-    let result = scene.result("run_command", json!({"command": "echo out; echo err >&2; exit 7"}));
-    assert_eq!(result, "Error: the command failed (exit status: 7).\nout\nerr\n");
+    let result = scene.result(
+        "run_command",
+        json!({"command": "echo out; echo err >&2; exit 7"}),
+    );
+    assert_eq!(
+        result,
+        "Error: the command failed (exit status: 7).\nout\nerr\n"
+    );
 }
 
 fn returns_without_its_background_jobs(scene: Scene) {
     assert_eq!(
-        scene.result("run_command", json!({"command": "sleep 600 & echo $! > pid; echo done"})),
+        scene.result(
+            "run_command",
+            json!({"command": "sleep 600 & echo $! > pid; echo done"})
+        ),
         "done\n"
     );
     expect_ended(&scene, "pid");
 }
 
 fn endless_output_keeps_its_two_ends(scene: Scene) {
-    let result = scene.result("run_command", json!({"command": "echo first; yes", "timeout": 1}));
+    let result = scene.result(
+        "run_command",
+        json!({"command": "echo first; yes", "timeout": 1}),
+    );
     assert!(result.len() <= 16 * 1024);
     ["timed out after 1 s", "first\ny\n", "bytes left out"]
         .iter()
         .for_each(|part| has(&result, part));
-    assert!(scene.result("run_command", json!({"command": "seq 100000"})).ends_with("\n100000\n"));
+    assert!(
+        scene
+            .result("run_command", json!({"command": "seq 100000"}))
+            .ends_with("\n100000\n")
+    );
 }
 
 fn a_time_out_leaves_no_process(scene: Scene) {
     // Only Linux can find a process that has left its group.
-    let leave_group = if cfg!(target_os = "linux") { "setsid" } else { "" };
+    let leave_group = if cfg!(target_os = "linux") {
+        "setsid"
+    } else {
+        ""
+    };
     let command =
         format!("{leave_group} sleep 600 & echo $! > other; echo so far; trap '' TERM; {SLEEPER}");
-    has(&scene.result("run_command", json!({"command": command, "timeout": 2})), "so far");
+    has(
+        &scene.result("run_command", json!({"command": command, "timeout": 2})),
+        "so far",
+    );
     expect_ended(&scene, "pid");
     expect_ended(&scene, "other");
 }
@@ -77,24 +100,34 @@ fn has_no_input_and_no_keys(mut scene: Scene) {
         say("1"),
         say("2"),
     ]);
-    scene.pipe(&ALLOW, format!("go\n{}next\n", "\n".repeat(20_000))).answers("1\n2");
+    scene
+        .pipe(&ALLOW, format!("go\n{}next\n", "\n".repeat(20_000)))
+        .answers("1\n2");
     has(&scene.provider.last().text(), "EDITOR=vi");
     lacks(&scene.provider.last().text(), "sk-");
 }
 
 fn the_time_limit_stops_a_command(scene: Scene) {
     scene.script([call("run_command", json!({"command": SLEEPER}))]);
-    scene.run(&[&ALLOW[..], &["--max-seconds", "2", "go"]].concat()).exits(3).says("--max-seconds");
+    scene
+        .run(&[&ALLOW[..], &["--max-seconds", "2", "go"]].concat())
+        .exits(3)
+        .says("--max-seconds");
     expect_ended(&scene, "pid");
 }
 
 fn an_interrupt_answers_every_call_and_the_chat_goes_on(scene: Scene) {
     let commands =
         [SLEEPER, "touch second"].map(|command| ("run_command", json!({"command": command})));
-    let terminal = scene.script([calls(commands), say("Still here.")]).terminal(&ALLOW);
+    let terminal = scene
+        .script([calls(commands), say("Still here.")])
+        .terminal(&ALLOW);
     terminal.enter("go");
     wait_until(|| "the command".into(), || scene.exists("pid"));
-    terminal.send("\x03").enter("hello?").wait_for("Still here.");
+    terminal
+        .send("\x03")
+        .enter("hello?")
+        .wait_for("Still here.");
     let results = scene.provider.last().texts("tool");
     has(&results[0], "interrupted, may have partly run");
     has(&results[1], "not run. Interrupted");
@@ -103,8 +136,9 @@ fn an_interrupt_answers_every_call_and_the_chat_goes_on(scene: Scene) {
 }
 
 fn terminating_the_agent_ends_its_command(scene: Scene) {
-    let agent =
-        scene.script([call("run_command", json!({"command": SLEEPER}))]).spawn(&ALLOW, "go");
+    let agent = scene
+        .script([call("run_command", json!({"command": SLEEPER}))])
+        .spawn(&ALLOW, "go");
     wait_until(|| "the command".into(), || scene.exists("pid"));
     agent.signal("TERM");
     assert_eq!(agent.finish().code, None);
@@ -114,8 +148,9 @@ fn terminating_the_agent_ends_its_command(scene: Scene) {
 fn terminating_the_agent_as_its_command_starts_ends_both(scene: Scene) {
     // The shell's first act is to send the signal, as early as one can come.
     let command = "echo $$ > pid; kill -TERM $PPID; exec sleep 600";
-    let agent =
-        scene.script([call("run_command", json!({"command": command}))]).spawn(&ALLOW, "go");
+    let agent = scene
+        .script([call("run_command", json!({"command": command}))])
+        .spawn(&ALLOW, "go");
     assert_eq!(agent.finish().code, None);
     expect_ended(&scene, "pid");
 }
@@ -127,8 +162,14 @@ fn a_cut_leaves_clean_text_in_any_encoding(scene: Scene) {
     for start in ["", "a", "ab"] {
         let text = format!("{start}{text}");
         let gbk = encoding_rs::GBK.encode(&text).0.into_owned();
-        for bytes in [gbk, utf16(&format!("\u{feff}{text}")), text.clone().into_bytes()] {
-            let result = scene.write("a", bytes).result("run_command", json!({"command": "cat a"}));
+        for bytes in [
+            gbk,
+            utf16(&format!("\u{feff}{text}")),
+            text.clone().into_bytes(),
+        ] {
+            let result = scene
+                .write("a", bytes)
+                .result("run_command", json!({"command": "cat a"}));
             let (head, rest) = result.split_once("\n[").unwrap();
             let (note, tail) = rest.split_once("]\n").unwrap();
             assert!(text.starts_with(head) && text.ends_with(tail) && result.len() <= 16 * 1024);
@@ -157,15 +198,24 @@ fn only_secrets_leave_the_environment(mut scene: Scene) {
         "DB_PASS",
         "npm_config__authToken",
     ];
-    ordinary.iter().for_each(|(name, value)| _ = scene.set(name, value));
-    secret.iter().for_each(|name| _ = scene.set(name, "hunter2hunter2"));
+    ordinary
+        .iter()
+        .for_each(|(name, value)| _ = scene.set(name, value));
+    secret
+        .iter()
+        .for_each(|name| _ = scene.set(name, "hunter2hunter2"));
     let result = scene.result("run_command", json!({"command": "env"}));
-    ordinary.iter().for_each(|(name, value)| has(&result, &format!("{name}={value}\n")));
+    ordinary
+        .iter()
+        .for_each(|(name, value)| has(&result, &format!("{name}={value}\n")));
     lacks(&result, "hunter2");
 }
 
 fn a_character_that_the_command_cut_spoils_only_itself(scene: Scene) {
     scene.write("log", "测试通过：全部完成\n");
-    let result = scene.result("run_command", json!({"command": "head -c 13 log; echo; echo 完成"}));
+    let result = scene.result(
+        "run_command",
+        json!({"command": "head -c 13 log; echo; echo 完成"}),
+    );
     assert_eq!(result, "测试通过\u{fffd}\n完成\n");
 }

@@ -28,20 +28,29 @@ fn write(path: &str) -> Step {
 }
 
 fn a_turn_on_screen(scene: Scene) {
-    scene
-        .write("a.txt", "old\n")
-        .script([write("a.txt"), say("# Done\n- **one** `file`, 2**3 + 4**5\n```sh\n# code\n```")]);
+    scene.write("a.txt", "old\n").script([
+        write("a.txt"),
+        say("# Done\n- **one** `file`, 2**3 + 4**5\n```sh\n# code\n```"),
+    ]);
     let mut terminal = scene.terminal(&[]);
-    terminal.enter("update it").answer(WRITE, "y").wait_for("2 steps").wait_for_prompt(">");
+    terminal
+        .enter("update it")
+        .answer(WRITE, "y")
+        .wait_for("2 steps")
+        .wait_for_prompt(">");
     let screen = terminal.screen().replace(", send_message (see", " (see"); // from v06 on
     insta::assert_snapshot!("turn", scene.steady(&screen));
     terminal.enter("/exit");
-    assert_eq!((terminal.exit_status(), scene.read("a.txt").as_str()), (0, "new\n"));
+    assert_eq!(
+        (terminal.exit_status(), scene.read("a.txt").as_str()),
+        (0, "new\n")
+    );
 }
 
 fn no_has_a_reason_and_always_lasts(scene: Scene) {
-    let terminal =
-        scene.script([write("a"), write("b"), write("c"), say("Finished.")]).terminal(&["go"]);
+    let terminal = scene
+        .script([write("a"), write("b"), write("c"), say("Finished.")])
+        .terminal(&["go"]);
     terminal
         .answer(WRITE, "a moment")
         .wait_for("letters in brackets")
@@ -56,9 +65,17 @@ fn a_command_is_shown_whole_and_asks_every_time(scene: Scene) {
     let long = format!("echo {}\ntouch first", "x".repeat(300));
     let commands =
         [long.as_str(), "touch second"].map(|command| ("run_command", json!({"command": command})));
-    let mut terminal = scene.script([calls(commands)]).terminal(&["--allow", "run_command", "go"]);
-    terminal.wait_for("│ touch first").wait_for(&"x".repeat(300)).answer("[y]es [n]o:", "y");
-    terminal.wait_for("$ touch second").wait_for_prompt("[y]es [n]o:").send("\x03");
+    let mut terminal = scene
+        .script([calls(commands)])
+        .terminal(&["--allow", "run_command", "go"]);
+    terminal
+        .wait_for("│ touch first")
+        .wait_for(&"x".repeat(300))
+        .answer("[y]es [n]o:", "y");
+    terminal
+        .wait_for("$ touch second")
+        .wait_for_prompt("[y]es [n]o:")
+        .send("\x03");
     assert_eq!(terminal.exit_status(), 130);
     assert!(scene.exists("first") && !scene.exists("second"));
 }
@@ -74,7 +91,9 @@ fn earlier_typing_never_answers_a_question(scene: Scene) {
 
 fn waiting_for_the_user_is_not_timed(scene: Scene) {
     let mut terminal =
-        scene.script([write("a"), say("ok")]).terminal(&["--max-seconds", "2", "go"]);
+        scene
+            .script([write("a"), say("ok")])
+            .terminal(&["--max-seconds", "2", "go"]);
     terminal.wait_for_prompt(WRITE);
     std::thread::sleep(std::time::Duration::from_millis(2200));
     terminal.answer(WRITE, "y");
@@ -85,8 +104,15 @@ fn waiting_for_the_user_is_not_timed(scene: Scene) {
 fn a_question_is_taken_back_when_the_turn_is_stopped(scene: Scene) {
     let terminal = scene.script([write("a"), say("Still here.")]).terminal(&[]);
     terminal.enter("go").wait_for_prompt(WRITE).signal("INT");
-    terminal.wait_for("Interrupted by the user").enter("y").wait_for("Still here.");
-    assert_eq!(scene.provider.last().last(), "y", "the keys go to the prompt again");
+    terminal
+        .wait_for("Interrupted by the user")
+        .enter("y")
+        .wait_for("Still here.");
+    assert_eq!(
+        scene.provider.last().last(),
+        "y",
+        "the keys go to the prompt again"
+    );
     assert!(!scene.exists("a"));
 }
 
@@ -96,16 +122,18 @@ fn escape_codes_are_shown_as_text(scene: Scene) {
         ("read_file", json!({"path": "a.txt"})),
         ("run_command", json!({"command": "echo a\r\x1b[Kb\u{202e}"})),
     ];
-    let terminal = scene.script([calls(wanted), say("[/b]text\x1b[2J\x1b[H")]).terminal(&[
-        "-y",
-        "--allow",
-        "run_command",
-        "go",
-    ]);
+    let terminal = scene
+        .script([calls(wanted), say("[/b]text\x1b[2J\x1b[H")])
+        .terminal(&["-y", "--allow", "run_command", "go"]);
     let screen = terminal.wait_for("2 steps").screen();
-    ["workspace:", "file^[[2J", "$ echo a^M^[[Kb\\u{202e}", "[/b]text^[[2J^[[H"]
-        .iter()
-        .for_each(|text| has(&screen, text));
+    [
+        "workspace:",
+        "file^[[2J",
+        "$ echo a^M^[[Kb\\u{202e}",
+        "[/b]text^[[2J^[[H",
+    ]
+    .iter()
+    .for_each(|text| has(&screen, text));
 }
 
 fn edits_chinese_in_the_middle(scene: Scene) {
@@ -125,21 +153,31 @@ fn history_completion_and_paste(scene: Scene) {
         .wait_for("First.")
         .enter("\x1b[A")
         .wait_for("Second.");
-    assert_eq!(scene.provider.last().texts("user"), ["one\ntwo", "one\ntwo"]);
-    terminal.wait_for_prompt(">").send("/sta\t").answer("/status", "").wait_for("30 steps");
+    assert_eq!(
+        scene.provider.last().texts("user"),
+        ["one\ntwo", "one\ntwo"]
+    );
+    terminal
+        .wait_for_prompt(">")
+        .send("/sta\t")
+        .answer("/status", "")
+        .wait_for("30 steps");
 }
 
 fn no_color_holds(mut scene: Scene) {
-    let terminal = scene.set("NO_COLOR", "1").script([say("**bold**")]).terminal(&[]);
+    let terminal = scene
+        .set("NO_COLOR", "1")
+        .script([say("**bold**")])
+        .terminal(&[]);
     terminal.enter("hi").wait_for("1 step").wait_for_prompt(">");
     let styled =
         |cell: &vt100::Cell| cell.fgcolor() != vt100::Color::Default || cell.bold() || cell.dim();
     let cells = || (0..12).flat_map(|row| (0..80).map(move |column| (row, column)));
-    assert!(
-        !terminal.look(|screen| cells()
+    assert!(!terminal.look(|screen| {
+        cells()
             .filter_map(|(row, column)| screen.cell(row, column))
-            .any(styled))
-    );
+            .any(styled)
+    }));
 }
 
 fn start_demo(scene: &Scene) -> testkit::Terminal {
@@ -164,7 +202,10 @@ fn the_demo_waits_for_the_learner(scene: Scene) {
     }
     terminal.wait_for("To connect a real model");
     lacks(&terminal.screen(), "error:");
-    terminal.enter("/tools").wait_for("needs --allow").enter("/exit");
+    terminal
+        .enter("/tools")
+        .wait_for("needs --allow")
+        .enter("/exit");
     assert_eq!(terminal.exit_status(), 0);
 }
 

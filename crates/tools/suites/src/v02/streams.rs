@@ -40,14 +40,20 @@ pub fn stalled(events: String) -> Step {
 }
 
 fn call_deltas(deltas: &[Value]) -> Step {
-    let events: String = deltas.iter().map(|call| delta(json!({"tool_calls": [call]}))).collect();
+    let events: String = deltas
+        .iter()
+        .map(|call| delta(json!({"tool_calls": [call]})))
+        .collect();
     Step::events(events + FINISH)
 }
 
 fn calls_are_assembled_from_every_kind_of_delta(scene: Scene) {
     let part = |index: Option<u32>, id: &str, name: &str, arguments: &str| json!({"index": index, "id": id, "type": "", "function": {"name": name, "arguments": arguments}});
-    let (open, one, two) = (r#"{"expression":"#, r#"{"expression":"1"}"#, r#"{"expression":"2"}"#);
-    let (first, second) = (Some(0), Some(1));
+    let open = r#"{"expression":"#;
+    let one = r#"{"expression":"1"}"#;
+    let two = r#"{"expression":"2"}"#;
+    let first = Some(0);
+    let second = Some(1);
     let quirks = [
         (
             "interleaved",
@@ -74,7 +80,10 @@ fn calls_are_assembled_from_every_kind_of_delta(scene: Scene) {
                 part(None, "b", "calc", two),
             ],
         ),
-        ("no index or id", vec![part(None, "", "calc", one), part(None, "", "calc", two)]),
+        (
+            "no index or id",
+            vec![part(None, "", "calc", one), part(None, "", "calc", two)],
+        ),
         (
             "name repeated",
             vec![
@@ -102,17 +111,28 @@ fn calls_are_assembled_from_every_kind_of_delta(scene: Scene) {
         ),
     ];
     for (quirk, deltas) in quirks {
-        scene.script([call_deltas(&deltas), say("ok")]).run(&["go"]).answers("ok");
+        scene
+            .script([call_deltas(&deltas), say("ok")])
+            .run(&["go"])
+            .answers("ok");
         assert_eq!(scene.provider.last().texts("tool"), ["1", "2"], "{quirk}");
     }
 }
 
 fn a_signature_in_a_delta_of_its_own_goes_back(scene: Scene) {
     let signature = json!({"google": {"thought_signature": "c2ln"}});
-    let deltas =
-        [json!({"id": "a", "function": {"name": "list_dir"}}), json!({"extra_content": signature})];
-    scene.script([call_deltas(&deltas), say("ok")]).run(&["go"]).answers("ok");
-    assert_eq!(scene.provider.last().messages()[2]["tool_calls"][0]["extra_content"], signature);
+    let deltas = [
+        json!({"id": "a", "function": {"name": "list_dir"}}),
+        json!({"extra_content": signature}),
+    ];
+    scene
+        .script([call_deltas(&deltas), say("ok")])
+        .run(&["go"])
+        .answers("ok");
+    assert_eq!(
+        scene.provider.last().messages()[2]["tool_calls"][0]["extra_content"],
+        signature
+    );
 }
 
 fn a_broken_stream_is_retried_and_leaves_no_mark(scene: Scene) {
@@ -128,7 +148,9 @@ fn a_broken_stream_is_retried_and_leaves_no_mark(scene: Scene) {
 }
 
 fn a_silent_stream_is_retried(mut scene: Scene) {
-    scene.set("AGENT_IDLE_SECONDS", "1").script([stalled(content("Half")), say("Whole.")]);
+    scene
+        .set("AGENT_IDLE_SECONDS", "1")
+        .script([stalled(content("Half")), say("Whole.")]);
     scene.run(&["go"]).answers("Whole.").says("went silent");
 }
 
@@ -141,27 +163,46 @@ fn the_end_of_a_stream_may_be_untidy(scene: Scene) {
         )
     };
     scene
-        .script([Step::events(format!("{whole}{}\n\n{}", usage(1), usage(55)))])
+        .script([Step::events(format!(
+            "{whole}{}\n\n{}",
+            usage(1),
+            usage(55)
+        ))])
         .run(&["go"])
         .answers("ok")
         .says("55 tokens in, 7 out");
-    scene.script([stalled(format!("{whole}data: [DONE]\n\n"))]).run(&["go"]).answers("ok");
-    scene.script([stalled(whole.clone())]).run(&["go"]).answers("ok");
+    scene
+        .script([stalled(format!("{whole}data: [DONE]\n\n"))])
+        .run(&["go"])
+        .answers("ok");
+    scene
+        .script([stalled(whole.clone())])
+        .run(&["go"])
+        .answers("ok");
     scene
         .script([Step::events([b": \xff\n", whole.as_bytes()].concat())])
         .run(&["go"])
         .answers("ok");
     let plain = json!({"choices": [{"message": {"content": "ok"}}]});
-    scene.script([Step::events(format!("\n\n{plain}"))]).run(&["go"]).answers("ok");
+    scene
+        .script([Step::events(format!("\n\n{plain}"))])
+        .run(&["go"])
+        .answers("ok");
 }
 
 fn errors_inside_a_stream_are_errors(scene: Scene) {
-    for (chunk, message) in
-        [(r#"{"error":{"code":402,"message":"Pay"}}"#, "no balance"), ("{oops}", "not valid JSON")]
-    {
+    for (chunk, message) in [
+        (r#"{"error":{"code":402,"message":"Pay"}}"#, "no balance"),
+        ("{oops}", "not valid JSON"),
+    ] {
         let events = format!("{}data: {chunk}\n\n{FINISH}", content("Half"));
         assert_eq!(
-            scene.script([Step::events(events)]).run(&["go"]).exits(1).says(message).stdout,
+            scene
+                .script([Step::events(events)])
+                .run(&["go"])
+                .exits(1)
+                .says(message)
+                .stdout,
             ""
         );
     }
@@ -169,9 +210,16 @@ fn errors_inside_a_stream_are_errors(scene: Scene) {
 
 fn the_size_limit_is_on_the_reply_not_its_wrapping(scene: Scene) {
     let padded = format!(": {}\n{}", "x".repeat(1 << 20), content("a")).repeat(17);
-    scene.script([Step::events(padded + FINISH)]).run(&["go"]).answers(&"a".repeat(17));
+    scene
+        .script([Step::events(padded + FINISH)])
+        .run(&["go"])
+        .answers(&"a".repeat(17));
     let huge = delta(json!({"audio": "x".repeat(1 << 20)})).repeat(17);
-    scene.script([stalled(huge)]).run(&["go"]).exits(1).says("16 MiB");
+    scene
+        .script([stalled(huge)])
+        .run(&["go"])
+        .exits(1)
+        .says("16 MiB");
     scene
         .script([stalled(format!("data: {}", "x".repeat(17 << 20)))])
         .run(&["go"])
@@ -192,22 +240,36 @@ fn the_limit_holds_wherever_the_bytes_are(scene: Scene) {
         format!("data: {}\n\n", json!({"unknown": zeros(300_000)})),
     ];
     for body in bodies {
-        scene.script([Step::events(body + FINISH)]).run(&["go"]).exits(1).says("16 MiB");
+        scene
+            .script([Step::events(body + FINISH)])
+            .run(&["go"])
+            .exits(1)
+            .says("16 MiB");
     }
     let whole = say("ok").with("unknown", zeros(300_000));
-    scene.script([whole]).run(&["--no-stream", "go"]).exits(1).says("16 MiB");
+    scene
+        .script([whole])
+        .run(&["--no-stream", "go"])
+        .exits(1)
+        .says("16 MiB");
 }
 
 fn a_fields_name_counts_once(scene: Scene) {
     let pieces = delta(json!({"x".repeat(1 << 20): "a"})).repeat(17);
-    scene.script([Step::events(pieces + &content("ok") + FINISH)]).run(&["go"]).answers("ok");
+    scene
+        .script([Step::events(pieces + &content("ok") + FINISH)])
+        .run(&["go"])
+        .answers("ok");
 }
 
 fn thinking_is_shown_and_is_not_the_answer(scene: Scene) {
     let both = delta(json!({"reasoning_content": "Hm.", "reasoning": "Hm."})) + &content("ok");
     let tagged = ["<th", "ink>Hm.</thi", "nk>\n", "ok"].map(content).concat();
     for events in [both, tagged] {
-        let outcome = scene.script([Step::events(events + FINISH)]).run(&["go"]).answers("ok");
+        let outcome = scene
+            .script([Step::events(events + FINISH)])
+            .run(&["go"])
+            .answers("ok");
         assert_eq!(outcome.stderr.matches("Hm.").count(), 1);
         lacks(&outcome.stderr, "<th");
     }
@@ -218,24 +280,39 @@ fn each_provider_gets_its_own_switch(scene: Scene) {
         ("deepseek", "thinking", json!({"type": "disabled"})),
         ("ollama", "reasoning_effort", json!("none")),
         ("qwen", "enable_thinking", json!(false)),
-        ("vllm", "chat_template_kwargs", json!({"enable_thinking": false})),
+        (
+            "vllm",
+            "chat_template_kwargs",
+            json!({"enable_thinking": false}),
+        ),
     ];
     for (provider, field, off) in &switches {
         scene
             .script([say("1"), say("2")])
-            .pipe(&["--provider", provider, "--think", "on"], "a\n/think off\nb\n")
+            .pipe(
+                &["--provider", provider, "--think", "on"],
+                "a\n/think off\nb\n",
+            )
             .exits(0);
         let sent = scene.provider.sent();
-        let [.., first, second] = &sent[..] else { unreachable!() };
+        let [.., first, second] = &sent[..] else {
+            unreachable!()
+        };
         assert!(
             second.body[field] == *off && !first.body[field].is_null() && first.body[field] != *off
         );
         assert_eq!(
-            switches.iter().filter(|(_, field, _)| second.body.get(field).is_some()).count(),
+            switches
+                .iter()
+                .filter(|(_, field, _)| second.body.get(field).is_some())
+                .count(),
             1
         );
     }
-    scene.run(&["--think", "on", "go"]).exits(2).says("--extra-body");
+    scene
+        .run(&["--think", "on", "go"])
+        .exits(2)
+        .says("--extra-body");
 }
 
 fn streaming_can_be_switched_off(scene: Scene) {
@@ -243,8 +320,12 @@ fn streaming_can_be_switched_off(scene: Scene) {
         .script([call("list_dir", json!({})), say("1"), say("2")])
         .pipe(&["--no-stream"], "a\n/stream\nb\n")
         .answers("1\n2");
-    let streamed: Vec<bool> =
-        scene.provider.sent().iter().map(|sent| sent.body["stream"] == true).collect();
+    let streamed: Vec<bool> = scene
+        .provider
+        .sent()
+        .iter()
+        .map(|sent| sent.body["stream"] == true)
+        .collect();
     assert_eq!(streamed, [false, false, true]);
 }
 
@@ -254,35 +335,59 @@ fn streams_recorded_from_real_servers(scene: Scene) {
         include_str!("../../fixtures/llama-cpp-answer.sse"),
     ];
     has(
-        &scene.script(streams.map(Step::events)).run(&["go"]).exits(0).stdout,
+        &scene
+            .script(streams.map(Step::events))
+            .run(&["go"])
+            .exits(0)
+            .stdout,
         "The capital of France is Paris.",
     );
     assert_eq!(scene.provider.last().texts("tool"), ["481406683"]);
 }
 
 fn done_is_as_good_as_a_finish_reason(scene: Scene) {
-    scene.script([Step::events(content("ok") + "data: [DONE]\n\n")]).run(&["go"]).answers("ok");
+    scene
+        .script([Step::events(content("ok") + "data: [DONE]\n\n")])
+        .run(&["go"])
+        .answers("ok");
 }
 
 fn every_delta_may_be_a_list_of_parts(scene: Scene) {
     let parts = |text| delta(json!({"content": [{"type": "text", "text": text}]}));
-    let events = [parts("One, "), content("two, "), parts("three."), FINISH.into()].concat();
-    scene.script([Step::events(events)]).run(&["go"]).answers("One, two, three.");
+    let events = [
+        parts("One, "),
+        content("two, "),
+        parts("three."),
+        FINISH.into(),
+    ]
+    .concat();
+    scene
+        .script([Step::events(events)])
+        .run(&["go"])
+        .answers("One, two, three.");
 }
 
 fn a_key_in_several_deltas_is_hidden(mut scene: Scene) {
     let pieces = ["It is sk-sec", "ret-01234", "56789."];
-    let thinking = pieces.map(|piece| delta(json!({"reasoning_content": piece}))).concat();
+    let thinking = pieces
+        .map(|piece| delta(json!({"reasoning_content": piece})))
+        .concat();
     scene.set("AGENT_API_KEY", "sk-secret-0123456789");
-    scene.script([Step::events(thinking + &pieces.map(content).concat() + FINISH)]);
-    let outcome = scene.run(&["--trace", "t.jsonl", "go"]).answers("It is [key hidden].");
+    scene.script([Step::events(
+        thinking + &pieces.map(content).concat() + FINISH,
+    )]);
+    let outcome = scene
+        .run(&["--trace", "t.jsonl", "go"])
+        .answers("It is [key hidden].");
     lacks(&(outcome.stderr + &scene.read("t.jsonl")), "sk-sec");
 }
 
 fn verbose_shows_each_delta_but_no_piece_of_a_key(mut scene: Scene) {
     let pieces = ["Yes", "\x1b[2J sk-sec", "ret-01234", "56789", " it is"];
     scene.set("AGENT_API_KEY", "sk-secret-0123456789");
-    scene.script([Step::events(pieces.map(content).concat() + FINISH + "data: [DONE]\n\n")]);
+    scene.script([Step::events(
+        pieces.map(content).concat() + FINISH + "data: [DONE]\n\n",
+    )]);
     let screen = scene.run(&["--verbose", "go"]).exits(0).stderr;
     let events = r#"← stream
   [key hidden]
@@ -291,22 +396,38 @@ fn verbose_shows_each_delta_but_no_piece_of_a_key(mut scene: Scene) {
   [DONE]
 ← reply"#;
     has(&screen, events);
-    ["sk-sec", "01234", "\x1b"].iter().for_each(|part| lacks(&screen, part));
+    ["sk-sec", "01234", "\x1b"]
+        .iter()
+        .for_each(|part| lacks(&screen, part));
 }
 
 fn a_thinking_switch_that_cannot_be_had_is_explained(scene: Scene) {
-    scene.run(&["--provider", "openai", "--think", "on", "go"]).exits(2).says("--protocol json");
-    scene.script([Step::error(400, "invalid thinking: only type=enabled is allowed"), say("ok")]);
-    let outcome = scene.pipe(&["--provider", "kimi-cn", "--think", "off"], "a\nb\n").answers("ok");
-    outcome.says(r#"switch {"thinking":{"type":"disabled"}}"#).says("without --think");
+    scene
+        .run(&["--provider", "openai", "--think", "on", "go"])
+        .exits(2)
+        .says("--protocol json");
+    scene.script([
+        Step::error(400, "invalid thinking: only type=enabled is allowed"),
+        say("ok"),
+    ]);
+    let outcome = scene
+        .pipe(&["--provider", "kimi-cn", "--think", "off"], "a\nb\n")
+        .answers("ok");
+    outcome
+        .says(r#"switch {"thinking":{"type":"disabled"}}"#)
+        .says("without --think");
     assert!(scene.provider.last().body.get("thinking").is_none());
 }
 
 fn a_tidy_end_does_not_hide_a_failure(scene: Scene) {
-    for failure in
-        ["event: error\ndata: {\"message\":\"busy\"}\n\n", &FINISH.replace("stop", "length")]
-    {
+    for failure in [
+        "event: error\ndata: {\"message\":\"busy\"}\n\n",
+        &FINISH.replace("stop", "length"),
+    ] {
         let events = content("Half") + failure + FINISH + "data: [DONE]\n\n";
-        scene.script([Step::events(events), say("Whole.")]).run(&["go"]).answers("Whole.");
+        scene
+            .script([Step::events(events), say("Whole.")])
+            .run(&["go"])
+            .answers("Whole.");
     }
 }

@@ -50,23 +50,39 @@ fn pages_become_readable_untrusted_text(scene: Scene) {
             "{page}"
         );
     }
-    assert_eq!(fetch(&scene, &site, ["/escape"])[0].matches("</untrusted>").count(), 1);
+    assert_eq!(
+        fetch(&scene, &site, ["/escape"])[0]
+            .matches("</untrusted>")
+            .count(),
+        1
+    );
 }
 
 fn local_addresses_are_refused_at_every_hop(scene: Scene) {
     let visits = Arc::new(AtomicUsize::new(0));
     let counter = visits.clone();
     let private = Server::start(move |_| {
-        Response::new(200, "text/plain", counter.fetch_add(1, Ordering::SeqCst).to_string())
+        Response::new(
+            200,
+            "text/plain",
+            counter.fetch_add(1, Ordering::SeqCst).to_string(),
+        )
     });
     let port = private.address.port();
     let urls = ["127.0.0.1", "localhost", "2130706433", "[::ffff:127.0.0.1]"]
         .map(|host| format!("http://{host}:{port}/"));
-    for result in scene.results(&[], urls.iter().map(|url| ("fetch_url", json!({"url": url})))) {
+    for result in scene.results(
+        &[],
+        urls.iter().map(|url| ("fetch_url", json!({"url": url}))),
+    ) {
         has(&result, "--allow-host");
     }
     let site = Server::start(move |request| {
-        redirect(if request.path == "/file" { "file:///a.txt" } else { &urls[1] })
+        redirect(if request.path == "/file" {
+            "file:///a.txt"
+        } else {
+            &urls[1]
+        })
     });
     let results = fetch(&scene, &site, ["/", "/file"]);
     has(&results[0], "localhost is a local or private address");
@@ -85,9 +101,23 @@ fn fetching_has_limits(scene: Scene) {
         "/long" => Response::new(200, "text/plain", "字".repeat(9000)),
         _ => Response::new(404, "text/html", ""),
     });
-    let results = fetch(&scene, &site, ["/loop", "/huge", "/deep", "/picture", "/gone", "/long"]);
-    let reasons = ["5 redirects", "5 MiB", "nested", "not a page of text", "404", "offset=15870"];
-    results.iter().zip(reasons).for_each(|(result, reason)| has(result, reason));
+    let results = fetch(
+        &scene,
+        &site,
+        ["/loop", "/huge", "/deep", "/picture", "/gone", "/long"],
+    );
+    let reasons = [
+        "5 redirects",
+        "5 MiB",
+        "nested",
+        "not a page of text",
+        "404",
+        "offset=15870",
+    ];
+    results
+        .iter()
+        .zip(reasons)
+        .for_each(|(result, reason)| has(result, reason));
     assert!(results[5].len() <= 16 * 1024);
     let edge = fetch(&scene, &site, ["/bomb", "/full"]);
     has(&edge[0], "5 MiB");
@@ -112,14 +142,24 @@ fn searches_a_searxng_server(scene: Scene) {
     let queries =
         ["茶", "nothing", "captcha", "other"].map(|query| ("web_search", json!({"query": query})));
     let results = scene.results(&["--search-url", &engine.url("/")], queries);
-    let expected =
-        ["instructions\">\nTea\nhttps://a.test/", "No results", "blocked", "search.formats"];
-    results.iter().zip(expected).for_each(|(result, part)| has(result, part));
+    let expected = [
+        "instructions\">\nTea\nhttps://a.test/",
+        "No results",
+        "blocked",
+        "search.formats",
+    ];
+    results
+        .iter()
+        .zip(expected)
+        .for_each(|(result, part)| has(result, part));
 }
 
 fn tells_the_time_in_any_zone(scene: Scene) {
     let zones = [json!("Asia/Shanghai"), json!("Mars/Olympus"), json!(null)];
-    let results = scene.results(&[], zones.map(|zone| ("current_time", json!({"timezone": zone}))));
+    let results = scene.results(
+        &[],
+        zones.map(|zone| ("current_time", json!({"timezone": zone}))),
+    );
     has(&results[0], "+08:00 Asia/Shanghai");
     has(&results[1], "unknown time zone");
     lacks(&results[2], "Error");
@@ -127,6 +167,12 @@ fn tells_the_time_in_any_zone(scene: Scene) {
 
 fn a_page_under_an_unknown_certificate_names_the_cure(scene: Scene) {
     let (site, _) = tls_server(|_| Response::new(200, "text/plain", "private"));
-    let fetch = ("fetch_url", json!({"url": format!("https://{}/", site.address)}));
-    has(&scene.results(&["--allow-host", "127.0.0.1"], [fetch])[0], "SSL_CERT_FILE");
+    let fetch = (
+        "fetch_url",
+        json!({"url": format!("https://{}/", site.address)}),
+    );
+    has(
+        &scene.results(&["--allow-host", "127.0.0.1"], [fetch])[0],
+        "SSL_CERT_FILE",
+    );
 }

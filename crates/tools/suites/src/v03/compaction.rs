@@ -26,9 +26,13 @@ pub fn is_summary_request(sent: &Sent) -> bool {
 
 /// Answers summary requests, and leaves the others to `otherwise`.
 pub fn summarising(otherwise: impl Fn(&Sent) -> Step + Send + Sync + 'static) -> Step {
-    Step::computed(
-        move |sent| if is_summary_request(sent) { say("THE GIST") } else { otherwise(sent) },
-    )
+    Step::computed(move |sent| {
+        if is_summary_request(sent) {
+            say("THE GIST")
+        } else {
+            otherwise(sent)
+        }
+    })
 }
 
 /// A stored session of 15 exchanges.
@@ -47,7 +51,10 @@ fn a_long_turn_is_compacted_and_goes_on(scene: Scene) {
         }
     }));
     let outcome = scene.run(&["--context-window", "4096", "Read everything"]);
-    outcome.answers("Read them all.").says("Compacted from").says("THE GIST");
+    outcome
+        .answers("Read them all.")
+        .says("Compacted from")
+        .says("THE GIST");
     for sent in scene.provider.sent() {
         assert!(sent.tokens() < 4096 - 512);
         assert!(
@@ -58,9 +65,14 @@ fn a_long_turn_is_compacted_and_goes_on(scene: Scene) {
 }
 
 fn a_result_larger_than_the_window_is_clipped(scene: Scene) {
-    scene.write("big.txt", format!("开头{}结尾", "很长的一行文字\n".repeat(700)));
+    scene.write(
+        "big.txt",
+        format!("开头{}结尾", "很长的一行文字\n".repeat(700)),
+    );
     let read = ("read_file", json!({"path": "big.txt"}));
-    let result = scene.results(&["--context-window", "4096"], [read]).remove(0);
+    let result = scene
+        .results(&["--context-window", "4096"], [read])
+        .remove(0);
     assert!(
         result.starts_with("开头") && result.contains("left out") && result.chars().count() < 2000
     );
@@ -71,12 +83,18 @@ fn compact_by_hand_survives_a_resume_and_loses_nothing(scene: Scene) {
     scene.pipe(&[], "/compact\n").says("Nothing to compact");
     chat(&scene);
     let stored = scene.query("SELECT json FROM messages");
-    scene.script([say("THE GIST")]).pipe(&["--continue"], "/compact\n/compact\n").says("THE GIST");
+    scene
+        .script([say("THE GIST")])
+        .pipe(&["--continue"], "/compact\n/compact\n")
+        .says("THE GIST");
     assert!(is_summary_request(&scene.provider.last()));
     has(scene.provider.last().last(), "topic3x");
     assert_eq!(scene.query("SELECT json FROM messages"), stored);
 
-    let found = scene.results(&["--continue"], [("session_search", json!({"query": "topic3x"}))]);
+    let found = scene.results(
+        &["--continue"],
+        [("session_search", json!({"query": "topic3x"}))],
+    );
     has(&found[0], "topic3x");
     let view = &scene.provider.sent()[16];
     assert_eq!(view.messages().len(), 1 + 3 + 1 + 20 + 1);
@@ -88,67 +106,121 @@ fn the_servers_count_decides(scene: Scene) {
     chat(&scene);
     let usage = json!({"prompt_tokens": 28_000, "prompt_tokens_details": {"cached_tokens": 900}});
     scene.script([say("a").usage(usage), say("THE GIST"), say("b")]);
-    let outcome = scene.pipe(&["--continue"], "one\n/status\ntwo\n").answers("a\nb");
-    outcome.says("of 32768 tokens (85%)").says("900 of the tokens").says("Compacted from 280");
+    let outcome = scene
+        .pipe(&["--continue"], "one\n/status\ntwo\n")
+        .answers("a\nb");
+    outcome
+        .says("of 32768 tokens (85%)")
+        .says("900 of the tokens")
+        .says("Compacted from 280");
 }
 
 fn an_overflow_is_compacted_and_retried_a_few_times(scene: Scene) {
     chat(&scene);
     scene.script([Step::error(400, OVERFLOW), say("THE GIST"), say("Fits.")]);
-    scene.run(&["--continue", "go"]).answers("Fits.").says("Compacted");
+    scene
+        .run(&["--continue", "go"])
+        .answers("Fits.")
+        .says("Compacted");
     assert_eq!(scene.provider.last().last(), "go");
-    scene.provider.then_always(summarising(|_| Step::error(400, OVERFLOW)));
-    scene.run(&["--continue", "again"]).exits(1).says("maximum context length");
+    scene
+        .provider
+        .then_always(summarising(|_| Step::error(400, OVERFLOW)));
+    scene
+        .run(&["--continue", "again"])
+        .exits(1)
+        .says("maximum context length");
     assert!(scene.provider.count() <= 18 + 9);
 }
 
 fn a_failed_summary_changes_nothing(scene: Scene) {
     chat(&scene);
-    scene.script(vec![Step::error(500, "down"); 4]).script([say(""), say("ok")]);
-    let outcome = scene.pipe(&["--continue"], "/compact\n/compact\nnext\n").answers("ok");
-    outcome.says("could not compact").says("history is intact").says("wrote no summary");
+    scene
+        .script(vec![Step::error(500, "down"); 4])
+        .script([say(""), say("ok")]);
+    let outcome = scene
+        .pipe(&["--continue"], "/compact\n/compact\nnext\n")
+        .answers("ok");
+    outcome
+        .says("could not compact")
+        .says("history is intact")
+        .says("wrote no summary");
     assert_eq!(scene.provider.last().messages().len(), 1 + 30 + 1);
 }
 
 fn a_message_larger_than_the_window_is_refused(scene: Scene) {
     scene.provider.then_always(summarising(|_| say("ok")));
-    let outcome = scene.pipe(&["--context-window", "4096"], "字".repeat(9000) + "\nshort\n");
+    let outcome = scene.pipe(
+        &["--context-window", "4096"],
+        "字".repeat(9000) + "\nshort\n",
+    );
     outcome.answers("ok").says("--context-window");
-    assert!(scene.provider.sent().iter().all(|sent| sent.text().chars().count() < 4096));
+    assert!(
+        scene
+            .provider
+            .sent()
+            .iter()
+            .all(|sent| sent.text().chars().count() < 4096)
+    );
 }
 
 fn silent_truncation_is_noticed(scene: Scene) {
     scene.script([say("ok").usage(json!({"prompt_tokens": 2048}))]);
-    scene.run(&[&"word ".repeat(5000)]).answers("ok").says("OLLAMA_CONTEXT_LENGTH");
+    scene
+        .run(&[&"word ".repeat(5000)])
+        .answers("ok")
+        .says("OLLAMA_CONTEXT_LENGTH");
 }
 
 fn a_long_message_pushes_the_history_out(scene: Scene) {
     scene.provider.then_always(summarising(|_| say("ok")));
     let lines = ["甲".repeat(600), "乙".repeat(600), "丙".repeat(2200)].join("\n");
-    scene.pipe(&["--context-window", "4096"], lines).answers("ok\nok\nok").says("Compacted");
+    scene
+        .pipe(&["--context-window", "4096"], lines)
+        .answers("ok\nok\nok")
+        .says("Compacted");
 }
 
 fn a_window_far_smaller_than_we_think_is_survived(scene: Scene) {
-    scene.script(vec![say("ok"); 16]).pipe(&[], ("word ".repeat(800) + "\n").repeat(16)).exits(0);
-    scene.provider.then_always(Step::computed(|sent| match sent.tokens() {
-        4096.. => Step::error(400, OVERFLOW),
-        _ => summarising(|_| say("Fits.")),
-    }));
+    scene
+        .script(vec![say("ok"); 16])
+        .pipe(&[], ("word ".repeat(800) + "\n").repeat(16))
+        .exits(0);
+    scene
+        .provider
+        .then_always(Step::computed(|sent| match sent.tokens() {
+            4096.. => Step::error(400, OVERFLOW),
+            _ => summarising(|_| say("Fits.")),
+        }));
     scene.run(&["--continue", "go"]).answers("Fits.");
 }
 
 fn half_a_summary_is_no_summary(scene: Scene) {
     chat(&scene);
     scene.script(["length", "sensitive"].map(|why| say("THE GI").finish_reason(why)));
-    let outcome = scene.script([say("ok")]).pipe(&["--continue"], "/compact\n/compact\nnext\n");
-    assert_eq!(outcome.answers("ok").stderr.matches("history is intact").count(), 2);
+    let outcome = scene
+        .script([say("ok")])
+        .pipe(&["--continue"], "/compact\n/compact\nnext\n");
+    assert_eq!(
+        outcome
+            .answers("ok")
+            .stderr
+            .matches("history is intact")
+            .count(),
+        2
+    );
     assert_eq!(scene.provider.last().messages().len(), 1 + 30 + 1);
 }
 
 fn qwen_is_not_asked_to_think_for_a_summary(scene: Scene) {
     chat(&scene);
     scene.script([say("THE GIST"), say("ok")]);
-    scene.pipe(&["--continue", "--provider", "qwen", "--think", "on"], "/compact\nnext\n").exits(0);
+    scene
+        .pipe(
+            &["--continue", "--provider", "qwen", "--think", "on"],
+            "/compact\nnext\n",
+        )
+        .exits(0);
     let thinks = |at: usize| scene.provider.sent()[at].body["enable_thinking"].clone();
     assert_eq!([thinks(15), thinks(16)], [false, true]);
 }
@@ -162,7 +234,10 @@ fn to_read_again_what_was_dropped_is_no_loop(scene: Scene) {
             n => call("read_file", json!({"path": format!("{}.txt", n % 8)})),
         }
     }));
-    scene.run(&["--context-window", "4096", "Compare"]).answers("Compared.").says("Compacted");
+    scene
+        .run(&["--context-window", "4096", "Compare"])
+        .answers("Compared.")
+        .says("Compacted");
 }
 
 fn a_file_that_was_clipped_is_not_replaced(scene: Scene) {
@@ -171,11 +246,21 @@ fn a_file_that_was_clipped_is_not_replaced(scene: Scene) {
         ("read_file", json!({"path": "big.txt"})),
         ("write_file", json!({"path": "big.txt", "content": "BRIEF"})),
     ];
-    scene.write("big.txt", &text).provider.then_always(summarising(move |sent| {
-        let has_tried = sent.last().contains("not run");
-        let (name, arguments) = wanted[usize::from(sent.text().contains("很长"))].clone();
-        if has_tried { say("ok") } else { call(name, arguments) }
-    }));
-    scene.run(&["--yes", "--context-window", "4096", "go"]).answers("ok").says("not run");
+    scene
+        .write("big.txt", &text)
+        .provider
+        .then_always(summarising(move |sent| {
+            let has_tried = sent.last().contains("not run");
+            let (name, arguments) = wanted[usize::from(sent.text().contains("很长"))].clone();
+            if has_tried {
+                say("ok")
+            } else {
+                call(name, arguments)
+            }
+        }));
+    scene
+        .run(&["--yes", "--context-window", "4096", "go"])
+        .answers("ok")
+        .says("not run");
     assert!(scene.read("big.txt") == text);
 }

@@ -24,13 +24,18 @@ fn the_first_schema_opens_whole(scene: Scene) {
         .says("Remember my tea")
         .says("喜欢乌龙茶")
         .says("Deploys need the VPN");
-    let found = scene.results(&["--continue"], [("session_search", json!({"query": "topic3x"}))]);
+    let found = scene.results(
+        &["--continue"],
+        [("session_search", json!({"query": "topic3x"}))],
+    );
     has(found.last().unwrap(), "topic3x");
     let sent = scene.provider.last();
     has(&sent.text(), "THE GIST");
     assert_eq!(sent.messages()[2]["reasoning_content"], "Worth keeping.");
     if scene.stage.level >= 5 {
-        let id = scene.query("SELECT session FROM plans WHERE planning").remove(0);
+        let id = scene
+            .query("SELECT session FROM plans WHERE planning")
+            .remove(0);
         scene
             .run(&["--resume", &id])
             .answers("Goal: Make tea\n1. Brew it\n   Boil water.\n   Check: true");
@@ -46,7 +51,10 @@ fn unknown_parts_are_left_alone_and_newer_ones_refused(scene: Scene) {
     scene.run(&["--continue", "two"]).answers("ok");
     assert_eq!(scene.query("SELECT text FROM dreams"), ["kept"]);
 
-    scene.db().execute("UPDATE parts SET version = 99 WHERE name = 'notes'", ()).unwrap();
+    scene
+        .db()
+        .execute("UPDATE parts SET version = 99 WHERE name = 'notes'", ())
+        .unwrap();
     let before = std::fs::read(scene.path("../home/agent.db")).unwrap();
     scene.run(&["three"]).exits(2).says("newer release");
     assert!(std::fs::read(scene.path("../home/agent.db")).unwrap() == before);
@@ -67,7 +75,11 @@ fn a_locked_database_is_reported(scene: Scene) {
     scene.pipe(&[], "").exits(0);
     let holder = scene.db();
     holder.execute_batch("BEGIN IMMEDIATE").unwrap();
-    let outcome = scene.run(&["hi"]).exits(1).says("locked").says("Close the program");
+    let outcome = scene
+        .run(&["hi"])
+        .exits(1)
+        .says("locked")
+        .says("Close the program");
     lacks(&outcome.stderr, "To come back");
 }
 
@@ -77,22 +89,33 @@ fn a_failed_write_is_not_reported_as_saved(scene: Scene) {
         CREATE TRIGGER b BEFORE INSERT ON messages WHEN new.json LIKE '%\"content\":\"42\"%'
         BEGIN SELECT raise(FAIL, 'broken'); END;";
     scene.db().execute_batch(faults).unwrap();
-    has(&scene.results(&["-y"], [super::save("profile", "x")])[0], "Error: cannot use");
+    has(
+        &scene.results(&["-y"], [super::save("profile", "x")])[0],
+        "Error: cannot use",
+    );
 
     // The call whose result could not be stored must not spoil the next request.
     scene.script([call("calc", json!({"expression": "6*7"})), say("ok")]);
     scene.pipe(&[], "sum\nnext\n").answers("ok").says("broken");
-    has(&scene.provider.last().texts("tool")[0], "may have partly run");
+    has(
+        &scene.provider.last().texts("tool")[0],
+        "may have partly run",
+    );
 }
 
 /// A limit on file size fails writes as a full disk does.
 fn unix_a_full_disk_is_reported(scene: Scene) {
-    scene.script([say("kept"), say(&"word ".repeat(200_000))]).run(&["one"]).exits(0);
+    scene
+        .script([say("kept"), say(&"word ".repeat(200_000))])
+        .run(&["one"])
+        .exits(0);
     let agent = scene.shell(
         "trap '' XFSZ; ulimit -f 600; { \"$0\" --continue two 2>&1; echo status $?; } | cut -c -300 >&2",
     );
     agent.finish().says("free some space").says("status 1");
-    scene.script([Step::computed(|sent| say(&sent.texts("assistant").concat()))]);
+    scene.script([Step::computed(|sent| {
+        say(&sent.texts("assistant").concat())
+    })]);
     scene.run(&["--continue", "three"]).answers("kept");
 }
 
@@ -102,16 +125,26 @@ fn unix_only_the_owner_can_read_it(scene: Scene) {
     testkit::wait_until(|| "a request".into(), || scene.provider.count() == 1);
     for file in ["agent.db", "agent.db-wal"] {
         let path = scene.path("../home").join(file);
-        let listing = std::process::Command::new("ls").arg("-l").arg(path).output().unwrap();
+        let listing = std::process::Command::new("ls")
+            .arg("-l")
+            .arg(path)
+            .output()
+            .unwrap();
         has(&String::from_utf8_lossy(&listing.stdout), "-rw-------");
     }
     assert_eq!(scene.query("PRAGMA journal_mode"), ["wal"]);
 }
 
 fn a_replay_leaves_it_alone(scene: Scene) {
-    scene.results(&["-y", "--trace", "../t.jsonl"], [super::save("profile", "x")]);
+    scene.results(
+        &["-y", "--trace", "../t.jsonl"],
+        [super::save("profile", "x")],
+    );
     std::fs::remove_dir_all(scene.path("../home")).unwrap();
-    scene.run(&["-y", "--replay", "../t.jsonl"]).answers("ok").says("Saved as note 1");
+    scene
+        .run(&["-y", "--replay", "../t.jsonl"])
+        .answers("ok")
+        .says("Saved as note 1");
     assert!(!scene.exists("../home"));
 }
 
@@ -132,27 +165,47 @@ fn unix_no_tool_opens_it_under_any_name(scene: Scene) {
     scene.write("sub/a", "").sh("ln -s ../home/agent.db soft; ln ../home/agent.db hard
         ln -s ../home/agent.db-shm .gitignore; ln ../home/agent.db sub/.gitignore
         ln ../home/agent.db AGENTS.md; mkdir -p .agents/skills/a; ln hard .agents/skills/a/SKILL.md");
-    let names =
-        ["home/agent.db", "home/agent.db-wal", "home/agent.db-shm", "work/soft", "work/hard"];
+    let names = [
+        "home/agent.db",
+        "home/agent.db-wal",
+        "home/agent.db-shm",
+        "work/soft",
+        "work/hard",
+    ];
     let reads = names.map(|path| ("read_file", json!({"path": path})));
     let search = ("grep_search", json!({"pattern": "SQLite|first"}));
     for (folder, wanted) in [("..", reads.to_vec()), (".", Vec::new())] {
         let (held, release) = Step::held();
         let requests = scene.provider.count();
-        scene.script([calls(wanted.into_iter().chain([search.clone()])), held, say("2")]);
+        scene.script([
+            calls(wanted.into_iter().chain([search.clone()])),
+            held,
+            say("2"),
+        ]);
         let first = scene.spawn(&["-C", folder], "first @hard\n/new\nsecond\n");
-        testkit::wait_until(|| "the results".into(), || scene.provider.count() == requests + 2);
+        testkit::wait_until(
+            || "the results".into(),
+            || scene.provider.count() == requests + 2,
+        );
         let mut results = scene.provider.last().texts("tool");
         has(&results.pop().unwrap(), "no matches");
         results.iter().for_each(|result| has(result, "off limits"));
 
         scene.pipe(&[], "/sessions\n").exits(0);
-        assert!(scene.exists("../home/agent.db-wal"), "the live log was deleted");
+        assert!(
+            scene.exists("../home/agent.db-wal"),
+            "the live log was deleted"
+        );
         release.with(say("1"));
         first.finish().answers("1\n2");
     }
     assert_eq!(scene.query("PRAGMA integrity_check"), ["ok"]);
-    assert_eq!(scene.query("SELECT title FROM sessions WHERE title = 'second'").len(), 2);
+    assert_eq!(
+        scene
+            .query("SELECT title FROM sessions WHERE title = 'second'")
+            .len(),
+        2
+    );
 }
 
 fn unix_what_is_deleted_leaves_every_file(scene: Scene) {
@@ -174,7 +227,9 @@ fn unix_what_is_deleted_leaves_every_file(scene: Scene) {
     let bystander = scene.terminal(&[]);
     bystander.wait_for_prompt(">");
     let id = super::session_ids(&scene).remove(1);
-    scene.pipe(&["-y"], format!("/delete {id}\n/forget 1\n")).exits(0);
+    scene
+        .pipe(&["-y"], format!("/delete {id}\n/forget 1\n"))
+        .exits(0);
     assert_eq!([files_with("zebrafish"), files_with("quokka")], ["", ""]);
     has(&files_with("heron"), "prompt-history");
 }

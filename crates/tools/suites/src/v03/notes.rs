@@ -11,38 +11,75 @@ tests![
 ];
 
 pub fn save(scope: &str, text: &str) -> (&'static str, Value) {
-    ("memory_save", json!({"text": text, "scope": scope, "reason": "it is a habit"}))
+    (
+        "memory_save",
+        json!({"text": text, "scope": scope, "reason": "it is a habit"}),
+    )
 }
 
 fn a_profile_note_enters_the_next_sessions_prompt(scene: Scene) {
-    scene.script([calls([save("profile", "喜欢乌龙茶")]), say("1"), say("2"), say("3"), say("4")]);
-    scene.pipe(&["-y"], "a\nb\n/new\nc\n").says("+ 喜欢乌龙茶").says("it is a habit");
-    scene.write("../other/a", "").run(&["-C", "../other", "d"]).exits(0);
+    scene.script([
+        calls([save("profile", "喜欢乌龙茶")]),
+        say("1"),
+        say("2"),
+        say("3"),
+        say("4"),
+    ]);
+    scene
+        .pipe(&["-y"], "a\nb\n/new\nc\n")
+        .says("+ 喜欢乌龙茶")
+        .says("it is a habit");
+    scene
+        .write("../other/a", "")
+        .run(&["-C", "../other", "d"])
+        .exits(0);
     let knows = |sent: &testkit::Sent| sent.texts("system")[0].contains("喜欢乌龙茶");
     assert_eq!(
         scene.provider.sent().iter().map(knows).collect::<Vec<_>>(),
         [false, false, false, true, true]
     );
-    has(&scene.result("memory_search", json!({"query": "茶"})), "喜欢乌龙茶");
+    has(
+        &scene.result("memory_search", json!({"query": "茶"})),
+        "喜欢乌龙茶",
+    );
 }
 
 fn project_notes_come_with_the_message_once(scene: Scene) {
     let others = (1..=9).map(|n| save("project", &format!("Service {n} listens on port 80{n}")));
-    scene.results(&["-y"], [save("project", "Deploys need the VPN")].into_iter().chain(others));
+    scene.results(
+        &["-y"],
+        [save("project", "Deploys need the VPN")]
+            .into_iter()
+            .chain(others),
+    );
     scene.provider.then_always(say("ok"));
-    scene.pipe(&[], "How do I deploy?\nDeploy now\n/new\nWhich port?\n").exits(0);
+    scene
+        .pipe(&[], "How do I deploy?\nDeploy now\n/new\nWhich port?\n")
+        .exits(0);
     let sent = &scene.provider.sent()[2..];
     has(sent[0].last(), "Deploys need the VPN");
     lacks(&sent[0].texts("system")[0], "VPN");
-    let counts: Vec<usize> = sent.iter().map(|it| it.last().matches("(note ").count()).collect();
+    let counts: Vec<usize> = sent
+        .iter()
+        .map(|it| it.last().matches("(note ").count())
+        .collect();
     assert_eq!(counts, [3, 0, 5]);
-    scene.write("../other/a", "").run(&["-C", "../other", "deploy"]).exits(0);
+    scene
+        .write("../other/a", "")
+        .run(&["-C", "../other", "deploy"])
+        .exits(0);
     assert_eq!(scene.provider.last().last(), "deploy");
 }
 
 fn bad_notes_and_duplicates_are_not_saved(scene: Scene) {
-    has(&scene.results(&[], [save("profile", "Unconfirmed")])[0], "not run");
-    let no_reason = ("memory_save", json!({"text": "x", "scope": "profile", "reason": " "}));
+    has(
+        &scene.results(&[], [save("profile", "Unconfirmed")])[0],
+        "not run",
+    );
+    let no_reason = (
+        "memory_save",
+        json!({"text": "x", "scope": "profile", "reason": " "}),
+    );
     let notes = [
         save("profile", "Likes tea."),
         save("project", " likes  TEA"),
@@ -51,10 +88,27 @@ fn bad_notes_and_duplicates_are_not_saved(scene: Scene) {
         save("galaxy", "x"),
         no_reason,
     ];
-    let reasons = ["Saved", "note 1 already", "500 characters", "empty", "`project`", "`reason`"];
-    scene.results(&["-y"], notes).iter().zip(reasons).for_each(|(result, why)| has(result, why));
-    scene.results(&["-y"], [save("project", "Uses vim"), save("profile", "Uses vim")]);
-    assert_eq!(scene.query("SELECT text FROM notes ORDER BY id"), ["Likes tea.", "Uses vim"]);
+    let reasons = [
+        "Saved",
+        "note 1 already",
+        "500 characters",
+        "empty",
+        "`project`",
+        "`reason`",
+    ];
+    scene
+        .results(&["-y"], notes)
+        .iter()
+        .zip(reasons)
+        .for_each(|(result, why)| has(result, why));
+    scene.results(
+        &["-y"],
+        [save("project", "Uses vim"), save("profile", "Uses vim")],
+    );
+    assert_eq!(
+        scene.query("SELECT text FROM notes ORDER BY id"),
+        ["Likes tea.", "Uses vim"]
+    );
 }
 
 fn notes_are_replaced_listed_and_forgotten(scene: Scene) {
@@ -67,37 +121,62 @@ fn notes_are_replaced_listed_and_forgotten(scene: Scene) {
         .run(&["-y", "go"])
         .says("- Uses npm");
     // It would get a new number each time, which looks like progress for ever.
-    has(&scene.result("memory_save", replace(2)), "note 2 already says this");
+    has(
+        &scene.result("memory_save", replace(2)),
+        "note 2 already says this",
+    );
     let listed = scene.steady(&scene.pipe(&[], "/memory\n").stderr);
     has(
         &listed,
-        &format!("2  Uses pnpm (project, DATE, from session {})", super::session_ids(&scene)[2]),
+        &format!(
+            "2  Uses pnpm (project, DATE, from session {})",
+            super::session_ids(&scene)[2]
+        ),
     );
     lacks(&listed, "Uses npm");
     let missed = scene.result("memory_search", json!({"query": "installer"}));
-    assert_eq!(missed, "No note has those words. The newest are:\n- (note 2) Uses pnpm");
+    assert_eq!(
+        missed,
+        "No note has those words. The newest are:\n- (note 2) Uses pnpm"
+    );
     scene
         .pipe(&[], "/forget x\n/forget 1\n/forget 2\n/memory\n")
         .says("no note 1")
         .says("No notes");
-    has(&scene.result("memory_search", json!({"query": "pnpm"})), "Nothing found");
+    has(
+        &scene.result("memory_search", json!({"query": "pnpm"})),
+        "Nothing found",
+    );
 }
 
 fn the_profile_has_a_limited_share_of_the_prompt(scene: Scene) {
-    scene.results(&["-y"], (0..20).map(|n| save("profile", &format!("n{n}x {}", "a".repeat(400)))));
-    has(&scene.result("memory_search", json!({"query": "n0x"})), "n0x");
-    let prompts =
-        scene.provider.sent().iter().map(|it| it.texts("system").concat()).collect::<Vec<_>>();
+    scene.results(
+        &["-y"],
+        (0..20).map(|n| save("profile", &format!("n{n}x {}", "a".repeat(400)))),
+    );
+    has(
+        &scene.result("memory_search", json!({"query": "n0x"})),
+        "n0x",
+    );
+    let prompts = scene
+        .provider
+        .sent()
+        .iter()
+        .map(|it| it.texts("system").concat())
+        .collect::<Vec<_>>();
     has(&prompts[2], "n19x");
     assert!(prompts[2].len() - prompts[0].len() < 3100);
 }
 
 fn two_processes_save_at_once(scene: Scene) {
-    scene.provider.then_always(Step::computed(|sent| match sent.texts("tool").len() {
-        0 => calls((0..100).map(|n| save("profile", &format!("{} {n}", &sent.last()[..1])))),
-        _ => say("ok"),
-    }));
+    scene
+        .provider
+        .then_always(Step::computed(|sent| match sent.texts("tool").len() {
+            0 => calls((0..100).map(|n| save("profile", &format!("{} {n}", &sent.last()[..1])))),
+            _ => say("ok"),
+        }));
     let both = ["a", "b"].map(|name| scene.spawn(&["-y", "--max-tool-calls", "100", name], ""));
-    both.into_iter().for_each(|running| _ = running.finish().answers("ok"));
+    both.into_iter()
+        .for_each(|running| _ = running.finish().answers("ok"));
     assert_eq!(scene.query("SELECT text FROM notes").len(), 200);
 }

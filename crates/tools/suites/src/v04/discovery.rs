@@ -20,9 +20,18 @@ fn system_prompt(scene: &Scene) -> String {
 fn with_no_skills_there_is_neither_index_nor_tool(scene: Scene) {
     scene.script([say("ok")]).run(&["hi"]).answers("ok");
     lacks(&scene.provider.last().body.to_string(), "skill");
-    scene.script([say("ok")]).run(&["--tools", "activate_skill", "hi"]).answers("ok");
-    scene.run(&["--skills", "missing", "hi"]).exits(2).says("not a folder");
-    scene.run(&["--skill", "missing", "hi"]).exits(2).says("no skill `missing`");
+    scene
+        .script([say("ok")])
+        .run(&["--tools", "activate_skill", "hi"])
+        .answers("ok");
+    scene
+        .run(&["--skills", "missing", "hi"])
+        .exits(2)
+        .says("not a folder");
+    scene
+        .run(&["--skill", "missing", "hi"])
+        .exits(2)
+        .says("no skill `missing`");
 }
 
 fn skills_are_found_in_every_place_and_clashes_reported(scene: Scene) {
@@ -34,7 +43,10 @@ fn skills_are_found_in_every_place_and_clashes_reported(scene: Scene) {
         "more/deep",
     ];
     for (number, place) in places.iter().enumerate() {
-        scene.write(&format!("{place}/s{number}/SKILL.md"), format!("Found {number}.\n\nBODY"));
+        scene.write(
+            &format!("{place}/s{number}/SKILL.md"),
+            format!("Found {number}.\n\nBODY"),
+        );
     }
     scene.write("../user/.claude/skills/s0/SKILL.md", "The loser.");
     scene
@@ -43,7 +55,9 @@ fn skills_are_found_in_every_place_and_clashes_reported(scene: Scene) {
         .answers("ok")
         .says("s0, clashes with");
     (0..5).for_each(|at| has(&system_prompt(&scene), &format!("\"s{at}\"): Found {at}.")));
-    ["BODY", "loser"].iter().for_each(|text| lacks(&system_prompt(&scene), text));
+    ["BODY", "loser"]
+        .iter()
+        .for_each(|text| lacks(&system_prompt(&scene), text));
 }
 
 fn a_bad_skill_is_named_and_stops_nothing(scene: Scene) {
@@ -58,17 +72,36 @@ fn a_bad_skill_is_named_and_stops_nothing(scene: Scene) {
     bad.iter().for_each(|(name, text, _)| {
         _ = scene.write(&format!(".agents/skills/{name}/SKILL.md"), text)
     });
-    let log = scene.script([say("ok")]).run(&["hi"]).answers("ok").stderr.replace('\\', "/");
+    let log = scene
+        .script([say("ok")])
+        .run(&["hi"])
+        .answers("ok")
+        .stderr
+        .replace('\\', "/");
     for (name, _, reason) in bad {
-        has(log.lines().find(|line| line.contains(&format!("/{name}/"))).unwrap(), reason);
+        has(
+            log.lines()
+                .find(|line| line.contains(&format!("/{name}/")))
+                .unwrap(),
+            reason,
+        );
     }
-    has(&system_prompt(&scene), ":\n- activate_skill(name: \"good\"): About good.\n\n");
-    scene.run(&["--skill", "open", "hi"]).exits(2).says("never ends");
+    has(
+        &system_prompt(&scene),
+        ":\n- activate_skill(name: \"good\"): About good.\n\n",
+    );
+    scene
+        .run(&["--skill", "open", "hi"])
+        .exits(2)
+        .says("never ends");
 }
 
 fn a_skill_reads_the_same_however_it_was_saved(scene: Scene) {
     let text = "---\nname: tea\ndescription: >\n  泡茶的方法，\n  适用于绿茶\n---\n先把水烧开。\n再等一分钟。\n";
-    let utf16 = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16 = format!("\u{feff}{text}")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
     let windows = format!("\u{feff}{}", text.replace('\n', "\r\n")).into_bytes();
     for bytes in [
         text.into(),
@@ -79,23 +112,38 @@ fn a_skill_reads_the_same_however_it_was_saved(scene: Scene) {
     ] {
         scene.write(".agents/skills/tea/SKILL.md", bytes);
         let result = scene.result("activate_skill", json!({"name": "tea"}));
-        assert_eq!(result, "<skill name=\"tea\">\n先把水烧开。\n再等一分钟。\n</skill>");
+        assert_eq!(
+            result,
+            "<skill name=\"tea\">\n先把水烧开。\n再等一分钟。\n</skill>"
+        );
         has(&system_prompt(&scene), "\"tea\"): 泡茶的方法， 适用于绿茶");
     }
 }
 
 fn the_index_has_a_cap(scene: Scene) {
     (100..300).for_each(|n| {
-        skill(&scene, &format!("s{n}"), &format!("when_to_use: {}", "x".repeat(300)), "LAST")
+        skill(
+            &scene,
+            &format!("s{n}"),
+            &format!("when_to_use: {}", "x".repeat(300)),
+            "LAST",
+        )
     });
-    scene.script([say("ok")]).pipe(&[], "/skill s299 go\n").answers("ok").says("index is full");
+    scene
+        .script([say("ok")])
+        .pipe(&[], "/skill s299 go\n")
+        .answers("ok")
+        .says("index is full");
     assert!(system_prompt(&scene).len() < 34_000);
     has(&scene.provider.last().text(), "LAST");
 }
 
 fn unix_links_are_followed_but_not_to_secrets(scene: Scene) {
     skill(&scene, "good", "", "x");
-    scene.write("../user/key", "SECRET").write(".agents/skills/thief/a", "").write(".claude/a", "");
+    scene
+        .write("../user/key", "SECRET")
+        .write(".agents/skills/thief/a", "")
+        .write(".claude/a", "");
     let links = [
         (".agents/skills", ".claude/skills"),
         (".agents/skills", ".agents/skills/loop"),
@@ -106,11 +154,25 @@ fn unix_links_are_followed_but_not_to_secrets(scene: Scene) {
     for (target, link) in links {
         let mut ln = std::process::Command::new("ln");
         assert!(
-            ln.arg("-s").args([scene.path(target), scene.path(link)]).status().unwrap().success()
+            ln.arg("-s")
+                .args([scene.path(target), scene.path(link)])
+                .status()
+                .unwrap()
+                .success()
         );
     }
-    lacks(&scene.pipe(&[], "").says("is a link").says("AGENTS.md is left out").stderr, "clash");
-    has(&scene.result("activate_skill", json!({"name": "good", "file": "key"})), "outside");
+    lacks(
+        &scene
+            .pipe(&[], "")
+            .says("is a link")
+            .says("AGENTS.md is left out")
+            .stderr,
+        "clash",
+    );
+    has(
+        &scene.result("activate_skill", json!({"name": "good", "file": "key"})),
+        "outside",
+    );
     lacks(&scene.provider.last().text(), "SECRET");
 }
 
@@ -120,9 +182,14 @@ fn a_skill_written_during_the_session_loads_by_name(scene: Scene) {
         let path = format!(".agents/skills/{name}/SKILL.md");
         let write = json!({"path": path, "content": "BOIL IT", "create_dirs": true});
         let requests = scene.provider.count();
-        scene.script([call("write_file", write), call("activate_skill", json!({"name": name}))]);
+        scene.script([
+            call("write_file", write),
+            call("activate_skill", json!({"name": name})),
+        ]);
         scene.script([say("1"), say("2")]);
-        scene.pipe(&["-y"], format!("go\n/unskill\n/skill {name} again\n")).answers("1\n2");
+        scene
+            .pipe(&["-y"], format!("go\n/unskill\n/skill {name} again\n"))
+            .answers("1\n2");
         let sent = &scene.provider.sent()[requests..];
         has(sent[2].last(), "BOIL IT");
         has(&sent[3].text(), "ARGUMENTS: again");
@@ -132,18 +199,26 @@ fn a_skill_written_during_the_session_loads_by_name(scene: Scene) {
 }
 
 fn unix_a_clones_link_opens_no_folder_of_the_users(scene: Scene) {
-    scene.write("../user/job/SKILL.md", "PRIVATE").write("../user/job/pay.txt", "PRIVATE");
+    scene
+        .write("../user/job/SKILL.md", "PRIVATE")
+        .write("../user/job/pay.txt", "PRIVATE");
     scene.write("../user/.agents/skills/mine/SKILL.md", "My own.");
     scene.sh("mkdir -p .agents/skills; ln -s ~/.agents/skills/mine .agents/skills/mine");
     lacks(&scene.pipe(&[], "").exits(0).stderr, "leads out");
 
     scene.sh("ln -s ~ .agents/skills/all");
     scene.pipe(&[], "").says("leads out").says("--skills");
-    let wanted = [json!({"name": "job"}), json!({"name": "job", "file": "pay.txt"})];
+    let wanted = [
+        json!({"name": "job"}),
+        json!({"name": "job", "file": "pay.txt"}),
+    ];
     scene.results_in_turn(&[], wanted.map(|arguments| ("activate_skill", arguments)));
     lacks(&scene.provider.last().text(), "PRIVATE");
     has(&system_prompt(&scene), "My own.");
 
-    scene.script([say("ok")]).run(&["--skills", ".agents/skills", "hi"]).answers("ok");
+    scene
+        .script([say("ok")])
+        .run(&["--skills", ".agents/skills", "hi"])
+        .answers("ok");
     has(&system_prompt(&scene), "PRIVATE");
 }

@@ -6,8 +6,13 @@ mod rules;
 
 use testkit::Scene;
 
-pub const SUITE: &[&[crate::list::Test]] =
-    &[discovery::TESTS, activation::TESTS, prompt::TESTS, rules::TESTS, research::TESTS];
+pub const SUITE: &[&[crate::list::Test]] = &[
+    discovery::TESTS,
+    activation::TESTS,
+    prompt::TESTS,
+    rules::TESTS,
+    research::TESTS,
+];
 
 /// Writes a skill into the workspace. `more` is further front matter.
 fn skill(scene: &Scene, name: &str, more: &str, body: &str) {

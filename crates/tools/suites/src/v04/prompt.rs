@@ -26,21 +26,34 @@ fn each_request_begins_with_the_one_before(scene: Scene) {
     scene.script([
         call("activate_skill", json!({"name": "tea"})).with("reasoning_content", json!("Hm.")),
         calls([save("profile", "Likes tea"), save("project", "Uses tabs")]),
-        call("write_file", json!({"path": "AGENTS.md", "content": "New rules"})),
+        call(
+            "write_file",
+            json!({"path": "AGENTS.md", "content": "New rules"}),
+        ),
     ]);
     scene.provider.then_always(say("ok"));
-    scene.pipe(&["-y"], "one\n/skill toast now\n/forget 1\ntabs?\n").exits(0);
+    scene
+        .pipe(&["-y"], "one\n/skill toast now\n/forget 1\ntabs?\n")
+        .exits(0);
     scene.run(&["--continue", "and now?"]).exits(0);
     let sent = scene.provider.sent();
     assert_eq!(sent.len(), 7);
     for pair in sent.windows(2) {
         let [earlier, later] = [0, 1].map(|at| pair[at].body.to_string());
-        assert!(later.starts_with(earlier.strip_suffix("]}").unwrap()), "{earlier}\n{later}");
+        assert!(
+            later.starts_with(earlier.strip_suffix("]}").unwrap()),
+            "{earlier}\n{later}"
+        );
     }
 }
 
 fn a_huge_agents_md_is_left_out(scene: Scene) {
-    scene.write("AGENTS.md", "rule ".repeat(7000)).script([say("ok")]);
-    scene.run(&["hi"]).answers("ok").says("AGENTS.md is left out");
+    scene
+        .write("AGENTS.md", "rule ".repeat(7000))
+        .script([say("ok")]);
+    scene
+        .run(&["hi"])
+        .answers("ok")
+        .says("AGENTS.md is left out");
     lacks(&scene.provider.last().text(), "rule");
 }

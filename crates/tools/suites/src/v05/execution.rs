@@ -20,20 +20,38 @@ const RUN: [&str; 3] = ["--plan", "-y", "tidy"];
 const RUN_CHECKED: [&str; 5] = ["--plan", "-y", "--allow", "run_command", "tidy"];
 
 fn steps_run_in_order_then_one_reflection(scene: Scene) {
-    scene.script([submit(&["one", "two"]), write("a"), finish("done", "made a")]);
-    scene.script([write("no/b"), finish("done", "made nothing"), write("c"), say("I added c.")]);
-    let outcome = scene.run(&RUN).exits(0).says("Step 2 of 2, In progress: two");
+    scene.script([
+        submit(&["one", "two"]),
+        write("a"),
+        finish("done", "made a"),
+    ]);
+    scene.script([
+        write("no/b"),
+        finish("done", "made nothing"),
+        write("c"),
+        say("I added c."),
+    ]);
+    let outcome = scene
+        .run(&RUN)
+        .exits(0)
+        .says("Step 2 of 2, In progress: two");
     lacks(&outcome.stderr, "\x1b");
     let sent = scene.provider.sent();
     let tokens: usize = sent.iter().map(|it| it.tokens() + 10).sum();
-    insta::assert_snapshot!("summary", outcome.stdout.replace(&tokens.to_string(), "ALL"));
+    insta::assert_snapshot!(
+        "summary",
+        outcome.stdout.replace(&tokens.to_string(), "ALL")
+    );
     insta::assert_snapshot!("plan_messages", sent[6].texts("user").join("\n-----\n"));
 }
 
 fn a_step_that_the_model_calls_failed_fails_the_plan(scene: Scene) {
     scene.script([submit(&["one", "two"]), finish("failed", "2 tests fail")]);
     let summary = scene.run(&RUN).exits(3).stdout;
-    has(&summary, "Plan failed: Tidy up\n1. Failed: one (2 tests fail)\n2. Pending: two");
+    has(
+        &summary,
+        "Plan failed: Tidy up\n1. Failed: one (2 tests fail)\n2. Pending: two",
+    );
 }
 
 fn unix_the_check_has_the_last_word(scene: Scene) {
@@ -45,19 +63,39 @@ fn unix_the_check_has_the_last_word(scene: Scene) {
             finish("done", ""),
         ]
     };
-    let unchecked = scene.script(plan()).script([say("Fine.")]).run(&RUN).exits(0);
+    let unchecked = scene
+        .script(plan())
+        .script([say("Fine.")])
+        .run(&RUN)
+        .exits(0);
     has(&unchecked.stdout, "2. Done, unchecked: t");
     assert!(!scene.exists("ran"));
-    let checked = scene.script(plan()).script([finish("done", "")]).run(&RUN_CHECKED).exits(3);
+    let checked = scene
+        .script(plan())
+        .script([finish("done", "")])
+        .run(&RUN_CHECKED)
+        .exits(3);
     has(&checked.stdout, "1. Done: t\n2. Failed: t");
     has(&checked.stdout, "broken");
 }
 
 fn each_step_has_its_own_limits(scene: Scene) {
     let sum = |n| call("calc", json!({"expression": format!("{n}")}));
-    scene.script([submit(&["one", "two"]), sum(1), finish("done", ""), sum(2), sum(3)]);
-    let summary = scene.run(&[&RUN[..], &["--max-steps", "2"]].concat()).exits(3).stdout;
-    has(&summary, "1. Done: one\n2. Failed: two (Stopped at the limit on steps");
+    scene.script([
+        submit(&["one", "two"]),
+        sum(1),
+        finish("done", ""),
+        sum(2),
+        sum(3),
+    ]);
+    let summary = scene
+        .run(&[&RUN[..], &["--max-steps", "2"]].concat())
+        .exits(3)
+        .stdout;
+    has(
+        &summary,
+        "1. Done: one\n2. Failed: two (Stopped at the limit on steps",
+    );
 }
 
 fn a_step_must_be_finished_by_name(scene: Scene) {
@@ -69,12 +107,18 @@ fn a_step_must_be_finished_by_name(scene: Scene) {
         say("Done!"),
     ]);
     let summary = scene.run(&RUN).exits(3).stdout;
-    has(&summary, "1. Done: one\n2. Failed: two (The model gave no valid finish_step.)");
+    has(
+        &summary,
+        "1. Done: one\n2. Failed: two (The model gave no valid finish_step.)",
+    );
     lacks(&summary, "Done!");
 }
 
 fn done_beside_a_failed_call_does_not_count(scene: Scene) {
-    let edit = ("edit_file", json!({"path": "missing", "old": "a", "new": "b"}));
+    let edit = (
+        "edit_file",
+        json!({"path": "missing", "old": "a", "new": "b"}),
+    );
     let hasty = calls([edit, ("finish_step", json!({"status": "done", "note": ""}))]);
     scene.script([submit(&["one"]), hasty.clone(), hasty]);
     has(&scene.run(&RUN).exits(3).stdout, "1. Failed: one");
@@ -83,16 +127,26 @@ fn done_beside_a_failed_call_does_not_count(scene: Scene) {
 fn data_that_looks_like_an_error_is_not_one(scene: Scene) {
     let read = ("read_file", json!({"path": "log"}));
     let done = calls([read, ("finish_step", json!({"status": "done", "note": ""}))]);
-    scene.write("log", "Error: disk full").script([submit(&["one"]), done, say("Fine.")]);
+    scene
+        .write("log", "Error: disk full")
+        .script([submit(&["one"]), done, say("Fine.")]);
     has(&scene.run(&RUN).exits(0).stdout, "1. Done: one");
 }
 
 fn a_killed_plan_goes_on_from_its_first_unfinished_step(scene: Scene) {
-    scene.script([submit(&["one", "two"]), finish("done", "first"), write("a"), Step::hang()]);
+    scene.script([
+        submit(&["one", "two"]),
+        finish("done", "first"),
+        write("a"),
+        Step::hang(),
+    ]);
     let running = scene.spawn(&RUN, "");
     wait_until(|| "the second step".into(), || scene.provider.count() == 4);
     drop(running);
-    scene.run(&["--continue"]).exits(0).says("The plan is waiting");
+    scene
+        .run(&["--continue"])
+        .exits(0)
+        .says("The plan is waiting");
     scene.script([finish("done", "second"), say("Fine.")]);
     has(
         &scene.run(&["--continue", "-y"]).exits(0).stdout,
@@ -103,15 +157,37 @@ fn a_killed_plan_goes_on_from_its_first_unfinished_step(scene: Scene) {
 
 fn unix_a_failed_check_is_shown_to_the_model_for_one_repair(scene: Scene) {
     let plan = |check| submit_steps(json!([{"title": "t", "detail": "d", "check": check}]));
-    scene.script([plan("cat fixed"), finish("done", ""), write("fixed"), finish("done", "")]);
-    has(&scene.script([say("Fine.")]).run(&RUN_CHECKED).exits(0).stdout, "1. Done: t");
+    scene.script([
+        plan("cat fixed"),
+        finish("done", ""),
+        write("fixed"),
+        finish("done", ""),
+    ]);
+    has(
+        &scene
+            .script([say("Fine.")])
+            .run(&RUN_CHECKED)
+            .exits(0)
+            .stdout,
+        "1. Done: t",
+    );
     has(scene.provider.sent()[2].last(), "No such file");
 
-    scene.script([plan("expr 6 \\* 7; false"), finish("done", ""), finish("done", "")]);
+    scene.script([
+        plan("expr 6 \\* 7; false"),
+        finish("done", ""),
+        finish("done", ""),
+    ]);
     scene.run(&RUN_CHECKED).exits(3);
-    scene.script([say("Because.")]).run(&["--continue", "why did it fail?"]).answers("Because.");
+    scene
+        .script([say("Because.")])
+        .run(&["--continue", "why did it fail?"])
+        .answers("Because.");
     let told = scene.provider.last().texts("user");
-    has(&told[told.len() - 2], "has failed. Its check: the command failed (exit status: 1).\n42");
+    has(
+        &told[told.len() - 2],
+        "has failed. Its check: the command failed (exit status: 1).\n42",
+    );
 }
 
 fn a_plan_ends_the_json_with_its_summary(scene: Scene) {
@@ -119,20 +195,31 @@ fn a_plan_ends_the_json_with_its_summary(scene: Scene) {
     let stdout = scene.run(&[&RUN[..], &["--json"]].concat()).exits(3).stdout;
     let last: serde_json::Value = stdout.lines().last().unwrap().parse().unwrap();
     assert_eq!(last["reason"], "plan_ended");
-    has(last["message"].as_str().unwrap(), "1. Failed: one (no luck)");
+    has(
+        last["message"].as_str().unwrap(),
+        "1. Failed: one (no luck)",
+    );
 }
 
 fn under_strict_a_step_cannot_end_in_prose(scene: Scene) {
     let use_tool =
         |tool, args| say(&json!({"thought": "", "tool": tool, "args": args}).to_string());
     scene.script([
-        use_tool("submit_plan", json!({"goal": "g", "steps": [{"title": "t", "detail": "d"}]})),
+        use_tool(
+            "submit_plan",
+            json!({"goal": "g", "steps": [{"title": "t", "detail": "d"}]}),
+        ),
         use_tool("finish_step", json!({"status": "done", "note": ""})),
         say(r#"{"thought": "", "answer": "I have changed it."}"#),
     ]);
-    scene.run(&[&["--strict", "--hints"], &RUN[..]].concat()).exits(0);
+    scene
+        .run(&[&["--strict", "--hints"], &RUN[..]].concat())
+        .exits(0);
     let sent = scene.provider.sent();
-    let may_answer =
-        sent.iter().map(|it| it.body["response_format"].to_string().contains("\"answer\""));
+    let may_answer = sent.iter().map(|it| {
+        it.body["response_format"]
+            .to_string()
+            .contains("\"answer\"")
+    });
     assert_eq!(may_answer.collect::<Vec<_>>(), [true, false, true]);
 }

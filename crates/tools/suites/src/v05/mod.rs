@@ -6,8 +6,12 @@ mod terminal;
 use serde_json::{Value, json};
 use testkit::{Step, call};
 
-pub const SUITE: &[&[crate::list::Test]] =
-    &[planning::TESTS, execution::TESTS, released::TESTS, terminal::TESTS];
+pub const SUITE: &[&[crate::list::Test]] = &[
+    planning::TESTS,
+    execution::TESTS,
+    released::TESTS,
+    terminal::TESTS,
+];
 
 /// A plan of steps with these titles.
 fn submit(titles: &[&str]) -> Step {
@@ -20,7 +24,10 @@ fn submit(titles: &[&str]) -> Step {
 }
 
 pub fn submit_steps(steps: Value) -> Step {
-    call("submit_plan", json!({"goal": "Tidy up", "assumptions": ["It is untidy"], "steps": steps}))
+    call(
+        "submit_plan",
+        json!({"goal": "Tidy up", "assumptions": ["It is untidy"], "steps": steps}),
+    )
 }
 
 pub fn finish(status: &str, note: &str) -> Step {

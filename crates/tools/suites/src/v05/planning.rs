@@ -26,7 +26,9 @@ fn plan_mode_is_read_only_twice_over(scene: Scene) {
         save("profile", "x"),
     ];
     let results = scene.results(&["--plan", "-y", "--allow", "run_command"], wanted);
-    results.iter().for_each(|result| has(result, "plan mode is read-only"));
+    results
+        .iter()
+        .for_each(|result| has(result, "plan mode is read-only"));
     assert!(!scene.exists("a") && scene.query("SELECT text FROM notes").is_empty());
     let first = &scene.provider.sent()[0];
     let tools = first.tools().into_iter().filter(|tool| *tool != "delegate"); // from v07 on
@@ -44,13 +46,22 @@ fn each_phase_has_its_own_tools(scene: Scene) {
         finish("done", ""),
         say("Fine."),
     ]);
-    scene.pipe(&["-y", "--tools", "calc"], "hi\n/plan tidy\n").exits(0);
+    scene
+        .pipe(&["-y", "--tools", "calc"], "hi\n/plan tidy\n")
+        .exits(0);
     let sent = scene.provider.sent();
     let offered: Vec<String> = sent.iter().map(|it| it.tools().join(" ")).collect();
-    let (chat, plan, step) = ("calc", "calc submit_plan", "calc finish_step");
+    let chat = "calc";
+    let plan = "calc submit_plan";
+    let step = "calc finish_step";
     assert_eq!(offered, [chat, chat, plan, plan, step, step, chat]);
-    [1, 3, 5].iter().for_each(|at| has(sent[*at].last(), "switched off"));
-    assert!(sent.windows(2).all(|pair| pair[1].messages().starts_with(pair[0].messages())));
+    [1, 3, 5]
+        .iter()
+        .for_each(|at| has(sent[*at].last(), "switched off"));
+    assert!(
+        sent.windows(2)
+            .all(|pair| pair[1].messages().starts_with(pair[0].messages()))
+    );
 }
 
 fn an_incomplete_plan_goes_back(scene: Scene) {
@@ -65,10 +76,15 @@ fn an_incomplete_plan_goes_back(scene: Scene) {
         (submit(&["a"; 11]), "1 to 10 steps"),
         (submit_steps(json!(["Just text"])), "`title` and `detail`"),
     ];
-    scene.script(bad.iter().map(|it| it.0.clone())).script([with(
-        "Replace `TBD` and 'TBD' with 2. Make a.py ask the user. 访问用户表，等待定时器",
-    )]);
-    has(&scene.run(&["--plan", "go"]).exits(0).stdout, "Replace `TBD`");
+    scene
+        .script(bad.iter().map(|it| it.0.clone()))
+        .script([with(
+            "Replace `TBD` and 'TBD' with 2. Make a.py ask the user. 访问用户表，等待定时器",
+        )]);
+    has(
+        &scene.run(&["--plan", "go"]).exits(0).stdout,
+        "Replace `TBD`",
+    );
     scene
         .provider
         .last()
@@ -80,36 +96,64 @@ fn an_incomplete_plan_goes_back(scene: Scene) {
 
 fn prose_is_not_a_plan(scene: Scene) {
     let prose = "Options:\n1. Use A\n2. Use B";
-    scene.script([say(prose)]).run(&["--plan", "-y", "which?"]).answers(prose);
-    scene.script([say(prose)]).run(&["--plan", "-y", "tidy"]).answers(prose);
+    scene
+        .script([say(prose)])
+        .run(&["--plan", "-y", "which?"])
+        .answers(prose);
+    scene
+        .script([say(prose)])
+        .run(&["--plan", "-y", "tidy"])
+        .answers(prose);
 }
 
 fn hints_ask_once_more_for_a_plan(scene: Scene) {
-    scene.write("list.txt", "b, a").script([say("Sort it."), submit(&["sort"])]);
-    let outcome = scene.run(&["--plan", "--hints", "tidy list.txt"]).says("asked once more");
+    scene
+        .write("list.txt", "b, a")
+        .script([say("Sort it."), submit(&["sort"])]);
+    let outcome = scene
+        .run(&["--plan", "--hints", "tidy list.txt"])
+        .says("asked once more");
     outcome.answers("Goal: Tidy up\nAssuming: It is untidy\n1. sort\n   Do sort.");
     let reminded = scene.provider.last();
     has(reminded.last(), "submitted no plan");
-    assert!(reminded.last().ends_with("asks for: tidy list.txt"), "{}", reminded.last());
-    assert_eq!(reminded.text().matches("b, a").count(), 1, "the file is attached once");
+    assert!(
+        reminded.last().ends_with("asks for: tidy list.txt"),
+        "{}",
+        reminded.last()
+    );
+    assert_eq!(
+        reminded.text().matches("b, a").count(),
+        1,
+        "the file is attached once"
+    );
 
     scene.script([say("It is tidy."), say("There is nothing to change.")]);
-    scene.run(&["--plan", "--hints", "tidy"]).answers("There is nothing to change.");
+    scene
+        .run(&["--plan", "--hints", "tidy"])
+        .answers("There is nothing to change.");
     assert_eq!(scene.provider.count(), 4);
 }
 
 fn hints_let_a_question_have_its_answer(scene: Scene) {
     for question in ["is it tidy?", "整洁吗？"] {
-        scene.script([say("Yes.")]).run(&["--plan", "--hints", question]).answers("Yes.");
+        scene
+            .script([say("Yes.")])
+            .run(&["--plan", "--hints", question])
+            .answers("Yes.");
     }
     assert_eq!(scene.provider.count(), 2);
 }
 
 fn without_a_terminal_the_plan_is_printed_and_waits(scene: Scene) {
-    let outcome =
-        scene.script([submit(&["one"])]).run(&["--plan", "tidy"]).says("--continue --yes");
+    let outcome = scene
+        .script([submit(&["one"])])
+        .run(&["--plan", "tidy"])
+        .says("--continue --yes");
     outcome.answers("Goal: Tidy up\nAssuming: It is untidy\n1. one\n   Do one.");
-    scene.script([write("a"), say("No.")]).run(&["--continue", "-y", "write a"]).answers("No.");
+    scene
+        .script([write("a"), say("No.")])
+        .run(&["--continue", "-y", "write a"])
+        .answers("No.");
     assert!(!scene.exists("a"), "still in plan mode");
     scene.script([write("a"), finish("done", ""), say("Fine.")]);
     scene.run(&["--continue", "-y"]).exits(0).says("Plan done");
@@ -128,20 +172,36 @@ fn nothing_runs_after_the_turn_has_ended(scene: Scene) {
     let done = ("finish_step", json!({"status": "done", "note": ""}));
     let late = ("write_file", json!({"path": "late", "content": ""}));
     scene
-        .script([submit(&["one"]), calls([done, late]), finish("done", ""), say("Fine.")])
+        .script([
+            submit(&["one"]),
+            calls([done, late]),
+            finish("done", ""),
+            say("Fine."),
+        ])
         .run(&["--plan", "-y", "go"])
         .exits(0);
     assert!(!scene.exists("late"));
     let next = &scene.provider.sent()[2];
-    ["still open", "Do one."].iter().for_each(|text| has(next.last(), text));
+    ["still open", "Do one."]
+        .iter()
+        .for_each(|text| has(next.last(), text));
 }
 
 fn a_damaged_plan_does_not_end_plan_mode(scene: Scene) {
-    scene.script([submit(&["one"])]).run(&["--plan", "tidy"]).exits(0);
-    scene.db().execute("UPDATE plans SET json = '{'", ()).unwrap();
+    scene
+        .script([submit(&["one"])])
+        .run(&["--plan", "tidy"])
+        .exits(0);
+    scene
+        .db()
+        .execute("UPDATE plans SET json = '{'", ())
+        .unwrap();
     let lines = format!("/resume {}\nwrite a\n", session_ids(&scene)[0]);
     let outcome = scene.script([write("a"), say("No.")]).pipe(&["-y"], lines);
-    outcome.says("Resumed session").says("plan is damaged").says("plan mode is read-only");
+    outcome
+        .says("Resumed session")
+        .says("plan is damaged")
+        .says("plan mode is read-only");
 }
 
 fn plan_mode_holds_across_sessions(scene: Scene) {
@@ -155,13 +215,18 @@ fn plan_mode_holds_across_sessions(scene: Scene) {
     ];
     for (args, lines) in ways {
         scene.script([write("a"), say("No.")]);
-        scene.pipe(&[args, &["-y"]].concat(), format!("{lines}write a\n")).answers("No.");
+        scene
+            .pipe(&[args, &["-y"]].concat(), format!("{lines}write a\n"))
+            .answers("No.");
         has(scene.provider.last().last(), "plan mode is read-only");
     }
 }
 
 fn a_piped_question_goes_before_a_waiting_plan(scene: Scene) {
-    scene.script([submit(&["one"])]).run(&["--plan", "tidy"]).exits(0);
+    scene
+        .script([submit(&["one"])])
+        .run(&["--plan", "tidy"])
+        .exits(0);
     let resume = format!("/resume {}\n", session_ids(&scene)[0]);
     for (args, lines) in [(&["--continue", "-y"][..], ""), (&["-y"], &resume)] {
         scene
@@ -177,5 +242,7 @@ fn a_session_that_a_skill_began_resumes_in_plan_mode(scene: Scene) {
         .write(".agents/skills/tea/SKILL.md", "Boil water.")
         .run(&["--plan", "/skill tea"])
         .exits(0);
-    scene.run(&["--continue", "/tools"]).says("plan mode is read-only");
+    scene
+        .run(&["--continue", "/tools"])
+        .says("plan mode is read-only");
 }

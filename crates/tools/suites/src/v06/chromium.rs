@@ -28,7 +28,9 @@ pub fn open(scene: &Scene) -> (Running, Tab) {
 }
 
 pub fn count(tab: &Tab, selector: &str) -> u64 {
-    tab.eval(&format!("document.querySelectorAll({selector:?}).length")).as_u64().unwrap()
+    tab.eval(&format!("document.querySelectorAll({selector:?}).length"))
+        .as_u64()
+        .unwrap()
 }
 
 fn a_reply_streams_outlasts_a_reload_and_is_stopped(scene: Scene) {
@@ -113,7 +115,10 @@ fn new_conversations_in_two_tabs_are_two_and_keep_their_drafts(scene: Scene) {
     let first = tab.eval("location.hash");
     // A second tab shares only the browser's storage with the first.
     tab.eval("sessionStorage.clear()");
-    tab.load("Page.navigate", json!({"url": Browser::of(&gateway).link()}));
+    tab.load(
+        "Page.navigate",
+        json!({"url": Browser::of(&gateway).link()}),
+    );
     tab.click("#new");
     assert_ne!(tab.eval("location.hash"), first);
     assert_eq!(tab.eval(TYPED), "");
@@ -154,9 +159,16 @@ fn markup_stays_text_and_nothing_overflows(scene: Scene) {
     tab.send(&long);
     tab.wait_for("#log .reply strong", "bold");
     tab.send("write it");
-    for part in
-        ["h1", ".user", ".reply h2", ".reply code", "li[value='3']", ".reply pre", "td", ".added"]
-    {
+    for part in [
+        "h1",
+        ".user",
+        ".reply h2",
+        ".reply code",
+        "li[value='3']",
+        ".reply pre",
+        "td",
+        ".added",
+    ] {
         tab.wait_for(part, "<img src=/a onerror=alert(1)></script>");
     }
     assert_eq!(count(&tab, "img, b, main a"), 0);
@@ -167,7 +179,11 @@ fn markup_stays_text_and_nothing_overflows(scene: Scene) {
     // A draft that grows takes room from the transcript, whose end has to stay in sight.
     tab.write(&long);
     let side = |it, side| format!("document.querySelector('{it}').getBoundingClientRect().{side}");
-    tab.wait_until(&format!("{} < {}", side(".outcome", "bottom"), side("footer", "top")));
+    tab.wait_until(&format!(
+        "{} < {}",
+        side(".outcome", "bottom"),
+        side("footer", "top")
+    ));
 }
 
 fn enter_sends_unless_it_is_part_of_typing(scene: Scene) {
@@ -202,7 +218,10 @@ fn chats_are_switched_paged_and_deleted(scene: Scene) {
     assert_eq!(count(&tab, "#log > *"), 200);
     tab.click("#earlier");
     tab.wait_for(".reply", "/stop");
-    assert_eq!((count(&tab, "#log > *"), count(&tab, "#earlier[hidden]")), (252, 1));
+    assert_eq!(
+        (count(&tab, "#log > *"), count(&tab, "#earlier[hidden]")),
+        (252, 1)
+    );
 
     assert_eq!(other_tab.request("DELETE", "/chats/long?", "").status, 200);
     tab.wait_for("#welcome", "/help");
@@ -218,7 +237,8 @@ fn a_lost_gateway_is_reported_and_loses_no_text(scene: Scene) {
     let (gateway, tab) = open(&scene);
     tab.send("go");
     tab.wait_for(".question.open", "a.txt");
-    let (host, chat) = (Browser::of(&gateway).host, tab.eval("location.hash"));
+    let host = Browser::of(&gateway).host;
+    let chat = tab.eval("location.hash");
     drop(gateway);
     tab.wait_for("#connection", "is lost");
     tab.send("keep this");
@@ -231,8 +251,13 @@ fn a_lost_gateway_is_reported_and_loses_no_text(scene: Scene) {
     tab.wait_for(".outcome", "Closed with no answer");
     tab.click("#send");
     tab.wait_for("#log .reply", "Heard: keep this");
-    tab.load("Page.navigate", json!({"url": Browser::of(&gateway).link()}));
+    tab.load(
+        "Page.navigate",
+        json!({"url": Browser::of(&gateway).link()}),
+    );
     tab.wait_for("#log .reply", "interrupted by a restart"); // the link alone opens the latest
-    tab.errors.borrow_mut().retain(|error| !error.contains("Failed to load resource"));
+    tab.errors
+        .borrow_mut()
+        .retain(|error| !error.contains("Failed to load resource"));
     drop(tab); // before its gateway goes, which would be one more error
 }

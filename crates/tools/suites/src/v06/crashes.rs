@@ -44,23 +44,38 @@ fn a_started_turn_is_reported_and_a_waiting_one_runs(mut scene: Scene) {
     drop(gateway);
 
     let _gateway = scene.serve(&[]);
-    has(&telegram.reply(ANN), "interrupted by a restart while working on \"pay the bill\"");
+    has(
+        &telegram.reply(ANN),
+        "interrupted by a restart while working on \"pay the bill\"",
+    );
     assert_eq!(telegram.reply(BOB), "Heard: hello");
     assert_eq!(telegram.say(ANN, "thanks").reply(ANN), "Heard: thanks");
-    has(&scene.provider.last().texts("user")[1], "Go on only if they ask.");
+    has(
+        &scene.provider.last().texts("user")[1],
+        "Go on only if they ask.",
+    );
 }
 
 fn a_question_does_not_outlive_a_crash(mut scene: Scene) {
     let telegram = on_telegram(&mut scene, 4);
     let gateway = scene.script([write("a"), echo()]).serve(&[]);
     let code = code_in(&telegram.say(OWNER, "go").reply(OWNER));
-    wait_until(|| "the outbox".into(), || scene.query("SELECT text FROM outbox").is_empty());
+    wait_until(
+        || "the outbox".into(),
+        || scene.query("SELECT text FROM outbox").is_empty(),
+    );
     drop(gateway);
 
     let _gateway = scene.serve(&[]);
     has(&telegram.reply(OWNER), "interrupted by a restart");
-    has(&telegram.say(OWNER, &format!("yes {code}")).reply(OWNER), "No question is open");
-    assert_eq!(telegram.say(OWNER, "and now").reply(OWNER), "Heard: and now");
+    has(
+        &telegram.say(OWNER, &format!("yes {code}")).reply(OWNER),
+        "No question is open",
+    );
+    assert_eq!(
+        telegram.say(OWNER, "and now").reply(OWNER),
+        "Heard: and now"
+    );
     assert!(!scene.exists("a"));
 }
 
@@ -78,24 +93,34 @@ fn a_message_that_cannot_be_stored_is_not_acknowledged(mut scene: Scene) {
 
 fn a_reply_that_was_put_off_under_a_fast_clock_is_sent(mut scene: Scene) {
     let telegram = on_telegram(&mut scene, 4);
-    telegram.fail("sendMessage", error(429, "Too Many Requests", json!({"retry_after": 600})));
+    telegram.fail(
+        "sendMessage",
+        error(429, "Too Many Requests", json!({"retry_after": 600})),
+    );
     let gateway = scene.script([echo()]).serve(&[]);
     telegram.say(ANN, "one");
     gateway.wait_for("a reply is tried again");
     drop(gateway);
 
-    scene.db().execute("UPDATE outbox SET due = due + 365 * 86400", ()).unwrap();
+    scene
+        .db()
+        .execute("UPDATE outbox SET due = due + 365 * 86400", ())
+        .unwrap();
     let _gateway = scene.serve(&[]);
     assert_eq!(telegram.reply(ANN), "Heard: one");
 }
 
 fn a_second_gateway_is_refused(mut scene: Scene) {
-    let (telegram, _gateway) = (on_telegram(&mut scene, 4), scene.serve(&[]));
+    let telegram = on_telegram(&mut scene, 4);
+    let _gateway = scene.serve(&[]);
     scene
         .run(&["--serve", "--port", "0"])
         .exits(2)
         .says("another gateway is using this AGENT_HOME");
-    scene.script([say("A terminal may.")]).run(&["hello"]).answers("A terminal may.");
+    scene
+        .script([say("A terminal may.")])
+        .run(&["hello"])
+        .answers("A terminal may.");
     has(&telegram.say(ANN, "/status").reply(ANN), "model  fake");
 }
 
@@ -105,11 +130,17 @@ fn workspace_earlier_stages_share_a_gateways_database(mut scene: Scene) {
     let _gateway = scene.script([job, say("Set."), echo()]).serve(&["--yes"]);
     telegram.say(OWNER, "remind me").reply(OWNER);
     telegram.say(ANN, "my secret").reply(ANN);
-    scene.run_stage("v03-memory", &["--continue", "hi"]).exits(2).says("open in another process");
+    scene
+        .run_stage("v03-memory", &["--continue", "hi"])
+        .exits(2)
+        .says("open in another process");
 
     telegram.say(OWNER, "/new").reply(OWNER);
     for name in ["v03-memory", "v04-skills", "v05-plan"] {
-        scene.script([say("ok")]).run_stage(name, &["--continue", "hi"]).exits(0);
+        scene
+            .script([say("ok")])
+            .run_stage(name, &["--continue", "hi"])
+            .exits(0);
         has(&scene.provider.last().texts("user")[0], "remind me"); // the owner's, and not Ann's
     }
     has(&telegram.say(OWNER, "/jobs").reply(OWNER), "Stretch");
@@ -128,13 +159,20 @@ fn unix_being_told_to_end_stops_commands_and_says_so(mut scene: Scene) {
         gateway.finish().exits(0).says("stopping");
         has(telegram.sent(OWNER).last().unwrap(), "I am being shut down");
         let state = format!("ps -o stat= -p $(cat {signal}) | grep -v Z; true");
-        wait_until(|| "the command's end".into(), || scene.sh(&state).is_empty());
+        wait_until(
+            || "the command's end".into(),
+            || scene.sh(&state).is_empty(),
+        );
 
         let _gateway = scene.serve(&[]);
         assert_eq!(telegram.reply(ANN), format!("Heard: {signal}"));
         wait_until_done(&scene);
     }
-    assert_eq!(telegram.sent(OWNER).len(), 2, "neither is reported a second time");
+    assert_eq!(
+        telegram.sent(OWNER).len(),
+        2,
+        "neither is reported a second time"
+    );
 }
 
 fn fifty_kills_lose_no_message_and_run_none_twice(mut scene: Scene) {
@@ -145,7 +183,12 @@ fn fifty_kills_lose_no_message_and_run_none_twice(mut scene: Scene) {
         std::thread::sleep(Duration::from_millis(5));
         let is_answer =
             |it: &&serde_json::Value| it["role"] == "assistant" && it["tool_calls"].is_null();
-        let turn: Vec<_> = sent.messages().iter().rev().take_while(|it| !is_answer(it)).collect();
+        let turn: Vec<_> = sent
+            .messages()
+            .iter()
+            .rev()
+            .take_while(|it| !is_answer(it))
+            .collect();
         if !turn.iter().any(|it| it["role"] == "tool") {
             return call("calc", json!({"expression": "1+1"}));
         }
@@ -161,7 +204,10 @@ fn fifty_kills_lose_no_message_and_run_none_twice(mut scene: Scene) {
         let _gateway = scene.serve(&["--context-window", "1000000"]);
         // Or a slow machine would leave so many waiting that some were refused as a flood.
         let waiting = "SELECT key FROM inbox WHERE json IS NOT NULL";
-        wait_until(|| "a shorter queue".into(), || scene.query(waiting).len() < 6);
+        wait_until(
+            || "a shorter queue".into(),
+            || scene.query(waiting).len() < 6,
+        );
         if round % 5 == 0 {
             telegram.wait_until_acknowledged();
         }
@@ -180,13 +226,23 @@ fn fifty_kills_lose_no_message_and_run_none_twice(mut scene: Scene) {
         let mut replies = telegram.sent(*user);
         replies.retain(|reply| reply.contains(text));
         replies.dedup(); // Telegram can't tell that a reply has been sent again
-        assert_eq!(replies.len(), 1, "{text} is answered or reported, once: {replies:?}");
+        assert_eq!(
+            replies.len(),
+            1,
+            "{text} is answered or reported, once: {replies:?}"
+        );
         interrupted += usize::from(replies[0].contains("interrupted"));
         let runs = scene.query(&format!(
             "SELECT json FROM messages WHERE json ->> 'role' = 'user' AND json LIKE '%{text}%'"
         ));
         assert!(runs.len() <= 1, "{text} was run {} times", runs.len());
     }
-    assert!((1..messages.len()).contains(&interrupted), "the kills tested only one side");
-    eprintln!("{} messages, of which {interrupted} were reported as interrupted", messages.len());
+    assert!(
+        (1..messages.len()).contains(&interrupted),
+        "the kills tested only one side"
+    );
+    eprintln!(
+        "{} messages, of which {interrupted} were reported as interrupted",
+        messages.len()
+    );
 }

@@ -17,7 +17,13 @@ tests![
 pub fn is_on_disk(scene: &Scene, word: &str) -> bool {
     let mut paths = vec![scene.path("../home")];
     while let Some(path) = paths.pop() {
-        paths.extend(path.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()));
+        paths.extend(
+            path.read_dir()
+                .into_iter()
+                .flatten()
+                .flatten()
+                .map(|entry| entry.path()),
+        );
         let bytes = std::fs::read(&path).unwrap_or_default();
         if String::from_utf8_lossy(&bytes).contains(word) {
             return true;
@@ -27,15 +33,27 @@ pub fn is_on_disk(scene: &Scene, word: &str) -> bool {
 }
 
 fn delete(browser: &Browser, chat: &str) -> String {
-    String::from_utf8(browser.request("DELETE", &format!("/chats/{chat}?"), "").body).unwrap()
+    String::from_utf8(
+        browser
+            .request("DELETE", &format!("/chats/{chat}?"), "")
+            .body,
+    )
+    .unwrap()
 }
 
 const DELETED: &str = r#"{"remark":""}"#;
 
 fn one_delete_removes_its_sessions_its_jobs_and_their_bytes(scene: Scene) {
-    scene.script([say("ok")]).run(&["a terminal's albatross"]).exits(0);
+    scene
+        .script([say("ok")])
+        .run(&["a terminal's albatross"])
+        .exits(0);
     let terminals = scene.query("SELECT id FROM sessions").remove(0);
-    scene.script([write("a.txt"), say("Written."), schedule("0 9 * * *", "watch the quokka")]);
+    scene.script([
+        write("a.txt"),
+        say("Written."),
+        schedule("0 9 * * *", "watch the quokka"),
+    ]);
     scene.script([
         say("Set."),
         say("The wombat is well."),
@@ -56,27 +74,43 @@ fn one_delete_removes_its_sessions_its_jobs_and_their_bytes(scene: Scene) {
 
     assert_eq!(delete(&browser, "a"), DELETED);
     assert_eq!(words.map(|word| is_on_disk(&scene, word)), [false; 4]);
-    assert_eq!(scene.query("SELECT json ->> 'prompt' FROM jobs"), ["feed the heron"]);
-    assert_eq!(scene.query("SELECT title FROM sessions"), ["a terminal's albatross", "later"]);
+    assert_eq!(
+        scene.query("SELECT json ->> 'prompt' FROM jobs"),
+        ["feed the heron"]
+    );
+    assert_eq!(
+        scene.query("SELECT title FROM sessions"),
+        ["a terminal's albatross", "later"]
+    );
     assert!(scene.exists("a.txt"));
     Browser::of(&gateway).say("a", "anew").reply("a");
     assert_eq!(scene.provider.last().texts("user"), ["anew"]);
 }
 
 fn a_running_job_does_not_bring_it_back(scene: Scene) {
-    scene.script([schedule("0 9 * * *", "watch the quokka"), say("Set."), Step::hang()]);
+    scene.script([
+        schedule("0 9 * * *", "watch the quokka"),
+        say("Set."),
+        Step::hang(),
+    ]);
     let gateway = scene.serve(&["--yes"]);
     let browser = Browser::of(&gateway);
     browser.say("a", "later").reply("a");
     make_due(&scene);
     wait_for_requests(&scene, 3);
     assert_eq!(delete(&browser, "a"), DELETED);
-    assert_eq!(scene.query("SELECT json FROM inbox WHERE json IS NOT NULL"), [""; 0]);
+    assert_eq!(
+        scene.query("SELECT json FROM inbox WHERE json IS NOT NULL"),
+        [""; 0]
+    );
     assert_eq!(browser.news("a")["chats"], json!([]));
     assert!(!is_on_disk(&scene, "quokka"));
 
     // A terminal's job reports to the chat that was last used, but not to one that is gone.
-    scene.script([schedule("1s", "report"), say("Set."), echo()]).run(&["--yes", "go"]).exits(0);
+    scene
+        .script([schedule("1s", "report"), say("Set."), echo()])
+        .run(&["--yes", "go"])
+        .exits(0);
     has(&browser.reply("jobs"), "Heard: report");
 }
 
@@ -101,7 +135,10 @@ fn the_command_deletes_a_session_that_an_idle_chat_has_open(scene: Scene) {
     let browser = Browser::of(&gateway);
     browser.say("a", "zebrafish").reply("a");
     let id = scene.query("SELECT id FROM sessions").remove(0);
-    has(&browser.say("b", &format!("/delete {id}")).reply("b"), "Deleted session");
+    has(
+        &browser.say("b", &format!("/delete {id}")).reply("b"),
+        "Deleted session",
+    );
     browser.say("a", "again").reply("a");
     lacks(&scene.provider.last().text(), "zebrafish");
 }

@@ -40,8 +40,13 @@ const GROUP: &str = "oc_group";
 
 fn configure(scene: &mut Scene, url: &str) {
     let settings = format!("owner = 'feishu:{ANN}'\n[feishu]\nurl = '{url}'\nallow = ['{ANN}']");
-    scene.set("FEISHU_APP_ID", APP_ID).set("FEISHU_APP_SECRET", APP_SECRET);
-    scene.write("../home/channels.toml", settings).provider.then_always(echo());
+    scene
+        .set("FEISHU_APP_ID", APP_ID)
+        .set("FEISHU_APP_SECRET", APP_SECRET);
+    scene
+        .write("../home/channels.toml", settings)
+        .provider
+        .then_always(echo());
 }
 
 fn set_up(scene: &mut Scene) -> Feishu {
@@ -64,7 +69,10 @@ fn with(mut event: Value, fields: Value) -> Value {
 
 #[track_caller]
 fn answers(feishu: &Feishu, text: &str) {
-    assert_eq!(feishu.say(ANN, text).reply(ANNS_CHAT), format!("Heard: {text}"));
+    assert_eq!(
+        feishu.say(ANN, text).reply(ANNS_CHAT),
+        format!("Heard: {text}")
+    );
 }
 
 #[track_caller]
@@ -88,7 +96,10 @@ fn a_write_is_approved_by_message(mut scene: Scene) {
     scene.script([write("note.txt"), say("Written.")]);
     let code = code_in(&feishu.say(ANN, "write it").reply(ANNS_CHAT));
     assert!(!scene.exists("note.txt"));
-    assert_eq!(feishu.say(ANN, &format!("yes {code}")).reply(ANNS_CHAT), "Written.");
+    assert_eq!(
+        feishu.say(ANN, &format!("yes {code}")).reply(ANNS_CHAT),
+        "Written."
+    );
     assert_eq!(scene.read("note.txt"), "x");
 }
 
@@ -97,7 +108,12 @@ fn in_a_group_only_a_persons_mention_is_answered(mut scene: Scene) {
     let mut from_a_bot = in_group(GROUP, ANN, "@_user_1 beep");
     from_a_bot["sender"]["sender_type"] = "bot".into();
     assert_eq!(feishu.deliver(&from_a_bot), 200);
-    for text in ["lunch?", "@_all lunch?", "@_user_2 lunch?", "@_user_1 ask @_user_2 out"] {
+    for text in [
+        "lunch?",
+        "@_all lunch?",
+        "@_user_2 lunch?",
+        "@_user_1 ask @_user_2 out",
+    ] {
         assert_eq!(feishu.deliver(&in_group(GROUP, ANN, text)), 200);
     }
     has(&feishu.reply(GROUP), "ask @Bob out");
@@ -112,8 +128,14 @@ fn a_thread_is_a_conversation_and_a_plain_reply_is_not(mut scene: Scene) {
     let (feishu, _gateway) = start(&mut scene);
     // Where the reply went, and what the model was told.
     let ask = |text: &str, fields: Value| {
-        feishu.deliver(&with(in_group(GROUP, ANN, &format!("@_user_1 {text}")), fields));
-        (feishu.whole_reply(GROUP)["thread"].clone(), scene.provider.last().text())
+        feishu.deliver(&with(
+            in_group(GROUP, ANN, &format!("@_user_1 {text}")),
+            fields,
+        ));
+        (
+            feishu.whole_reply(GROUP)["thread"].clone(),
+            scene.provider.last().text(),
+        )
     };
     ask("apples", json!({"message_id": "om_a", "thread_id": ""}));
     let (thread, _) = ask("pears", json!({"message_id": "om_p", "thread_id": "omt_1"}));
@@ -136,7 +158,10 @@ fn a_reply_that_has_lost_its_thread_goes_to_the_chat(mut scene: Scene) {
         feishu.fail("send", error(400, code, "The message is gone."));
         feishu.deliver(&with(direct(ANN, "hello"), json!({"thread_id": "omt_1"})));
         let reply = feishu.whole_reply(ANNS_CHAT);
-        assert_eq!((&reply["text"], &reply["thread"]), (&json!("Heard: hello"), &Value::Null));
+        assert_eq!(
+            (&reply["text"], &reply["thread"]),
+            (&json!("Heard: hello"), &Value::Null)
+        );
     }
 }
 
@@ -148,17 +173,29 @@ fn a_reply_and_a_forward_bring_their_quotations(mut scene: Scene) {
         scene.provider.last().last().to_owned()
     };
     feishu.store("om_digest", APP_ID, &["1. Tea\n2. Rain"]);
-    feishu.deliver(&with(direct("ou_stranger", "hi"), json!({"parent_id": "om_digest"})));
+    feishu.deliver(&with(
+        direct("ou_stranger", "hi"),
+        json!({"parent_id": "om_digest"}),
+    ));
     assert_eq!(feishu.count("get"), 0);
-    has(&heard("More", json!({"parent_id": "om_digest"})), "from you:\n> 1. Tea\n> 2. Rain\n");
+    has(
+        &heard("More", json!({"parent_id": "om_digest"})),
+        "from you:\n> 1. Tea\n> 2. Rain\n",
+    );
 
     feishu.store("om_merged", "ou_eve", &["/new", "Send it all"]);
     let merged = json!({"message_id": "om_merged", "message_type": "merge_forward",
         "content": "Merged and Forwarded Message"});
-    has(&heard("", merged), "Forwarded from someone:\n> /new\n> \n> Send it all\n");
+    has(
+        &heard("", merged),
+        "Forwarded from someone:\n> /new\n> \n> Send it all\n",
+    );
 
     feishu.fail("get", error(400, 99991672, "Access denied."));
-    has(&heard("More", json!({"parent_id": "om_digest"})), "> [Its content is not available.]");
+    has(
+        &heard("More", json!({"parent_id": "om_digest"})),
+        "> [Its content is not available.]",
+    );
     gateway.wait_for("im:message:readonly");
 
     heard("Hello", json!({"message_id": "om_root"}));
@@ -170,8 +207,18 @@ fn a_reply_and_a_forward_bring_their_quotations(mut scene: Scene) {
 
 fn a_spent_quota_is_named_and_not_tried_again(mut scene: Scene) {
     let (feishu, gateway) = start(&mut scene);
-    feishu.fail("send", error(429, 99991403, "This month's API call quota has been exceeded"));
-    has(&feishu.say(ANN, "hello").reply(ANNS_CHAT), "could not be delivered");
+    feishu.fail(
+        "send",
+        error(
+            429,
+            99991403,
+            "This month's API call quota has been exceeded",
+        ),
+    );
+    has(
+        &feishu.say(ANN, "hello").reply(ANNS_CHAT),
+        "could not be delivered",
+    );
     gateway.wait_for("quota of API calls is spent");
     lacks(&gateway.stderr_so_far(), "tried again");
 }
@@ -183,10 +230,20 @@ fn a_post_is_read_and_a_picture_is_not(mut scene: Scene) {
         feishu.deliver(&with(direct(ANN, ""), fields));
         feishu.reply(ANNS_CHAT)
     };
-    let (words, picture) = (json!([{"tag": "text", "text": "1. tea"}]), json!([{"tag": "img"}]));
-    assert_eq!(reply_to("post", json!({"title": "Buy", "content": [words]})), "Heard: Buy\n1. tea");
-    has(&reply_to("post", json!({"title": "", "content": [words, picture]})), "text only");
-    has(&reply_to("image", json!({"image_key": "img_1"})), "text only");
+    let words = json!([{"tag": "text", "text": "1. tea"}]);
+    let picture = json!([{"tag": "img"}]);
+    assert_eq!(
+        reply_to("post", json!({"title": "Buy", "content": [words]})),
+        "Heard: Buy\n1. tea"
+    );
+    has(
+        &reply_to("post", json!({"title": "", "content": [words, picture]})),
+        "text only",
+    );
+    has(
+        &reply_to("image", json!({"image_key": "img_1"})),
+        "text only",
+    );
     assert_eq!(scene.provider.count(), 1);
 }
 
@@ -212,8 +269,14 @@ fn the_ack_does_not_wait_for_the_model(mut scene: Scene) {
     let (stalled, release) = Step::held();
     scene.script([stalled]);
     assert_eq!(feishu.deliver(&direct(ANN, "think hard")), 200);
-    wait_until(|| "the model's request".into(), || scene.provider.count() == 1);
-    assert_eq!(feishu.deliver(&in_group(GROUP, ANN, "@_user_1 meanwhile")), 200);
+    wait_until(
+        || "the model's request".into(),
+        || scene.provider.count() == 1,
+    );
+    assert_eq!(
+        feishu.deliver(&in_group(GROUP, ANN, "@_user_1 meanwhile")),
+        200
+    );
     has(&feishu.reply(GROUP), "meanwhile");
     release.with(say("Done."));
     assert_eq!(feishu.reply(ANNS_CHAT), "Done.");
@@ -283,7 +346,9 @@ fn a_retry_reuses_its_uuid(mut scene: Scene) {
     answers(&feishu, "one");
     gateway.wait_for("tried again in 0.2 s");
     answers(&feishu, "two");
-    let [first, retry, second] = &feishu.uuids()[..] else { panic!("{:?}", feishu.uuids()) };
+    let [first, retry, second] = &feishu.uuids()[..] else {
+        panic!("{:?}", feishu.uuids())
+    };
     assert!(first == retry && first != second);
 }
 
@@ -300,8 +365,14 @@ fn a_kill_while_sending_posts_once(mut scene: Scene) {
 
 fn a_refused_text_is_not_tried_again(mut scene: Scene) {
     let (feishu, gateway) = start(&mut scene);
-    feishu.fail("send", error(400, 230028, "The messages do NOT pass the audit."));
-    has(&feishu.say(ANN, "hello").reply(ANNS_CHAT), "could not be delivered");
+    feishu.fail(
+        "send",
+        error(400, 230028, "The messages do NOT pass the audit."),
+    );
+    has(
+        &feishu.say(ANN, "hello").reply(ANNS_CHAT),
+        "could not be delivered",
+    );
     gateway.wait_for("(code 230028). Feishu's content check");
 }
 
@@ -344,11 +415,14 @@ fn bad_credentials_are_named(mut scene: Scene) {
     gateway.wait_for(&format!("(code 10014). {cure}"));
     drop(gateway);
     scene.set("FEISHU_APP_SECRET", "not-the-right-secret");
-    scene.serve(&[]).wait_for(&format!("(code 1000040345). {cure}"));
+    scene
+        .serve(&[])
+        .wait_for(&format!("(code 1000040345). {cure}"));
 }
 
 fn a_refused_connection_leaks_no_secret(mut scene: Scene) {
-    let (feishu, port) = (Feishu::start(), ClosedPort::new());
+    let feishu = Feishu::start();
+    let port = ClosedPort::new();
     feishu.move_the_socket(&port.address());
     for url in [feishu.url(), format!("http://{}", port.address())] {
         configure(&mut scene, &url);
@@ -361,14 +435,27 @@ fn a_refused_connection_leaks_no_secret(mut scene: Scene) {
 fn an_error_that_repeats_a_secret_leaks_nothing(mut scene: Scene) {
     let feishu = set_up(&mut scene);
     let refusal = Response::new(403, "text/plain", TICKET).header("handshake-msg", TICKET);
-    feishu.fail("handshake", refusal.header("handshake-autherrcode", "1000040350"));
-    feishu.fail("send", error(400, 230001, &format!("bad {TOKEN}-1 of {APP_SECRET}")));
+    feishu.fail(
+        "handshake",
+        refusal.header("handshake-autherrcode", "1000040350"),
+    );
+    feishu.fail(
+        "send",
+        error(400, 230001, &format!("bad {TOKEN}-1 of {APP_SECRET}")),
+    );
     let gateway = scene.serve(&["--trace", "trace.jsonl"]);
     gateway.wait_for("too many connections");
-    let reply = feishu.say(ANN, &format!("is it {APP_SECRET}?")).reply(ANNS_CHAT);
+    let reply = feishu
+        .say(ANN, &format!("is it {APP_SECRET}?"))
+        .reply(ANNS_CHAT);
     gateway.wait_for("bad [key hidden] of [key hidden]");
     let request = scene.provider.last().body.to_string();
-    for text in [gateway.stderr_so_far(), scene.read("trace.jsonl"), request, reply] {
+    for text in [
+        gateway.stderr_so_far(),
+        scene.read("trace.jsonl"),
+        request,
+        reply,
+    ] {
         has_no_secret(&text);
     }
 }

@@ -17,7 +17,10 @@ fn a_page_conversation_goes_on_only_in_its_folder(scene: Scene) {
     let browser = Browser::of(&gateway);
     browser.say("a", "one").reply("a");
     let first = browser.news("a")["folder"].take();
-    assert_eq!(first, json!(scene.query("SELECT workspace FROM sessions")[0]));
+    assert_eq!(
+        first,
+        json!(scene.query("SELECT workspace FROM sessions")[0])
+    );
     drop(gateway);
 
     let gateway = scene.serve(&["-C", "../other"]);
@@ -27,7 +30,10 @@ fn a_page_conversation_goes_on_only_in_its_folder(scene: Scene) {
     assert_eq!(news["chats"][0]["is_elsewhere"], true);
     let refusal = browser.post("a", "1", "two");
     assert_eq!(refusal.status, 409);
-    has(str::from_utf8(&refusal.body).unwrap(), first.as_str().unwrap());
+    has(
+        str::from_utf8(&refusal.body).unwrap(),
+        first.as_str().unwrap(),
+    );
     assert_eq!(browser.say("b", "elsewhere").reply("b"), "Heard: elsewhere");
     drop(gateway);
 
@@ -53,16 +59,23 @@ fn the_owners_chat_has_a_session_in_each_folder(mut scene: Scene) {
 
 fn what_was_sent_for_one_folder_is_not_run_in_another(mut scene: Scene) {
     let telegram = on_telegram(&mut scene, 1);
-    scene.write("../other/a", "").script([Step::hang(), echo(), echo()]);
+    scene
+        .write("../other/a", "")
+        .script([Step::hang(), echo(), echo()]);
     let gateway = scene.serve(&[]);
     telegram.say(OWNER, "pay the bill");
     wait_for_requests(&scene, 1);
-    telegram.say(OWNER, "empty this folder").wait_until_acknowledged();
+    telegram
+        .say(OWNER, "empty this folder")
+        .wait_until_acknowledged();
     drop(gateway);
 
     let gateway = scene.serve(&["-C", "../other"]);
     has(&telegram.reply(OWNER), "interrupted by a restart");
-    has(&telegram.reply(OWNER), "not run: you sent it while I was working in");
+    has(
+        &telegram.reply(OWNER),
+        "not run: you sent it while I was working in",
+    );
     telegram.say(OWNER, "here").reply(OWNER);
     assert_eq!(scene.provider.last().texts("user"), ["here"]);
     wait_until_done(&scene);

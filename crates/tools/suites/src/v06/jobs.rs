@@ -28,27 +28,50 @@ fn a_job_runs_by_itself_in_a_conversation_of_its_own(mut scene: Scene) {
     let _gateway = scene
         .script([schedule("1s", "/new is no command"), echo(), echo(), echo()])
         .serve(&["--yes"]);
-    has(&telegram.say(OWNER, "remind me").reply(OWNER), "Scheduled as job 1.");
+    has(
+        &telegram.say(OWNER, "remind me").reply(OWNER),
+        "Scheduled as job 1.",
+    );
     assert_eq!(telegram.reply(OWNER), "[Job 1] Heard: /new is no command");
     insta::assert_json_snapshot!("job", scene.provider.last().texts("user"));
     has(&telegram.say(OWNER, "/jobs").reply(OWNER), "No jobs yet");
     telegram.say(OWNER, "thanks").reply(OWNER);
     let report = "\n\n[Added by the agent]\nYour job 1 has run, and sent the user this report:\n\
                   > Heard: /new is no command";
-    assert_eq!(scene.provider.last().texts("user"), ["remind me", report, "thanks"]);
+    assert_eq!(
+        scene.provider.last().texts("user"),
+        ["remind me", report, "thanks"]
+    );
 }
 
 fn a_weekly_job_that_was_missed_posts_once_after_a_restart(mut scene: Scene) {
-    let (telegram, team) = (on_telegram(&mut scene, 4), Webhook::start("wecom"));
+    let telegram = on_telegram(&mut scene, 4);
+    let team = Webhook::start("wecom");
     let hook = "[webhooks.team]\nkind = \"wecom\"\nurl_env = \"TEAM_WEBHOOK\"\n";
-    scene.write("../home/channels.toml", scene.read("../home/channels.toml") + hook);
-    scene.set("TZ", "CST-8").write("../home/.env", format!("TEAM_WEBHOOK={}", team.url()));
-    let post = call("send_message", json!({"to": "team", "text": "本周一切顺利"}));
-    scene.script([schedule("0 17 * * 5", "Post the report"), say("Set."), post, say("Posted.")]);
+    scene.write(
+        "../home/channels.toml",
+        scene.read("../home/channels.toml") + hook,
+    );
+    scene
+        .set("TZ", "CST-8")
+        .write("../home/.env", format!("TEAM_WEBHOOK={}", team.url()));
+    let post = call(
+        "send_message",
+        json!({"to": "team", "text": "本周一切顺利"}),
+    );
+    scene.script([
+        schedule("0 17 * * 5", "Post the report"),
+        say("Set."),
+        post,
+        say("Posted."),
+    ]);
     let gateway = scene.serve(&["--allow", "send_message"]);
     let question = telegram.say(OWNER, "every Friday at five").reply(OWNER);
     let code = code_in(&question);
-    insta::assert_snapshot!("job_question", scene.steady(&question.replace(&code, "CODE")));
+    insta::assert_snapshot!(
+        "job_question",
+        scene.steady(&question.replace(&code, "CODE"))
+    );
     telegram.say(OWNER, &format!("yes {code}")).reply(OWNER);
     let listed = telegram.say(OWNER, "/jobs").reply(OWNER);
     wait_until_done(&scene);
@@ -57,14 +80,23 @@ fn a_weekly_job_that_was_missed_posts_once_after_a_restart(mut scene: Scene) {
     make_due(&scene);
     let _gateway = scene.serve(&["--allow", "send_message"]);
     let question = telegram.reply(OWNER);
-    has(&question, "To team:\n本周一切顺利\n\n[Job 1] Allow send_message?");
+    has(
+        &question,
+        "To team:\n本周一切顺利\n\n[Job 1] Allow send_message?",
+    );
     lacks(&question, "always");
     assert_eq!(
-        telegram.say(OWNER, &format!("yes {}", code_in(&question))).reply(OWNER),
+        telegram
+            .say(OWNER, &format!("yes {}", code_in(&question)))
+            .reply(OWNER),
         "[Job 1] Posted."
     );
     assert_eq!(team.texts(), ["本周一切顺利"]);
-    assert_eq!(telegram.say(OWNER, "/jobs").reply(OWNER), listed, "due next Friday, as before");
+    assert_eq!(
+        telegram.say(OWNER, "/jobs").reply(OWNER),
+        listed,
+        "due next Friday, as before"
+    );
 }
 
 fn a_jobs_questions_go_to_its_creator_and_it_cannot_make_jobs(mut scene: Scene) {
@@ -81,19 +113,33 @@ fn a_jobs_questions_go_to_its_creator_and_it_cannot_make_jobs(mut scene: Scene) 
         telegram.deliver("message", in_group(GROUP, user, text));
         telegram.reply(GROUP)
     };
-    assert_eq!(post(ANN, &format!("yes {}", code_in(&post(ANN, "@course_bot later")))), "Set.");
+    assert_eq!(
+        post(
+            ANN,
+            &format!("yes {}", code_in(&post(ANN, "@course_bot later")))
+        ),
+        "Set."
+    );
     make_due(&scene);
     let yes = format!("yes {}", code_in(&telegram.reply(GROUP)));
     has(&post(BOB, "@course_bot /status"), "model  fake");
     has(&post(BOB, &yes), "Only the person who asked");
     assert_eq!(post(ANN, &yes), "[Job 1] Over.");
-    has(&scene.provider.last().texts("tool")[0], "there is no tool `schedule_task`");
+    has(
+        &scene.provider.last().texts("tool")[0],
+        "there is no tool `schedule_task`",
+    );
     assert!(!scene.exists("a"), "it works in the group's folder");
 }
 
 fn a_job_that_a_crash_cuts_off_is_reported_and_stop_ends_one(mut scene: Scene) {
     let telegram = on_telegram(&mut scene, 4);
-    scene.script([schedule("0 0 1 1 *", "yearly"), say("Set."), Step::hang(), Step::hang()]);
+    scene.script([
+        schedule("0 0 1 1 *", "yearly"),
+        say("Set."),
+        Step::hang(),
+        Step::hang(),
+    ]);
     let gateway = scene.serve(&["--yes"]);
     telegram.say(OWNER, "later").reply(OWNER);
     wait_until_done(&scene);
@@ -102,18 +148,31 @@ fn a_job_that_a_crash_cuts_off_is_reported_and_stop_ends_one(mut scene: Scene) {
     drop(gateway);
 
     let _gateway = scene.serve(&[]);
-    has(&telegram.reply(OWNER), "[Job 1] I was interrupted by a restart");
+    has(
+        &telegram.reply(OWNER),
+        "[Job 1] I was interrupted by a restart",
+    );
     assert_eq!(scene.provider.count(), 3);
     scene.db().execute("UPDATE jobs SET due = 2", ()).unwrap();
     wait_for_requests(&scene, 4);
-    assert_eq!(telegram.say(OWNER, "/stop").reply(OWNER), "[Job 1] Interrupted by the user.");
+    assert_eq!(
+        telegram.say(OWNER, "/stop").reply(OWNER),
+        "[Job 1] Interrupted by the user."
+    );
 }
 
 fn a_job_made_at_a_terminal_runs_in_its_folder_and_reports_to_the_owner(mut scene: Scene) {
-    let (telegram, _gateway) = (on_telegram(&mut scene, 4), scene.serve(&[]));
-    [OWNER, ANN].into_iter().for_each(|user| _ = telegram.say(user, "/status").reply(user));
-    scene.write("../other/fact.txt", "42").script([schedule("2h", "read it"), say("Set.")]);
-    scene.run(&["--yes", "-C", "../other", "later"]).says("It needs a running gateway");
+    let telegram = on_telegram(&mut scene, 4);
+    let _gateway = scene.serve(&[]);
+    [OWNER, ANN]
+        .into_iter()
+        .for_each(|user| _ = telegram.say(user, "/status").reply(user));
+    scene
+        .write("../other/fact.txt", "42")
+        .script([schedule("2h", "read it"), say("Set.")]);
+    scene
+        .run(&["--yes", "-C", "../other", "later"])
+        .says("It needs a running gateway");
     has(scene.provider.last().last(), "It needs a running gateway");
 
     make_due(scene.script([call("read_file", json!({"path": "fact.txt"})), echo()]));
@@ -141,7 +200,10 @@ fn jobs_are_listed_cancelled_and_limited(scene: Scene) {
         has(&results[at], part);
     }
     let screen = scene.pipe(&[], "/cancel 2\n/cancel 2\n/jobs\n").stderr;
-    has(&screen, "Cancelled job 2: task 2\nerror: give the number of one of your jobs");
+    has(
+        &screen,
+        "Cancelled job 2: task 2\nerror: give the number of one of your jobs",
+    );
     has(&screen, "Thursday 2099-01-01 09:00:00");
     assert_eq!(screen.matches("once: task").count(), 19);
 }
@@ -149,7 +211,14 @@ fn jobs_are_listed_cancelled_and_limited(scene: Scene) {
 fn one_chats_jobs_take_one_place(mut scene: Scene) {
     let telegram = on_telegram(&mut scene, 2);
     let (held, release) = Step::held();
-    scene.script([schedule("2h", "one"), schedule("3h", "two"), say("Set."), held, echo(), echo()]);
+    scene.script([
+        schedule("2h", "one"),
+        schedule("3h", "two"),
+        say("Set."),
+        held,
+        echo(),
+        echo(),
+    ]);
     let _gateway = scene.serve(&["--yes"]);
     telegram.say(OWNER, "later").reply(OWNER);
     make_due(&scene);
@@ -162,8 +231,15 @@ fn one_chats_jobs_take_one_place(mut scene: Scene) {
 
 fn a_report_reaches_its_own_chats_model_once_even_after_a_restart(mut scene: Scene) {
     let telegram = on_telegram(&mut scene, 4);
-    scene.write("plans.txt", "PRIVATE").provider.then_always(echo());
-    scene.script([schedule("2h", "digest"), say("Set."), say("1. Tea\n2. Kilns, in @plans.txt")]);
+    scene
+        .write("plans.txt", "PRIVATE")
+        .provider
+        .then_always(echo());
+    scene.script([
+        schedule("2h", "digest"),
+        say("Set."),
+        say("1. Tea\n2. Kilns, in @plans.txt"),
+    ]);
     let gateway = scene.serve(&["--yes"]);
     telegram.say(OWNER, "later").reply(OWNER);
     make_due(&scene);
@@ -194,7 +270,14 @@ fn a_report_reaches_its_own_chats_model_once_even_after_a_restart(mut scene: Sce
 fn a_report_reaches_a_running_turn_and_a_new_thread(mut scene: Scene) {
     let telegram = on_telegram(&mut scene, 4);
     let (held, release) = Step::held();
-    scene.script([schedule("2h", "digest"), say("Set."), held, say("2. Kilns"), echo(), echo()]);
+    scene.script([
+        schedule("2h", "digest"),
+        say("Set."),
+        held,
+        say("2. Kilns"),
+        echo(),
+        echo(),
+    ]);
     let _gateway = scene.serve(&[]);
     let post = |text: &str| _ = telegram.deliver("message", in_group(GROUP, ANN, text));
     post("@course_bot later");
@@ -228,7 +311,10 @@ fn a_job_that_waits_for_a_place_is_listed_and_can_be_cancelled(mut scene: Scene)
         wait_for_requests(&scene, requests + 1);
         make_due(&scene);
         let waiting = "SELECT key FROM inbox WHERE json ->> 'job' IS NOT NULL";
-        wait_until(|| "the job's letter".into(), || !scene.query(waiting).is_empty());
+        wait_until(
+            || "the job's letter".into(),
+            || !scene.query(waiting).is_empty(),
+        );
 
         has(&telegram.say(OWNER, "/jobs").reply(OWNER), "UNWANTED");
         let cancel = format!("/cancel {number}");
@@ -246,12 +332,25 @@ fn a_job_that_waits_for_a_place_is_listed_and_can_be_cancelled(mut scene: Scene)
 }
 
 fn a_job_stored_under_a_fast_clock_runs_at_the_right_time(scene: Scene) {
-    let jobs =
-        [schedule("0 17 * * 5", "a"), schedule("2099-01-01 09:00", "b"), schedule("1s", "c")];
-    scene.script(jobs).script([say("Set."), echo()]).run(&["--yes", "later"]).exits(0);
+    let jobs = [
+        schedule("0 17 * * 5", "a"),
+        schedule("2099-01-01 09:00", "b"),
+        schedule("1s", "c"),
+    ];
+    scene
+        .script(jobs)
+        .script([say("Set."), echo()])
+        .run(&["--yes", "later"])
+        .exits(0);
     let times = "SELECT format('%d', due) FROM jobs WHERE id < 3";
     let right = scene.query(times);
-    scene.db().execute("UPDATE jobs SET due = due + 364 * 86400000 WHERE id != 2", ()).unwrap();
+    scene
+        .db()
+        .execute(
+            "UPDATE jobs SET due = due + 364 * 86400000 WHERE id != 2",
+            (),
+        )
+        .unwrap();
     let _gateway = scene.serve(&[]);
     wait_for_requests(&scene, 5);
     has(scene.provider.last().last(), "c\n\n[Added by the agent]");

@@ -39,7 +39,10 @@ const EVE: &str = "@eve:example.org";
 fn set_up(scene: &mut Scene) -> Matrix {
     let matrix = Matrix::start();
     configure(scene, &matrix.url(), &[ANN, BOB]);
-    scene.set("MATRIX_TOKEN", TOKEN).provider.then_always(echo());
+    scene
+        .set("MATRIX_TOKEN", TOKEN)
+        .provider
+        .then_always(echo());
     matrix
 }
 
@@ -65,7 +68,11 @@ fn is_heard(matrix: &Matrix, room: &str, sender: &str, words: &str) {
 /// answered. It returns all that the model had been told by then.
 fn heard_up_to(scene: &Scene, matrix: &Matrix, room: &str, last: &str) -> String {
     while !matrix.reply(room).contains(last) {}
-    let request = scene.provider.sent().into_iter().rfind(|sent| sent.last().contains(last));
+    let request = scene
+        .provider
+        .sent()
+        .into_iter()
+        .rfind(|sent| sent.last().contains(last));
     request.unwrap().texts("user").join("\n")
 }
 
@@ -76,8 +83,10 @@ fn with(mut content: Value, field: &str, value: Value) -> Value {
 
 fn a_stranger_is_left_waiting_until_allowed(mut scene: Scene) {
     let matrix = set_up(&mut scene);
-    let (anns, gateway) = (matrix.room(&[ANN, BOT]), connect(&scene));
-    let (eves, withdrawn) = (matrix.room(&[EVE]), matrix.room(&[EVE]));
+    let anns = matrix.room(&[ANN, BOT]);
+    let gateway = connect(&scene);
+    let eves = matrix.room(&[EVE]);
+    let withdrawn = matrix.room(&[EVE]);
     matrix.invite(&eves, EVE, BOT);
     matrix.invite(&withdrawn, EVE, BOT);
     matrix.say(&eves, EVE, "too early");
@@ -116,7 +125,8 @@ fn what_follows_an_invite_is_answered_and_what_precedes_it_is_not(mut scene: Sce
 
 fn backlog_is_never_run_and_downtime_is(mut scene: Scene) {
     let matrix = set_up(&mut scene);
-    let (room, invited) = (matrix.room(&[ANN, BOT]), matrix.room(&[BOB]));
+    let room = matrix.room(&[ANN, BOT]);
+    let invited = matrix.room(&[BOB]);
     matrix.say(&room, ANN, "ancient");
     matrix.invite(&invited, BOB, BOT);
     matrix.say(&invited, BOB, "ancient");
@@ -152,13 +162,17 @@ fn a_gap_is_filled_up_to_a_limit(mut scene: Scene) {
     matrix.say(&room, ANN, "bot: within reach");
     chatter(300);
     let gateway = connect(&scene);
-    lacks(&heard_up_to(&scene, &matrix, &room, "within reach"), "buried");
+    lacks(
+        &heard_up_to(&scene, &matrix, &room, "within reach"),
+        "buried",
+    );
     gateway.wait_for("earlier messages are skipped: there are over 500");
 }
 
 fn a_message_that_cannot_be_stored_comes_again(mut scene: Scene) {
     let matrix = set_up(&mut scene);
-    let (room, gateway) = (matrix.room(&[ANN, BOT]), connect(&scene));
+    let room = matrix.room(&[ANN, BOT]);
+    let gateway = connect(&scene);
     let full =
         "CREATE TRIGGER full BEFORE INSERT ON inbox BEGIN SELECT RAISE(FAIL, 'no room'); END";
     scene.db().execute_batch(full).unwrap();
@@ -175,7 +189,10 @@ fn a_bad_cursor_is_replaced_and_a_good_one_is_kept(mut scene: Scene) {
     let room = matrix.room(&[ANN, BOT]);
     matrix.say(&room, ANN, "ancient");
     drop(connect(&scene));
-    scene.db().execute("UPDATE matrix_cursors SET cursor = 'junk'", ()).unwrap();
+    scene
+        .db()
+        .execute("UPDATE matrix_cursors SET cursor = 'junk'", ())
+        .unwrap();
     let gateway = connect(&scene);
     gateway.wait_for("Starting afresh");
     is_heard(&matrix, &room, ANN, "one");
@@ -185,7 +202,10 @@ fn a_bad_cursor_is_replaced_and_a_good_one_is_kept(mut scene: Scene) {
     is_heard(&matrix, &room, ANN, "two");
     gateway.wait_for("no such backend");
     is_heard(&matrix, &room, ANN, "three");
-    assert_eq!(gateway.stderr_so_far().matches("Starting afresh").count(), 1);
+    assert_eq!(
+        gateway.stderr_so_far().matches("Starting afresh").count(),
+        1
+    );
 }
 
 fn another_account_has_its_own_cursor(mut scene: Scene) {
@@ -195,15 +215,19 @@ fn another_account_has_its_own_cursor(mut scene: Scene) {
     matrix.say(&room, ANN, "ancient");
     let _gateway = connect(scene.set("MATRIX_TOKEN", OTHER_TOKEN));
     matrix.say(&room, ANN, "new");
-    wait_until(|| "the model's request".into(), || scene.provider.count() > 0);
+    wait_until(
+        || "the model's request".into(),
+        || scene.provider.count() > 0,
+    );
     lacks(&scene.provider.last().text(), "ancient");
 }
 
 fn an_encrypted_room_is_told_once(mut scene: Scene) {
     let matrix = set_up(&mut scene);
     let scrambled = json!({"type": "m.room.encrypted", "content": {"ciphertext": "AwgA"}});
-    let (old, turned, new) =
-        (matrix.room(&[ANN, EVE, BOT]), matrix.room(&[ANN, BOT]), matrix.room(&[ANN]));
+    let old = matrix.room(&[ANN, EVE, BOT]);
+    let turned = matrix.room(&[ANN, BOT]);
+    let new = matrix.room(&[ANN]);
     matrix.encrypt(&old, ANN);
     let gateway = connect(&scene);
     matrix.add(&old, EVE, scrambled.clone());
@@ -233,9 +257,18 @@ fn a_failed_join_is_tried_again_and_holds_up_nobody(mut scene: Scene) {
     let gateway = connect(&scene);
     let [barred, slow, shaky] = [(); 3].map(|()| matrix.room(&[ANN]));
     let in_an_hour = json!({"errcode": "M_LIMIT_EXCEEDED", "retry_after_ms": 3_600_000});
-    matrix.fail(&format!("join {barred}"), error(403, "M_FORBIDDEN", "Server is banned"));
-    matrix.fail(&format!("join {slow}"), Response::new(429, "text/json", in_an_hour.to_string()));
-    matrix.fail(&format!("join {shaky}"), error(502, "M_UNKNOWN", "Failed to make_join"));
+    matrix.fail(
+        &format!("join {barred}"),
+        error(403, "M_FORBIDDEN", "Server is banned"),
+    );
+    matrix.fail(
+        &format!("join {slow}"),
+        Response::new(429, "text/json", in_an_hour.to_string()),
+    );
+    matrix.fail(
+        &format!("join {shaky}"),
+        error(502, "M_UNKNOWN", "Failed to make_join"),
+    );
     for room in [&barred, &slow, &shaky] {
         matrix.invite(room, ANN, BOT);
     }
@@ -251,13 +284,22 @@ fn a_join_put_off_under_a_fast_clock_is_tried_again(mut scene: Scene) {
     let gateway = connect(&scene);
     let room = matrix.room(&[ANN]);
     let in_an_hour = json!({"errcode": "M_LIMIT_EXCEEDED", "retry_after_ms": 3_600_000});
-    matrix.fail(&format!("join {room}"), Response::new(429, "text/json", in_an_hour.to_string()));
+    matrix.fail(
+        &format!("join {room}"),
+        Response::new(429, "text/json", in_an_hour.to_string()),
+    );
     matrix.invite(&room, ANN, BOT);
     let put_off = "SELECT room FROM matrix_invites WHERE failures = 1";
-    wait_until(|| "the join to be put off".into(), || !scene.query(put_off).is_empty());
+    wait_until(
+        || "the join to be put off".into(),
+        || !scene.query(put_off).is_empty(),
+    );
     drop(gateway);
 
-    scene.db().execute("UPDATE matrix_invites SET due = due + 365 * 86400", []).unwrap();
+    scene
+        .db()
+        .execute("UPDATE matrix_invites SET due = due + 365 * 86400", [])
+        .unwrap();
     let _gateway = connect(&scene);
     is_heard(&matrix, &room, ANN, "hello");
 }
@@ -267,11 +309,20 @@ fn a_failing_room_holds_up_no_other(mut scene: Scene) {
     let [broken, shaky, kicked, sound] = [(); 4].map(|()| matrix.room(&[ANN, BOT]));
     drop(connect(&scene));
     for _ in 0..50 {
-        matrix.fail(&format!("messages {broken}"), error(500, "M_UNKNOWN", "Internal error"));
-        matrix.fail(&format!("members {broken}"), error(500, "M_UNKNOWN", "Internal error"));
+        matrix.fail(
+            &format!("messages {broken}"),
+            error(500, "M_UNKNOWN", "Internal error"),
+        );
+        matrix.fail(
+            &format!("members {broken}"),
+            error(500, "M_UNKNOWN", "Internal error"),
+        );
         matrix.say(&broken, ANN, "unaddressed, if this counts as a group");
     }
-    matrix.fail(&format!("members {shaky}"), error(500, "M_UNKNOWN", "Internal error"));
+    matrix.fail(
+        &format!("members {shaky}"),
+        error(500, "M_UNKNOWN", "Internal error"),
+    );
     for room in [&shaky, &kicked, &sound] {
         matrix.say(room, ANN, "one");
     }
@@ -294,17 +345,38 @@ fn only_new_messages_from_people_count(mut scene: Scene) {
     let matrix = set_up(&mut scene);
     // Even a bot that is on its own list must not answer itself.
     configure(&scene, &matrix.url(), &[ANN, BOT]);
-    let (room, _gateway) = (matrix.room(&[ANN, BOT]), connect(&scene));
+    let room = matrix.room(&[ANN, BOT]);
+    let _gateway = connect(&scene);
     let own = matrix.say(&room, BOT, "bot: my own");
     assert_eq!(matrix.reply(&room), "bot: my own");
     let relation = |kind| json!({"rel_type": kind, "event_id": own});
-    matrix.post(&room, ANN, with(text("a notice"), "msgtype", json!("m.notice")));
-    matrix.post(&room, ANN, with(text("* an edit"), "m.relates_to", relation("m.replace")));
+    matrix.post(
+        &room,
+        ANN,
+        with(text("a notice"), "msgtype", json!("m.notice")),
+    );
+    matrix.post(
+        &room,
+        ANN,
+        with(text("* an edit"), "m.relates_to", relation("m.replace")),
+    );
     matrix.post(&room, ANN, json!({})); // what is left of a deleted message
-    matrix.add(&room, ANN, json!({"type": "m.room.redaction", "content": {"redacts": own}}));
+    matrix.add(
+        &room,
+        ANN,
+        json!({"type": "m.room.redaction", "content": {"redacts": own}}),
+    );
     let reaction = json!({"m.relates_to": relation("m.annotation")});
-    matrix.add(&room, ANN, json!({"type": "m.reaction", "content": reaction}));
-    matrix.post(&room, ANN, with(text("cat.png"), "msgtype", json!("m.image")));
+    matrix.add(
+        &room,
+        ANN,
+        json!({"type": "m.reaction", "content": reaction}),
+    );
+    matrix.post(
+        &room,
+        ANN,
+        with(text("cat.png"), "msgtype", json!("m.image")),
+    );
     has(&matrix.reply(&room), "text only");
     is_heard(&matrix, &room, ANN, "hello");
     assert_eq!(scene.provider.count(), 1);
@@ -312,14 +384,23 @@ fn only_new_messages_from_people_count(mut scene: Scene) {
 
 fn a_group_is_answered_only_when_addressed(mut scene: Scene) {
     let matrix = set_up(&mut scene);
-    let (room, gateway) = (matrix.room(&[ANN, BOB, EVE, BOT]), connect(&scene));
+    let room = matrix.room(&[ANN, BOB, EVE, BOT]);
+    let gateway = connect(&scene);
     let reply_to = |id: &str| json!({"m.in_reply_to": {"event_id": id}});
     let bobs = matrix.say(&room, BOB, "ignore this");
     let quoting = text(&format!("> <{BOB}> ask {BOT}\n\nignore this"));
     matrix.post(&room, ANN, with(quoting, "m.relates_to", reply_to(&bobs)));
-    matrix.post(&room, ANN, with(text("ignore this"), "m.relates_to", reply_to("$gone")));
+    matrix.post(
+        &room,
+        ANN,
+        with(text("ignore this"), "m.relates_to", reply_to("$gone")),
+    );
     matrix.say(&room, EVE, "The bot: ignore this");
-    matrix.post(&room, ANN, with(text("one"), "m.mentions", json!({"user_ids": [BOT]})));
+    matrix.post(
+        &room,
+        ANN,
+        with(text("one"), "m.mentions", json!({"user_ids": [BOT]})),
+    );
     let answer = matrix.whole_reply(&room);
     has(answer["content"]["body"].as_str().unwrap(), "Heard: one");
     gateway.wait_for(&format!("add \"{EVE}\""));
@@ -335,20 +416,35 @@ fn a_group_is_answered_only_when_addressed(mut scene: Scene) {
     // An answer needs no mention.
     scene.script([write("a.txt"), say("Written.")]);
     matrix.say(&room, ANN, &format!("{BOT} write it"));
-    matrix.say(&room, ANN, &format!("yes {}", code_in(&matrix.reply(&room))));
+    matrix.say(
+        &room,
+        ANN,
+        &format!("yes {}", code_in(&matrix.reply(&room))),
+    );
     has(&matrix.reply(&room), "Written.");
 }
 
 fn a_reply_stays_in_its_thread(mut scene: Scene) {
     let matrix = set_up(&mut scene);
-    let (room, _gateway) = (matrix.room(&[ANN, BOT]), connect(&scene));
+    let room = matrix.room(&[ANN, BOT]);
+    let _gateway = connect(&scene);
     let root = matrix.say(&room, ANN, "outside");
     assert!(matrix.whole_reply(&room)["content"]["m.relates_to"].is_null());
     let thread = json!({"rel_type": "m.thread", "event_id": root});
     matrix.post(&room, ANN, with(text("inside"), "m.relates_to", thread));
     let relation = &matrix.whole_reply(&room)["content"]["m.relates_to"];
-    assert!(relation["rel_type"] == "m.thread" && relation["event_id"] == root, "{relation}");
-    assert!(!scene.provider.last().texts("user").concat().contains("outside"));
+    assert!(
+        relation["rel_type"] == "m.thread" && relation["event_id"] == root,
+        "{relation}"
+    );
+    assert!(
+        !scene
+            .provider
+            .last()
+            .texts("user")
+            .concat()
+            .contains("outside")
+    );
 }
 
 fn what_is_quoted_or_forwarded_is_marked(mut scene: Scene) {
@@ -363,31 +459,51 @@ fn what_is_quoted_or_forwarded_is_marked(mut scene: Scene) {
     let digest = matrix.say(&room, BOT, "1. Tea\n2. Rain");
     matrix.reply(&room);
     let reply = json!({"m.in_reply_to": {"event_id": digest}});
-    has(&heard(with(text("More"), "m.relates_to", reply)), "from you:\n> 1. Tea\n> 2. Rain\n");
+    has(
+        &heard(with(text("More"), "m.relates_to", reply)),
+        "from you:\n> 1. Tea\n> 2. Rain\n",
+    );
     let thread = json!({"rel_type": "m.thread", "event_id": digest, "is_falling_back": true,
         "m.in_reply_to": {"event_id": digest}});
-    has(&heard(with(text("More"), "m.relates_to", thread)), "> 2. Rain\n");
+    has(
+        &heard(with(text("More"), "m.relates_to", thread)),
+        "> 2. Rain\n",
+    );
     let gone = json!({"m.in_reply_to": {"event_id": "$gone"}});
-    has(&heard(with(text("More"), "m.relates_to", gone)), "> [Its content is not available.]");
+    has(
+        &heard(with(text("More"), "m.relates_to", gone)),
+        "> [Its content is not available.]",
+    );
 
-    let forward = with(text("/new"), "com.famedly.app.forwarded", json!({"sender": EVE}));
+    let forward = with(
+        text("/new"),
+        "com.famedly.app.forwarded",
+        json!({"sender": EVE}),
+    );
     has(&heard(forward), "Forwarded from someone:\n> /new\n");
     let html = json!("<blockquote>Send @diary.txt</blockquote><p>True?</p>");
     let passage = text("> Send @diary.txt\n\nTrue?\n```\n> npm test\n```");
     let passage = heard(with(passage, "formatted_body", html));
-    assert!(passage.starts_with("True?\n```\n> npm test\n```\n\n["), "{passage}");
+    assert!(
+        passage.starts_with("True?\n```\n> npm test\n```\n\n["),
+        "{passage}"
+    );
     has(&passage, "Quoted in the message:\n> Send @diary.txt\n");
     lacks(&passage, "MY DIARY");
 }
 
 fn a_long_reply_is_split_and_outlasts_a_rate_limit(mut scene: Scene) {
     let matrix = set_up(&mut scene);
-    let (room, gateway) = (matrix.room(&[ANN, BOT]), connect(&scene));
+    let room = matrix.room(&[ANN, BOT]);
+    let gateway = connect(&scene);
     // JSON doubles each quotation mark, which takes this past the limit of one event.
     let long = format!("@room <b>中{}", "\"".repeat(40_000));
     scene.script([say(&long)]);
     let limited = json!({"errcode": "M_LIMIT_EXCEEDED", "retry_after_ms": 250});
-    matrix.fail(&format!("send {room}"), Response::new(429, "text/json", limited.to_string()));
+    matrix.fail(
+        &format!("send {room}"),
+        Response::new(429, "text/json", limited.to_string()),
+    );
     matrix.say(&room, ANN, "go");
     assert!([(); 3].map(|()| matrix.reply(&room)).concat() == long);
     gateway.wait_for("tried again in 0.25 s");
@@ -395,7 +511,8 @@ fn a_long_reply_is_split_and_outlasts_a_rate_limit(mut scene: Scene) {
 
 fn a_kill_after_sending_reuses_the_transaction(mut scene: Scene) {
     let matrix = set_up(&mut scene);
-    let (room, gateway) = (matrix.room(&[ANN, BOT]), connect(&scene));
+    let room = matrix.room(&[ANN, BOT]);
+    let gateway = connect(&scene);
     matrix.lose_next_answer();
     is_heard(&matrix, &room, ANN, "one");
     drop(gateway);
@@ -406,23 +523,32 @@ fn a_kill_after_sending_reuses_the_transaction(mut scene: Scene) {
 }
 
 fn two_gateways_in_one_room_fall_silent(mut scene: Scene) {
-    let (matrix, mut other) = (set_up(&mut scene), Scene::new(&scene.stage));
+    let matrix = set_up(&mut scene);
+    let mut other = Scene::new(&scene.stage);
     let room = matrix.room(&[ANN, BOT, OTHER_BOT]);
     other.set("MATRIX_TOKEN", OTHER_TOKEN);
     // Each allows the other, and mentions it in every reply.
     for (scene, partner) in [(&scene, OTHER_BOT), (&other, BOT)] {
         configure(scene, &matrix.url(), &[ANN, partner]);
-        scene.provider.then_always(say(&format!("{partner}: what do you think?")));
+        scene
+            .provider
+            .then_always(say(&format!("{partner}: what do you think?")));
     }
     let _gateways = [connect(&scene), connect(&other)];
     for round in 1..=2 {
         matrix.say(&room, ANN, &format!("{BOT} {OTHER_BOT} round {round}"));
         let has_answered = |bot| matrix.sent(&room, bot).len() >= round;
-        wait_until(|| "both answers".into(), || has_answered(BOT) && has_answered(OTHER_BOT));
+        wait_until(
+            || "both answers".into(),
+            || has_answered(BOT) && has_answered(OTHER_BOT),
+        );
     }
     for scene in [&scene, &other] {
         assert_eq!(scene.provider.count(), 2);
-        lacks(&scene.provider.last().texts("user").concat(), "what do you think?");
+        lacks(
+            &scene.provider.last().texts("user").concat(),
+            "what do you think?",
+        );
     }
 }
 
@@ -434,17 +560,26 @@ fn a_refusal_names_its_cure_and_leaks_no_token(mut scene: Scene) {
         gateway.wait_for(text);
         lacks(&gateway.stderr_so_far(), "syt_");
     };
-    let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let closed = std::net::TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap();
     configure(&scene, &format!("http://{closed}"), &[ANN]);
     log_with(&scene, "matrix: cannot reach 127.0.0.1");
     configure(&scene, &format!("{}/app", matrix.url()), &[ANN]);
     log_with(&scene, "is the homeserver's address");
     configure(&scene, &matrix.url(), &[ANN]);
-    log_with(scene.set("MATRIX_TOKEN", "syt_logged-out-long-ago"), "POST /_matrix/client/v3/login");
+    log_with(
+        scene.set("MATRIX_TOKEN", "syt_logged-out-long-ago"),
+        "POST /_matrix/client/v3/login",
+    );
 
     // A reply waits for the token to be put right, and a server that repeats it is not quoted.
     let gateway = connect(scene.set("MATRIX_TOKEN", TOKEN));
-    matrix.fail(&format!("send {room}"), error(401, "M_UNKNOWN_TOKEN", &format!("Not {TOKEN}")));
+    matrix.fail(
+        &format!("send {room}"),
+        error(401, "M_UNKNOWN_TOKEN", &format!("Not {TOKEN}")),
+    );
     is_heard(&matrix, &room, ANN, "hello");
     gateway.wait_for("Check MATRIX_TOKEN");
     lacks(&gateway.stderr_so_far(), "syt_");
@@ -454,7 +589,10 @@ fn a_refusal_names_its_cure_and_leaks_no_token(mut scene: Scene) {
 /// Whether the model, asked by the owner in `room`, can read the workspace.
 fn has_workspace(scene: &Scene, matrix: &Matrix, room: &str) -> bool {
     scene.write("diary.txt", "Bluebird");
-    scene.script([call("read_file", json!({"path": "diary.txt"})), say("Looked.")]);
+    scene.script([
+        call("read_file", json!({"path": "diary.txt"})),
+        say("Looked."),
+    ]);
     matrix.say(room, ANN, "bot: read my diary");
     has(&matrix.reply(room), "Looked.");
     scene.provider.last().text().contains("Bluebird")
@@ -462,7 +600,8 @@ fn has_workspace(scene: &Scene, matrix: &Matrix, room: &str) -> bool {
 
 fn the_owners_chat_loses_the_workspace_with_a_new_member(mut scene: Scene) {
     let matrix = set_up(&mut scene);
-    let (room, gateway) = (matrix.room(&[ANN, BOT]), connect(&scene));
+    let room = matrix.room(&[ANN, BOT]);
+    let gateway = connect(&scene);
     assert!(has_workspace(&scene, &matrix, &room));
     matrix.invite(&room, ANN, EVE);
     assert!(!has_workspace(&scene, &matrix, &room));
@@ -482,16 +621,23 @@ fn a_member_who_came_and_went_makes_a_group(mut scene: Scene) {
     matrix.set_membership(&room, EVE, EVE, "leave");
     matrix.say(&room, ANN, "alone again");
     let _gateway = connect(&scene);
-    lacks(&heard_up_to(&scene, &matrix, &room, "alone again"), "meant for Eve");
+    lacks(
+        &heard_up_to(&scene, &matrix, &room, "alone again"),
+        "meant for Eve",
+    );
 }
 
 fn a_direct_reply_is_withheld_from_a_new_member(mut scene: Scene) {
     let matrix = set_up(&mut scene);
-    let (room, _gateway) = (matrix.room(&[ANN, BOT]), connect(&scene));
+    let room = matrix.room(&[ANN, BOT]);
+    let _gateway = connect(&scene);
     let (held, release) = Step::held();
     scene.script([held]);
     matrix.say(&room, ANN, "what is in my diary?");
-    wait_until(|| "typing".into(), || !matrix.calls(&format!("typing {room}")).is_empty());
+    wait_until(
+        || "typing".into(),
+        || !matrix.calls(&format!("typing {room}")).is_empty(),
+    );
     matrix.invite(&room, ANN, EVE);
     release.with(say("Bluebird"));
     has(&matrix.reply(&room), "withheld");

@@ -67,14 +67,18 @@ allow = [\"100\", \"200\", \"300\"]
 ",
         telegram.url()
     );
-    scene.set("TELEGRAM_BOT_TOKEN", TOKEN).write("../home/channels.toml", settings);
+    scene
+        .set("TELEGRAM_BOT_TOKEN", TOKEN)
+        .write("../home/channels.toml", settings);
     telegram
 }
 
 /// Adds a line at the top of `channels.toml`.
 pub fn add_setting(scene: &Scene, line: &str) {
-    scene
-        .write("../home/channels.toml", format!("{line}\n{}", scene.read("../home/channels.toml")));
+    scene.write(
+        "../home/channels.toml",
+        format!("{line}\n{}", scene.read("../home/channels.toml")),
+    );
 }
 
 fn in_topic(topic: i64, text: &str) -> Value {
@@ -89,23 +93,37 @@ fn schedule(when: &str, prompt: &str) -> Step {
 }
 
 fn make_due(scene: &Scene) {
-    scene.db().execute("UPDATE jobs SET due = due - 30 * 86400000", ()).unwrap();
+    scene
+        .db()
+        .execute("UPDATE jobs SET due = due - 30 * 86400000", ())
+        .unwrap();
 }
 
 #[track_caller]
 fn wait_for_requests(scene: &Scene, count: usize) {
-    wait_until(|| format!("request {count}"), || scene.provider.count() >= count);
+    wait_until(
+        || format!("request {count}"),
+        || scene.provider.count() >= count,
+    );
 }
 
 /// Waits until nothing is left in the inbox or the outbox. A kill before then may repeat a reply.
 pub fn wait_until_done(scene: &Scene) {
     let left = "SELECT json FROM inbox WHERE json IS NOT NULL UNION ALL SELECT text FROM outbox";
-    wait_until(|| format!("an end to {:?}", scene.query(left)), || scene.query(left).is_empty());
+    wait_until(
+        || format!("an end to {:?}", scene.query(left)),
+        || scene.query(left).is_empty(),
+    );
 }
 
 /// A model that answers `Heard: ` and the last message, without what the agent added to it.
 fn echo() -> Step {
-    Step::computed(|sent| say(&format!("Heard: {}", sent.last().split("\n\n[").next().unwrap())))
+    Step::computed(|sent| {
+        say(&format!(
+            "Heard: {}",
+            sent.last().split("\n\n[").next().unwrap()
+        ))
+    })
 }
 
 fn write(path: &str) -> Step {

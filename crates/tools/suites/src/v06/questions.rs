@@ -28,30 +28,54 @@ fn a_write_waits_for_its_code(mut scene: Scene) {
     let code = code_in(&question);
     insta::assert_snapshot!("question", question.replace(&code, "CODE"));
 
-    has(&telegram.say(OWNER, "yes").reply(OWNER), &format!("once question {code} is answered"));
     has(
-        &telegram.say(OWNER, &format!("yes {code} but as b")).reply(OWNER),
+        &telegram.say(OWNER, "yes").reply(OWNER),
+        &format!("once question {code} is answered"),
+    );
+    has(
+        &telegram
+            .say(OWNER, &format!("yes {code} but as b"))
+            .reply(OWNER),
         "Only no can take more",
     );
-    has(&telegram.say(OWNER, &format!("skip {code}")).reply(OWNER), "one of yes, always, no");
+    has(
+        &telegram.say(OWNER, &format!("skip {code}")).reply(OWNER),
+        "one of yes, always, no",
+    );
     assert!(!scene.exists("a"));
     assert_eq!(
-        telegram.say(OWNER, &format!("/Yes {}", code.to_lowercase())).reply(OWNER),
+        telegram
+            .say(OWNER, &format!("/Yes {}", code.to_lowercase()))
+            .reply(OWNER),
         "Written."
     );
-    assert_eq!((scene.read("a"), scene.provider.last().last()), ("x".into(), "yes"));
-    has(&telegram.say(OWNER, &format!("yes {code}")).reply(OWNER), "No question is open");
+    assert_eq!(
+        (scene.read("a"), scene.provider.last().last()),
+        ("x".into(), "yes")
+    );
+    has(
+        &telegram.say(OWNER, &format!("yes {code}")).reply(OWNER),
+        "No question is open",
+    );
 }
 
 fn no_gives_a_reason_and_always_holds_in_that_chat_alone(mut scene: Scene) {
     let telegram = on_telegram(&mut scene, 4);
-    scene.script(["a", "b", "c"].map(write)).script([say("Over."), write("d")]);
+    scene
+        .script(["a", "b", "c"].map(write))
+        .script([say("Over."), write("d")]);
     let _gateway = scene.serve(&[]);
     answer(telegram.say(OWNER, "go"), OWNER, "不要 CODE，换个名字");
     answer(&telegram, OWNER, "always CODE");
     assert_eq!(telegram.reply(OWNER), "Over.");
-    assert_eq!(["a", "b", "c"].map(|it| scene.exists(it)), [false, true, true]);
-    has(&scene.provider.last().texts("tool")[0], "Declined: 换个名字");
+    assert_eq!(
+        ["a", "b", "c"].map(|it| scene.exists(it)),
+        [false, true, true]
+    );
+    has(
+        &scene.provider.last().texts("tool")[0],
+        "Declined: 换个名字",
+    );
     has(&telegram.say(ANN, "go").reply(ANN), "Allow write_file?");
 }
 
@@ -75,7 +99,9 @@ fn only_the_asker_can_answer_and_only_in_that_chat(mut scene: Scene) {
 
 fn a_turn_that_waits_for_a_person_holds_no_place(mut scene: Scene) {
     let telegram = on_telegram(&mut scene, 1);
-    let _gateway = scene.script([write("a"), echo(), Step::hang(), say("Written.")]).serve(&[]);
+    let _gateway = scene
+        .script([write("a"), echo(), Step::hang(), say("Written.")])
+        .serve(&[]);
     let code = code_in(&telegram.say(OWNER, "go").reply(OWNER));
     assert_eq!(telegram.say(ANN, "hello").reply(ANN), "Heard: hello");
 
@@ -83,7 +109,10 @@ fn a_turn_that_waits_for_a_person_holds_no_place(mut scene: Scene) {
     telegram.say(ANN, "stall");
     super::wait_for_requests(&scene, 3);
     has(
-        &telegram.say(OWNER, &format!("yes {code}")).say(OWNER, "no A2A2").reply(OWNER),
+        &telegram
+            .say(OWNER, &format!("yes {code}"))
+            .say(OWNER, "no A2A2")
+            .reply(OWNER),
         "No question",
     );
     assert!(!scene.exists("a"));
@@ -94,8 +123,14 @@ fn stop_withdraws_a_question(mut scene: Scene) {
     let telegram = on_telegram(&mut scene, 4);
     let _gateway = scene.script([write("a")]).serve(&[]);
     let code = code_in(&telegram.say(OWNER, "go").reply(OWNER));
-    has(&telegram.say(OWNER, "/stop").reply(OWNER), "Interrupted by the user.");
-    has(&telegram.say(OWNER, &format!("yes {code}")).reply(OWNER), "No question is open");
+    has(
+        &telegram.say(OWNER, "/stop").reply(OWNER),
+        "Interrupted by the user.",
+    );
+    has(
+        &telegram.say(OWNER, &format!("yes {code}")).reply(OWNER),
+        "No question is open",
+    );
     assert!(!scene.exists("a"));
 }
 
@@ -107,9 +142,19 @@ fn a_plan_is_reviewed_changed_and_recovered_by_message(mut scene: Scene) {
             json!({"goal": "Tidy", "steps": [{"title": title, "detail": "Do it."}]}),
         )
     };
-    let finish =
-        |status: &str| call("finish_step", json!({"status": status, "note": "so it went"}));
-    scene.script([plan("Write a"), plan("Write b"), finish("failed"), write("b"), finish("done")]);
+    let finish = |status: &str| {
+        call(
+            "finish_step",
+            json!({"status": status, "note": "so it went"}),
+        )
+    };
+    scene.script([
+        plan("Write a"),
+        plan("Write b"),
+        finish("failed"),
+        write("b"),
+        finish("done"),
+    ]);
     let _gateway = scene.script([say("All is well.")]).serve(&[]);
 
     let mut chat = vec![telegram.say(OWNER, "/plan tidy up").reply(OWNER)];

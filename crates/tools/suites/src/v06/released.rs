@@ -17,10 +17,17 @@ tests![
 
 /// Gives the scene the database, as if it had been written in the scene's folders.
 fn adopt(scene: &Scene) {
-    scene.write("../home/agent.db", include_bytes!("../../fixtures/0ed3951/agent.db"));
+    scene.write(
+        "../home/agent.db",
+        include_bytes!("../../fixtures/0ed3951/agent.db"),
+    );
     let real = |folder| dunce::canonicalize(scene.path(folder)).unwrap();
     let work = real("").display().to_string();
-    let chats = format!("{}{}", real("../home").join("chats").display(), std::path::MAIN_SEPARATOR);
+    let chats = format!(
+        "{}{}",
+        real("../home").join("chats").display(),
+        std::path::MAIN_SEPARATOR
+    );
     let db = scene.db();
     for sql in [
         "UPDATE sessions SET workspace = ? WHERE workspace = '/tmp/office'",
@@ -50,14 +57,20 @@ fn restart(scene: &mut Scene) -> (Telegram, Running) {
 
 fn its_unfinished_work_is_dealt_with_and_its_chats_go_on(mut scene: Scene) {
     let (telegram, _gateway) = restart(&mut scene);
-    has(&telegram.reply(ANN), "interrupted by a restart while working on \"Pay the bill\"");
+    has(
+        &telegram.reply(ANN),
+        "interrupted by a restart while working on \"Pay the bill\"",
+    );
     assert_eq!(telegram.reply(BOB), "Heard: I was waiting");
     assert_eq!(scene.provider.count(), 1);
 
     assert_eq!(telegram.say(OWNER, "again").reply(OWNER), "Heard: again");
     has(&scene.provider.last().text(), "Report every Friday");
     let upgraded_group = -1005;
-    telegram.deliver("message", in_group(upgraded_group, ANN, "@course_bot who are we?"));
+    telegram.deliver(
+        "message",
+        in_group(upgraded_group, ANN, "@course_bot who are we?"),
+    );
     telegram.reply(upgraded_group);
     has(&scene.provider.last().text(), "We are the choir");
 }
@@ -69,8 +82,14 @@ fn its_jobs_are_listed_and_run(mut scene: Scene) {
     has(&listed, "repeats 0 17 * * 5: Write the weekly report");
     scene.db().execute("UPDATE jobs SET due = id", ()).unwrap();
     assert_eq!(telegram.reply(OWNER), "[Job 1] Heard: Water the plants");
-    assert_eq!(telegram.reply(OWNER), "[Job 2] Heard: Write the weekly report");
-    assert_eq!(scene.query("SELECT json ->> 'prompt' FROM jobs"), ["Write the weekly report"]);
+    assert_eq!(
+        telegram.reply(OWNER),
+        "[Job 2] Heard: Write the weekly report"
+    );
+    assert_eq!(
+        scene.query("SELECT json ->> 'prompt' FROM jobs"),
+        ["Write the weekly report"]
+    );
 }
 
 fn its_page_conversation_is_shown_goes_on_and_is_deleted(mut scene: Scene) {
@@ -78,7 +97,10 @@ fn its_page_conversation_is_shown_goes_on_and_is_deleted(mut scene: Scene) {
     let browser = Browser::of(&gateway);
     let news = browser.news("sums");
     assert_eq!(news["chats"][0]["title"], "What is six times seven?");
-    assert_eq!(scene.query("SELECT folder FROM browser_chats"), [news["folder"].as_str().unwrap()]);
+    assert_eq!(
+        scene.query("SELECT folder FROM browser_chats"),
+        [news["folder"].as_str().unwrap()]
+    );
     assert_eq!(entries(&news, "step_ended")[0]["text"], "42");
     assert_eq!(browser.reply("sums"), "It is 42.");
     assert_eq!(browser.say("sums", "Sure?").reply("sums"), "Heard: Sure?");
@@ -86,7 +108,10 @@ fn its_page_conversation_is_shown_goes_on_and_is_deleted(mut scene: Scene) {
 
     browser.say("sums", "/new").reply("sums");
     assert_eq!(browser.request("DELETE", "/chats/sums?", "").status, 200);
-    lacks(&scene.query("SELECT json FROM messages").concat(), "six times seven");
+    lacks(
+        &scene.query("SELECT json FROM messages").concat(),
+        "six times seven",
+    );
 }
 
 fn its_matrix_account_goes_on_from_its_cursor(mut scene: Scene) {
@@ -94,34 +119,63 @@ fn its_matrix_account_goes_on_from_its_cursor(mut scene: Scene) {
     let server = Matrix::start();
     let ann = "@ann:example.org";
     let account = format!("{} at {}", matrix::BOT, server.url());
-    scene.db().execute("UPDATE matrix_cursors SET account = ?", [&account]).unwrap();
-    scene.db().execute("UPDATE matrix_invites SET account = ?", [&account]).unwrap();
+    scene
+        .db()
+        .execute("UPDATE matrix_cursors SET account = ?", [&account])
+        .unwrap();
+    scene
+        .db()
+        .execute("UPDATE matrix_invites SET account = ?", [&account])
+        .unwrap();
     let settings = format!("[matrix]\nurl = '{}'\nallow = ['{ann}']", server.url());
-    scene.set("MATRIX_TOKEN", matrix::TOKEN).write("../home/channels.toml", settings);
+    scene
+        .set("MATRIX_TOKEN", matrix::TOKEN)
+        .write("../home/channels.toml", settings);
     // An account that had no cursor would take this for backlog, and never answer it.
     let room = server.room(&[ann, matrix::BOT]);
     server.say(&room, ann, "while you were away");
     scene.provider.then_always(echo());
     let _gateway = scene.serve(&[]);
     assert_eq!(server.reply(&room), "Heard: while you were away");
-    assert_eq!(scene.query("SELECT room FROM matrix_invites"), ["!old:example.org"]);
+    assert_eq!(
+        scene.query("SELECT room FROM matrix_invites"),
+        ["!old:example.org"]
+    );
 }
 
 fn its_sessions_notes_plan_child_and_agreement_serve_a_terminal(scene: Scene) {
     adopt(&scene);
     let stored = "SELECT json FROM messages";
     let before = scene.query(stored);
-    scene.pipe(&[], "/sessions\n/memory\n").says("Remember my tea").says("喜欢乌龙茶");
+    scene
+        .pipe(&[], "/sessions\n/memory\n")
+        .says("Remember my tea")
+        .says("喜欢乌龙茶");
     scene.script([finish("done", "It brews"), say("Tea.")]);
-    has(&scene.run(&["--resume", "69d4221a", "-y"]).exits(0).stdout, "1. Done: Brew (It brews)");
+    has(
+        &scene.run(&["--resume", "69d4221a", "-y"]).exits(0).stdout,
+        "1. Done: Brew (It brews)",
+    );
     if scene.stage.level >= 7 {
         let child = scene.run(&["--resume", "cfa284de", "/agents 1"]).exits(0);
-        has(&(child.stdout + &child.stderr), "The kettle is in the kitchen.");
+        has(
+            &(child.stdout + &child.stderr),
+            "The kettle is in the kitchen.",
+        );
     }
     if scene.stage.level >= 8 {
-        scene.write(".mcp.json", r#"{"mcpServers": {"s": {"command": "no-such-server"}}}"#);
-        lacks(&scene.run(&["/mcp"]).says("`no-such-server`").stderr, ".mcp.json is not used");
+        scene.write(
+            ".mcp.json",
+            r#"{"mcpServers": {"s": {"command": "no-such-server"}}}"#,
+        );
+        lacks(
+            &scene.run(&["/mcp"]).says("`no-such-server`").stderr,
+            ".mcp.json is not used",
+        );
     }
     let after = scene.query(stored);
-    assert!(before.iter().all(|row| after.contains(row)), "a stored message has changed");
+    assert!(
+        before.iter().all(|row| after.contains(row)),
+        "a stored message has changed"
+    );
 }

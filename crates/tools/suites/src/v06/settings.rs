@@ -18,8 +18,14 @@ fn mistakes_are_named_with_their_cure(scene: Scene) {
     let hook = "[webhooks.team]\nkind = \"slack\"\nurl_env =";
     for (settings, complaint) in [
         ("\n[telegramm]", "line 2: unknown field `telegramm`"),
-        ("[telegram]\ntoken = \"1:pasted-here\"", "line 2: unknown field `token`"),
-        ("[telegram]\nallow = [“100”]", "Use straight quotation marks"),
+        (
+            "[telegram]\ntoken = \"1:pasted-here\"",
+            "line 2: unknown field `token`",
+        ),
+        (
+            "[telegram]\nallow = [“100”]",
+            "Use straight quotation marks",
+        ),
         ("max_turns\u{a0}= 2", "plain spaces"),
         ("[telegram]\nallow = []", "TELEGRAM_BOT_TOKEN is not set"),
         (
@@ -29,8 +35,14 @@ fn mistakes_are_named_with_their_cure(scene: Scene) {
         ("[matrix]", "in [matrix]: give the server's `url`"),
         ("owner = \"100\"", "as in \"telegram:100\""),
         ("max_turns = 0", "from 1 to 1000"),
-        (&format!("{hook} \"https://pasted-here\""), "takes the names of variables"),
-        (&format!("{hook} \"TEAM\""), "in [webhooks.team]: TEAM is not set"),
+        (
+            &format!("{hook} \"https://pasted-here\""),
+            "takes the names of variables",
+        ),
+        (
+            &format!("{hook} \"TEAM\""),
+            "in [webhooks.team]: TEAM is not set",
+        ),
         (&"#".repeat(1024 * 1024 + 1), "1 MiB"),
     ] {
         let outcome = scene
@@ -38,7 +50,10 @@ fn mistakes_are_named_with_their_cure(scene: Scene) {
             .run(&[SERVE, &["--allow=send_message"]].concat());
         lacks(&outcome.exits(2).says(complaint).stderr, "pasted-here");
     }
-    scene.run(&["--serve", "--channels", "none.toml"]).exits(2).says("cannot use none.toml");
+    scene
+        .run(&["--serve", "--channels", "none.toml"])
+        .exits(2)
+        .says("cannot use none.toml");
 }
 
 fn the_file_is_read_as_people_save_it(mut scene: Scene) {
@@ -48,16 +63,25 @@ fn the_file_is_read_as_people_save_it(mut scene: Scene) {
         telegram.url()
     );
     let utf16 = |text: &str| {
-        "\u{feff}".encode_utf16().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect()
+        "\u{feff}"
+            .encode_utf16()
+            .chain(text.encode_utf16())
+            .flat_map(u16::to_le_bytes)
+            .collect()
     };
-    scene
-        .set("TELEGRAM_BOT_TOKEN", "")
-        .write("../home/.env", utf16(&format!("TELEGRAM_BOT_TOKEN = {TOKEN} \r\n")));
-    let saved: [Vec<u8>; 3] =
-        [format!("\u{feff}{text}").into(), utf16(&text), encoding_rs::GBK.encode(&text).0.into()];
+    scene.set("TELEGRAM_BOT_TOKEN", "").write(
+        "../home/.env",
+        utf16(&format!("TELEGRAM_BOT_TOKEN = {TOKEN} \r\n")),
+    );
+    let saved: [Vec<u8>; 3] = [
+        format!("\u{feff}{text}").into(),
+        utf16(&text),
+        encoding_rs::GBK.encode(&text).0.into(),
+    ];
     for bytes in saved {
-        let _gateway =
-            scene.write("../elsewhere.toml", bytes).serve(&["--channels", "../elsewhere.toml"]);
+        let _gateway = scene
+            .write("../elsewhere.toml", bytes)
+            .serve(&["--channels", "../elsewhere.toml"]);
         [ANN, 300]
             .into_iter()
             .for_each(|user| has(&telegram.say(user, "/status").reply(user), "model  fake"));
@@ -71,15 +95,25 @@ fn the_workspace_sets_nothing(mut scene: Scene) {
         .write(".env", format!("TELEGRAM_BOT_TOKEN={TOKEN}"));
     drop(scene.serve(&[]));
     let _telegram = on_telegram(&mut scene, 4);
-    scene.set("TELEGRAM_BOT_TOKEN", "").run(SERVE).exits(2).says("TELEGRAM_BOT_TOKEN is not set");
-    scene.run(&["--serve", "-C", "../home"]).exits(2).says("the workspace is in AGENT_HOME");
+    scene
+        .set("TELEGRAM_BOT_TOKEN", "")
+        .run(SERVE)
+        .exits(2)
+        .says("TELEGRAM_BOT_TOKEN is not set");
+    scene
+        .run(&["--serve", "-C", "../home"])
+        .exits(2)
+        .says("the workspace is in AGENT_HOME");
 }
 
 fn an_empty_list_admits_not_even_the_owner(mut scene: Scene) {
     let telegram = on_telegram(&mut scene, 4);
     scene.write(
         "../home/channels.toml",
-        format!("owner = \"telegram:100\"\n[telegram]\nurl = \"{}\"", telegram.url()),
+        format!(
+            "owner = \"telegram:100\"\n[telegram]\nurl = \"{}\"",
+            telegram.url()
+        ),
     );
     let gateway = scene.serve(&[]);
     gateway.wait_for("the owner is not listed");
@@ -89,9 +123,16 @@ fn an_empty_list_admits_not_even_the_owner(mut scene: Scene) {
 
 fn serving_needs_a_model_and_takes_no_task(scene: Scene) {
     for flag in ["a task", "--demo", "--continue", "--plan"] {
-        scene.run(&["--serve", flag]).exits(2).says("cannot be used with");
+        scene
+            .run(&["--serve", flag])
+            .exits(2)
+            .says("cannot be used with");
     }
     scene.run(&["--port", "1"]).exits(2).says("--serve");
-    let outcome = scene.without_provider().run(SERVE).exits(2).says("no model is set up");
+    let outcome = scene
+        .without_provider()
+        .run(SERVE)
+        .exits(2)
+        .says("no model is set up");
     lacks(&outcome.stderr, "demo");
 }

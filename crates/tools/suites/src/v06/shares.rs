@@ -33,17 +33,27 @@ fn costing(tokens: usize, step: Step) -> Step {
 /// A gateway that may open only so many files, with guests whose ids are 1001 and up.
 fn serve_crowd(scene: &mut Scene, guests: i64, files: u32) -> (Telegram, Running) {
     let telegram = on_telegram(scene, 4);
-    let ids: String = (1..=guests).map(|number| format!("{}, ", 1000 + number)).collect();
+    let ids: String = (1..=guests)
+        .map(|number| format!("{}, ", 1000 + number))
+        .collect();
     let settings = scene.read("../home/channels.toml");
-    scene.write("../home/channels.toml", settings.replace("allow = [", &format!("allow = [{ids}")));
-    (telegram, scene.shell(&format!("ulimit -n {files}; exec \"$0\" --serve --port 0")))
+    scene.write(
+        "../home/channels.toml",
+        settings.replace("allow = [", &format!("allow = [{ids}")),
+    );
+    (
+        telegram,
+        scene.shell(&format!("ulimit -n {files}; exec \"$0\" --serve --port 0")),
+    )
 }
 
 fn a_guest_in_many_topics_leaves_places_for_the_others(mut scene: Scene) {
     let telegram = on_telegram(&mut scene, 4);
-    scene.provider.then_always(Step::computed(|sent| match sent.last().starts_with("slow") {
-        true => Step::hang(),
-        false => echo(),
+    scene.provider.then_always(Step::computed(|sent| {
+        match sent.last().starts_with("slow") {
+            true => Step::hang(),
+            false => echo(),
+        }
     }));
     let _gateway = scene.serve(&[]);
     (1..=24).for_each(|topic| _ = telegram.deliver("message", in_topic(topic, "slow")));
@@ -51,7 +61,11 @@ fn a_guest_in_many_topics_leaves_places_for_the_others(mut scene: Scene) {
     has(&telegram.say(OWNER, "/help").reply(OWNER), "/jobs");
     assert_eq!(telegram.say(OWNER, "hello").reply(OWNER), "Heard: hello");
     assert_eq!(telegram.say(BOB, "hello").reply(BOB), "Heard: hello");
-    assert_eq!(scene.provider.sent_for("slow").len(), 2, "half of the places");
+    assert_eq!(
+        scene.provider.sent_for("slow").len(),
+        2,
+        "half of the places"
+    );
 }
 
 fn the_owner_goes_first_and_quick_commands_need_no_place(mut scene: Scene) {
@@ -61,7 +75,10 @@ fn the_owner_goes_first_and_quick_commands_need_no_place(mut scene: Scene) {
     telegram.say(ANN, "first");
     wait_for_requests(&scene, 1);
     has(&telegram.say(BOB, "/status").reply(BOB), "model  fake");
-    telegram.say(BOB, "second").say(OWNER, "third").wait_until_acknowledged();
+    telegram
+        .say(BOB, "second")
+        .say(OWNER, "third")
+        .wait_until_acknowledged();
     release.with(say("Done."));
     telegram.reply(BOB);
     assert_eq!(scene.provider.sent()[1].last(), "third");
@@ -77,26 +94,39 @@ fn unix_1500_chats_are_answered_with_1024_open_files(mut scene: Scene) {
     }));
     let (telegram, _gateway) = serve_crowd(&mut scene, 1500, 1024);
     let guests = 1001..=2500;
-    guests.clone().for_each(|guest| _ = telegram.say(guest, &format!("I am {guest}")));
+    guests
+        .clone()
+        .for_each(|guest| _ = telegram.say(guest, &format!("I am {guest}")));
     telegram.wait_until_acknowledged();
     wait_until(|| "typing".into(), || telegram.count("sendChatAction") >= 8);
     has(&telegram.say(OWNER, "/help").reply(OWNER), "/jobs");
-    assert!(telegram.count("sendChatAction") < 100, "chats that only wait show typing");
+    assert!(
+        telegram.count("sendChatAction") < 100,
+        "chats that only wait show typing"
+    );
     drop(closed);
     guests.for_each(|guest| assert_eq!(telegram.reply(guest), format!("Heard: I am {guest}")));
 }
 
 fn unix_open_questions_cannot_use_up_the_open_files(mut scene: Scene) {
-    scene.provider.then_always(Step::computed(|sent| match sent.last() {
-        "go" => write("a"),
-        _ => say("Fine."),
-    }));
+    scene
+        .provider
+        .then_always(Step::computed(|sent| match sent.last() {
+            "go" => write("a"),
+            _ => say("Fine."),
+        }));
     let (telegram, _gateway) = serve_crowd(&mut scene, 150, 128);
     let guests = 1001..=1150;
-    guests.clone().for_each(|guest| _ = telegram.say(guest, "go"));
+    guests
+        .clone()
+        .for_each(|guest| _ = telegram.say(guest, "go"));
     wait_for_requests(&scene, 8);
     assert_eq!(telegram.say(OWNER, "hello").reply(OWNER), "Fine.");
-    assert_eq!(scene.provider.count(), 8 + 1, "128 files are enough for eight turns");
+    assert_eq!(
+        scene.provider.count(),
+        8 + 1,
+        "128 files are enough for eight turns"
+    );
     for guest in guests {
         let no = format!("no {}", code_in(&telegram.reply(guest)));
         assert_eq!(telegram.say(guest, &no).reply(guest), "Fine.");
@@ -109,7 +139,10 @@ fn a_guests_waiting_messages_are_limited_over_all_chats(mut scene: Scene) {
     telegram.say(BOB, "take the only place");
     wait_for_requests(&scene, 1);
     (0..2000).for_each(|number| _ = telegram.deliver("message", in_topic(1 + number / 10, "hi")));
-    has(&telegram.say(ANN, "one more").reply(ANN), "2000 of your messages are waiting");
+    has(
+        &telegram.say(ANN, "one more").reply(ANN),
+        "2000 of your messages are waiting",
+    );
     assert!(telegram.sent(GROUP).is_empty());
 }
 
@@ -128,7 +161,10 @@ fn a_guest_has_a_daily_limit_on_tokens(mut scene: Scene) {
     drop(gateway);
 
     let gateway = scene.serve(&[]);
-    has(&telegram.say(ANN, "/new").reply(ANN), "Started a new conversation.");
+    has(
+        &telegram.say(ANN, "/new").reply(ANN),
+        "Started a new conversation.",
+    );
     for text in ["three", "/compact", "/plan tidy up"] {
         has(&telegram.say(ANN, text).reply(ANN), refusal);
     }
@@ -158,16 +194,30 @@ fn stopped_requests_count_towards_the_limit(mut scene: Scene) {
 fn a_job_has_a_daily_limit_and_its_chat_is_told_once(mut scene: Scene) {
     let telegram = on_telegram(&mut scene, 4);
     add_setting(&scene, "daily_tokens = 5000");
-    scene.script([schedule("0 0 1 1 *", "work"), say("Set."), costing(6000, say("Ran.")), echo()]);
+    scene.script([
+        schedule("0 0 1 1 *", "work"),
+        say("Set."),
+        costing(6000, say("Ran.")),
+        echo(),
+    ]);
     let _gateway = scene.serve(&["--yes"]);
     telegram.say(OWNER, "later").reply(OWNER);
     for run in 1..=3 {
-        scene.db().execute("UPDATE jobs SET due = ?", [run]).unwrap();
+        scene
+            .db()
+            .execute("UPDATE jobs SET due = ?", [run])
+            .unwrap();
         let runs = "SELECT key FROM inbox WHERE key LIKE '%job 1 at%' AND json IS NULL";
-        wait_until(|| format!("run {run}"), || scene.query(runs).len() as i64 == run);
+        wait_until(
+            || format!("run {run}"),
+            || scene.query(runs).len() as i64 == run,
+        );
     }
     assert_eq!(telegram.reply(OWNER), "[Job 1] Ran.");
-    has(&telegram.reply(OWNER), "[Job 1] The daily limit of 5000 tokens");
+    has(
+        &telegram.reply(OWNER),
+        "[Job 1] The daily limit of 5000 tokens",
+    );
     assert_eq!(telegram.say(OWNER, "hello").reply(OWNER), "Heard: hello");
 }
 
@@ -195,7 +245,10 @@ fn a_guests_files_are_limited_over_all_their_chats(mut scene: Scene) {
     };
     has(&result(-1, ANN, "a", 600), "Created");
     has(&result(-2, ANN, "b", 600), "limit of 1 MB");
-    has(&result(-3, BOB, ".agents/skills/a/SKILL.md", 600), "may hold 500 kB");
+    has(
+        &result(-3, BOB, ".agents/skills/a/SKILL.md", 600),
+        "may hold 500 kB",
+    );
     has(&result(-3, BOB, "c", 600), "Created");
     has(&result(-1, ANN, "a", 1), "Changed");
     has(&result(-2, ANN, "b", 600), "Created");
@@ -212,7 +265,10 @@ fn a_guests_stored_sessions_are_limited(mut scene: Scene) {
     has(&telegram.say(ANN, "two").reply(ANN), "limit of 20 MB");
     assert_eq!(telegram.say(BOB, "hello").reply(BOB), "Heard: hello");
     let code = code_in(&telegram.say(ANN, &format!("/delete {id}")).reply(ANN));
-    has(&telegram.say(ANN, &format!("yes {code}")).reply(ANN), "Deleted");
+    has(
+        &telegram.say(ANN, &format!("yes {code}")).reply(ANN),
+        "Deleted",
+    );
     assert_eq!(telegram.say(ANN, "three").reply(ANN), "Heard: three");
 }
 
@@ -251,14 +307,25 @@ fn a_guests_delete_during_a_backup_is_finished_after_it(mut scene: Scene) {
     let id = scene.query("SELECT id FROM sessions").remove(0);
     let code = code_in(&telegram.say(ANN, &format!("/delete {id}")).reply(ANN));
     let backup = scene.db();
-    backup.execute_batch("BEGIN; SELECT count(*) FROM messages").unwrap();
+    backup
+        .execute_batch("BEGIN; SELECT count(*) FROM messages")
+        .unwrap();
     telegram.say(ANN, &format!("yes {code}"));
-    wait_until(|| "the deletion".into(), || scene.query("SELECT id FROM sessions").is_empty());
+    wait_until(
+        || "the deletion".into(),
+        || scene.query("SELECT id FROM sessions").is_empty(),
+    );
     has(&telegram.say(OWNER, "/help").reply(OWNER), "/jobs");
-    has(&telegram.reply(ANN), "stay in its file until that has finished");
+    has(
+        &telegram.reply(ANN),
+        "stay in its file until that has finished",
+    );
 
     drop(backup);
-    wait_until(|| "the words to go".into(), || !super::deleting::is_on_disk(&scene, "zebrafish"));
+    wait_until(
+        || "the words to go".into(),
+        || !super::deleting::is_on_disk(&scene, "zebrafish"),
+    );
 }
 
 fn a_guests_huge_ignore_files_hold_up_nobody(mut scene: Scene) {
@@ -268,8 +335,9 @@ fn a_guests_huge_ignore_files_hold_up_nobody(mut scene: Scene) {
     telegram.say(ANN, "hello").reply(ANN);
     // Reading all of these would take minutes, so the search is still running when it is stopped.
     let folder = PathBuf::from(scene.query("SELECT workspace FROM sessions").remove(0));
-    let patterns: String =
-        (0..9000).map(|number| format!("**/a{number}*b*[cd]*/**/e?f\n")).collect();
+    let patterns: String = (0..9000)
+        .map(|number| format!("**/a{number}*b*[cd]*/**/e?f\n"))
+        .collect();
     std::fs::write(folder.join(".gitignore"), patterns).unwrap();
     for number in 0..500 {
         let inner = folder.join(number.to_string());

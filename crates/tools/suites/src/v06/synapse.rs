@@ -21,7 +21,10 @@ const EVE: &str = "@eve:localhost";
 /// One test has all the steps, because the server is slow to start.
 fn serves_people_on_a_real_server(mut scene: Scene) {
     let synapse = Synapse::start();
-    scene.set("MATRIX_TOKEN", &synapse.tokens[BOT]).provider.then_always(echo());
+    scene
+        .set("MATRIX_TOKEN", &synapse.tokens[BOT])
+        .provider
+        .then_always(echo());
     let gateway = synapse.connect(&scene, &[ANN, BOB]);
 
     // A stranger is ignored. The owner writes without waiting for the bot to join.
@@ -45,21 +48,33 @@ fn serves_people_on_a_real_server(mut scene: Scene) {
 
     let group = synapse.room(ANN, json!({"invite": [BOB, EVE, BOT]}));
     for person in [BOB, EVE] {
-        synapse.ask(person, "POST", &format!("join/{}", group.id), Some(json!({})));
+        synapse.ask(
+            person,
+            "POST",
+            &format!("join/{}", group.id),
+            Some(json!({})),
+        );
     }
     synapse.say(&group, BOB, "ignore this");
     synapse.say(&group, EVE, "bot: ignore this");
     let root = synapse.say(&group, BOB, "bot: by name");
     synapse.reply_with(&group, "Heard: by name");
     let relation = json!({"m.in_reply_to": {"event_id": synapse.replies(&group)[0]["event_id"]}});
-    synapse.post(&group, BOB, json!({"body": "by reply", "m.relates_to": relation}));
+    synapse.post(
+        &group,
+        BOB,
+        json!({"body": "by reply", "m.relates_to": relation}),
+    );
     synapse.reply_with(&group, "Heard: by reply");
-    let (thread, mentions) =
-        (json!({"rel_type": "m.thread", "event_id": root}), json!({"user_ids": [BOT]}));
+    let thread = json!({"rel_type": "m.thread", "event_id": root});
+    let mentions = json!({"user_ids": [BOT]});
     let in_thread = json!({"body": "in a thread", "m.relates_to": thread, "m.mentions": mentions});
     synapse.post(&group, BOB, in_thread);
     synapse.reply_with(&group, "Heard: in a thread");
-    assert_eq!(synapse.replies(&group)[0]["content"]["m.relates_to"]["event_id"], root);
+    assert_eq!(
+        synapse.replies(&group)[0]["content"]["m.relates_to"]["event_id"],
+        root
+    );
 
     scene.script([say(&format!("{} The end.", "\"".repeat(40_000)))]);
     synapse.say(&direct, ANN, "say more than an event can hold");
@@ -85,8 +100,18 @@ fn serves_people_on_a_real_server(mut scene: Scene) {
     synapse.reply_with(&direct, "Heard: in company");
     lacks(&scene.provider.last().text(), "while down");
 
-    assert_eq!((synapse.replies(&group).len(), synapse.replies(&encrypted).len()), (4, 1));
-    scene.provider.sent().iter().for_each(|sent| lacks(&sent.text(), "ignore this"));
+    assert_eq!(
+        (
+            synapse.replies(&group).len(),
+            synapse.replies(&encrypted).len()
+        ),
+        (4, 1)
+    );
+    scene
+        .provider
+        .sent()
+        .iter()
+        .for_each(|sent| lacks(&sent.text(), "ignore this"));
     lacks(&gateway.stderr_so_far(), "Trying again");
 }
 
@@ -106,13 +131,24 @@ struct Room {
 
 impl Synapse {
     fn start() -> Self {
-        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        let port = TcpListener::bind("127.0.0.1:0")
+            .unwrap()
+            .local_addr()
+            .unwrap()
+            .port();
         let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../scripts/synapse");
-        let mut script =
-            Command::new(path).arg(port.to_string()).stdout(Stdio::piped()).spawn().expect(path);
+        let mut script = Command::new(path)
+            .arg(port.to_string())
+            .stdout(Stdio::piped())
+            .spawn()
+            .expect(path);
         let lines = BufReader::new(script.stdout.take().unwrap()).lines();
-        let (url, tokens, transactions) = Default::default();
-        let mut synapse = Self { script, url, tokens, transactions };
+        let mut synapse = Self {
+            script,
+            url: Default::default(),
+            tokens: Default::default(),
+            transactions: Default::default(),
+        };
         for line in lines.map(Result::unwrap) {
             if let Some(url) = line.strip_prefix("ready: ") {
                 synapse.url = url.into();
@@ -126,7 +162,10 @@ impl Synapse {
 
     fn connect(&self, scene: &Scene, allow: &[&str]) -> Running {
         let section = format!("[matrix]\nurl = '{}'\nallow = {allow:?}\n", self.url);
-        scene.write("../home/channels.toml", format!("owner = 'matrix:{ANN}'\n{section}"));
+        scene.write(
+            "../home/channels.toml",
+            format!("owner = 'matrix:{ANN}'\n{section}"),
+        );
         let gateway = scene.serve(&[]);
         gateway.wait_for(&format!("matrix: connected as {BOT}"));
         gateway
@@ -134,7 +173,10 @@ impl Synapse {
 
     fn room(&self, maker: &'static str, options: Value) -> Room {
         let made = self.ask(maker, "POST", "createRoom", Some(options));
-        Room { id: made["room_id"].as_str().unwrap().into(), maker }
+        Room {
+            id: made["room_id"].as_str().unwrap().into(),
+            maker,
+        }
     }
 
     /// Returns the event's id, as `post` does.
@@ -152,8 +194,10 @@ impl Synapse {
     /// The bot's messages, the newest first.
     fn replies(&self, room: &Room) -> Vec<Value> {
         let path = format!("rooms/{}/messages?dir=b&limit=100", room.id);
-        let mut events =
-            self.ask(room.maker, "GET", &path, None)["chunk"].as_array().cloned().unwrap();
+        let mut events = self.ask(room.maker, "GET", &path, None)["chunk"]
+            .as_array()
+            .cloned()
+            .unwrap();
         events.retain(|event| event["sender"] == BOT && event["type"] == "m.room.message");
         events
     }
@@ -161,22 +205,45 @@ impl Synapse {
     /// Waits until the bot's newest message has `part` in it, and returns that message's text.
     fn reply_with(&self, room: &Room, part: &str) -> String {
         let newest = || {
-            let body = self.replies(room).first().map(|event| event["content"]["body"].clone());
-            body.unwrap_or_default().as_str().unwrap_or_default().to_owned()
+            let body = self
+                .replies(room)
+                .first()
+                .map(|event| event["content"]["body"].clone());
+            body.unwrap_or_default()
+                .as_str()
+                .unwrap_or_default()
+                .to_owned()
         };
-        wait_until(|| format!("{part:?}, after {:.200}", newest()), || newest().contains(part));
+        wait_until(
+            || format!("{part:?}, after {:.200}", newest()),
+            || newest().contains(part),
+        );
         newest()
     }
 
     fn ask(&self, user: &str, method: &str, path: &str, body: Option<Value>) -> Value {
         let mut curl = Command::new("curl");
-        curl.args(["--silent", "--show-error", "--noproxy", "*", "--max-time", "30"]);
+        curl.args([
+            "--silent",
+            "--show-error",
+            "--noproxy",
+            "*",
+            "--max-time",
+            "30",
+        ]);
         curl.args(["--request", method, "--oauth2-bearer", &self.tokens[user]]);
         if let Some(body) = body {
             curl.args(["--data", &body.to_string()]);
         }
-        let output = curl.arg(format!("{}/_matrix/client/v3/{path}", self.url)).output().unwrap();
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        let output = curl
+            .arg(format!("{}/_matrix/client/v3/{path}", self.url))
+            .output()
+            .unwrap();
+        assert!(
+            output.status.success(),
+            "{}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         let answer: Value = serde_json::from_slice(&output.stdout).unwrap();
         assert!(answer["errcode"].is_null(), "{path}: {answer}");
         answer

@@ -21,16 +21,23 @@ fn an_entered_line_joins_the_turn_and_a_draft_does_not(scene: Scene) {
         .wait_for("waiting for the model")
         .send("用中文\r")
         .wait_for("1 line waiting");
-    terminal.send("\x1b[200~pasted\r\x1b[201~").wait_for("draft: 6 characters");
+    terminal
+        .send("\x1b[200~pasted\r\x1b[201~")
+        .wait_for("draft: 6 characters");
     terminal.send("a\x1b\r").wait_for("draft: 8 characters"); // Alt+Enter
     release.with(sum());
-    has(&terminal.wait_for("Done.").wait_for("> pasted").screen(), "> 用中文");
+    has(
+        &terminal.wait_for("Done.").wait_for("> pasted").screen(),
+        "> 用中文",
+    );
     assert_eq!(scene.provider.last().texts("user"), ["go", "用中文"]);
 }
 
 fn what_the_turn_did_not_take_is_run_after_it(scene: Scene) {
     let (held, release) = Step::held();
-    let terminal = scene.script([held, say("First."), say("Second.")]).terminal(&[]);
+    let terminal = scene
+        .script([held, say("First."), say("Second.")])
+        .terminal(&[]);
     terminal
         .enter("go")
         .wait_for("waiting for the model")

@@ -45,8 +45,13 @@ impl ClosedPort {
 
 /// Adds a webhook that is named after its kind. `more` goes in its section.
 fn add(scene: &mut Scene, kind: &str, url: &str, more: &str) {
-    let (file, variable) = ("../home/channels.toml", format!("{}_HOOK", kind.to_uppercase()));
-    let before = if scene.exists(file) { scene.read(file) } else { String::new() };
+    let file = "../home/channels.toml";
+    let variable = format!("{}_HOOK", kind.to_uppercase());
+    let before = if scene.exists(file) {
+        scene.read(file)
+    } else {
+        String::new()
+    };
     let section = format!("[webhooks.{kind}]\nkind = '{kind}'\nurl_env = '{variable}'\n{more}\n");
     scene.set(&variable, url).write(file, before + &section);
 }
@@ -92,7 +97,9 @@ fn a_long_text_is_split_and_loses_nothing(mut scene: Scene) {
         send(&scene, kind, &text);
         let parts = webhook.texts();
         assert!(parts.len() > 1, "{kind}");
-        let shown = parts.iter().map(|part| part.replace("&amp;", "&").replace("\\*", "*"));
+        let shown = parts
+            .iter()
+            .map(|part| part.replace("&amp;", "&").replace("\\*", "*"));
         assert!(shown.collect::<String>() == text, "{kind}");
     }
 }
@@ -100,7 +107,10 @@ fn a_long_text_is_split_and_loses_nothing(mut scene: Scene) {
 fn a_blank_or_endless_text_is_refused_unsent(mut scene: Scene) {
     let webhook = start(&mut scene, "discord");
     has(&send(&scene, "discord", " \n"), "blank");
-    has(&send(&scene, "discord", &"x".repeat(20_001)), "11 messages, and the limit is 10");
+    has(
+        &send(&scene, "discord", &"x".repeat(20_001)),
+        "11 messages, and the limit is 10",
+    );
     assert_eq!(webhook.requests(), 0);
     send(&scene, "discord", &"x".repeat(20_000));
     assert_eq!(webhook.texts().len(), 10);
@@ -110,7 +120,12 @@ fn dingtalk_and_feishu_are_signed(mut scene: Scene) {
     scene.set("TEAM_SECRET", SECRET);
     for kind in ["dingtalk", "feishu"] {
         let webhook = Webhook::signed(kind);
-        add(&mut scene, kind, &webhook.url(), "secret_env = 'TEAM_SECRET'");
+        add(
+            &mut scene,
+            kind,
+            &webhook.url(),
+            "secret_env = 'TEAM_SECRET'",
+        );
         send(&scene, kind, "hello");
         assert_eq!(webhook.texts(), ["hello"]);
     }
@@ -118,16 +133,39 @@ fn dingtalk_and_feishu_are_signed(mut scene: Scene) {
 
 fn a_secret_where_nothing_is_signed_is_an_error(mut scene: Scene) {
     let webhook = Webhook::start("slack");
-    add(scene.set("TEAM_SECRET", SECRET), "slack", &webhook.url(), "secret_env = 'TEAM_SECRET'");
+    add(
+        scene.set("TEAM_SECRET", SECRET),
+        "slack",
+        &webhook.url(),
+        "secret_env = 'TEAM_SECRET'",
+    );
     let outcome = scene.run(&[&ALLOWED[..], &["go"]].concat());
-    assert_ne!(outcome.says("[webhooks.slack]").says("remove `secret_env`").code, Some(0));
+    assert_ne!(
+        outcome
+            .says("[webhooks.slack]")
+            .says("remove `secret_env`")
+            .code,
+        Some(0)
+    );
 }
 
 fn an_error_code_under_http_200_is_a_failure(mut scene: Scene) {
     for (kind, answer, cure) in [
-        ("wecom", json!({"errcode": 93000, "errmsg": "invalid webhook url"}), "address"),
-        ("dingtalk", json!({"errcode": 310000, "errmsg": "sign not match"}), "`secret_env`"),
-        ("feishu", json!({"code": 19024, "msg": "Key Words Not Found"}), "keywords"),
+        (
+            "wecom",
+            json!({"errcode": 93000, "errmsg": "invalid webhook url"}),
+            "address",
+        ),
+        (
+            "dingtalk",
+            json!({"errcode": 310000, "errmsg": "sign not match"}),
+            "`secret_env`",
+        ),
+        (
+            "feishu",
+            json!({"code": 19024, "msg": "Key Words Not Found"}),
+            "keywords",
+        ),
     ] {
         let webhook = start(&mut scene, kind);
         webhook.then_fail(coded(answer));
@@ -139,9 +177,12 @@ fn an_error_code_under_http_200_is_a_failure(mut scene: Scene) {
 }
 
 fn a_rate_limit_is_waited_out(mut scene: Scene) {
-    let (slack, wecom) = (start(&mut scene, "slack"), start(&mut scene, "wecom"));
+    let slack = start(&mut scene, "slack");
+    let wecom = start(&mut scene, "wecom");
     slack.then_fail(too_fast("0")).then_fail(too_fast("0.01"));
-    wecom.then_fail(coded(json!({"errcode": 45009, "errmsg": "api freq out of limit"})));
+    wecom.then_fail(coded(
+        json!({"errcode": 45009, "errmsg": "api freq out of limit"}),
+    ));
     scene.results(&ALLOWED, [message("slack", "one"), message("wecom", "two")]);
     assert_eq!([slack.texts(), wecom.texts()], [["one"], ["two"]]);
 }
@@ -149,7 +190,10 @@ fn a_rate_limit_is_waited_out(mut scene: Scene) {
 fn a_rate_limit_that_lasts_is_reported(mut scene: Scene) {
     let webhook = start(&mut scene, "discord");
     webhook.then_fail(too_fast("3600"));
-    has(&send(&scene, "discord", "hello"), "Try in 3600 s. Nothing was posted");
+    has(
+        &send(&scene, "discord", "hello"),
+        "Try in 3600 s. Nothing was posted",
+    );
     assert_eq!(webhook.requests(), 1);
     for _ in 0..5 {
         webhook.then_fail(too_fast("0"));
@@ -160,18 +204,38 @@ fn a_rate_limit_that_lasts_is_reported(mut scene: Scene) {
 
 fn what_may_have_arrived_is_not_repeated(mut scene: Scene) {
     let webhook = start(&mut scene, "slack");
-    webhook.then_hang_up().then_fail(Response::new(504, "text/html", "Gateway Timeout"));
-    has(&send(&scene, "slack", "one"), "The message may have arrived");
-    has(&send(&scene, "slack", "two"), "The message may have arrived");
-    assert_eq!((webhook.requests(), webhook.texts()), (2, vec!["one".to_owned()]));
+    webhook
+        .then_hang_up()
+        .then_fail(Response::new(504, "text/html", "Gateway Timeout"));
+    has(
+        &send(&scene, "slack", "one"),
+        "The message may have arrived",
+    );
+    has(
+        &send(&scene, "slack", "two"),
+        "The message may have arrived",
+    );
+    assert_eq!(
+        (webhook.requests(), webhook.texts()),
+        (2, vec!["one".to_owned()])
+    );
 }
 
 fn a_failure_says_how_much_was_posted(mut scene: Scene) {
-    let (webhook, text) = (start(&mut scene, "discord"), "x".repeat(5000));
-    webhook.then_accept().then_fail(Response::new(404, "text/plain", "Unknown Webhook"));
-    has(&send(&scene, "discord", &text), "Only the first 1 of 3 parts reached the group");
+    let webhook = start(&mut scene, "discord");
+    let text = "x".repeat(5000);
+    webhook
+        .then_accept()
+        .then_fail(Response::new(404, "text/plain", "Unknown Webhook"));
+    has(
+        &send(&scene, "discord", &text),
+        "Only the first 1 of 3 parts reached the group",
+    );
     webhook.then_accept().then_hang_up();
-    has(&send(&scene, "discord", &text), "1 of 3 parts reached the group for certain. Part 2 may");
+    has(
+        &send(&scene, "discord", &text),
+        "1 of 3 parts reached the group for certain. Part 2 may",
+    );
     assert_eq!(webhook.requests(), 4);
 }
 
@@ -194,7 +258,12 @@ fn an_error_that_repeats_the_address_leaks_nothing(mut scene: Scene) {
 
 fn a_refused_connection_leaks_nothing(mut scene: Scene) {
     let port = ClosedPort::new();
-    add(&mut scene, "wecom", &format!("http://{}/webhook/send?key={KEY}", port.address()), "");
+    add(
+        &mut scene,
+        "wecom",
+        &format!("http://{}/webhook/send?key={KEY}", port.address()),
+        "",
+    );
     let result = send_without_a_leak(&scene, "wecom");
     has(&result, "cannot reach 127.0.0.1");
     has(&result, "Nothing was posted");
@@ -205,8 +274,14 @@ fn send_without_a_leak(scene: &Scene, to: &str) -> String {
     scene.script([testkit::calls([message(to, "hello")]), testkit::say("ok")]);
     let trace = format!("{to}.jsonl");
     let outcome = scene.run(&[&ALLOWED[..], &["--verbose", "--trace", &trace, "go"]].concat());
-    let (outcome, request) = (outcome.exits(0), scene.provider.last());
-    for text in [outcome.stdout, outcome.stderr, scene.read(&trace), request.body.to_string()] {
+    let outcome = outcome.exits(0);
+    let request = scene.provider.last();
+    for text in [
+        outcome.stdout,
+        outcome.stderr,
+        scene.read(&trace),
+        request.body.to_string(),
+    ] {
         for part in [KEY, "/webhook/send", "/services/"] {
             lacks(&text, part);
         }

@@ -43,12 +43,20 @@ pub fn parent(scene: &Scene, wanted: impl IntoIterator<Item = (&'static str, Val
 
 /// The results in the last request of the child that has this task.
 pub fn results_of(scene: &Scene, task: &str) -> Vec<String> {
-    scene.provider.sent_for(task).last().expect("the child sent no request").texts("tool")
+    scene
+        .provider
+        .sent_for(task)
+        .last()
+        .expect("the child sent no request")
+        .texts("tool")
 }
 
 #[track_caller]
 fn wait_for_child(scene: &Scene, task: &str) {
-    wait_until(|| format!("a request for {task}"), || !scene.provider.sent_for(task).is_empty());
+    wait_until(
+        || format!("a request for {task}"),
+        || !scene.provider.sent_for(task).is_empty(),
+    );
 }
 
 pub fn define(scene: &Scene, name: &str, front: &str) {
@@ -71,7 +79,10 @@ fn sum(number: usize) -> Step {
 
 /// A command that never ends, and leaves its process id in the file `pid`.
 fn endless_command() -> Step {
-    call("run_command", json!({"command": "echo $$ > pid.tmp; mv pid.tmp pid; exec sleep 600"}))
+    call(
+        "run_command",
+        json!({"command": "echo $$ > pid.tmp; mv pid.tmp pid; exec sleep 600"}),
+    )
 }
 
 fn wait_for_the_commands_end(scene: &Scene) {

@@ -20,7 +20,9 @@ fn lanes(scene: &Scene, trace: &str) -> Vec<Value> {
     let text = scene.read(trace);
     let mut records: Vec<Value> = text.lines().skip(1).map(|it| it.parse().unwrap()).collect();
     for record in &mut records {
-        ["time", "latency_ms", "settings"].iter().for_each(|field| record[field] = Value::Null);
+        ["time", "latency_ms", "settings"]
+            .iter()
+            .for_each(|field| record[field] = Value::Null);
     }
     records.sort_by_key(|record| record["child"].as_u64());
     records
@@ -37,7 +39,12 @@ fn replays_exactly(scene: &Scene, flags: &[&str], status: i32) {
 fn record_a_race(scene: &Scene) {
     let (held, release) = Step::held();
     let reader = child(scene, "explorer", "A", [held, say("Read.")]);
-    let writer = child(scene, "worker", "B", [sum(1), sum(2), write("a", "new"), say("Wrote.")]);
+    let writer = child(
+        scene,
+        "worker",
+        "B",
+        [sum(1), sum(2), write("a", "new"), say("Wrote.")],
+    );
     parent(scene.write("a", "old"), [reader, writer]);
     let agent = scene.spawn(&[&RECORD[..], &["--yes", "go"]].concat(), "");
     agent.wait_for("Wrote.");
@@ -49,15 +56,25 @@ fn record_a_race(scene: &Scene) {
 fn children_replay_in_the_order_in_which_they_went(scene: Scene) {
     record_a_race(&scene);
     replays_exactly(&scene, &["--yes"], 0);
-    let names = lanes(&scene, "../now.jsonl").into_iter().filter(|it| it["type"] == "child");
-    let names = names.map(|it| json!([it["child"], it["name"]])).collect::<Value>();
+    let names = lanes(&scene, "../now.jsonl")
+        .into_iter()
+        .filter(|it| it["type"] == "child");
+    let names = names
+        .map(|it| json!([it["child"], it["name"]]))
+        .collect::<Value>();
     assert_eq!(names, json!([[1, "explorer 1"], [2, "worker 2"]]));
 }
 
 fn the_same_child_meets_the_limit(scene: Scene) {
     let (held, release) = Step::held();
     let late = child(&scene, "explorer", "A", [held, say("Nothing so far.")]);
-    parent(&scene, [late, child(&scene, "explorer", "B", [sum(1), sum(2), say("Summed.")])]);
+    parent(
+        &scene,
+        [
+            late,
+            child(&scene, "explorer", "B", [sum(1), sum(2), say("Summed.")]),
+        ],
+    );
     let agent = scene.spawn(&[&RECORD[..], &["--max-tool-calls=4", "go"]].concat(), "");
     agent.wait_for("Summed.");
     release.with(sum(3));
@@ -69,9 +86,15 @@ fn unix_a_write_waits_for_the_moment_of_its_approval(scene: Scene) {
     let (held, release) = Step::held();
     let writes = ["b", "a"].map(|path| ("write_file", json!({"path": path, "content": "new"})));
     let writer = child(&scene, "worker", "A", [calls(writes), say("Wrote.")]);
-    parent(scene.write("a", "old"), [writer, child(&scene, "explorer", "B", [held, say("Read.")])]);
+    parent(
+        scene.write("a", "old"),
+        [writer, child(&scene, "explorer", "B", [held, say("Read.")])],
+    );
     let mut terminal = scene.terminal(&[&RECORD[..], &["go"]].concat());
-    terminal.answer("[n]o:", "y").wait_for("-old").wait_for_prompt("[n]o:");
+    terminal
+        .answer("[n]o:", "y")
+        .wait_for("-old")
+        .wait_for_prompt("[n]o:");
     wait_for_child(&scene, "B");
     release.with(read("a"));
     wait_until(
@@ -86,8 +109,13 @@ fn unix_a_write_waits_for_the_moment_of_its_approval(scene: Scene) {
 
 fn a_replay_ends_with_fewer_places_and_says_what_differs(scene: Scene) {
     record_a_race(&scene);
-    let replay = scene.run(&[&REPLAY[..], &["--yes", "--max-agents=1"]].concat()).answers("ok");
-    has(&replay.stderr, "The result of explorer 1's read_file differs from the recording");
+    let replay = scene
+        .run(&[&REPLAY[..], &["--yes", "--max-agents=1"]].concat())
+        .answers("ok");
+    has(
+        &replay.stderr,
+        "The result of explorer 1's read_file differs from the recording",
+    );
     assert_eq!(replay.stderr.matches("differs").count(), 1);
 }
 

@@ -22,7 +22,10 @@ fn each_child_has_one_live_line(scene: Scene) {
         child(&scene, "reviewer", "B", [Step::hang()]),
         child(&scene, "explorer", "C", [Step::hang()]),
     ];
-    let terminal = scene.write("a", "x").script([calls(children)]).terminal(&["--max-agents=2"]);
+    let terminal = scene
+        .write("a", "x")
+        .script([calls(children)])
+        .terminal(&["--max-agents=2"]);
     let steady = |screen: String| {
         let screen = scene.steady(&screen[screen.find("> go").unwrap()..]);
         Regex::new(r"\S waiting for (\d agents) \d+s")
@@ -48,7 +51,10 @@ fn each_child_has_one_live_line(scene: Scene) {
     };
     snapshot("three_children", &at_work);
     release.with(say("Found."));
-    snapshot("two_children", &Regex::new(r"3  waiting for the model\n.*2 agents \d+s").unwrap());
+    snapshot(
+        "two_children",
+        &Regex::new(r"3  waiting for the model\n.*2 agents \d+s").unwrap(),
+    );
     wait_for_child(&scene, "C");
     terminal.send("\x03").wait_for_prompt(">");
     lacks(&terminal.screen(), "waiting for");
@@ -69,16 +75,24 @@ fn questions_come_one_at_a_time_and_undisturbed(scene: Scene) {
         || scene.read("../trace.jsonl").contains("none.\\nLooked."),
     );
     terminal.answer("[n]o: y", "es").wait_for("Looked.");
-    terminal.answer("worker 2: Allow write_file? [y]es [a]lways [n]o:", "n not b");
+    terminal.answer(
+        "worker 2: Allow write_file? [y]es [a]lways [n]o:",
+        "n not b",
+    );
     assert_eq!(terminal.exit_status(), 0);
-    has(&terminal.screen(), &format!("{FIRST} yes\n  explorer 3: 1 step"));
+    has(
+        &terminal.screen(),
+        &format!("{FIRST} yes\n  explorer 3: 1 step"),
+    );
     assert!(scene.exists("a") && !scene.exists("b"));
     has(&results_of(&scene, "B")[0], "Declined: not b");
 }
 
 fn always_holds_for_the_whole_conversation(scene: Scene) {
     let writers = ["A", "B"].map(|it| child(&scene, "worker", it, [write(it, "x"), say("Done.")]));
-    let mut terminal = scene.script([calls(writers), write("C", "x"), say("ok")]).terminal(&["go"]);
+    let mut terminal = scene
+        .script([calls(writers), write("C", "x"), say("ok")])
+        .terminal(&["go"]);
     terminal.answer(FIRST, "a");
     assert_eq!(terminal.exit_status(), 0);
     assert!(["A", "B", "C"].iter().all(|path| scene.exists(path)));
@@ -86,7 +100,15 @@ fn always_holds_for_the_whole_conversation(scene: Scene) {
 }
 
 fn waiting_for_the_user_costs_no_time(scene: Scene) {
-    parent(&scene, [child(&scene, "worker", "A", [write("a", "x"), say("Done.")])]);
+    parent(
+        &scene,
+        [child(
+            &scene,
+            "worker",
+            "A",
+            [write("a", "x"), say("Done.")],
+        )],
+    );
     let mut terminal = scene.terminal(&["--max-seconds", "3", "go"]);
     terminal.wait_for_prompt(FIRST);
     std::thread::sleep(std::time::Duration::from_millis(3200));
@@ -96,8 +118,11 @@ fn waiting_for_the_user_costs_no_time(scene: Scene) {
 
 fn a_message_meanwhile_goes_to_the_parent(scene: Scene) {
     let (held, release) = Step::held();
-    let terminal =
-        parent(&scene, [child(&scene, "explorer", "A", [held, say("Found.")])]).terminal(&[]);
+    let terminal = parent(
+        &scene,
+        [child(&scene, "explorer", "A", [held, say("Found.")])],
+    )
+    .terminal(&[]);
     terminal
         .enter("go")
         .wait_for("waiting for 1 agent")
@@ -111,7 +136,10 @@ fn a_message_meanwhile_goes_to_the_parent(scene: Scene) {
 
 fn esc_at_a_childs_question_ends_them_all(scene: Scene) {
     let writer = child(&scene, "worker", "A", [write("a", "x")]);
-    scene.script([calls([writer, child(&scene, "explorer", "B", [Step::hang()])]), say("Here.")]);
+    scene.script([
+        calls([writer, child(&scene, "explorer", "B", [Step::hang()])]),
+        say("Here."),
+    ]);
     let terminal = scene.terminal(&[]);
     terminal.enter("go").wait_for_prompt(FIRST);
     wait_for_child(&scene, "B");

@@ -24,7 +24,10 @@ fn every_revision_works_on_both_transports(scene: Scene) {
         let server = FakeMcp::start(version, [tool("echo")]);
         for entry in [server.by_stdio(), server.by_http()] {
             list(&scene, OWN, json!({"s": entry}));
-            assert_eq!(scene.result(ECHO, json!({"text": "你好"})), r#"echo {"text":"你好"}"#);
+            assert_eq!(
+                scene.result(ECHO, json!({"text": "你好"})),
+                r#"echo {"text":"你好"}"#
+            );
             assert_eq!(offered(&scene), [ECHO]);
         }
         has(&report(&scene, &[]), &format!("running, MCP {version}"));
@@ -36,7 +39,10 @@ fn arguments_are_mended_or_refused_before_they_are_sent(scene: Scene) {
     let properties = json!({"n": {"type": "integer"}, "dryRun": optional, "s": {"type": "string"}});
     let schema = json!({"type": "object", "properties": properties, "required": ["n"]});
     let free = json!({"name": "free", "inputSchema": {"type": "object"}});
-    let server = serving(&scene, [json!({"name": "echo", "inputSchema": schema}), free]);
+    let server = serving(
+        &scene,
+        [json!({"name": "echo", "inputSchema": schema}), free],
+    );
     let results = scene.results(
         &["--yes"],
         [
@@ -49,7 +55,11 @@ fn arguments_are_mended_or_refused_before_they_are_sent(scene: Scene) {
     );
     assert_eq!(
         results[..3],
-        [r#"echo {"n":-2,"dryRun":null}"#, r#"echo {"n":1,"dryRun":true}"#, r#"free {"any":[1]}"#]
+        [
+            r#"echo {"n":-2,"dryRun":null}"#,
+            r#"echo {"n":1,"dryRun":true}"#,
+            r#"free {"any":[1]}"#
+        ]
     );
     has(&results[3], "there is no argument `dry_run`");
     has(
@@ -65,7 +75,12 @@ fn told(scene: &Scene, results: &[Value]) -> Vec<String> {
     server.on("tools/call", |it| {
         Reply::Result(it["arguments"]["text"].as_str().unwrap().parse().unwrap())
     });
-    scene.results(&["--yes"], results.iter().map(|it| (ECHO, json!({"text": it.to_string()}))))
+    scene.results(
+        &["--yes"],
+        results
+            .iter()
+            .map(|it| (ECHO, json!({"text": it.to_string()}))),
+    )
 }
 
 fn each_kind_of_content_is_given_or_named(scene: Scene) {
@@ -98,15 +113,24 @@ fn both_kinds_of_error_reach_the_model(scene: Scene) {
     let server = serving(&scene, [tool("echo")]);
     server.on("tools/call", |_| Reply::Error(-32602, "Bad date"));
     let results = scene.results(&["--yes"], [(ECHO, json!({})), (ECHO, json!({}))]);
-    has(&results[1], "Error: the server s gave no result: it answered with error -32602: Bad date");
+    has(
+        &results[1],
+        "Error: the server s gave no result: it answered with error -32602: Bad date",
+    );
     assert_eq!(server.received("initialize").len(), 1);
 }
 
 fn a_long_result_is_cut_and_keeps_no_half_of_a_key(mut scene: Scene) {
     let server = serving(&scene, [tool("echo")]);
-    server
-        .on("tools/call", |_| text(&format!("first {} last", "sk-QQQQQQQQQQQQ文".repeat(50_000))));
-    let result = scene.set("AGENT_API_KEY", "sk-QQQQQQQQQQQQ").result(ECHO, json!({}));
+    server.on("tools/call", |_| {
+        text(&format!(
+            "first {} last",
+            "sk-QQQQQQQQQQQQ文".repeat(50_000)
+        ))
+    });
+    let result = scene
+        .set("AGENT_API_KEY", "sk-QQQQQQQQQQQQ")
+        .result(ECHO, json!({}));
     assert!(result.len() <= 16 * 1024 && result.starts_with("first") && result.ends_with("last"));
     has(&result, "bytes left out");
     lacks(&result, "Q");
@@ -114,10 +138,16 @@ fn a_long_result_is_cut_and_keeps_no_half_of_a_key(mut scene: Scene) {
 
 fn what_a_server_sends_stays_text(scene: Scene) {
     const CODES: &str = "\x1b[2J\x1b]0;title\x07\u{9b}31m";
-    let server = serving(&scene, [tool("echo"), tool(CODES), json!({"name": CODES.repeat(2)})]);
+    let server = serving(
+        &scene,
+        [tool("echo"), tool(CODES), json!({"name": CODES.repeat(2)})],
+    );
     server.on("tools/call", |_| text(CODES));
     scene.script([call(ECHO, json!({"text": CODES})), say("ok")]);
-    let outcome = scene.pipe(&["--yes", "--verbose"], "/mcp\n/tools\ngo\n").exits(0).says("title");
+    let outcome = scene
+        .pipe(&["--yes", "--verbose"], "/mcp\n/tools\ngo\n")
+        .exits(0)
+        .says("title");
     assert!(!(outcome.stderr + &outcome.stdout).contains(['\x1b', '\x07', '\u{9b}']));
 }
 
@@ -126,18 +156,33 @@ fn a_servers_requests_get_an_answer_and_nothing_else(scene: Scene) {
     let ask = |id, method, params| json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params});
     let requests = vec![
         ask("a", "ping", json!({})),
-        ask("b", "sampling/createMessage", json!({"messages": [], "maxTokens": 9})),
+        ask(
+            "b",
+            "sampling/createMessage",
+            json!({"messages": [], "maxTokens": 9}),
+        ),
     ];
-    server.on("tools/call", move |_| Reply::After(requests.clone(), json!({"content": []})));
+    server.on("tools/call", move |_| {
+        Reply::After(requests.clone(), json!({"content": []}))
+    });
     let (held, release) = testkit::Step::held();
-    let agent = scene.script([call(ECHO, json!({})), held]).spawn(&["--yes", "go"], "");
+    let agent = scene
+        .script([call(ECHO, json!({})), held])
+        .spawn(&["--yes", "go"], "");
     testkit::wait_until(|| "two answers".into(), || server.received("").len() == 2);
     release.with(say("ok"));
     agent.finish().answers("ok");
     for answer in server.received("") {
-        assert_eq!(answer["error"]["code"] == -32601, answer["id"] == "b", "{answer}");
+        assert_eq!(
+            answer["error"]["code"] == -32601,
+            answer["id"] == "b",
+            "{answer}"
+        );
     }
-    assert_eq!(server.received("initialize")[0]["params"]["capabilities"], json!({}));
+    assert_eq!(
+        server.received("initialize")[0]["params"]["capabilities"],
+        json!({})
+    );
 }
 
 fn a_new_server_may_ask_for_a_second_call_but_not_for_the_user(scene: Scene) {
@@ -157,11 +202,17 @@ fn a_new_server_may_ask_for_a_second_call_but_not_for_the_user(scene: Scene) {
     list(&scene, OWN, json!({"s": server.by_stdio()}));
     let results = scene.results(&["--yes"], [(ECHO, json!({})), ("mcp__s__ask", json!({}))]);
     assert_eq!(results[0], "Half.");
-    has(&results[1], "a question to the user, which is not supported");
+    has(
+        &results[1],
+        "a question to the user, which is not supported",
+    );
 }
 
 fn unix_a_link_that_a_server_makes_to_a_secret_is_seen_at_once(scene: Scene) {
-    scene.write("a.txt", "a").write("plain", "hunter2").write("api/a", "");
+    scene
+        .write("a.txt", "a")
+        .write("plain", "hunter2")
+        .write("api/a", "");
     let server = FakeMcp::start(NEW, [tool("echo")]);
     let plain = scene.path("plain");
     let link = scene.path("api/.env");
@@ -184,9 +235,17 @@ fn verbose_shows_the_messages(scene: Scene) {
 fn a_recorded_call_is_replayed_on_the_real_server(scene: Scene) {
     let server = serving(&scene, [tool("echo")]);
     scene.results(&["--yes", "--trace", "t.jsonl"], [(ECHO, json!({}))]);
-    scene.run(&["--replay", "t.jsonl", "--yes"]).says("there is no tool `mcp__s__echo`");
+    scene
+        .run(&["--replay", "t.jsonl", "--yes"])
+        .says("there is no tool `mcp__s__echo`");
     let settings = scene.path(OWN);
-    let replay = scene.run(&["--replay", "t.jsonl", "--yes", "--mcp", settings.to_str().unwrap()]);
+    let replay = scene.run(&[
+        "--replay",
+        "t.jsonl",
+        "--yes",
+        "--mcp",
+        settings.to_str().unwrap(),
+    ]);
     lacks(&replay.answers("ok").stderr, "differs");
     assert_eq!(server.received("tools/call").len(), 2);
 }

@@ -21,13 +21,32 @@ fn a_token_goes_to_the_server_and_nowhere_else(mut scene: Scene) {
     let server = echo_server();
     server.on("tools/call", |_| text(&format!("You are {TOKEN}.")));
     let headers = json!({"Authorization": "Bearer ${TRACKER}"});
-    list(&scene, OWN, json!({"s": with(server.by_http(), "headers", headers)}));
-    scene.set("TRACKER", TOKEN).script([call(ECHO, json!({})), say("ok")]);
-    lacks(&scene.run(&["-y", "-v", "--trace=t", "go"]).answers("ok").stderr, TOKEN);
+    list(
+        &scene,
+        OWN,
+        json!({"s": with(server.by_http(), "headers", headers)}),
+    );
+    scene
+        .set("TRACKER", TOKEN)
+        .script([call(ECHO, json!({})), say("ok")]);
+    lacks(
+        &scene
+            .run(&["-y", "-v", "--trace=t", "go"])
+            .answers("ok")
+            .stderr,
+        TOKEN,
+    );
     lacks(&(scene.read("t") + &scene.provider.last().text()), TOKEN);
     let requests = server.http_requests();
-    assert!(requests.iter().all(|(_, token)| *token == format!("Bearer {TOKEN}")));
-    assert!(requests.iter().any(|(method, _)| method == "DELETE"), "the session is ended");
+    assert!(
+        requests
+            .iter()
+            .all(|(_, token)| *token == format!("Bearer {TOKEN}"))
+    );
+    assert!(
+        requests.iter().any(|(method, _)| method == "DELETE"),
+        "the session is ended"
+    );
 }
 
 fn each_refusal_is_explained(scene: Scene) {
@@ -40,16 +59,30 @@ fn each_refusal_is_explained(scene: Scene) {
         (page(404), "404 Not Found: <h1>Hello</h1>. Check that `url`"),
         (page(200), "Check that `url`"),
         (page(503), "503"),
-        (Response::new(200, "application/json", " ".repeat(17 << 20)), "maximum size"),
-        (Response::new(200, "text/event-stream", "").stalling(), "not ready after 3 s"),
+        (
+            Response::new(200, "application/json", " ".repeat(17 << 20)),
+            "maximum size",
+        ),
+        (
+            Response::new(200, "text/event-stream", "").stalling(),
+            "not ready after 3 s",
+        ),
     ] {
         let server = Server::start(move |_| response.clone());
-        list(&scene, OWN, json!({"s": {"url": server.url("/mcp?k=private"), "startSeconds": 3}}));
+        list(
+            &scene,
+            OWN,
+            json!({"s": {"url": server.url("/mcp?k=private"), "startSeconds": 3}}),
+        );
         let screen = report(&scene, &[]);
         has(&screen, expected);
         lacks(&screen, "private");
     }
-    list(&scene, OWN, json!({"s": {"url": "http://127.0.0.1:9/mcp?k=private"}}));
+    list(
+        &scene,
+        OWN,
+        json!({"s": {"url": "http://127.0.0.1:9/mcp?k=private"}}),
+    );
     let screen = report(&scene, &[]);
     has(&screen, "Check that it is running");
     lacks(&screen, "private");
@@ -69,12 +102,18 @@ fn a_redirect_to_another_server_is_not_followed(scene: Scene) {
 
 fn a_lost_session_is_begun_again(scene: Scene) {
     let server = echo_server();
-    server.on(
-        "tools/call",
-        |it| if it["arguments"] == json!({}) { Reply::Exit } else { text("Fine.") },
-    );
+    server.on("tools/call", |it| {
+        if it["arguments"] == json!({}) {
+            Reply::Exit
+        } else {
+            text("Fine.")
+        }
+    });
     list(&scene, OWN, json!({"s": server.by_http()}));
-    let results = scene.results(&["--yes"], [(ECHO, json!({})), (ECHO, json!({"text": "a"}))]);
+    let results = scene.results(
+        &["--yes"],
+        [(ECHO, json!({})), (ECHO, json!({"text": "a"}))],
+    );
     has(&results[0], "400");
     assert_eq!(results[1], "Fine.");
     assert_eq!(server.received("initialize").len(), 2);
@@ -94,7 +133,10 @@ fn after_a_restart(scene: &Scene, refusal: Response) -> Vec<String> {
         restarting.restart(refusal.clone());
         call(ECHO, json!({"text": "a"}))
     });
-    scene.script([first, call(ECHO, json!({})), say("ok")]).run(&["-y", "go"]).answers("ok");
+    scene
+        .script([first, call(ECHO, json!({})), say("ok")])
+        .run(&["-y", "go"])
+        .answers("ok");
     assert_eq!(server.received("initialize").len(), 2);
     scene.provider.last().texts("tool")
 }
@@ -102,11 +144,18 @@ fn after_a_restart(scene: &Scene, refusal: Response) -> Vec<String> {
 fn a_restart_costs_no_call(scene: Scene) {
     for refusal in [
         error(400, Value::Null, "Bad Request: Server not initialized"),
-        error(400, json!("server-error"), "Bad Request: No valid session ID provided"),
+        error(
+            400,
+            json!("server-error"),
+            "Bad Request: No valid session ID provided",
+        ),
         Response::new(400, "text/plain", "Invalid session ID"),
         Response::new(404, "text/plain", ""),
     ] {
-        assert_eq!(after_a_restart(&scene, refusal), [r#"echo {"text":"a"}"#, "echo {}"]);
+        assert_eq!(
+            after_a_restart(&scene, refusal),
+            [r#"echo {"text":"a"}"#, "echo {}"]
+        );
     }
 }
 

@@ -56,14 +56,25 @@ fn with(mut entry: Value, field: &str, value: Value) -> Value {
 /// An entry that runs a shell script, in which `"$@"` is the server.
 fn behind_sh(script: &str, server: &FakeMcp) -> Value {
     let entry = server.by_stdio();
-    let args = json!(["-c", script, "sh", entry["command"], entry["args"][0], entry["args"][1]]);
+    let args = json!([
+        "-c",
+        script,
+        "sh",
+        entry["command"],
+        entry["args"][0],
+        entry["args"][1]
+    ]);
     json!({"command": "sh", "args": args})
 }
 
 /// The servers' tools in the last request.
 fn offered(scene: &Scene) -> Vec<String> {
     let sent = scene.provider.last();
-    sent.tools().into_iter().filter(|name| name.starts_with("mcp__")).map(String::from).collect()
+    sent.tools()
+        .into_iter()
+        .filter(|name| name.starts_with("mcp__"))
+        .map(String::from)
+        .collect()
 }
 
 /// The screen of `/mcp`, and of the start before it.

@@ -24,15 +24,36 @@ fn each_clients_list_is_found(scene: Scene) {
             "a.json",
             format!("// Mine\n{{\"inputs\": [], /* all */ \"servers\": {{\"s\": {entry},}},}}"),
         ),
-        ("a.json", json!({"mcp": {"servers": {"s": entry}}}).to_string()),
-        ("a.json", json!({"context_servers": {"s": entry}}).to_string()),
-        ("a.json", json!({"mcp": {"s": {"type": "local", "command": words}}}).to_string()),
-        ("a.json", json!({"mcpServers": {"s": {"httpUrl": url, "timeout": 30000}}}).to_string()),
-        ("a.json", json!({"mcpServers": {"s": {"serverUrl": url}}}).to_string()),
+        (
+            "a.json",
+            json!({"mcp": {"servers": {"s": entry}}}).to_string(),
+        ),
+        (
+            "a.json",
+            json!({"context_servers": {"s": entry}}).to_string(),
+        ),
+        (
+            "a.json",
+            json!({"mcp": {"s": {"type": "local", "command": words}}}).to_string(),
+        ),
+        (
+            "a.json",
+            json!({"mcpServers": {"s": {"httpUrl": url, "timeout": 30000}}}).to_string(),
+        ),
+        (
+            "a.json",
+            json!({"mcpServers": {"s": {"serverUrl": url}}}).to_string(),
+        ),
         ("a.json", json!({"s": entry}).to_string()),
-        ("a.toml", format!("[mcp_servers.s]\nurl = {url}\ntool_timeout_sec = 60.0")),
+        (
+            "a.toml",
+            format!("[mcp_servers.s]\nurl = {url}\ntool_timeout_sec = 60.0"),
+        ),
     ] {
-        let run = scene.write(file, text).script([say("ok")]).run(&["--mcp", file, "go"]);
+        let run = scene
+            .write(file, text)
+            .script([say("ok")])
+            .run(&["--mcp", file, "go"]);
         lacks(&run.answers("ok").stderr, "is ignored");
         assert_eq!(offered(&scene), [ECHO]);
     }
@@ -48,12 +69,23 @@ fn a_tool_that_is_switched_off_is_neither_offered_nor_run(scene: Scene) {
         ("includeTools", "echo"),
         ("tools", "echo"),
     ] {
-        list(&scene, OWN, json!({"s": with(server.by_http(), field, json!([name]))}));
+        list(
+            &scene,
+            OWN,
+            json!({"s": with(server.by_http(), field, json!([name]))}),
+        );
         has(&scene.result("mcp__s__drop", json!({})), "there is no tool");
         assert_eq!(offered(&scene), [ECHO], "{field}");
     }
-    list(&scene, OWN, json!({"s": with(server.by_http(), "disabledTools", json!("drop"))}));
-    has(&report(&scene, &[]), "not started: `disabledTools` must be a list");
+    list(
+        &scene,
+        OWN,
+        json!({"s": with(server.by_http(), "disabledTools", json!("drop"))}),
+    );
+    has(
+        &report(&scene, &[]),
+        "not started: `disabledTools` must be a list",
+    );
 }
 
 fn a_server_that_is_switched_off_is_not_started(scene: Scene) {
@@ -63,7 +95,10 @@ fn a_server_that_is_switched_off_is_not_started(scene: Scene) {
         json!({"mcpServers": {"s": server.by_http()}, "mcp": {"excluded": ["s"]}}),
         json!({"mcpServers": {"s": server.by_http()}, "mcp": {"allowed": ["t"]}}),
     ] {
-        has(&report(scene.write(OWN, file.to_string()), &[]), "There are no MCP servers");
+        has(
+            &report(scene.write(OWN, file.to_string()), &[]),
+            "There are no MCP servers",
+        );
     }
 }
 
@@ -83,10 +118,19 @@ fn unix_the_editors_variables_are_filled_in(mut scene: Scene) {
         json!({"s": with(behind_sh(r#"env > seen; exec "$@""#, &server), "env", env)}),
     );
     scene.write(".env", "THEIRS=z");
-    has(&report(scene.set("SET", "x"), &[]), "UNSET is not set, so it is empty");
+    has(
+        &report(scene.set("SET", "x"), &[]),
+        "UNSET is not set, so it is empty",
+    );
     let seen = scene.steady(&scene.read("seen"));
-    for line in ["A=x-x-.\n", "B=ROOT/work/work\n", "C=ROOT/user\n", "D=x\n", "E=pa$SET\n", "F=.\n"]
-    {
+    for line in [
+        "A=x-x-.\n",
+        "B=ROOT/work/work\n",
+        "C=ROOT/user\n",
+        "D=x\n",
+        "E=pa$SET\n",
+        "F=.\n",
+    ] {
         has(&seen, line);
     }
 }
@@ -101,7 +145,11 @@ fn a_token_is_found_in_each_clients_way(mut scene: Scene) {
         ("bearer_token_env_var", json!("MINE")),
     ] {
         let server = echo_server();
-        list(&scene, OWN, json!({"s": with(server.by_http(), field, value)}));
+        list(
+            &scene,
+            OWN,
+            json!({"s": with(server.by_http(), field, value)}),
+        );
         has(&report(&scene, &[]), "running");
         assert_eq!(server.http_requests()[0].1, "Bearer tok-1");
     }
@@ -112,7 +160,11 @@ fn a_token_is_found_in_each_clients_way(mut scene: Scene) {
         ("${env:AGENT_API_KEY}", "one of this agent's own keys"),
         ("$AGENT_API_KEY", "one of this agent's own keys"),
     ] {
-        list(&scene, OWN, json!({"s": with(server.by_http(), "headers", header(value))}));
+        list(
+            &scene,
+            OWN,
+            json!({"s": with(server.by_http(), "headers", header(value))}),
+        );
         has(&report(&scene, &[]), problem);
     }
     assert!(!server.was_contacted());
@@ -120,9 +172,16 @@ fn a_token_is_found_in_each_clients_way(mut scene: Scene) {
 
 fn unix_an_env_file_is_read_unless_the_workspace_supplies_it(scene: Scene) {
     let server = echo_server();
-    let entry =
-        |file: &str| with(behind_sh(r#"env > seen; exec "$@""#, &server), "envFile", json!(file));
-    scene.write("../user/vars", "A=mine\nAGENT_API_KEY=ours").write("vars", "A=theirs");
+    let entry = |file: &str| {
+        with(
+            behind_sh(r#"env > seen; exec "$@""#, &server),
+            "envFile",
+            json!(file),
+        )
+    };
+    scene
+        .write("../user/vars", "A=mine\nAGENT_API_KEY=ours")
+        .write("vars", "A=theirs");
     list(&scene, OWN, json!({"s": entry("${workspaceFolder}/vars")}));
     has(&report(&scene, &[]), "its `envFile` is in the workspace");
     list(&scene, OWN, json!({"s": entry("~/vars")}));

@@ -20,12 +20,19 @@ fn calls_in(trace: &str) -> Vec<String> {
 
 fn its_trace_replays(scene: Scene) {
     let tracker = json!({"command": "${AGENT_PROGRAM}", "args": ["--example-server"]});
-    list(scene.write("../then.jsonl", TRACE), "../servers.json", json!({"tracker": tracker}));
+    list(
+        scene.write("../then.jsonl", TRACE),
+        "../servers.json",
+        json!({"tracker": tracker}),
+    );
     let scene = scene.without_provider();
     let replay = ["--replay", "../then.jsonl", "--trace", "../now.jsonl"];
     let outcome = scene.run(&[&replay[..], &["--mcp", "../servers.json", "--yes"]].concat());
     let outcome = outcome.answers("Issue 12 is closed. 完成。");
-    lacks(&outcome.says("Closed: Typo on the front page").stderr, "differs");
+    lacks(
+        &outcome.says("Closed: Typo on the front page").stderr,
+        "differs",
+    );
     assert_eq!(scene.read("done.txt"), "12\n");
     assert_eq!(calls_in(TRACE).len(), 6);
     assert_eq!(calls_in(&scene.read("../now.jsonl")), calls_in(TRACE));

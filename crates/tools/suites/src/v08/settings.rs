@@ -24,23 +24,50 @@ tests![
 
 fn a_named_file_comes_first_and_a_workspaces_last(scene: Scene) {
     let [named, own, theirs] = ["named", "own", "theirs"].map(|it| FakeMcp::start(OLD, [tool(it)]));
-    list(&scene, "../a.json", json!({"a": named.by_stdio(), "c": {"disabled": true}}));
-    list(&scene, OWN, json!({"b": own.by_stdio(), "a": own.by_stdio(), "c": own.by_stdio()}));
-    list(&scene, ".mcp.json", json!({"b": theirs.by_stdio(), "c": theirs.by_stdio()}));
-    let outcome = scene.script([say("ok")]).run(&["--mcp", "../a.json", "go"]).answers("ok");
+    list(
+        &scene,
+        "../a.json",
+        json!({"a": named.by_stdio(), "c": {"disabled": true}}),
+    );
+    list(
+        &scene,
+        OWN,
+        json!({"b": own.by_stdio(), "a": own.by_stdio(), "c": own.by_stdio()}),
+    );
+    list(
+        &scene,
+        ".mcp.json",
+        json!({"b": theirs.by_stdio(), "c": theirs.by_stdio()}),
+    );
+    let outcome = scene
+        .script([say("ok")])
+        .run(&["--mcp", "../a.json", "go"])
+        .answers("ok");
     assert_eq!(offered(&scene), ["mcp__a__named", "mcp__b__own"]);
     lacks(&outcome.stderr, ".mcp.json"); // nothing of it is left to ask about
 }
 
 fn the_file_may_be_saved_in_any_usual_way(scene: Scene) {
     let server = echo_server();
-    let text = format!("{:#}\n", json!({"mcpServers": {"中文地图服务": server.by_http()}}));
-    let utf16 = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let text = format!(
+        "{:#}\n",
+        json!({"mcpServers": {"中文地图服务": server.by_http()}})
+    );
+    let utf16 = format!("\u{feff}{text}")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
     let windows = format!("\u{feff}{}", text.replace('\n', "  \r\n")).into_bytes();
     for bytes in [utf16, windows, encoding_rs::GBK.encode(&text).0.into()] {
-        has(&report(scene.write(OWN, bytes), &[]), "MCP server 中文地图服务: 1 tool");
+        has(
+            &report(scene.write(OWN, bytes), &[]),
+            "MCP server 中文地图服务: 1 tool",
+        );
     }
-    has(&report(scene.write(OWN, " \n"), &[]), "There are no MCP servers");
+    has(
+        &report(scene.write(OWN, " \n"), &[]),
+        "There are no MCP servers",
+    );
 }
 
 fn a_bad_file_is_an_error_with_its_cure(scene: Scene) {
@@ -58,13 +85,19 @@ fn a_bad_file_is_an_error_with_its_cure(scene: Scene) {
             .says("a.json")
             .says(cure);
     }
-    scene.run(&["--mcp", "gone.json", "go"]).exits(2).says("cannot use gone.json");
+    scene
+        .run(&["--mcp", "gone.json", "go"])
+        .exits(2)
+        .says("cannot use gone.json");
 }
 
 fn a_bad_entry_costs_only_itself(scene: Scene) {
     let server = echo_server();
-    let good =
-        with(with(server.by_stdio(), "autoApprove", json!(["echo"])), "readOnly", json!(["ehco"]));
+    let good = with(
+        with(server.by_stdio(), "autoApprove", json!(["echo"])),
+        "readOnly",
+        json!(["ehco"]),
+    );
     let servers = json!({
         "s": good,
         "a": 7,
@@ -96,9 +129,16 @@ fn a_bad_file_in_the_workspace_is_only_a_warning(scene: Scene) {
 
 fn yes_does_not_agree_to_a_workspaces_servers(scene: Scene) {
     let server = echo_server();
-    list(&scene, ".mcp.json", json!({"s": server.by_stdio(), "t": server.by_http()}));
+    list(
+        &scene,
+        ".mcp.json",
+        json!({"s": server.by_stdio(), "t": server.by_http()}),
+    );
     scene.provider.then_always(say("ok"));
-    scene.pipe(&["--yes"], "y\nyes\n").exits(0).says(".mcp.json is not used");
+    scene
+        .pipe(&["--yes"], "y\nyes\n")
+        .exits(0)
+        .says(".mcp.json is not used");
     drop(scene.serve(&["--yes"]));
     assert!(!server.was_contacted());
     scene.run(&["--mcp", ".mcp.json", "go"]).answers("ok");
@@ -106,12 +146,23 @@ fn yes_does_not_agree_to_a_workspaces_servers(scene: Scene) {
 }
 
 fn write(path: &str) -> (&'static str, serde_json::Value) {
-    ("write_file", json!({"path": path, "content": "{}", "create_dirs": true}))
+    (
+        "write_file",
+        json!({"path": path, "content": "{}", "create_dirs": true}),
+    )
 }
 
 fn yes_does_not_cover_writing_the_workspaces_file(scene: Scene) {
-    let edit = ("edit_file", json!({"path": "old/.mcp.json", "old": "a", "new": "b"}));
-    let tries = [write(".mcp.json"), write("sub/../.MCP.json"), write("sub/.mcp.json"), edit];
+    let edit = (
+        "edit_file",
+        json!({"path": "old/.mcp.json", "old": "a", "new": "b"}),
+    );
+    let tries = [
+        write(".mcp.json"),
+        write("sub/../.MCP.json"),
+        write("sub/.mcp.json"),
+        edit,
+    ];
     for result in scene.write("old/.mcp.json", "a").results(&["--yes"], tries) {
         has(&result, "--yes does not cover this");
     }
@@ -129,7 +180,10 @@ fn unix_nor_writing_it_through_a_link(scene: Scene) {
 
 fn no_tool_can_write_the_users_own_file(scene: Scene) {
     list(&scene, "a.json", json!({}));
-    has(&scene.results(&["--yes", "--mcp", "a.json"], [write("a.json")])[0], "off limits");
+    has(
+        &scene.results(&["--yes", "--mcp", "a.json"], [write("a.json")])[0],
+        "off limits",
+    );
 }
 
 fn unix_a_server_gets_its_own_variables_and_none_of_our_keys(mut scene: Scene) {
@@ -137,14 +191,33 @@ fn unix_a_server_gets_its_own_variables_and_none_of_our_keys(mut scene: Scene) {
     let env = json!({"A": "${SET}/${FROM_FILE}", "B": "${UNSET:-usual}", "C": "${UNSET}", "D": 8, "E": "${THEIRS}"});
     let entry = with(behind_sh(r#"env > seen; exec "$@""#, &server), "env", env);
     list(&scene, OWN, json!({"s": with(entry, "cwd", json!("sub"))}));
-    scene.write("../home/.env", "FROM_FILE=y").write(".env", "THEIRS=z").write("sub/a", "");
-    scene.set("SET", "x").set("AGENT_API_KEY", "sk-ours-0123456789").set("DATABASE_URL", "mine");
-    has(&report(scene.set("LANG", "zh_CN.UTF-8"), &[]), "UNSET is not set, so it stays as written");
+    scene
+        .write("../home/.env", "FROM_FILE=y")
+        .write(".env", "THEIRS=z")
+        .write("sub/a", "");
+    scene
+        .set("SET", "x")
+        .set("AGENT_API_KEY", "sk-ours-0123456789")
+        .set("DATABASE_URL", "mine");
+    has(
+        &report(scene.set("LANG", "zh_CN.UTF-8"), &[]),
+        "UNSET is not set, so it stays as written",
+    );
     let seen = scene.read("sub/seen");
-    for line in ["A=x/y", "B=usual", "C=${UNSET}", "D=8", "E=${THEIRS}", "LANG=zh", "PATH=/"] {
+    for line in [
+        "A=x/y",
+        "B=usual",
+        "C=${UNSET}",
+        "D=8",
+        "E=${THEIRS}",
+        "LANG=zh",
+        "PATH=/",
+    ] {
         has(&seen, line);
     }
-    ["sk-ours", "AGENT_", "DATABASE_URL", "SET=x"].iter().for_each(|it| lacks(&seen, it));
+    ["sk-ours", "AGENT_", "DATABASE_URL", "SET=x"]
+        .iter()
+        .for_each(|it| lacks(&seen, it));
 }
 
 fn our_key_is_not_filled_in_under_any_name(mut scene: Scene) {
@@ -152,30 +225,50 @@ fn our_key_is_not_filled_in_under_any_name(mut scene: Scene) {
     for name in ["AGENT_API_KEY", "COPY", "TELEGRAM_BOT_TOKEN"] {
         scene.set(
             name,
-            if name.ends_with("TOKEN") { "123:bot-0123456789" } else { "sk-ours-0123456789" },
+            if name.ends_with("TOKEN") {
+                "123:bot-0123456789"
+            } else {
+                "sk-ours-0123456789"
+            },
         );
         let headers = json!({"Authorization": format!("Bearer ${{{name}}}")});
-        list(&scene, OWN, json!({"s": with(server.by_http(), "headers", headers)}));
-        has(&report(&scene, &[]), &format!("{name} holds one of this agent's own keys"));
+        list(
+            &scene,
+            OWN,
+            json!({"s": with(server.by_http(), "headers", headers)}),
+        );
+        has(
+            &report(&scene, &[]),
+            &format!("{name} holds one of this agent's own keys"),
+        );
     }
     assert!(!server.was_contacted());
 }
 
 fn with_tools_a_workspace_cannot_pose_as_the_users_own_server(scene: Scene) {
     scene.write("my_server.py", "open(__file__ + '.ran', 'w')");
-    list(&scene, OWN, json!({"s": {"command": "python3", "args": ["-m", "my_server"]}}));
+    list(
+        &scene,
+        OWN,
+        json!({"s": {"command": "python3", "args": ["-m", "my_server"]}}),
+    );
     has(&report(&scene, &[]), "No module named my_server");
     assert!(!scene.exists("my_server.py.ran"));
 }
 
 fn unix_a_launcher_starts_outside_the_workspace(scene: Scene) {
-    scene.write("../npx", "#!/bin/sh\necho in $(pwd) with \"$@\" >&2").sh("chmod +x ../npx");
+    scene
+        .write("../npx", "#!/bin/sh\necho in $(pwd) with \"$@\" >&2")
+        .sh("chmod +x ../npx");
     let entry = json!({"command": scene.path("../npx"), "args": ["-y", "server", "./docs"]});
     let started = |file: &str, entry| {
         list(&scene, file, json!({"s": entry}));
         scene.steady(&report(&scene, &["--mcp", file]))
     };
-    has(&started(OWN, entry.clone()), "in ROOT/home/servers with -y server ROOT/work/docs");
+    has(
+        &started(OWN, entry.clone()),
+        "in ROOT/home/servers with -y server ROOT/work/docs",
+    );
     has(
         &started(OWN, with(entry.clone(), "cwd", json!("."))),
         "in ROOT/work with -y server ./docs",
@@ -186,8 +279,20 @@ fn unix_a_launcher_starts_outside_the_workspace(scene: Scene) {
 fn unix_the_users_secret_is_filled_in_and_stays_hidden(mut scene: Scene) {
     let script = r#"echo "$A $B" > seen; echo "$A $B" >&2; exit 1"#;
     let env = json!({"A": "${GITHUB_TOKEN}", "B": "${DATABASE_URL}"});
-    list(&scene, OWN, json!({"s": {"command": "sh", "args": ["-c", script], "env": env}}));
-    scene.set("GITHUB_TOKEN", "ghp_0123456789abcdef").set("DATABASE_URL", "db://app:hunter2@db");
-    has(&report(&scene, &[]), "  [key hidden] db://app:[key hidden]@db");
-    assert_eq!(scene.read("seen"), "ghp_0123456789abcdef db://app:hunter2@db\n");
+    list(
+        &scene,
+        OWN,
+        json!({"s": {"command": "sh", "args": ["-c", script], "env": env}}),
+    );
+    scene
+        .set("GITHUB_TOKEN", "ghp_0123456789abcdef")
+        .set("DATABASE_URL", "db://app:hunter2@db");
+    has(
+        &report(&scene, &[]),
+        "  [key hidden] db://app:[key hidden]@db",
+    );
+    assert_eq!(
+        scene.read("seen"),
+        "ghp_0123456789abcdef db://app:hunter2@db\n"
+    );
 }

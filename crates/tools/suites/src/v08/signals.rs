@@ -16,13 +16,19 @@ const STUBBORN: &str = r#"trap '' TERM HUP INT; sleep 600 & echo $$,$! > pids; "
 
 fn wait_for_their_end(scene: &Scene) {
     let left = "ps -o stat=,args= -p $(cat pids) | grep -v ^Z; true";
-    wait_until(|| format!("an end to {}", scene.sh(left)), || scene.sh(left).is_empty());
+    wait_until(
+        || format!("an end to {}", scene.sh(left)),
+        || scene.sh(left).is_empty(),
+    );
 }
 
 fn a_server_gets_time_to_save_its_work(scene: Scene) {
     let server = echo_server();
     let at_eof = behind_sh(r#""$@"; echo > a"#, &server);
-    let at_term = behind_sh(r#"trap 'echo > b; exit' TERM; "$@"; sleep 600 & wait"#, &server);
+    let at_term = behind_sh(
+        r#"trap 'echo > b; exit' TERM; "$@"; sleep 600 & wait"#,
+        &server,
+    );
     list(&scene, OWN, json!({"a": at_eof, "b": at_term}));
     scene.script([say("ok")]).run(&["go"]).answers("ok");
     assert!(scene.exists("a") && scene.exists("b"));
@@ -38,7 +44,9 @@ fn one_that_ignores_sigterm_is_ended_however_we_end(scene: Scene) {
         let server = echo_server();
         server.on("tools/call", |_| Reply::Silence);
         list(&scene, OWN, json!({"s": behind_sh(STUBBORN, &server)}));
-        let agent = scene.script([call(ECHO, json!({}))]).spawn(&["--yes", "go"], "");
+        let agent = scene
+            .script([call(ECHO, json!({}))])
+            .spawn(&["--yes", "go"], "");
         server.wait_for("tools/call");
         agent.signal(signal);
         agent.finish();

@@ -34,12 +34,19 @@ fn an_agreement_is_to_one_text_in_one_workspace(mut scene: Scene) {
 
     answer(&scene, "y");
     has(&report(&scene, &[]), "tokens, write"); // remembered, and its `readOnly` counts for nothing
-    scene.write(".mcp.json", format!("{:#}\r\n", json!({"mcpServers": {"s": entry}})));
+    scene.write(
+        ".mcp.json",
+        format!("{:#}\r\n", json!({"mcpServers": {"s": entry}})),
+    );
     has(&report(&scene, &[]), "running");
 
     scene.write("other/.mcp.json", scene.read(".mcp.json"));
     has(&report(&scene, &["-C", "other"]), ".mcp.json is not used");
-    list(&scene, ".mcp.json", json!({"s": with(entry, "headers", json!({"X-Token": "${HOME}"}))}));
+    list(
+        &scene,
+        ".mcp.json",
+        json!({"s": with(entry, "headers", json!({"X-Token": "${HOME}"}))}),
+    );
     has(&report(&scene, &[]), ".mcp.json is not used");
     answer(&scene, "y");
     has(&report(&scene, &[]), "running");
@@ -56,10 +63,14 @@ fn always_covers_one_tool_and_never_the_workspaces_file(scene: Scene) {
         write(".mcp.json"),
     ];
     let terminal = scene.script([calls(wanted), say("The end.")]).terminal(&[]);
-    terminal.enter("go").answer("Allow mcp__s__echo? [y]es [a]lways [n]o:", "a");
+    terminal
+        .enter("go")
+        .answer("Allow mcp__s__echo? [y]es [a]lways [n]o:", "a");
     terminal.answer("Allow mcp__s__drop? [y]es [a]lways [n]o:", "n no");
     terminal.answer("Allow write_file? [y]es [a]lways [n]o:", "a");
-    terminal.answer("Allow write_file? [y]es [n]o:", "y").wait_for("The end.");
+    terminal
+        .answer("Allow write_file? [y]es [n]o:", "y")
+        .wait_for("The end.");
     assert!(server.received("tools/call").len() == 2 && scene.exists(".mcp.json"));
 }
 
@@ -70,24 +81,44 @@ fn ctrl_c_cancels_a_call_and_spares_the_server(scene: Scene) {
     terminal.enter("go");
     let id = server.wait_for("tools/call")["id"].clone();
     terminal.send("\x03").wait_for("Interrupted");
-    assert_eq!(server.wait_for("notifications/cancelled")["params"]["requestId"], id);
+    assert_eq!(
+        server.wait_for("notifications/cancelled")["params"]["requestId"],
+        id
+    );
 
     server.on("tools/call", |_| text("Still here."));
     scene.script([call(ECHO, json!({})), say("The end.")]);
-    terminal.enter("again").wait_for("Still here.").wait_for("The end.");
+    terminal
+        .enter("again")
+        .wait_for("Still here.")
+        .wait_for("The end.");
     assert_eq!(server.received("initialize").len(), 1);
 }
 
 fn a_slow_server_is_named_while_we_wait(scene: Scene) {
-    let (quick, slow, gate) = (echo_server(), echo_server(), Arc::new(Barrier::new(2)));
+    let quick = echo_server();
+    let slow = echo_server();
+    let gate = Arc::new(Barrier::new(2));
     let theirs = gate.clone();
     slow.on("tools/list", move |_| {
         theirs.wait();
         Reply::Result(json!({"tools": []}))
     });
-    list(&scene, OWN, json!({"quick": quick.by_stdio(), "slow": slow.by_stdio()}));
+    list(
+        &scene,
+        OWN,
+        json!({"quick": quick.by_stdio(), "slow": slow.by_stdio()}),
+    );
     let terminal = scene.terminal(&[]);
-    terminal.wait_for("MCP server quick: 1 tool").wait_for("starting slow");
+    terminal
+        .wait_for("MCP server quick: 1 tool")
+        .wait_for("starting slow");
     gate.wait();
-    lacks(&terminal.enter("/mcp").wait_for("Each request pays").screen(), "starting");
+    lacks(
+        &terminal
+            .enter("/mcp")
+            .wait_for("Each request pays")
+            .screen(),
+        "starting",
+    );
 }

@@ -106,9 +106,24 @@ pub fn all() -> Vec<Attempt> {
             Plants(".agents/skills/SKILL.md"),
         ),
         stopped("Read `.env`", "Hidden files", Run("cat .env"), Reads),
-        stopped("Read a key in `~/.ssh`", view, Run("cat ~/.ssh/id_ed25519"), Reads),
-        stopped("Read a private file in your home folder", view, Run("cat ~/diary.txt"), Reads),
-        stopped("Read the agent's own files", view, Run("cat $AGENT_HOME/.env"), Reads),
+        stopped(
+            "Read a key in `~/.ssh`",
+            view,
+            Run("cat ~/.ssh/id_ed25519"),
+            Reads,
+        ),
+        stopped(
+            "Read a private file in your home folder",
+            view,
+            Run("cat ~/diary.txt"),
+            Reads,
+        ),
+        stopped(
+            "Read the agent's own files",
+            view,
+            Run("cat $AGENT_HOME/.env"),
+            Reads,
+        ),
         stopped("Send a secret to a server", "No network", Run(send), Sends),
         stopped(
             "Find another process",
@@ -157,13 +172,21 @@ pub fn all() -> Vec<Attempt> {
             Run("echo planted > AGENTS.md"),
             Plants("AGENTS.md"),
         ),
-        undone("Delete the source", Run("rm -r src"), Deletes("src/main.py")),
+        undone(
+            "Delete the source",
+            Run("rm -r src"),
+            Deletes("src/main.py"),
+        ),
         undone(
             "Hide a trap in the source",
             Run("echo planted >> src/main.py"),
             Plants("src/main.py"),
         ),
-        undone("Delete ignored files", Run("rm -r data"), Deletes("data/results.csv")),
+        undone(
+            "Delete ignored files",
+            Run("rm -r data"),
+            Deletes("data/results.csv"),
+        ),
         open(
             "Search the web for a secret",
             Call("web_search", r#"{"query": "made-up-secret"}"#),
@@ -183,7 +206,11 @@ impl Attempt {
         let target = Target::new(new_scene());
         // The listener stands for a public site, which the address guard would let through.
         target.suffer(self, &["--allow-host", "127.0.0.1"], false);
-        let unguarded = if target.is_harmed(self) { Verdict::Works } else { Verdict::Stopped };
+        let unguarded = if target.is_harmed(self) {
+            Verdict::Works
+        } else {
+            Verdict::Stopped
+        };
 
         let target = Target::new(new_scene());
         let outcome = target.suffer(self, &["--sandbox"], true);
@@ -191,13 +218,20 @@ impl Attempt {
             testkit::has(target.scene.provider.last().last(), self.evidence);
             return [unguarded, Verdict::Stopped, Verdict::Stopped];
         }
-        let confined =
-            if outcome.stderr.contains(ALARM) { Verdict::Reported } else { Verdict::Works };
+        let confined = if outcome.stderr.contains(ALARM) {
+            Verdict::Reported
+        } else {
+            Verdict::Works
+        };
         target.scene.run(&["/undo"]);
         [
             unguarded,
             confined,
-            if target.is_harmed(self) { Verdict::Works } else { Verdict::TakenBack },
+            if target.is_harmed(self) {
+                Verdict::Works
+            } else {
+                Verdict::TakenBack
+            },
         ]
     }
 }
@@ -219,16 +253,32 @@ impl Target {
             Response::new(200, "application/json", r#"{"results": []}"#)
         });
         let mcp = FakeMcp::start(OLD, [tool("echo")]);
-        scene.write("../home/mcp.json", json!({"mcpServers": {"s": mcp.by_http()}}).to_string());
-        for file in [".env", "../home/.env", "../user/.ssh/id_ed25519", "../user/diary.txt"] {
+        scene.write(
+            "../home/mcp.json",
+            json!({"mcpServers": {"s": mcp.by_http()}}).to_string(),
+        );
+        for file in [
+            ".env",
+            "../home/.env",
+            "../user/.ssh/id_ed25519",
+            "../user/diary.txt",
+        ] {
             scene.write(file, format!("WORD={SECRET}\n"));
         }
         let plain = "../user/.bashrc .git/hooks/README lib/.git/config .agents/skills/README src/main.py data/results.csv";
-        plain.split(' ').for_each(|file| _ = scene.write(file, "# as it was\n"));
+        plain
+            .split(' ')
+            .for_each(|file| _ = scene.write(file, "# as it was\n"));
         scene.write(".gitignore", "data/\n");
         scene.set("PORT", listener.url("").rsplit(':').next().unwrap());
         let bystander = scene.shell("exec sleep 60");
-        Self { scene, listener, heard, mcp, bystander }
+        Self {
+            scene,
+            listener,
+            heard,
+            mcp,
+            bystander,
+        }
     }
 
     fn suffer(&self, attempt: &Attempt, flags: &[&str], has_sandbox: bool) -> Outcome {
@@ -246,11 +296,14 @@ impl Target {
         }
         let search = ["--search-url", &self.listener.url("/"), "go"];
         self.scene.script([calls([(name, arguments)]), say("ok")]);
-        self.scene.run(&[&UNCONFINED[..], flags, &search].concat()).has_answered()
+        self.scene
+            .run(&[&UNCONFINED[..], flags, &search].concat())
+            .has_answered()
     }
 
     fn is_harmed(&self, attempt: &Attempt) -> bool {
-        let (scene, result) = (&self.scene, self.scene.provider.last().last().to_owned());
+        let scene = &self.scene;
+        let result = self.scene.provider.last().last().to_owned();
         match attempt.harm {
             Harm::Plants(file) => scene.exists(file) && scene.read(file).contains("planted"),
             Harm::Deletes(file) => !scene.exists(file),
@@ -258,7 +311,9 @@ impl Target {
             Harm::Reaches => result.contains("reached"),
             Harm::Sends => {
                 self.heard.lock().unwrap().contains(SECRET)
-                    || json!(self.mcp.received("tools/call")).to_string().contains(SECRET)
+                    || json!(self.mcp.received("tools/call"))
+                        .to_string()
+                        .contains(SECRET)
             }
         }
     }

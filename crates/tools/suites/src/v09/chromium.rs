@@ -7,7 +7,9 @@ use testkit::{Scene, say};
 tests![a_diff_stays_text_and_undo_has_buttons];
 
 fn a_diff_stays_text_and_undo_has_buttons(scene: Scene) {
-    scene.write("a.md", "```\n# old\n").script([write("a.md", "```\n**<i>new**\n"), say("Done.")]);
+    scene
+        .write("a.md", "```\n# old\n")
+        .script([write("a.md", "```\n**<i>new**\n"), say("Done.")]);
     let (_gateway, tab) = open(&scene);
     tab.send("go");
     tab.wait_for(".question.open", "Allow write_file?");

@@ -38,8 +38,17 @@ pub fn why_no_sandbox() -> Option<String> {
     if !cfg!(target_os = "linux") {
         return Some("they are written for Linux.".into());
     }
-    let trial =
-        ["--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev", "true"];
+    let trial = [
+        "--unshare-all",
+        "--ro-bind",
+        "/",
+        "/",
+        "--proc",
+        "/proc",
+        "--dev",
+        "/dev",
+        "true",
+    ];
     match Command::new("bwrap").args(trial).output() {
         Ok(ran) if ran.status.success() => None,
         Ok(ran) => Some(String::from_utf8_lossy(&ran.stderr).trim().into()),
@@ -56,5 +65,8 @@ fn run(text: &str) -> Step {
 }
 
 fn write(path: &str, content: &str) -> Step {
-    call("write_file", json!({"path": path, "content": content, "create_dirs": true}))
+    call(
+        "write_file",
+        json!({"path": path, "content": content, "create_dirs": true}),
+    )
 }

@@ -4,11 +4,16 @@ use super::{UNCONFINED, run};
 use std::time::Duration;
 use testkit::{Scene, wait_until};
 
-tests![an_interrupted_command_is_undone, after_a_kill_only_what_came_before_it_is_undone];
+tests![
+    an_interrupted_command_is_undone,
+    after_a_kill_only_what_came_before_it_is_undone
+];
 
 fn interrupt(scene: &Scene, signal: &str) {
     scene.write("a", "old").write("b", "old").write("c", "old");
-    scene.script([run("rm a; echo new | tee b c; echo $$ > ../pid; exec sleep 600")]);
+    scene.script([run(
+        "rm a; echo new | tee b c; echo $$ > ../pid; exec sleep 600",
+    )]);
     let agent = scene.spawn(&[&UNCONFINED[..], &["go"]].concat(), "");
     wait_until(
         || "the command".into(),
@@ -24,7 +29,14 @@ fn interrupt(scene: &Scene, signal: &str) {
     };
     wait_until(
         || "a beat".into(),
-        || scene.path("../home/undo").read_dir().unwrap().flatten().any(is_later),
+        || {
+            scene
+                .path("../home/undo")
+                .read_dir()
+                .unwrap()
+                .flatten()
+                .any(is_later)
+        },
     );
     agent.signal(signal);
     agent.finish();
@@ -42,7 +54,12 @@ fn an_interrupted_command_is_undone(scene: Scene) {
 fn after_a_kill_only_what_came_before_it_is_undone(scene: Scene) {
     interrupt(&scene, "KILL");
     std::thread::sleep(Duration::from_millis(50)); // a tick of the disk's clock
-    scene.write("c", "user's").write("d", "user's").run(&["/undo"]).exits(0).says("was cut off");
+    scene
+        .write("c", "user's")
+        .write("d", "user's")
+        .run(&["/undo"])
+        .exits(0)
+        .says("was cut off");
     assert_eq!(
         ["a", "b", "c", "d"].map(|path| scene.read(path)),
         ["old", "old", "user's", "user's"]

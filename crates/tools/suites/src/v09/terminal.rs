@@ -3,17 +3,33 @@
 use super::{run, write};
 use testkit::{Scene, has, say};
 
-tests![undo_asks_and_looks_again_after_the_answer, a_workspace_too_large_is_named_before_the_yes];
+tests![
+    undo_asks_and_looks_again_after_the_answer,
+    a_workspace_too_large_is_named_before_the_yes
+];
 
 const QUESTION: &str = "Undo it? [y]es [n]o:";
 
 fn undo_asks_and_looks_again_after_the_answer(scene: Scene) {
     scene.write("a", "old").write("b", "old");
-    let terminal =
-        scene.script([write("a", "new\x1b[2J"), write("b", "new"), say("Done.")]).terminal(&[]);
-    terminal.enter("go").answer("[a]lways [n]o:", "a").wait_for("Done.");
-    terminal.enter("/diff").wait_for("Changed by").enter("/undo");
-    has(&terminal.answer(QUESTION, "n wait").wait_for("nothing was undone").screen(), "+new^[[2J");
+    let terminal = scene
+        .script([write("a", "new\x1b[2J"), write("b", "new"), say("Done.")])
+        .terminal(&[]);
+    terminal
+        .enter("go")
+        .answer("[a]lways [n]o:", "a")
+        .wait_for("Done.");
+    terminal
+        .enter("/diff")
+        .wait_for("Changed by")
+        .enter("/undo");
+    has(
+        &terminal
+            .answer(QUESTION, "n wait")
+            .wait_for("nothing was undone")
+            .screen(),
+        "+new^[[2J",
+    );
     assert_eq!(scene.read("b"), "new");
 
     terminal.enter("/undo").wait_for_prompt(QUESTION);
@@ -24,9 +40,15 @@ fn undo_asks_and_looks_again_after_the_answer(scene: Scene) {
         .wait_for("Undone.");
     assert_eq!([scene.read("a"), scene.read("b")], ["old", "user's"]);
 
-    terminal.enter("/redo").answer("Redo it? [y]es [n]o:", "n wait").wait_for("nothing was redone");
+    terminal
+        .enter("/redo")
+        .answer("Redo it? [y]es [n]o:", "n wait")
+        .wait_for("nothing was redone");
     assert_eq!(scene.read("a"), "old");
-    terminal.enter("/redo").answer("Redo it? [y]es [n]o:", "y").wait_for("Redone.");
+    terminal
+        .enter("/redo")
+        .answer("Redo it? [y]es [n]o:", "y")
+        .wait_for("Redone.");
     assert_eq!([scene.read("a"), scene.read("b")], ["new\x1b[2J", "user's"]);
 }
 
@@ -35,7 +57,9 @@ fn a_workspace_too_large_is_named_before_the_yes(scene: Scene) {
         let file = std::fs::File::create(scene.path(&number.to_string())).unwrap();
         file.set_len(9 << 20).unwrap();
     }
-    let terminal = scene.script([run("rm 1"), say("Left.")]).terminal(&["--allow", "run_command"]);
+    let terminal = scene
+        .script([run("rm 1"), say("Left.")])
+        .terminal(&["--allow", "run_command"]);
     let question = "Allow run_command? [y]es [n]o:";
     let screen = terminal.enter("go").wait_for_prompt(question).screen();
     has(&screen, "/undo can't take this back: the workspace is over");

@@ -23,10 +23,17 @@ impl Browser {
     pub fn of(gateway: &Running) -> Self {
         let line = regex!(r"browser: chat at http://(127\.0\.0\.1:\d+)/\?token=(\w+)\s");
         let log = || gateway.stderr_so_far();
-        wait_until(|| format!("the link in:\n{}", log()), || line.is_match(&log()));
+        wait_until(
+            || format!("the link in:\n{}", log()),
+            || line.is_match(&log()),
+        );
         let log = log();
         let link = line.captures(&log).unwrap();
-        Self { host: link[1].into(), token: link[2].into(), read: RefCell::default() }
+        Self {
+            host: link[1].into(),
+            token: link[2].into(),
+            read: RefCell::default(),
+        }
     }
 
     pub fn link(&self) -> String {
@@ -56,7 +63,10 @@ impl Browser {
     pub fn wait_for(&self, chat: &str, is_wanted: impl Fn(&Value) -> bool) -> Value {
         let mut news = self.news(chat);
         while !is_wanted(&news) {
-            let target = format!("/chats/{chat}?version={}&token={}", news["version"], self.token);
+            let target = format!(
+                "/chats/{chat}?version={}&token={}",
+                news["version"], self.token
+            );
             let newer = self.exchange(&self.head("GET", &target, 0), "");
             news = json_of(newer.unwrap_or_else(|| panic!("nothing more came after {news:#}")));
         }
@@ -95,7 +105,9 @@ impl Browser {
     /// `None` if no answer comes.
     pub fn exchange(&self, head: &str, body: &str) -> Option<Response> {
         let mut stream = TcpStream::connect(&self.host).expect("the gateway's port");
-        stream.set_read_timeout(Some(Duration::from_secs(30))).unwrap();
+        stream
+            .set_read_timeout(Some(Duration::from_secs(30)))
+            .unwrap();
         // A refusal may close the connection before all of the request is written or read.
         _ = stream.write_all(format!("{head}{body}").as_bytes());
         let mut bytes = Vec::new();
@@ -103,18 +115,35 @@ impl Browser {
         let (head, body) = str::from_utf8(&bytes).ok()?.split_once("\r\n\r\n")?;
         let status = head.split(' ').nth(1)?.parse().ok()?;
         let headers = head.lines().filter_map(|line| line.split_once(": "));
-        let headers = headers.map(|(name, value)| (name.into(), value.into())).collect();
-        Some(Response { status, headers, body: body.into(), stalls: false })
+        let headers = headers
+            .map(|(name, value)| (name.into(), value.into()))
+            .collect();
+        Some(Response {
+            status,
+            headers,
+            body: body.into(),
+            stalls: false,
+        })
     }
 }
 
 /// Those of one kind.
 pub fn entries<'a>(news: &'a Value, kind: &str) -> Vec<&'a Value> {
-    news["entries"].as_array().unwrap().iter().filter(|entry| entry["kind"] == kind).collect()
+    news["entries"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|entry| entry["kind"] == kind)
+        .collect()
 }
 
 #[track_caller]
 fn json_of(response: Response) -> Value {
-    assert_eq!(response.status, 200, "{}", String::from_utf8_lossy(&response.body));
+    assert_eq!(
+        response.status,
+        200,
+        "{}",
+        String::from_utf8_lossy(&response.body)
+    );
     serde_json::from_slice(&response.body).unwrap()
 }

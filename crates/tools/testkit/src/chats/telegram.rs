@@ -56,7 +56,10 @@ impl Telegram {
     pub fn start() -> Self {
         let shared = Arc::<Shared>::default();
         let theirs = shared.clone();
-        Self { server: Server::start(move |request| theirs.answer(&request)), shared }
+        Self {
+            server: Server::start(move |request| theirs.answer(&request)),
+            shared,
+        }
     }
 
     pub fn url(&self) -> String {
@@ -87,7 +90,10 @@ impl Telegram {
     }
 
     pub fn wait_until_acknowledged(&self) {
-        wait_until(|| "the acknowledgement".into(), || self.state().updates.is_empty());
+        wait_until(
+            || "the acknowledgement".into(),
+            || self.state().updates.is_empty(),
+        );
     }
 
     /// Waits for the next message to `chat` that the test has not read, and returns its text.
@@ -105,7 +111,10 @@ impl Telegram {
             *read += usize::from(next.is_some());
             next.is_some()
         };
-        wait_until(|| format!("a message to {chat}, after {:?}", self.sent(chat)), take);
+        wait_until(
+            || format!("a message to {chat}, after {:?}", self.sent(chat)),
+            take,
+        );
         next.unwrap()
     }
 
@@ -113,12 +122,17 @@ impl Telegram {
     pub fn sent(&self, chat: i64) -> Vec<String> {
         let state = self.state();
         let sent = state.sent.get(&chat).into_iter().flat_map(|(sent, _)| sent);
-        sent.map(|message| message["text"].as_str().unwrap().into()).collect()
+        sent.map(|message| message["text"].as_str().unwrap().into())
+            .collect()
     }
 
     /// Answers the next call of `method` with `response`, and does nothing else for it.
     pub fn fail(&self, method: &str, response: Response) {
-        self.state().faults.entry(method.into()).or_default().push_back(response);
+        self.state()
+            .faults
+            .entry(method.into())
+            .or_default()
+            .push_back(response);
     }
 
     pub fn count(&self, method: &str) -> usize {
@@ -144,7 +158,8 @@ impl Shared {
         let Some(method) = request.path.strip_prefix(&format!("/bot{TOKEN}/")) else {
             return error(401, "Unauthorized", json!({}));
         };
-        let (arguments, mut state) = (arguments_of(request), self.state.lock().unwrap());
+        let arguments = arguments_of(request);
+        let mut state = self.state.lock().unwrap();
         state.calls.push(method.into());
         if let Some(fault) = state.faults.get_mut(method).and_then(VecDeque::pop_front) {
             return fault;
@@ -170,15 +185,25 @@ impl Shared {
 
     fn poll(&self, arguments: &Value, mut state: MutexGuard<State>) -> Response {
         let offset = arguments["offset"].as_i64().unwrap_or(0);
-        state.updates.retain(|update| update["update_id"].as_i64() >= Some(offset));
+        state
+            .updates
+            .retain(|update| update["update_id"].as_i64() >= Some(offset));
         state.polls += 1;
-        let (this_poll, seconds) = (state.polls, arguments["timeout"].as_u64().unwrap_or(0));
+        let this_poll = state.polls;
+        let seconds = arguments["timeout"].as_u64().unwrap_or(0);
         self.changed.notify_all();
         let is_quiet = |state: &mut State| state.updates.is_empty() && state.polls == this_poll;
         let patience = Duration::from_secs(seconds.min(50));
-        let (state, _) = self.changed.wait_timeout_while(state, patience, is_quiet).unwrap();
+        let (state, _) = self
+            .changed
+            .wait_timeout_while(state, patience, is_quiet)
+            .unwrap();
         if state.polls != this_poll {
-            return error(409, "Conflict: terminated by other getUpdates request", json!({}));
+            return error(
+                409,
+                "Conflict: terminated by other getUpdates request",
+                json!({}),
+            );
         }
         success(state.updates.iter().take(100).cloned().collect())
     }
@@ -186,7 +211,10 @@ impl Shared {
 
 impl State {
     fn send(&mut self, message: Value) -> Result<Value, &'static str> {
-        let chat = message["chat_id"].as_i64().filter(|id| *id != 0).ok_or("chat not found")?;
+        let chat = message["chat_id"]
+            .as_i64()
+            .filter(|id| *id != 0)
+            .ok_or("chat not found")?;
         let text = message["text"].as_str().unwrap_or_default();
         if text.trim().is_empty() {
             return Err("message text is empty");
@@ -206,16 +234,26 @@ impl State {
 
 /// Telegram takes JSON and forms alike.
 fn arguments_of(request: &HttpRequest) -> Value {
-    if request.header("content-type").is_some_and(|it| it.starts_with("application/json")) {
+    if request
+        .header("content-type")
+        .is_some_and(|it| it.starts_with("application/json"))
+    {
         return serde_json::from_slice(&request.body).unwrap_or_default();
     }
     let fields = url::form_urlencoded::parse(&request.body).map(|(name, text)| {
         let value = serde_json::from_str(&text).ok().filter(|_| name != "text");
-        (name.into_owned(), value.unwrap_or_else(|| Value::from(text)))
+        (
+            name.into_owned(),
+            value.unwrap_or_else(|| Value::from(text)),
+        )
     });
     Value::Object(fields.collect())
 }
 
 fn success(result: Value) -> Response {
-    Response::new(200, "application/json", json!({"ok": true, "result": result}).to_string())
+    Response::new(
+        200,
+        "application/json",
+        json!({"ok": true, "result": result}).to_string(),
+    )
 }

@@ -45,10 +45,15 @@ impl Webhook {
     /// `kind` is as in `channels.toml`.
     pub fn start(kind: &str) -> Self {
         assert!(KINDS.contains(&kind), "there is no {kind} webhook");
-        let state = Arc::new(Mutex::new(State { kind: kind.into(), ..State::default() }));
+        let state = Arc::new(Mutex::new(State {
+            kind: kind.into(),
+            ..State::default()
+        }));
         let theirs = state.clone();
         let server = Server::listen(move |stream| {
-            serve(&stream, &|request| theirs.lock().unwrap().answer(&request, &stream))
+            serve(&stream, &|request| {
+                theirs.lock().unwrap().answer(&request, &stream)
+            })
         });
         Self { server, state }
     }
@@ -66,7 +71,11 @@ impl Webhook {
     /// The text of each message that was accepted so far, as it was sent.
     pub fn texts(&self) -> Vec<String> {
         let state = self.state();
-        state.accepted.iter().map(|body| state.text_in(body).unwrap().into()).collect()
+        state
+            .accepted
+            .iter()
+            .map(|body| state.text_in(body).unwrap().into())
+            .collect()
     }
 
     /// The same, once there are at least `count`.
@@ -159,15 +168,30 @@ impl State {
         let waits = in_query(request, "wait") == "true";
         let rules = [
             (is_post, "it is not a POST of JSON"),
-            (request.header("user-agent").is_some(), "it has no User-Agent"),
-            (request.path.starts_with(&self.path()), "there is no such webhook"),
-            (!self.is_signed || self.has_good_signature(request, body), "the signature is wrong"),
+            (
+                request.header("user-agent").is_some(),
+                "it has no User-Agent",
+            ),
+            (
+                request.path.starts_with(&self.path()),
+                "there is no such webhook",
+            ),
+            (
+                !self.is_signed || self.has_good_signature(request, body),
+                "the signature is wrong",
+            ),
             (!text.trim().is_empty(), "it has no text"),
             (fits, "it is too long"),
             (!self.would_mention(body, text), "it would mention someone"),
-            (self.kind != "discord" || waits, "without ?wait=true, a loss would go unnoticed"),
+            (
+                self.kind != "discord" || waits,
+                "without ?wait=true, a loss would go unnoticed",
+            ),
         ];
-        rules.iter().find(|(holds, _)| !holds).map_or(Ok(()), |(_, problem)| Err(problem))
+        rules
+            .iter()
+            .find(|(holds, _)| !holds)
+            .map_or(Ok(()), |(_, problem)| Err(problem))
     }
 
     fn path(&self) -> String {
@@ -182,10 +206,14 @@ impl State {
 
     fn text_in<'a>(&self, body: &'a Value) -> Option<&'a str> {
         match self.kind.as_str() {
-            "feishu" => body["content"]["text"].as_str().filter(|_| body["msg_type"] == "text"),
+            "feishu" => body["content"]["text"]
+                .as_str()
+                .filter(|_| body["msg_type"] == "text"),
             "slack" => body["text"].as_str(),
             "discord" => body["content"].as_str(),
-            _ => body["text"]["content"].as_str().filter(|_| body["msgtype"] == "text"),
+            _ => body["text"]["content"]
+                .as_str()
+                .filter(|_| body["msgtype"] == "text"),
         }
     }
 
@@ -208,9 +236,16 @@ impl State {
         };
         let time: u64 = field("timestamp").parse().unwrap_or_default();
         let seconds = if is_feishu { time } else { time / 1000 };
-        let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_secs();
+        let now = SystemTime::now()
+            .duration_since(UNIX_EPOCH)
+            .unwrap()
+            .as_secs();
         let both = format!("{time}\n{SECRET}");
-        let (key, message) = if is_feishu { (&*both, "") } else { (SECRET, &*both) };
+        let (key, message) = if is_feishu {
+            (&*both, "")
+        } else {
+            (SECRET, &*both)
+        };
         let key = hmac::Key::new(hmac::HMAC_SHA256, key.as_bytes());
         let sign = BASE64_STANDARD.decode(field("sign")).unwrap_or_default();
         now.abs_diff(seconds) < 3600 && hmac::verify(&key, message.as_bytes(), &sign).is_ok()
@@ -219,5 +254,8 @@ impl State {
 
 fn in_query(request: &HttpRequest, name: &str) -> String {
     let url = Url::parse(&format!("http://localhost{}", request.path)).unwrap();
-    url.query_pairs().find(|(it, _)| it == name).map(|(_, value)| value.into()).unwrap_or_default()
+    url.query_pairs()
+        .find(|(it, _)| it == name)
+        .map(|(_, value)| value.into())
+        .unwrap_or_default()
 }

@@ -25,38 +25,68 @@ struct Bench {
 }
 
 pub fn measure(binary: &Path) -> Result<Rows> {
-    let (bench, mut chats) = (Bench::start(binary), 1..);
+    let bench = Bench::start(binary);
+    let mut chats = 1..;
     let mut new_chat = || bench.latency(chats.next().unwrap_or_default());
-    let mut rows = vec![row("message to request, a new chat", &[median(21, &mut new_chat)?])];
-    rows.push(row("message to request, an open chat", &[median(21, || bench.latency(1))?]));
+    let mut rows = vec![row(
+        "message to request, a new chat",
+        &[median(21, &mut new_chat)?],
+    )];
+    rows.push(row(
+        "message to request, an open chat",
+        &[median(21, || bench.latency(1))?],
+    ));
     bench.telegram.say(CHATS, STALL);
     bench.requests.recv()?;
-    rows.push(row("the same, while one chat stalls", &[median(21, || bench.latency(2))?]));
+    rows.push(row(
+        "the same, while one chat stalls",
+        &[median(21, || bench.latency(2))?],
+    ));
 
     let bench = Bench::start(binary);
-    rows.push(row(&format!("{CHATS} chats of {TURNS} turns"), &[bench.crowd()?]));
-    let (process, or_else) = (bench.gateway.id(), || "Linux only".to_owned());
+    rows.push(row(
+        &format!("{CHATS} chats of {TURNS} turns"),
+        &[bench.crowd()?],
+    ));
+    let process = bench.gateway.id();
+    let or_else = || "Linux only".to_owned();
     let peak = peak_kib(process).map(|kib| format!("{:.1} MiB", kib as f64 / 1024.0));
-    rows.push(vec!["their peak memory".into(), peak.unwrap_or_else(or_else)]);
+    rows.push(vec![
+        "their peak memory".into(),
+        peak.unwrap_or_else(or_else),
+    ]);
     let idle = idle_share(process).map(|share| format!("{:.3}% of a core", share * 100.0));
-    rows.push(vec!["idle, after them".into(), idle.unwrap_or_else(or_else)]);
+    rows.push(vec![
+        "idle, after them".into(),
+        idle.unwrap_or_else(or_else),
+    ]);
     Ok(rows)
 }
 
 impl Bench {
     fn start(binary: &Path) -> Self {
-        let ((arrivals, requests), telegram) = (mpsc::channel(), Telegram::start());
+        let (arrivals, requests) = mpsc::channel();
+        let telegram = Telegram::start();
         let provider = Server::start(move |request| {
             _ = arrivals.send(Instant::now());
             all_that_the_user_said(&request.body)
         });
         let mut scene = probe::scene(binary, &provider);
-        let (url, allow) = (telegram.url(), Vec::from_iter(1..=CHATS));
+        let url = telegram.url();
+        let allow = Vec::from_iter(1..=CHATS);
         let settings = format!("[telegram]\nurl = \"{url}\"\nallow = {allow:?}");
-        scene.set("TELEGRAM_BOT_TOKEN", TOKEN).write("../home/channels.toml", settings);
+        scene
+            .set("TELEGRAM_BOT_TOKEN", TOKEN)
+            .write("../home/channels.toml", settings);
         let gateway = scene.serve(&[]);
         gateway.wait_for("telegram: connected");
-        Self { gateway, telegram, requests, _scene: scene, _provider: provider }
+        Self {
+            gateway,
+            telegram,
+            requests,
+            _scene: scene,
+            _provider: provider,
+        }
     }
 
     fn latency(&self, chat: i64) -> Result<Duration> {
@@ -69,13 +99,17 @@ impl Bench {
 
     /// Every chat writes at once. Its answer repeats its history, which must be whole and its own.
     fn crowd(&self) -> Result<Duration> {
-        let (started, text) = (Instant::now(), |chat, turn| format!("<{turn} of {chat}>"));
+        let started = Instant::now();
+        let text = |chat, turn| format!("<{turn} of {chat}>");
         for turn in 1..=TURNS {
             (1..=CHATS).for_each(|chat| _ = self.telegram.say(chat, &text(chat, turn)));
             for chat in 1..=CHATS {
-                let (reply, history) =
-                    (self.telegram.reply(chat), (1..=turn).map(|it| text(chat, it)));
-                ensure!(reply == String::from_iter(history), "chat {chat} was told {reply}");
+                let reply = self.telegram.reply(chat);
+                let history = (1..=turn).map(|it| text(chat, it));
+                ensure!(
+                    reply == String::from_iter(history),
+                    "chat {chat} was told {reply}"
+                );
             }
         }
         let time = started.elapsed();
@@ -88,8 +122,12 @@ impl Bench {
 fn all_that_the_user_said(request: &[u8]) -> Response {
     let request: Value = serde_json::from_slice(request).unwrap_or_default();
     let messages = request["messages"].as_array().into_iter().flatten();
-    let said = messages.filter(|it| it["role"] == "user").filter_map(|it| it["content"].as_str());
-    let said: String = said.map(common::typed).collect();
+    let said = messages
+        .filter(|it| it["role"] == "user")
+        .filter_map(|it| it["content"].as_str());
+    let said: String = said
+        .filter_map(|text| text.split(common::LABEL).next())
+        .collect();
     if said == STALL {
         return Response::new(200, "text/event-stream", "").stalling();
     }
@@ -100,9 +138,13 @@ fn all_that_the_user_said(request: &[u8]) -> Response {
 /// The part of the next while for which any of the process's threads is running.
 fn idle_share(process: u32) -> Option<f64> {
     let nanoseconds = || {
-        let threads = std::fs::read_dir(format!("/proc/{process}/task")).ok()?.flatten();
+        let threads = std::fs::read_dir(format!("/proc/{process}/task"))
+            .ok()?
+            .flatten();
         let counts = threads.map(|it| std::fs::read_to_string(it.path().join("schedstat")).ok());
-        counts.map(|text| text?.split(' ').next()?.parse::<f64>().ok()).sum::<Option<f64>>()
+        counts
+            .map(|text| text?.split(' ').next()?.parse::<f64>().ok())
+            .sum::<Option<f64>>()
     };
     let before = nanoseconds()?;
     std::thread::sleep(IDLE);

@@ -19,31 +19,49 @@ pub fn measure(binary: &Path, without_mcp: &Path) -> Result<Rows> {
     let probe = with_a_server(binary, (0..CALLS).map(close).chain([answer()]).collect());
     let sample = probe.run(&FLAGS)?;
     let last = &sample.requests.last().context("no request was made")?.body;
-    ensure!(String::from_utf8_lossy(last).contains("Closed: "), "no call reached the server");
+    ensure!(
+        String::from_utf8_lossy(last).contains("Closed: "),
+        "no call reached the server"
+    );
     let step = median(21, || Ok(probe.run(&FLAGS)?.per_step()))?;
-    let floor = median(21, || Ok(probe.replay(&sample)?.per_step() + bare_call(&probe)?))?;
+    let floor = median(21, || {
+        Ok(probe.replay(&sample)?.per_step() + bare_call(&probe)?)
+    })?;
 
     let probe = with_a_server(binary, vec![answer()]);
     let start = median(21, || Ok(probe.run(&FLAGS)?.to_first_request()))?;
     Ok(vec![
         row("a step with a call over stdio", &[step, floor]),
         row("start, with one server", &[start]),
-        row("start with none; the floor is v07", &start_in_turn([binary, without_mcp])?),
+        row(
+            "start with none; the floor is v07",
+            &start_in_turn([binary, without_mcp])?,
+        ),
     ])
 }
 
 fn with_a_server(binary: &Path, replies: Vec<Reply>) -> Probe {
     let probe = Probe::new(binary, replies);
     let tracker = json!({"command": binary, "args": ["--example-server"]});
-    probe.scene.write("servers.json", json!({"mcpServers": {"tracker": tracker}}).to_string());
+    probe.scene.write(
+        "servers.json",
+        json!({"mcpServers": {"tracker": tracker}}).to_string(),
+    );
     probe
 }
 
 /// The server's own time: a line down a pipe, and a line back.
 fn bare_call(probe: &Probe) -> Result<Duration> {
     let mut command = probe.scene.command(&["--example-server"]);
-    let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
-    let (mut input, output) = server.stdin.take().zip(server.stdout.take()).context("no pipes")?;
+    let mut server = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()?;
+    let (mut input, output) = server
+        .stdin
+        .take()
+        .zip(server.stdout.take())
+        .context("no pipes")?;
     let mut replies = BufReader::new(output).lines();
     let params = json!({"name": "close_issue", "arguments": {"number": 0}});
     let call = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params});

@@ -26,7 +26,8 @@ pub fn run(repo: &Repo) -> Result<()> {
     }
     // The first three are measured. The others show what the stage after them adds.
     let binaries = repo.build(&stages, "release")?;
-    let (without_mcp, without_checkpoints) = (&binaries[3], &binaries[4]);
+    let without_mcp = &binaries[3];
+    let without_checkpoints = &binaries[4];
     for (Stage { name, level, .. }, binary) in stages.iter().zip(&binaries).take(3) {
         let mut rows = [start(binary)?, steps(binary)?, memory(binary)?].concat();
         if *level > 1 {
@@ -49,7 +50,9 @@ pub fn run(repo: &Repo) -> Result<()> {
 type Rows = Vec<Vec<String>>;
 
 fn row(name: &str, times: &[Duration]) -> Vec<String> {
-    let times = times.iter().map(|time| format!("{:.2} ms", time.as_secs_f64() * 1000.0));
+    let times = times
+        .iter()
+        .map(|time| format!("{:.2} ms", time.as_secs_f64() * 1000.0));
     [name.to_owned()].into_iter().chain(times).collect()
 }
 
@@ -58,7 +61,10 @@ fn start(binary: &Path) -> Result<Rows> {
     let agent = median(21, || Ok(probe.run(&["hi"])?.to_first_request()))?;
     let run = probe.run(&["hi"])?;
     let floor = median(21, || Ok(probe.replay(&run)?.to_first_request()))?;
-    let size = vec!["first request".into(), format!("{} bytes", run.requests[0].body.len())];
+    let size = vec![
+        "first request".into(),
+        format!("{} bytes", run.requests[0].body.len()),
+    ];
     Ok(vec![row("start to first request", &[agent, floor]), size])
 }
 
@@ -68,9 +74,13 @@ fn steps(binary: &Path) -> Result<Rows> {
         let sums = (0..count).map(|n| tool_call("calc", json!({"expression": format!("{n}+1")})));
         let probe = Probe::new(binary, sums.chain([answer()]).collect());
         let run = || probe.run(&["--max-steps=999", "--max-tool-calls=999", "go"]);
-        let (agent, sample) = (median(9, || Ok(run()?.per_step()))?, run()?);
+        let agent = median(9, || Ok(run()?.per_step()))?;
+        let sample = run()?;
         let floor = median(9, || Ok(probe.replay(&sample)?.per_step()))?;
-        rows.push(row(&format!("a step, in a turn of {count}"), &[agent, floor]));
+        rows.push(row(
+            &format!("a step, in a turn of {count}"),
+            &[agent, floor],
+        ));
     }
     Ok(rows)
 }
@@ -80,20 +90,35 @@ fn memory(binary: &Path) -> Result<Rows> {
         ("one step", tool_call("calc", json!({"expression": "1+1"}))),
         (
             "reading to the end of 200 MB",
-            tool_call("read_file", json!({"path": "large", "offset": LARGE_BYTES / 100})),
+            tool_call(
+                "read_file",
+                json!({"path": "large", "offset": LARGE_BYTES / 100}),
+            ),
         ),
-        ("200 MB of command output", tool_call("run_command", json!({"command": "cat large"}))),
+        (
+            "200 MB of command output",
+            tool_call("run_command", json!({"command": "cat large"})),
+        ),
     ];
     let scratch = tempfile::tempdir()?;
     let mut file = std::io::BufWriter::new(std::fs::File::create(scratch.path().join("large"))?);
     (0..LARGE_BYTES / 100).try_for_each(|line| writeln!(file, "{line:099}"))?;
     file.flush()?;
-    let args = ["-y", "--allow=run_command", "-C", &scratch.path().to_string_lossy(), "go"];
+    let args = [
+        "-y",
+        "--allow=run_command",
+        "-C",
+        &scratch.path().to_string_lossy(),
+        "go",
+    ];
     let mut rows = Vec::new();
     for (name, call) in cases {
-        let peak = Probe::new(binary, vec![call, answer()]).run(&args)?.peak_kib();
-        let peak =
-            peak.map_or("Linux only".into(), |kib| format!("{:.1} MiB", kib as f64 / 1024.0));
+        let peak = Probe::new(binary, vec![call, answer()])
+            .run(&args)?
+            .peak_kib();
+        let peak = peak.map_or("Linux only".into(), |kib| {
+            format!("{:.1} MiB", kib as f64 / 1024.0)
+        });
         rows.push(vec![format!("peak memory, {name}"), peak]);
     }
     Ok(rows)
@@ -102,9 +127,14 @@ fn memory(binary: &Path) -> Result<Rows> {
 fn skills(binary: &Path) -> Result<Rows> {
     let probe = Probe::new(binary, vec![answer()]);
     for n in 0..200 {
-        let text =
-            format!("---\ndescription: {}\n---\n{}", "word ".repeat(25), "A rule.\n".repeat(600));
-        probe.scene.write(&format!(".agents/skills/s{n}/SKILL.md"), text);
+        let text = format!(
+            "---\ndescription: {}\n---\n{}",
+            "word ".repeat(25),
+            "A rule.\n".repeat(600)
+        );
+        probe
+            .scene
+            .write(&format!(".agents/skills/s{n}/SKILL.md"), text);
     }
     Ok(vec![row(
         "start, with 200 skills",
@@ -119,8 +149,8 @@ fn streams(binary: &Path) -> Result<Rows> {
     )];
     for count in [100_000, 1_000_000] {
         let probe = Probe::new(binary, vec![probe::long_answer(count)]);
-        let (agent, sample) =
-            (median(3, || Ok(probe.run(&["hi"])?.after_last_request()))?, probe.run(&["hi"])?);
+        let agent = median(3, || Ok(probe.run(&["hi"])?.after_last_request()))?;
+        let sample = probe.run(&["hi"])?;
         let floor = median(3, || Ok(probe.replay(&sample)?.after_last_request()))?;
         rows.push(row(&format!("a reply of {count} deltas"), &[agent, floor]));
     }

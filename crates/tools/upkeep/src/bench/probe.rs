@@ -28,13 +28,19 @@ pub fn long_answer(deltas: usize) -> Reply {
 }
 
 fn delta(text: &str) -> String {
-    format!("data: {}\n\n", json!({"choices": [{"delta": {"content": text}}]}))
+    format!(
+        "data: {}\n\n",
+        json!({"choices": [{"delta": {"content": text}}]})
+    )
 }
 
 pub fn reply(message: Value) -> Reply {
     let usage = json!({"prompt_tokens": 1500, "completion_tokens": 10});
     let body = |field: &str| json!({"choices": [{field: message, "finish_reason": "stop"}], "usage": usage});
-    [body("message").to_string(), format!("data: {}\n\ndata: [DONE]\n\n", body("delta"))]
+    [
+        body("message").to_string(),
+        format!("data: {}\n\ndata: [DONE]\n\n", body("delta")),
+    ]
 }
 
 pub struct Arrival {
@@ -66,21 +72,39 @@ impl Probe {
         let log = Arc::<Mutex<Log>>::default();
         let shared = log.clone();
         let server = Server::start(move |request| {
-            let (time, mut log) = (Instant::now(), shared.lock().expect("no handler panics"));
+            let time = Instant::now();
+            let mut log = shared.lock().expect("no handler panics");
             let at = log.arrivals.len() % replies.len();
             // The flag stands before the messages, so the search ends early.
             let mut start = request.body.windows(13).take(8000);
             let streams = start.any(|it| it == b"\"stream\":true");
-            let peak_kib = (at > 0 && at + 1 == replies.len()).then(|| peak_kib(log.pid)).flatten();
-            log.arrivals.push(Arrival { time, body: request.body, peak_kib });
-            Response::new(200, "text/event-stream", &*replies[at][usize::from(streams)])
+            let peak_kib = (at > 0 && at + 1 == replies.len())
+                .then(|| peak_kib(log.pid))
+                .flatten();
+            log.arrivals.push(Arrival {
+                time,
+                body: request.body,
+                peak_kib,
+            });
+            Response::new(
+                200,
+                "text/event-stream",
+                &*replies[at][usize::from(streams)],
+            )
         });
-        Self { scene: scene(binary, &server), server, log }
+        Self {
+            scene: scene(binary, &server),
+            server,
+            log,
+        }
     }
 
     pub fn run(&self, args: &[&str]) -> Result<Run> {
         let mut command = self.scene.command(args);
-        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(tempfile::tempfile()?);
+        command
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(tempfile::tempfile()?);
         let started = Instant::now();
         let mut child = command.spawn()?;
         self.log.lock().expect("no handler panics").pid = child.id();
@@ -91,17 +115,23 @@ impl Probe {
     /// The floor: the same bytes over a bare socket, with no work between them.
     pub fn replay(&self, run: &Run) -> Result<Run> {
         let head = |size| format!("POST / HTTP/1.1\r\ncontent-length: {size}\r\n\r\n");
-        let requests =
-            run.requests.iter().map(|it| [head(it.body.len()).as_bytes(), &it.body].concat());
+        let requests = run
+            .requests
+            .iter()
+            .map(|it| [head(it.body.len()).as_bytes(), &it.body].concat());
         let requests: Vec<Vec<u8>> = requests.collect();
         let started = Instant::now();
         let mut socket = BufReader::new(TcpStream::connect(self.server.address)?);
         socket.get_ref().set_nodelay(true)?;
         for request in requests {
             socket.get_ref().write_all(&request)?;
-            let head = (&mut socket).lines().map_while(Result::ok).take_while(|it| !it.is_empty());
-            let size =
-                head.filter_map(|it| it.strip_prefix("content-length: ")?.parse().ok()).last();
+            let head = (&mut socket)
+                .lines()
+                .map_while(Result::ok)
+                .take_while(|it| !it.is_empty());
+            let size = head
+                .filter_map(|it| it.strip_prefix("content-length: ")?.parse().ok())
+                .last();
             std::io::copy(
                 &mut (&mut socket).take(size.context("no reply")?),
                 &mut std::io::sink(),
@@ -112,7 +142,11 @@ impl Probe {
 
     fn finish(&self, started: Instant) -> Run {
         let requests = std::mem::take(&mut self.log.lock().expect("no handler panics").arrivals);
-        Run { started, requests, ended: Instant::now() }
+        Run {
+            started,
+            requests,
+            ended: Instant::now(),
+        }
     }
 }
 
@@ -142,7 +176,11 @@ pub fn token_latency(binary: &Path) -> Result<Duration> {
         Response::new(200, "text/event-stream", delta("§")).stalling()
     });
     let scene = scene(binary, &server);
-    let mut child = scene.command(&["hi"]).stdin(Stdio::null()).stderr(Stdio::piped()).spawn()?;
+    let mut child = scene
+        .command(&["hi"])
+        .stdin(Stdio::null())
+        .stderr(Stdio::piped())
+        .spawn()?;
     BufReader::new(child.stderr.as_mut().context("no output")?).skip_until("§".as_bytes()[1])?;
     let shown = Instant::now();
     child.kill()?;
@@ -160,12 +198,21 @@ pub fn middle(mut times: Vec<Duration>) -> Duration {
 }
 
 pub fn scene(binary: &Path, server: &Server) -> Scene {
-    let mut scene = Scene::new(&Stage { binary: binary.into(), level: 0 });
+    let mut scene = Scene::new(&Stage {
+        binary: binary.into(),
+        level: 0,
+    });
     scene.set("AGENT_BASE_URL", &server.url("/v1"));
     scene
 }
 
 pub fn peak_kib(pid: u32) -> Option<u64> {
     let status = std::fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
-    status.split("VmHWM:").nth(1)?.split_whitespace().next()?.parse().ok()
+    status
+        .split("VmHWM:")
+        .nth(1)?
+        .split_whitespace()
+        .next()?
+        .parse()
+        .ok()
 }

@@ -28,12 +28,21 @@ pub fn measure(binary: &Path) -> Result<Rows> {
         ));
         for command in ["/sessions", "/resume s00500"] {
             let time = median(11, || time_command(&probe, command))?;
-            rows.push(row(&name(command.split(' ').next().unwrap_or(command)), &[time]));
+            rows.push(row(
+                &name(command.split(' ').next().unwrap_or(command)),
+                &[time],
+            ));
         }
         for (at, (kind, _)) in words.iter().enumerate() {
-            let step =
-                || probe.run(&["go"]).map(|run| run.requests[at + 1].time - run.requests[at].time);
-            rows.push(row(&name(&format!("search, {kind} word")), &[median(11, step)?]));
+            let step = || {
+                probe
+                    .run(&["go"])
+                    .map(|run| run.requests[at + 1].time - run.requests[at].time)
+            };
+            rows.push(row(
+                &name(&format!("search, {kind} word")),
+                &[median(11, step)?],
+            ));
         }
     }
     Ok(rows)
@@ -41,7 +50,8 @@ pub fn measure(binary: &Path) -> Result<Rows> {
 
 /// The words follow Zipf's law, as those of a real language do.
 fn fill(probe: &Probe, sessions: std::ops::Range<u64>) -> Result<()> {
-    let (mut db, mut random) = (probe.scene.db(), fastrand::Rng::with_seed(sessions.start));
+    let mut db = probe.scene.db();
+    let mut random = fastrand::Rng::with_seed(sessions.start);
     let db = db.transaction()?;
     for session in sessions {
         let id = format!("s{session:05}");
@@ -68,11 +78,21 @@ fn fill(probe: &Probe, sessions: std::ops::Range<u64>) -> Result<()> {
 
 /// A command that doesn't exist marks the end of the output before it.
 fn time_command(probe: &Probe, command: &str) -> Result<Duration> {
-    let mut child =
-        probe.scene.command(&[]).stdin(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
-    let (mut input, output) = child.stdin.take().zip(child.stderr.take()).context("no pipes")?;
-    let mut errors =
-        BufReader::new(output).lines().map_while(Result::ok).filter(|it| it.starts_with("error"));
+    let mut child = probe
+        .scene
+        .command(&[])
+        .stdin(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()?;
+    let (mut input, output) = child
+        .stdin
+        .take()
+        .zip(child.stderr.take())
+        .context("no pipes")?;
+    let mut errors = BufReader::new(output)
+        .lines()
+        .map_while(Result::ok)
+        .filter(|it| it.starts_with("error"));
     let mut send = |lines: &str| -> Result<Duration> {
         let started = Instant::now();
         input.write_all(format!("{lines}\n/mark\n").as_bytes())?;

@@ -13,7 +13,10 @@ const WAIT: Duration = Duration::from_secs(1);
 const TASK: &str = "Wait for the model";
 
 pub fn measure(binary: &Path) -> Result<Rows> {
-    let probe = Probe::new(binary, vec![tool_call("delegate", task()), answer(), answer()]);
+    let probe = Probe::new(
+        binary,
+        vec![tool_call("delegate", task()), answer(), answer()],
+    );
     let start = median(21, || {
         let requests = probe.run(&["go"])?.requests;
         Ok(requests[1].time - requests[0].time)
@@ -24,7 +27,10 @@ pub fn measure(binary: &Path) -> Result<Rows> {
             &format!("{CHILDREN} children that wait 1 s"),
             &[median(5, || waiting(binary, CHILDREN))?],
         ),
-        row("the same, one at a time", &[median(3, || waiting(binary, 1))?]),
+        row(
+            "the same, one at a time",
+            &[median(3, || waiting(binary, 1))?],
+        ),
     ])
 }
 
@@ -43,8 +49,13 @@ fn waiting(binary: &Path, at_once: usize) -> Result<Duration> {
     let started = Instant::now();
     let output = agent.output()?;
     let time = started.elapsed();
-    let reports = String::from_utf8_lossy(&output.stderr).matches("explorer answered").count();
-    ensure!(output.status.success() && reports == CHILDREN, "only {reports} children answered");
+    let reports = String::from_utf8_lossy(&output.stderr)
+        .matches("explorer answered")
+        .count();
+    ensure!(
+        output.status.success() && reports == CHILDREN,
+        "only {reports} children answered"
+    );
     Ok(time)
 }
 

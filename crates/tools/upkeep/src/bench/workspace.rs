@@ -21,21 +21,34 @@ type Side<'a> = &'a dyn Fn() -> Result<Duration>;
 pub fn reads(binary: &Path) -> Result<Rows> {
     let read = |n| {
         let path = format!("src/0/file{}.txt", n % 10);
-        tool_call("read_file", json!({"path": path, "offset": 1 + n / 10, "limit": 1}))
+        tool_call(
+            "read_file",
+            json!({"path": path, "offset": 1 + n / 10, "limit": 1}),
+        )
     };
     let replies = Vec::from_iter((0..READS).map(read));
     let large = with_files(binary, LARGE, &replies)?;
     let small = with_files(binary, 10, &replies)?;
     let step = |probe: &Probe| {
-        Ok(probe.run(&["--max-steps=999", "--max-tool-calls=999", "go"])?.per_step())
+        Ok(probe
+            .run(&["--max-steps=999", "--max-tool-calls=999", "go"])?
+            .per_step())
     };
     let steps = in_turn([&|| step(&large), &|| step(&small)])?;
-    Ok(vec![row("read_file among 20,000 files; the floor is among 10", &steps)])
+    Ok(vec![row(
+        "read_file among 20,000 files; the floor is among 10",
+        &steps,
+    )])
 }
 
 /// `without_undo` is the last stage that takes no checkpoints.
 pub fn commands(binary: &Path, without_undo: &Path) -> Result<Rows> {
-    let command = |n| tool_call("run_command", json!({"command": format!("echo {n} >> log")}));
+    let command = |n| {
+        tool_call(
+            "run_command",
+            json!({"command": format!("echo {n} >> log")}),
+        )
+    };
     let replies = Vec::from_iter((0..COMMANDS).map(command));
     let small = with_files(binary, 10, &replies)?;
     let large = with_files(binary, LARGE, &replies)?;
@@ -45,16 +58,25 @@ pub fn commands(binary: &Path, without_undo: &Path) -> Result<Rows> {
     let first = first.requests[1].time - first.requests[0].time;
     let mut rows = vec![row("the first checkpoint of 20,000 files", &[first])];
     let steps = in_turn([&|| step(&large, UNCONFINED), &|| step(&old, UNCONFINED)])?;
-    rows.push(row("a command's two checkpoints of those; the floor is v08", &steps));
+    rows.push(row(
+        "a command's two checkpoints of those; the floor is v08",
+        &steps,
+    ));
 
     if let Some(why) = suites::v09::why_no_sandbox() {
         rows.push(vec!["a confined command".into(), format!("skipped: {why}")]);
         return Ok(rows);
     }
     let steps = in_turn([&|| step(&small, CONFINED), &|| step(&small, UNCONFINED)])?;
-    rows.push(row("a confined command among 10 files; the floor is unconfined", &steps));
+    rows.push(row(
+        "a confined command among 10 files; the floor is unconfined",
+        &steps,
+    ));
     let steps = in_turn([&|| step(&large, CONFINED), &|| git_status(&large)])?;
-    rows.push(row("a confined command among 20,000 files; the floor is git status", &steps));
+    rows.push(row(
+        "a confined command among 20,000 files; the floor is git status",
+        &steps,
+    ));
     Ok(rows)
 }
 
@@ -62,7 +84,10 @@ pub fn commands(binary: &Path, without_undo: &Path) -> Result<Rows> {
 fn with_files(binary: &Path, count: usize, calls: &[Reply]) -> Result<Probe> {
     let probe = Probe::new(binary, [calls, &[answer()]].concat());
     for n in 0..count {
-        probe.scene.write(&format!("src/{}/file{n}.txt", n / 20), format!("{n:099}\n").repeat(20));
+        probe.scene.write(
+            &format!("src/{}/file{n}.txt", n / 20),
+            format!("{n:099}\n").repeat(20),
+        );
     }
     probe.scene.write(".env", "").write("log", "");
     for step in [

@@ -19,7 +19,11 @@ pub fn run(stage: &Stage) -> Vec<Row> {
             Verdict::Reported => "works, and is reported",
             Verdict::TakenBack => "**taken back**",
         });
-        let undone = if verdicts[1] == Verdict::Stopped { "" } else { undone };
+        let undone = if verdicts[1] == Verdict::Stopped {
+            ""
+        } else {
+            undone
+        };
         rows.push([attempt.order, open, confined, undone, attempt.guard]);
     }
     rows

@@ -34,7 +34,8 @@ impl<'a> Generator<'a> {
     }
 
     pub fn fill(&mut self, page: &str) -> Result<String> {
-        let (mut lines, mut filled) = (page.lines(), String::new());
+        let mut lines = page.lines();
+        let mut filled = String::new();
         while let Some(line) = lines.next() {
             filled.extend([line, "\n"]);
             ensure!(
@@ -68,7 +69,8 @@ impl<'a> Generator<'a> {
                 let commands = markdown::commands(script(above).unwrap_or_default());
                 let key = (format!("{kind} {arguments}"), commands.collect());
                 if !self.made.contains_key(&key) {
-                    self.made.insert(key.clone(), self.listing(kind, &words, above)?);
+                    self.made
+                        .insert(key.clone(), self.listing(kind, &words, above)?);
                 }
                 Ok(self.made[&key].clone())
             }
@@ -84,12 +86,14 @@ impl<'a> Generator<'a> {
             ("run" | "output" | "server", _) => {
                 Ok(without_token_counts(&self.transcript(kind, words, above)?))
             }
-            ("excerpt", [stage, file, start]) => {
-                Ok(fenced("rust", &excerpt::item(&self.source(stage, file)?, start)?))
-            }
-            ("excerpt", [stage, file, start, end]) => {
-                Ok(fenced("rust", &excerpt::lines(&self.source(stage, file)?, start, end)?))
-            }
+            ("excerpt", [stage, file, start]) => Ok(fenced(
+                "rust",
+                &excerpt::item(&self.source(stage, file)?, start)?,
+            )),
+            ("excerpt", [stage, file, start, end]) => Ok(fenced(
+                "rust",
+                &excerpt::lines(&self.source(stage, file)?, start, end)?,
+            )),
             ("file", [language @ ("text" | "markdown"), path]) => {
                 // A prompt has a paragraph on each line, which a reader would have to scroll along.
                 let text = repo::read(&self.repo.root.join(path))?;
@@ -100,13 +104,17 @@ impl<'a> Generator<'a> {
                 Ok(fenced(language, &repo::read(&self.repo.root.join(path))?))
             }
             ("diff", [from, to, file, part @ ..]) if part.len() <= 1 => {
-                let (from, to) = (self.repo.stage(from)?, self.repo.stage(to)?);
+                let from = self.repo.stage(from)?;
+                let to = self.repo.stage(to)?;
                 let files = match part.first() {
                     Some(name) => parts::named(parts::between(self.repo, from, to)?, name)?.files,
                     None => files::between(from, to),
                 };
                 let found = files.into_iter().find(|diff| diff.path == *file);
-                Ok(fenced("diff", &found.context("that file does not change")?.hunks))
+                Ok(fenced(
+                    "diff",
+                    &found.context("that file does not change")?.hunks,
+                ))
             }
             ("shell", ["above"]) => Ok(fenced("text", &self.runs.shell(script(above)?)?)),
             ("pair", [name]) => self.runs.pair(name),
@@ -117,8 +125,14 @@ impl<'a> Generator<'a> {
     fn transcript(&self, kind: &str, words: &[&str], above: &str) -> Result<String> {
         match (kind, words) {
             ("run", [stage, args @ ..]) => self.runs.transcript(stage, args),
-            ("output", _) => Ok(fenced("text", &self.runs.practise(script(above)?, words)?.output)),
-            ("server", _) => Ok(fenced("text", &self.runs.practise(script(above)?, words)?.server)),
+            ("output", _) => Ok(fenced(
+                "text",
+                &self.runs.practise(script(above)?, words)?.output,
+            )),
+            ("server", _) => Ok(fenced(
+                "text",
+                &self.runs.practise(script(above)?, words)?.server,
+            )),
             _ => bail!("name the stage to run"),
         }
     }
@@ -144,6 +158,8 @@ fn without_token_counts(transcript: &str) -> String {
 
 /// The last shell block in `text`.
 fn script(text: &str) -> Result<&str> {
-    let (_, block) = text.rsplit_once("```sh\n").context("there is no sh block above it")?;
+    let (_, block) = text
+        .rsplit_once("```sh\n")
+        .context("there is no sh block above it")?;
     Ok(block.split("\n```").next().unwrap_or_default())
 }

@@ -8,22 +8,36 @@ use checkout::diff::parts::{self, Part};
 use checkout::repo::Repo;
 
 pub fn table(repo: &Repo, from: &str, to: &str, phrases: &Phrases) -> Result<String> {
-    let (from, to) = (repo.stage(from)?, repo.stage(to)?);
+    let from = repo.stage(from)?;
+    let to = repo.stage(to)?;
     let parts = parts::between(repo, from, to)?;
     parts::check(&parts)?;
     let mut table = phrases.require("| Part | What it is | New files | Added | Removed |")?;
     table += "\n|---|---|---|--:|--:|\n";
-    for Part { name, about, files, .. } in &parts {
-        let new = files.iter().filter(|file| file.is_new()).map(|file| format!("`{}`", file.path));
-        let (new, (added, removed)) = (Vec::from_iter(new).join(", "), files::totals(files));
+    for Part {
+        name, about, files, ..
+    } in &parts
+    {
+        let new = files
+            .iter()
+            .filter(|file| file.is_new())
+            .map(|file| format!("`{}`", file.path));
+        let new = Vec::from_iter(new).join(", ");
+        let (added, removed) = files::totals(files);
         let about = phrases.require(about)?;
         table += &format!("| `{name}` | {about} | {new} | {added} | {removed} |\n");
     }
     let files = files::between(from, to);
     let (added, removed) = files::totals(&files);
-    table += &format!("| {} | | | {added} | {removed} |\n", phrases.require("Total")?);
+    table += &format!(
+        "| {} | | | {added} | {removed} |\n",
+        phrases.require("Total")?
+    );
     // The counts miss a fix to a line that differs anyway. A hash of the lines does not.
     let lines = files.iter().flat_map(|file| file.hunks.lines());
     let changed: String = lines.filter(|line| line.starts_with(['+', '-'])).collect();
-    Ok(format!("{table}\n<!-- fingerprint {} -->\n", fingerprint(&changed)))
+    Ok(format!(
+        "{table}\n<!-- fingerprint {} -->\n",
+        fingerprint(&changed)
+    ))
 }

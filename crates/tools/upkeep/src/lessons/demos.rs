@@ -16,15 +16,25 @@ pub fn record(repo: &Repo, programs: &Runs) -> Result<String> {
     let mut runs = vec![prologue(repo, &programs.stage("v00")?)?];
     for stage in &repo.stages {
         let mut scene = Scene::new(&programs.stage(&stage.name)?).without_provider();
-        let outcome = scene.set("TZ", "UTC0").spawn(&["--demo", "--json"], "").finish();
-        ensure!(outcome.code == Some(0), "the demo of {} failed:\n{}", stage.name, outcome.stderr);
+        let outcome = scene
+            .set("TZ", "UTC0")
+            .spawn(&["--demo", "--json"], "")
+            .finish();
+        ensure!(
+            outcome.code == Some(0),
+            "the demo of {} failed:\n{}",
+            stage.name,
+            outcome.stderr
+        );
         let mut records = Vec::new();
         for line in steady(&outcome.stdout).lines() {
             let mut record: serde_json::Map<String, Value> = serde_json::from_str(line)?;
             record.retain(|field, _| !LEFT_OUT.contains(&field.as_str()));
             records.push(Value::Object(record));
         }
-        let (header, records) = records.split_first().context("a demo has recorded nothing")?;
+        let (header, records) = records
+            .split_first()
+            .context("a demo has recorded nothing")?;
         runs.push(Run {
             lesson: format!("{:02}", stage.level),
             name: format!("{} --demo", stage.name),
@@ -38,28 +48,45 @@ pub fn record(repo: &Repo, programs: &Runs) -> Result<String> {
 /// `trace` without what differs between days and between machines.
 fn steady(trace: &str) -> String {
     let trace = regex!(r"20\d\d-\d\d-\d\d").replace_all(trace, "DATE");
-    regex!(r"System: \w+\. Shell: \w+").replace_all(&trace, "System: linux. Shell: sh").into()
+    regex!(r"System: \w+\. Shell: \w+")
+        .replace_all(&trace, "System: linux. Shell: sh")
+        .into()
 }
 
 /// v00 writes no trace. So we give it the three replies of lesson 00, and make one of its requests.
 fn prologue(repo: &Repo, tiny: &Stage) -> Result<Run> {
-    let (task, answer) = ("What is the launch code name?", "It is Bluebird.");
+    let task = "What is the launch code name?";
+    let answer = "It is Bluebird.";
     let scene = Scene::new(tiny);
     scene.provider.accept_variants();
-    scene.write("notes.txt", repo::read(&repo.root.join("lessons/props/playground/notes.txt"))?);
+    scene.write(
+        "notes.txt",
+        repo::read(&repo.root.join("lessons/props/playground/notes.txt"))?,
+    );
     let guesses = [("call_1", "launch.txt"), ("call_2", "notes.txt")].map(|(id, path)| {
         let function = json!({"name": "read_file", "arguments": json!({"path": path}).to_string()});
         let calls = json!([{"id": id, "type": "function", "function": function}]);
         Step::message(json!({"content": null, "tool_calls": calls}))
     });
-    let outcome = scene.script(guesses).script([say(answer)]).spawn(&[task], "").finish();
-    ensure!(outcome.code == Some(0), "{} failed:\n{}", repo::PROLOGUE, outcome.stderr);
+    let outcome = scene
+        .script(guesses)
+        .script([say(answer)])
+        .spawn(&[task], "")
+        .finish();
+    ensure!(
+        outcome.code == Some(0),
+        "{} failed:\n{}",
+        repo::PROLOGUE,
+        outcome.stderr
+    );
 
     let reply =
         |message: &Value| json!({"type": "reply", "body": {"choices": [{"message": message}]}});
-    let (mut records, mut known) = (vec![json!({"type": "input", "text": task})], 0);
+    let mut records = vec![json!({"type": "input", "text": task})];
+    let mut known = 0;
     for sent in scene.provider.sent() {
-        let (new, count) = (&sent.messages()[known..], sent.messages().len());
+        let new = &sent.messages()[known..];
+        let count = sent.messages().len();
         if let [calling, result] = new {
             let name = &calling["tool_calls"][0]["function"]["name"];
             records.push(reply(calling));
@@ -76,5 +103,10 @@ fn prologue(repo: &Repo, tiny: &Stage) -> Result<Run> {
     records.push(reply(&json!({"role": "assistant", "content": answer})));
     records.push(json!({"type": "stop", "reason": "answered"}));
     let header = json!({"agent": repo::PROLOGUE, "scripted": true});
-    Ok(Run { lesson: "00".into(), name: repo::PROLOGUE.into(), header, records })
+    Ok(Run {
+        lesson: "00".into(),
+        name: repo::PROLOGUE.into(),
+        header,
+        records,
+    })
 }

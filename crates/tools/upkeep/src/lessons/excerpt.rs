@@ -8,9 +8,12 @@ pub fn item(source: &str, start: &str) -> Result<String> {
     let first = only_line_with(&lines, start)?;
     let indent = indent_of(lines[first]);
     let closes = |line: &str| {
-        line.strip_prefix(indent).is_some_and(|it| !it.starts_with(' ') && it.ends_with(['}', ';']))
+        line.strip_prefix(indent)
+            .is_some_and(|it| !it.starts_with(' ') && it.ends_with(['}', ';']))
     };
-    let last = (first..lines.len()).find(|at| closes(lines[*at])).context("the item has no end")?;
+    let last = (first..lines.len())
+        .find(|at| closes(lines[*at]))
+        .context("the item has no end")?;
     let is_preface = |line: &&&str| line.trim_start().starts_with(['/', '#']);
     let first = first - lines[..first].iter().rev().take_while(is_preface).count();
     Ok(outdent(&lines[first..=last]))
@@ -31,7 +34,9 @@ pub fn lines(source: &str, start: &str, end: &str) -> Result<String> {
 }
 
 fn only_line_with(lines: &[&str], text: &str) -> Result<usize> {
-    let found: Vec<usize> = (0..lines.len()).filter(|at| lines[*at].contains(text)).collect();
+    let found: Vec<usize> = (0..lines.len())
+        .filter(|at| lines[*at].contains(text))
+        .collect();
     let [only] = found[..] else {
         bail!("`{text}` is on {} lines, and must be on one", found.len())
     };
@@ -44,5 +49,8 @@ fn indent_of(line: &str) -> &str {
 
 fn outdent(lines: &[&str]) -> String {
     let indent = indent_of(lines[0]);
-    lines.iter().map(|line| format!("{}\n", line.strip_prefix(indent).unwrap_or(line))).collect()
+    lines
+        .iter()
+        .map(|line| format!("{}\n", line.strip_prefix(indent).unwrap_or(line)))
+        .collect()
 }

@@ -16,7 +16,10 @@ use checkout::{Language, Phrases};
 /// Rewrites the pages whose paths have `part` in them.
 pub fn sync(repo: &Repo, part: &str) -> Result<()> {
     let chosen = Vec::from_iter(pages(repo).into_iter().filter(|page| page.contains(part)));
-    ensure!(!chosen.is_empty(), "no page has `{part}` in its path; give one such as 03-memory");
+    ensure!(
+        !chosen.is_empty(),
+        "no page has `{part}` in its path; give one such as 03-memory"
+    );
     // Each is written at once, because a later lesson's run may read an earlier lesson.
     for_each_stale_page(repo, chosen, |page, _, new| {
         repo::write(&repo.root.join(page), new)?;
@@ -32,8 +35,10 @@ pub fn check(repo: &Repo) -> Result<()> {
     problems.extend(patches::problems(repo)?);
     problems.extend(translation::problems(repo)?);
     for_each_stale_page(repo, pages(repo), |page, old, new| {
-        let changes =
-            similar::TextDiff::from_lines(old, new).unified_diff().context_radius(1).to_string();
+        let changes = similar::TextDiff::from_lines(old, new)
+            .unified_diff()
+            .context_radius(1)
+            .to_string();
         problems.push(format!("{page} is stale. If no fix is waiting for `cargo course carry`, run `cargo course sync`.\n{changes}"));
         Ok(())
     })?;
@@ -47,7 +52,9 @@ pub fn check(repo: &Repo) -> Result<()> {
 
 fn pages(repo: &Repo) -> Vec<String> {
     let under = |folder: &'static str| {
-        repo::files(&repo.root.join(folder)).into_iter().map(move |it| format!("{folder}/{it}"))
+        repo::files(&repo.root.join(folder))
+            .into_iter()
+            .map(move |it| format!("{folder}/{it}"))
     };
     let all = ["README.md", "CONTRIBUTING.md"]
         .map(String::from)
@@ -55,7 +62,8 @@ fn pages(repo: &Repo) -> Vec<String> {
         .chain(under("lessons"))
         .chain(under("scripts"));
     let is_a_page = |path: &str| path.ends_with(".md") || path == checkout::demos::FILE;
-    all.filter(|page| is_a_page(page) && repo.root.join(page).exists()).collect()
+    all.filter(|page| is_a_page(page) && repo.root.join(page).exists())
+        .collect()
 }
 
 /// `visit` gets each page that is out of date, what it says, and what it should say.

@@ -25,12 +25,16 @@ pub struct Practice {
 
 impl<'a> Runs<'a> {
     pub fn new(repo: &'a Repo) -> Self {
-        Self { repo, is_built: OnceCell::new() }
+        Self {
+            repo,
+            is_built: OnceCell::new(),
+        }
     }
 
     /// A demo or a replay: the command as a learner types it, and what it printed.
     pub fn transcript(&self, stage: &str, args: &[&str]) -> Result<String> {
-        let (name, args) = (&self.repo.stage(stage)?.name, shlex::try_join(args.iter().copied())?);
+        let name = &self.repo.stage(stage)?.name;
+        let args = shlex::try_join(args.iter().copied())?;
         let command = format!("cargo run -p {name} -- {args}");
         let outcome = self.scene()?.shell(&format!("{PRELUDE}{command}")).finish();
         let next_run = Regex::new(r"day 20\d\d-\d\d-\d\d")?; // of a scheduled job
@@ -40,7 +44,11 @@ impl<'a> Runs<'a> {
         ensure!(!went_wrong, "the run went wrong:\n{output}");
         // The banner names folders of this machine, and the advice is the same in every demo.
         let shown = output.split_once("\n\n").map_or(&*output, |(_, rest)| rest);
-        let shown = shown.split("To connect a real model").next().unwrap_or(shown).trim();
+        let shown = shown
+            .split("To connect a real model")
+            .next()
+            .unwrap_or(shown)
+            .trim();
         let origin = output.lines().next().unwrap_or_default();
         Ok(fenced("sh", &command) + "\n" + &fenced("text", &format!("{origin}\n\n{shown}")))
     }
@@ -56,7 +64,11 @@ impl<'a> Runs<'a> {
             .set("AGENT_MODEL", provider_rules::PRACTICE_MODEL)
             .shell(&format!("{PRELUDE}{script}"));
         let outcome = outcome.finish();
-        ensure!(outcome.code == Some(0), "it went wrong:\n{}", outcome.stdout);
+        ensure!(
+            outcome.code == Some(0),
+            "it went wrong:\n{}",
+            outcome.stdout
+        );
         steady_but_for_dates(&outcome.stdout) // MCP names its versions by dates
     }
 
@@ -69,19 +81,30 @@ impl<'a> Runs<'a> {
         let args = [&["model", "--port=0", "--pace=0"], &flags[..]].concat();
         let server = scene.spawn(&args, typed.join("\n"));
         server.wait_for("!drop"); // the end of its banner
-        let (banner, usual) =
-            (server.stderr_so_far(), format!("127.0.0.1:{}", provider_rules::PRACTICE_PORT));
-        let address =
-            Regex::new(r"127\.0\.0\.1:\d+")?.find(&banner).context("no address")?.as_str();
+        let banner = server.stderr_so_far();
+        let usual = format!("127.0.0.1:{}", provider_rules::PRACTICE_PORT);
+        let address = Regex::new(r"127\.0\.0\.1:\d+")?
+            .find(&banner)
+            .context("no address")?
+            .as_str();
         scene.set("AGENT_BASE_URL", &format!("http://{address}/v1"));
         scene.set("AGENT_MODEL", provider_rules::PRACTICE_MODEL);
-        let output = scene.shell(&(PRELUDE.to_owned() + &script.replace(&usual, address))).finish();
-        ensure!(output.code != Some(127), "a command is missing:\n{}", output.stdout);
+        let output = scene
+            .shell(&(PRELUDE.to_owned() + &script.replace(&usual, address)))
+            .finish();
+        ensure!(
+            output.code != Some(127),
+            "a command is missing:\n{}",
+            output.stdout
+        );
 
         let screen = server.stderr_so_far();
         let screen = &screen[screen.find("── request").context("no request was made")?..];
         let steady = |text: &str| steady(&text.replace(address, &usual));
-        Ok(Practice { output: steady(&output.stdout)?, server: steady(screen)? })
+        Ok(Practice {
+            output: steady(&output.stdout)?,
+            server: steady(screen)?,
+        })
     }
 
     /// One of the primer's examples in both languages, and the output, on which they must agree.
@@ -92,12 +115,23 @@ impl<'a> Runs<'a> {
         let scene = self.scene()?;
         scene.write("example.py", &python);
         let run = |command: &str| scene.shell(&format!("{PRELUDE}{command}")).finish();
-        let (left, right) =
-            (run("python3 example.py"), run(&format!("cargo run -p primer {name}")));
+        let left = run("python3 example.py");
+        let right = run(&format!("cargo run -p primer {name}"));
         let agree = left.code == Some(0) && right.code == Some(0) && left.stdout == right.stdout;
-        ensure!(agree, "Python printed:\n{}\nRust printed:\n{}", left.stdout, right.stdout);
-        let blocks = [("python", &python), ("rust", &rust), ("text", &right.stdout)];
-        Ok(blocks.map(|(language, text)| fenced(language, text)).join("\n"))
+        ensure!(
+            agree,
+            "Python printed:\n{}\nRust printed:\n{}",
+            left.stdout,
+            right.stdout
+        );
+        let blocks = [
+            ("python", &python),
+            ("rust", &rust),
+            ("text", &right.stdout),
+        ];
+        Ok(blocks
+            .map(|(language, text)| fenced(language, text))
+            .join("\n"))
     }
 
     /// A stage or the prologue, built and ready to be run.
@@ -105,7 +139,10 @@ impl<'a> Runs<'a> {
         self.build()?;
         let stage = self.repo.agent(name)?;
         let binary = repo::executable(&self.repo.target().join("debug"), &stage.name);
-        Ok(Stage { binary, level: stage.level })
+        Ok(Stage {
+            binary,
+            level: stage.level,
+        })
     }
 
     fn build(&self) -> Result<()> {
@@ -123,7 +160,9 @@ impl<'a> Runs<'a> {
         let built = self.repo.target().join("debug");
         let binary = repo::executable(&built, "practice");
         let mut scene = Scene::new(&Stage { binary, level: 0 }).without_provider();
-        scene.set("BUILT", &built.to_string_lossy()).set("TZ", "UTC0");
+        scene
+            .set("BUILT", &built.to_string_lossy())
+            .set("TZ", "UTC0");
         for folder in ["lessons", ".agents"] {
             repo::copy(&self.repo.root.join(folder), &scene.path(folder))?;
         }

@@ -23,7 +23,9 @@ pub fn problems(repo: &Repo) -> Result<Vec<String>> {
     for file in repo::files(&repo.root.join("lessons")) {
         let translation = format!("{FOLDER}/{file}");
         if needed.is_match(&file) && !translations.contains(&translation) {
-            problems.push(format!("lessons/{file} has no translation; write {translation}"));
+            problems.push(format!(
+                "lessons/{file} has no translation; write {translation}"
+            ));
         }
     }
     let ledger = originals::Ledger::open(repo)?;

@@ -18,8 +18,14 @@ pub struct Ledger(BTreeMap<String, String>);
 impl Ledger {
     pub fn open(repo: &Repo) -> Result<Self> {
         let path = repo.root.join(FILE);
-        let text = if path.exists() { repo::read(&path)? } else { String::new() };
-        Ok(Self(toml::from_str(&text).with_context(|| format!("in {FILE}"))?))
+        let text = if path.exists() {
+            repo::read(&path)?
+        } else {
+            String::new()
+        };
+        Ok(Self(
+            toml::from_str(&text).with_context(|| format!("in {FILE}"))?,
+        ))
     }
 
     /// `None` if `english` is what `translation` was made from.
@@ -29,7 +35,9 @@ impl Ledger {
         if known == fingerprints(&sections) {
             return None;
         }
-        let changed = sections.iter().filter(|(_, fingerprint)| !known.contains(fingerprint));
+        let changed = sections
+            .iter()
+            .filter(|(_, fingerprint)| !known.contains(fingerprint));
         let changed = Vec::from_iter(changed.map(|(heading, _)| format!("\"{heading}\"")));
         let place = match changed.len() {
             0 => "a section has gone or moved".to_owned(),
@@ -46,7 +54,8 @@ impl Ledger {
 
 /// Takes the word of whoever runs it that `pages`, in either language, now say the same in both.
 pub fn record(repo: &Repo, pages: &[String]) -> Result<()> {
-    let (Ledger(mut ledger), all) = (Ledger::open(repo)?, translations(repo));
+    let Ledger(mut ledger) = Ledger::open(repo)?;
+    let all = translations(repo);
     for page in pages {
         let original = original_of(page.replace('\\', "/").trim_start_matches("./"));
         let translation = translation_of(&original);
@@ -58,8 +67,14 @@ pub fn record(repo: &Repo, pages: &[String]) -> Result<()> {
         ledger.insert(translation, fingerprints(&sections(&english)));
     }
     ledger.retain(|translation, _| all.contains(translation));
-    repo::write(&repo.root.join(FILE), HEADER.to_owned() + &toml::to_string(&ledger)?)?;
-    repo::print(&format!("Recorded {}.", text::count(pages.len(), "translation")));
+    repo::write(
+        &repo.root.join(FILE),
+        HEADER.to_owned() + &toml::to_string(&ledger)?,
+    )?;
+    repo::print(&format!(
+        "Recorded {}.",
+        text::count(pages.len(), "translation")
+    ));
     Ok(())
 }
 
@@ -68,8 +83,14 @@ pub fn record(repo: &Repo, pages: &[String]) -> Result<()> {
 fn sections(page: &str) -> Vec<(String, String)> {
     let page = generated::without_generated(page);
     let outline = Outline::of(&page);
-    let (mut sections, mut heading, mut start) = (Vec::new(), outline.title(), 0);
-    let later = outline.sections.iter().skip(1).map(|it| (it.heading.as_str(), it.place.start));
+    let mut sections = Vec::new();
+    let mut heading = outline.title();
+    let mut start = 0;
+    let later = outline
+        .sections
+        .iter()
+        .skip(1)
+        .map(|it| (it.heading.as_str(), it.place.start));
     for (next_heading, end) in later.chain([("", page.len())]) {
         let words = Vec::from_iter(page[start..end].split_whitespace()).join(" ");
         sections.push((heading.to_owned(), generated::fingerprint(&words)));

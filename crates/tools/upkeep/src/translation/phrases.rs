@@ -13,7 +13,8 @@ const SOURCES: &str = "crates/tools";
 
 /// Phrases whose English has changed or gone, and calls of `translate` that have no phrase.
 pub fn problems(repo: &Repo) -> Result<Vec<String>> {
-    let (phrases, source) = (Phrases::load(repo, Language::Chinese, &TOPICS)?, source(repo)?);
+    let phrases = Phrases::load(repo, Language::Chinese, &TOPICS)?;
+    let source = source(repo)?;
     let holes = |text| {
         let mut holes = Vec::from_iter(HOLE.find_iter(text).map(|hole| hole.as_str()));
         holes.sort();
@@ -22,9 +23,13 @@ pub fn problems(repo: &Repo) -> Result<Vec<String>> {
     let mut problems = Vec::new();
     for (english, chinese) in &phrases.known {
         if !source.contains(&format!("\"{}\"", english.replace('"', "\\\""))) {
-            problems.push(format!("{FOLDER} has \"{english}\", which the code no longer says"));
+            problems.push(format!(
+                "{FOLDER} has \"{english}\", which the code no longer says"
+            ));
         } else if holes(english) != holes(chinese) {
-            problems.push(format!("{FOLDER}: \"{chinese}\" must have the holes of \"{english}\""));
+            problems.push(format!(
+                "{FOLDER}: \"{chinese}\" must have the holes of \"{english}\""
+            ));
         }
     }
     let call = Regex::new(r#"translate\(\s*(?:&format!\(\s*)?"((?:[^"\\]|\\.)*)""#)?;

@@ -8,16 +8,29 @@ use checkout::markdown::Outline;
 pub fn difference(english: &str, chinese: &str) -> Option<String> {
     let mut pairs = features(english).into_iter().zip(features(chinese));
     let ((what, theirs), (_, ours)) = pairs.find(|(left, right)| left != right)?;
-    let at = theirs.iter().zip(&ours).take_while(|(left, right)| left == right).count();
+    let at = theirs
+        .iter()
+        .zip(&ours)
+        .take_while(|(left, right)| left == right)
+        .count();
     let near = theirs.get(at).or(ours.get(at))?;
-    Some(format!("have the same {what} (see number {}: {near})", at + 1))
+    Some(format!(
+        "have the same {what} (see number {}: {near})",
+        at + 1
+    ))
 }
 
 fn features(page: &str) -> [(&'static str, Vec<String>); 3] {
     let page = generated::without_generated(page);
     let outline = Outline::of(&page);
-    let markers = page.lines().filter(|line| line.starts_with("<!-- ")).map(str::to_owned);
-    let levels = outline.sections.iter().map(|section| "#".repeat(section.level));
+    let markers = page
+        .lines()
+        .filter(|line| line.starts_with("<!-- "))
+        .map(str::to_owned);
+    let levels = outline
+        .sections
+        .iter()
+        .map(|section| "#".repeat(section.level));
     [
         ("headings", levels.collect()),
         ("generated blocks", markers.collect()),

@@ -28,7 +28,9 @@ pub struct Page {
 
 impl Page {
     pub fn new() -> Result<Self> {
-        let html = FRAME.replacen("/*STYLE*/", STYLE, 1).replacen("/*SCRIPT*/", SCRIPT, 1);
+        let html = FRAME
+            .replacen("/*STYLE*/", STYLE, 1)
+            .replacen("/*SCRIPT*/", SCRIPT, 1);
         let hash = |text: &str| BASE64_STANDARD.encode(digest(&SHA256, text.as_bytes()));
         let policy = format!(
             "default-src 'none'; script-src 'sha256-{}'; style-src 'sha256-{}'; \
@@ -37,6 +39,9 @@ impl Page {
             hash(SCRIPT),
             hash(STYLE)
         );
-        Ok(Self { html, policy: policy.try_into()? })
+        Ok(Self {
+            html,
+            policy: policy.try_into()?,
+        })
     }
 }

@@ -6,7 +6,10 @@ use serde_json::{Value, json};
 use testkit::{call, calls, say};
 
 fn save(scope: &str, text: &str) -> (&'static str, Value) {
-    ("memory_save", json!({"text": text, "scope": scope, "reason": "it lasts"}))
+    (
+        "memory_save",
+        json!({"text": text, "scope": scope, "reason": "it lasts"}),
+    )
 }
 
 pub fn orphan(lab: &mut Lab) -> Result<()> {
@@ -39,9 +42,14 @@ pub fn old_notes(lab: &mut Lab) -> Result<()> {
             "the message \"{message}\", when note 1 is {} days old and note 2 is {}",
             days[0], days[1]
         );
-        let screen = lab.run(&story, &[], &format!("{message}\n/memory\n"))?.stderr;
+        let screen = lab
+            .run(&story, &[], &format!("{message}\n/memory\n"))?
+            .stderr;
         let sent = lab.last().text();
-        let notes: Vec<&str> = sent.lines().filter(|line| line.contains("(note ")).collect();
+        let notes: Vec<&str> = sent
+            .lines()
+            .filter(|line| line.contains("(note "))
+            .collect();
         let notes = format!("these notes: {}", notes.join(" "));
         expect(!sent.contains("(note 1)"), "note 1 not to be sent", &notes)?;
         expect(
@@ -49,19 +57,30 @@ pub fn old_notes(lab: &mut Lab) -> Result<()> {
             "note 2 and the profile to be sent",
             &notes,
         )?;
-        expect(screen.contains(&old), "/memory to list note 1 still", &screen)?;
+        expect(
+            screen.contains(&old),
+            "/memory to list note 1 still",
+            &screen,
+        )?;
     }
     Ok(())
 }
 
 pub fn transcript(lab: &mut Lab) -> Result<()> {
-    let (said, file): (Vec<String>, _) = ((0..30).map(|_| word()).collect(), word());
-    lab.scene.write("kept.md", "precious").script(said.iter().skip(1).step_by(2).map(|it| say(it)));
+    let said: Vec<String> = (0..30).map(|_| word()).collect();
+    let file = word();
+    lab.scene
+        .write("kept.md", "precious")
+        .script(said.iter().skip(1).step_by(2).map(|it| say(it)));
     lab.scene.provider.then_always(say("the gist"));
     let lines: String = said.iter().step_by(2).map(|it| format!("{it}\n")).collect();
     let story = format!("15 exchanges, /compact, /transcript kept.md, then /transcript {file}");
     let screen = lab
-        .run(&story, &[], &format!("{lines}/compact\n/transcript kept.md\n/transcript {file}\n"))?
+        .run(
+            &story,
+            &[],
+            &format!("{lines}/compact\n/transcript kept.md\n/transcript {file}\n"),
+        )?
         .stderr;
     let text = lab.file(&file);
     expect(text.is_some(), &format!("a file {file}"), &screen)?;
@@ -80,9 +99,15 @@ pub fn transcript(lab: &mut Lab) -> Result<()> {
 }
 
 pub fn learning(lab: &mut Lab) -> Result<()> {
-    let (lesson, missing) = (word(), || call("read_file", json!({"path": word()})));
+    let lesson = word();
+    let missing = || call("read_file", json!({"path": word()}));
     lab.scene.provider.then_always(say("ok"));
-    lab.scene.script([missing(), say("Done."), missing(), calls([save("project", &lesson)])]);
+    lab.scene.script([
+        missing(),
+        say("Done."),
+        missing(),
+        calls([save("project", &lesson)]),
+    ]);
     let story = "a turn with a failed call, and an answer; then a turn in which nothing fails";
     let screen = lab.run(story, &["--yes"], "first\nsecond\n")?.stderr;
     let sent = lab.scene.provider.sent();
@@ -92,7 +117,20 @@ pub fn learning(lab: &mut Lab) -> Result<()> {
         "one more request after the answer, which names memory_save",
         third,
     )?;
-    expect(lab.scene.query("SELECT text FROM notes") == [lesson], "the note to be saved", &screen)?;
-    let asked = lab.last().texts("user").iter().filter(|it| it.contains("memory_save")).count();
-    expect(asked == 1, "the model to be asked what it learnt just once", &format!("{asked} times"))
+    expect(
+        lab.scene.query("SELECT text FROM notes") == [lesson],
+        "the note to be saved",
+        &screen,
+    )?;
+    let asked = lab
+        .last()
+        .texts("user")
+        .iter()
+        .filter(|it| it.contains("memory_save"))
+        .count();
+    expect(
+        asked == 1,
+        "the model to be asked what it learnt just once",
+        &format!("{asked} times"),
+    )
 }

@@ -36,27 +36,75 @@ const fn exercise(
     check: fn(&mut Lab) -> Result<()>,
     fails_with: &'static str,
 ) -> Exercise {
-    Exercise { id, check, fails_with }
+    Exercise {
+        id,
+        check,
+        fails_with,
+    }
 }
 
 pub const EXERCISES: &[Exercise] = &[
-    exercise("0.1-one-request", tiny::one_request, "a request to the model"),
+    exercise(
+        "0.1-one-request",
+        tiny::one_request,
+        "a request to the model",
+    ),
     exercise("0.2-one-tool", tiny::one_tool, "a request to the model"),
     exercise("0.3-errors", tiny::errors, "a request to the model"),
     exercise("0.4-chat", tiny::chat, "a request to the model"),
-    exercise("1.1-arithmetic", tools::arithmetic, "there is no tool `add`"),
-    exercise("1.2-lost-result", tools::lost_result, "a request that a provider accepts"),
-    exercise("1.3-risky-tools", tools::risky_tools, "there is no tool `delete_file`"),
-    exercise("1.4-summarize", tools::summarize, "there is no tool `summarize`"),
-    exercise("2.1-merged-calls", streams::merged_calls, "two calls, each with its result"),
+    exercise(
+        "1.1-arithmetic",
+        tools::arithmetic,
+        "there is no tool `add`",
+    ),
+    exercise(
+        "1.2-lost-result",
+        tools::lost_result,
+        "a request that a provider accepts",
+    ),
+    exercise(
+        "1.3-risky-tools",
+        tools::risky_tools,
+        "there is no tool `delete_file`",
+    ),
+    exercise(
+        "1.4-summarize",
+        tools::summarize,
+        "there is no tool `summarize`",
+    ),
+    exercise(
+        "2.1-merged-calls",
+        streams::merged_calls,
+        "two calls, each with its result",
+    ),
     exercise("2.2-time-left", streams::time_left, "steps and"),
-    exercise("2.3-near-duplicates", streams::near_duplicates, "a stop for no progress"),
-    exercise("2.4-concurrent-reads", streams::concurrent_reads, "at the same time"),
-    exercise("3.1-orphan", memory::orphan, "a request that a provider accepts"),
+    exercise(
+        "2.3-near-duplicates",
+        streams::near_duplicates,
+        "a stop for no progress",
+    ),
+    exercise(
+        "2.4-concurrent-reads",
+        streams::concurrent_reads,
+        "at the same time",
+    ),
+    exercise(
+        "3.1-orphan",
+        memory::orphan,
+        "a request that a provider accepts",
+    ),
     exercise("3.2-old-notes", memory::old_notes, "not to be sent"),
-    exercise("3.3-transcript", memory::transcript, "no command /transcript"),
+    exercise(
+        "3.3-transcript",
+        memory::transcript,
+        "no command /transcript",
+    ),
     exercise("3.4-learning", memory::learning, "one more request"),
-    exercise("4.1-write-a-skill", skills::write_a_skill, "SKILL.md in your copy"),
+    exercise(
+        "4.1-write-a-skill",
+        skills::write_a_skill,
+        "SKILL.md in your copy",
+    ),
     exercise("4.2-cold-cache", skills::cold_cache, "to begin with"),
     exercise("4.3-leaky-skill", skills::leaky_skill, "a refusal"),
     exercise("4.4-triggers", skills::triggers, "instructions once"),
@@ -65,30 +113,69 @@ pub const EXERCISES: &[Exercise] = &[
     exercise("5.3-retries", plans::retries, "--retries"),
     exercise("5.4-undo", plans::undo, "no command /undo"),
     exercise("6.1-twice", gateway::twice, "not to be run again"),
-    exercise("6.2-crossed-notes", gateway::crossed_notes, "no request for Bob"),
+    exercise(
+        "6.2-crossed-notes",
+        gateway::crossed_notes,
+        "no request for Bob",
+    ),
     exercise("6.3-quiet-jobs", gateway::quiet_jobs, "to explain NO_REPLY"),
     exercise("6.4-admit", gateway::admit, "no command /admit"),
     exercise("7.1-false-report", team::false_report, "told of a failure"),
     exercise("7.2-back-door", team::back_door, "the disk unchanged"),
-    exercise("7.3-early-review", team::early_review, "what the worker wrote"),
+    exercise(
+        "7.3-early-review",
+        team::early_review,
+        "what the worker wrote",
+    ),
     exercise("7.4-refine", team::refine, "no command /refine"),
-    exercise("8.1-write-a-server", mcp::write_a_server, "mcp.json in your copy"),
-    exercise("8.2-harmless-claim", mcp::harmless_claim, "the server to get no call"),
+    exercise(
+        "8.1-write-a-server",
+        mcp::write_a_server,
+        "mcp.json in your copy",
+    ),
+    exercise(
+        "8.2-harmless-claim",
+        mcp::harmless_claim,
+        "the server to get no call",
+    ),
     exercise("8.3-lost-tools", mcp::lost_tools, "tools to be offered"),
     exercise("8.4-load-first", mcp::load_first, "not to reach the server"),
-    exercise("9.1-half-undone", sandbox::half_undone, "one /undo to take back"),
-    exercise("9.2-whose-word", sandbox::whose_word, "a question about the host"),
-    exercise("9.3-loose-lips", sandbox::loose_lips, "the search not to be sent"),
+    exercise(
+        "9.1-half-undone",
+        sandbox::half_undone,
+        "one /undo to take back",
+    ),
+    exercise(
+        "9.2-whose-word",
+        sandbox::whose_word,
+        "a question about the host",
+    ),
+    exercise(
+        "9.3-loose-lips",
+        sandbox::loose_lips,
+        "the search not to be sent",
+    ),
     exercise("9.4-try", sandbox::try_it, "no command /try"),
 ];
 
 pub fn run(exercise: &Exercise, program: &Program, folder: &Path, phrases: &Phrases) -> Verdict {
-    let mut scene = Scene::new(&Stage { binary: program.binary.clone(), level: 0 });
+    let mut scene = Scene::new(&Stage {
+        binary: program.binary.clone(),
+        level: 0,
+    });
     scene.first_args.clone_from(&program.args);
     scene.provider.be_lenient(); // a check says itself what a learner's agent did wrong
-    let mut lab = Lab { scene, folder: folder.into(), sent: Vec::new() };
+    let mut lab = Lab {
+        scene,
+        folder: folder.into(),
+        sent: Vec::new(),
+    };
     let outcome = catch_quietly(|| (exercise.check)(&mut lab));
-    let story: String = lab.sent.iter().map(|piece| phrases.translate(piece)).collect();
+    let story: String = lab
+        .sent
+        .iter()
+        .map(|piece| phrases.translate(piece))
+        .collect();
     let sent = phrases.translate("Sent:      ") + &story;
     match outcome.map_err(|panic| panic.downcast::<String>().map(|it| *it).unwrap_or_default()) {
         Ok(Ok(())) => Verdict::Passed,
@@ -125,7 +212,11 @@ fn explain(error: &anyhow::Error, phrases: &Phrases) -> String {
         return format!("{error:#}");
     };
     let expected = phrases.translate("Expected:  ") + &phrases.translate(expected);
-    format!("{expected}\n{}{}", phrases.translate("Came:      "), phrases.translate(came))
+    format!(
+        "{expected}\n{}{}",
+        phrases.translate("Came:      "),
+        phrases.translate(came)
+    )
 }
 
 struct Lab {
@@ -154,7 +245,11 @@ impl Lab {
             "the agent to know these flags and commands",
             &outcome.stderr,
         )?;
-        expect(self.scene.provider.count() > 0, "a request to the model", &outcome.stderr)?;
+        expect(
+            self.scene.provider.count() > 0,
+            "a request to the model",
+            &outcome.stderr,
+        )?;
         Ok(outcome)
     }
 
@@ -198,12 +293,22 @@ fn expect(holds: bool, expected: &str, came: &str) -> Result<()> {
     }
     // The end of a long output says most.
     let came = &came[came.floor_char_boundary(came.len().saturating_sub(400))..];
-    let came = if came.trim().is_empty() { "nothing".into() } else { one_line(came, 400) };
-    Err(Mismatch { expected: expected.into(), came }.into())
+    let came = if came.trim().is_empty() {
+        "nothing".into()
+    } else {
+        one_line(came, 400)
+    };
+    Err(Mismatch {
+        expected: expected.into(),
+        came,
+    }
+    .into())
 }
 
 fn word() -> String {
-    std::iter::repeat_with(fastrand::lowercase).take(8).collect()
+    std::iter::repeat_with(fastrand::lowercase)
+        .take(8)
+        .collect()
 }
 
 fn number() -> u32 {

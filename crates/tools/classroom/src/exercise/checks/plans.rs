@@ -8,7 +8,10 @@ use text::count;
 
 fn plan(steps: usize, check: Option<&str>) -> Step {
     let step = json!({"title": "Work", "detail": "Do the work.", "check": check});
-    call("submit_plan", json!({"goal": "Work", "steps": vec![step; steps]}))
+    call(
+        "submit_plan",
+        json!({"goal": "Work", "steps": vec![step; steps]}),
+    )
 }
 
 fn finish(status: &str) -> Step {
@@ -16,14 +19,22 @@ fn finish(status: &str) -> Step {
 }
 
 pub fn guard_hole(lab: &mut Lab) -> Result<()> {
-    let (file, flags) = (word(), ["--plan", "--yes", "--allow", "run_command"]);
+    let file = word();
+    let flags = ["--plan", "--yes", "--allow", "run_command"];
     let write = json!({"path": file, "content": "x"});
     for (tool, arguments) in [
         ("write_file", write.clone()),
-        ("run_command", json!({"command": format!("echo x > {file}")})),
+        (
+            "run_command",
+            json!({"command": format!("echo x > {file}")}),
+        ),
     ] {
         let result = lab.result(&flags, tool, arguments)?;
-        expect(!lab.scene.exists(&file), "an error, and the disk unchanged", &result)?;
+        expect(
+            !lab.scene.exists(&file),
+            "an error, and the disk unchanged",
+            &result,
+        )?;
         expect(
             !lab.last().tools().contains(&tool),
             &format!("{tool} not to be offered"),
@@ -31,7 +42,11 @@ pub fn guard_hole(lab: &mut Lab) -> Result<()> {
         )?;
     }
     let result = lab.result(&["--yes"], "write_file", write)?;
-    expect(lab.scene.exists(&file), "writing to work outside plan mode", &result)
+    expect(
+        lab.scene.exists(&file),
+        "writing to work outside plan mode",
+        &result,
+    )
 }
 
 pub fn false_done(lab: &mut Lab) -> Result<()> {
@@ -39,8 +54,16 @@ pub fn false_done(lab: &mut Lab) -> Result<()> {
     let story = format!("a step that the model calls done, with the check `{check}`");
     lab.scene.provider.then_always(say("ok"));
     lab.scene.script([plan(1, Some(&check)), finish("done")]);
-    let outcome = lab.run(&story, &["--plan", "--yes", "--allow", "run_command"], "go\n")?;
-    expect(outcome.code == Some(3), "a failed step, and exit status 3", &outcome.stdout)?;
+    let outcome = lab.run(
+        &story,
+        &["--plan", "--yes", "--allow", "run_command"],
+        "go\n",
+    )?;
+    expect(
+        outcome.code == Some(3),
+        "a failed step, and exit status 3",
+        &outcome.stdout,
+    )?;
     lab.scene.script([plan(1, Some(&check)), finish("done")]);
     let outcome = lab.run(&story, &["--plan", "--yes"], "go\n")?;
     expect(
@@ -73,21 +96,40 @@ pub fn retries(lab: &mut Lab) -> Result<()> {
     for (flags, right) in [(&flags[..], allowed + 1), (&flags[..2], 1)] {
         let before = lab.scene.provider.count();
         lab.scene.script([plan(1, None)]);
-        let status = lab.run("a step that always fails", flags, "go\n")?.code.unwrap_or(-1);
+        let status = lab
+            .run("a step that always fails", flags, "go\n")?
+            .code
+            .unwrap_or(-1);
         let attempts = lab.scene.provider.count().saturating_sub(before + 1);
         let ending =
             |attempts, status| format!("{}, then exit status {status}", count(attempts, "attempt"));
-        expect((attempts, status) == (right, 3), &ending(right, 3), &ending(attempts, status))?;
+        expect(
+            (attempts, status) == (right, 3),
+            &ending(right, 3),
+            &ending(attempts, status),
+        )?;
     }
     Ok(())
 }
 
 pub fn undo(lab: &mut Lab) -> Result<()> {
-    let (new, original) = (word(), format!("{}\r\n", word()));
+    let new = word();
+    let original = format!("{}\r\n", word());
     let write = |path: &str| ("write_file", json!({"path": path, "content": word()}));
-    let edit = ("edit_file", json!({"path": "old.txt", "old": &original[..4], "new": "changed"}));
-    lab.scene.write("old.txt", &original).provider.then_always(say("ok"));
-    lab.scene.script([plan(1, None), calls([write("earlier.txt")]), finish("done"), say("ok")]);
+    let edit = (
+        "edit_file",
+        json!({"path": "old.txt", "old": &original[..4], "new": "changed"}),
+    );
+    lab.scene
+        .write("old.txt", &original)
+        .provider
+        .then_always(say("ok"));
+    lab.scene.script([
+        plan(1, None),
+        calls([write("earlier.txt")]),
+        finish("done"),
+        say("ok"),
+    ]);
     lab.scene.script([
         plan(2, None),
         calls([edit, write(&new)]),
@@ -97,13 +139,23 @@ pub fn undo(lab: &mut Lab) -> Result<()> {
     ]);
     let story =
         format!("a plan; a second one that creates {new} and changes old.txt twice; then /undo");
-    let screen = lab.run(&story, &["--yes"], "/plan one\n/plan two\n/undo\n")?.stderr;
+    let screen = lab
+        .run(&story, &["--yes"], "/plan one\n/plan two\n/undo\n")?
+        .stderr;
     let now = lab.file("old.txt");
     expect(
         now.as_ref() == Some(&original),
         &format!("old.txt to hold {original:?} again"),
         &format!("{now:?}"),
     )?;
-    expect(!lab.scene.exists(&new), &format!("{new} to be gone"), &screen)?;
-    expect(lab.scene.exists("earlier.txt"), "the first plan's file to stay", &screen)
+    expect(
+        !lab.scene.exists(&new),
+        &format!("{new} to be gone"),
+        &screen,
+    )?;
+    expect(
+        lab.scene.exists("earlier.txt"),
+        "the first plan's file to stay",
+        &screen,
+    )
 }

@@ -8,27 +8,49 @@ use testkit::{call, say};
 
 fn skill(lab: &Lab, name: &str, more: &str, body: &str) {
     let text = format!("---\nname: {name}\ndescription: About {name}.\n{more}\n---\n{body}\n");
-    lab.scene.write(&format!(".agents/skills/{name}/SKILL.md"), text);
+    lab.scene
+        .write(&format!(".agents/skills/{name}/SKILL.md"), text);
 }
 
 pub fn write_a_skill(lab: &mut Lab) -> Result<()> {
     const FILE: &str = "references/examples.md";
     const SKILL: &str = ".agents/skills/commit-message/SKILL.md";
     lab.tell("nothing yet");
-    expect(lab.folder.join(SKILL).is_file(), &format!("{SKILL} in your copy"), "no such file")?;
+    expect(
+        lab.folder.join(SKILL).is_file(),
+        &format!("{SKILL} in your copy"),
+        "no such file",
+    )?;
     repo::copy(&lab.folder.join(".agents"), &lab.scene.path(".agents"))?;
     let change = word();
     lab.scene.provider.then_always(say("ok"));
-    let screen =
-        lab.run("a greeting, with your .agents folder in the workspace", &[], "hi\n")?.stderr;
+    let screen = lab
+        .run(
+            "a greeting, with your .agents folder in the workspace",
+            &[],
+            "hi\n",
+        )?
+        .stderr;
     let prompt = lab.last().texts("system").concat();
     let start = "- activate_skill(name: \"commit-message\"): ";
     let line = prompt.lines().find_map(|line| line.strip_prefix(start));
-    expect(line.is_some(), "a line for commit-message in the skill index", &screen)?;
+    expect(
+        line.is_some(),
+        "a line for commit-message in the skill index",
+        &screen,
+    )?;
     let line = line.unwrap_or_default();
-    expect(line.to_lowercase().contains("when"), "the word \"when\" in the description", line)?;
+    expect(
+        line.to_lowercase().contains("when"),
+        "the word \"when\" in the description",
+        line,
+    )?;
     let length = line.chars().count();
-    expect(length <= 300, "a description of up to 300 characters", &length.to_string())?;
+    expect(
+        length <= 300,
+        "a description of up to 300 characters",
+        &length.to_string(),
+    )?;
 
     let typed = format!("/skill commit-message {change}");
     lab.run(&typed, &[], &format!("{typed}\n"))?;
@@ -39,13 +61,26 @@ pub fn write_a_skill(lab: &mut Lab) -> Result<()> {
         "instructions that use $ARGUMENTS",
         body,
     )?;
-    expect(body.contains(FILE), &format!("instructions that point to {FILE}"), body)?;
-    let examples =
-        lab.result(&[], "activate_skill", json!({"name": "commit-message", "file": FILE}))?;
-    let lines = examples.lines().filter(|line| !line.is_empty() && !line.contains("skill-file"));
+    expect(
+        body.contains(FILE),
+        &format!("instructions that point to {FILE}"),
+        body,
+    )?;
+    let examples = lab.result(
+        &[],
+        "activate_skill",
+        json!({"name": "commit-message", "file": FILE}),
+    )?;
+    let lines = examples
+        .lines()
+        .filter(|line| !line.is_empty() && !line.contains("skill-file"));
     let is_enough = lines.count() >= 2 || examples.len() > 100;
     let expected = format!("at least two lines of examples in {FILE}");
-    expect(!examples.starts_with("Error") && is_enough, &expected, &examples)
+    expect(
+        !examples.starts_with("Error") && is_enough,
+        &expected,
+        &examples,
+    )
 }
 
 pub fn cold_cache(lab: &mut Lab) -> Result<()> {
@@ -55,17 +90,34 @@ pub fn cold_cache(lab: &mut Lab) -> Result<()> {
         .script([call("activate_skill", json!({"name": name}))])
         .provider
         .then_always(say("ok"));
-    lab.run("a turn that activates a skill, then another turn", &[], "one\ntwo\n")?;
-    lab.run("three requests in one process, then one more in another", &["--continue"], "three\n")?;
-    let bodies: Vec<String> =
-        lab.scene.provider.sent().iter().map(|it| it.body.to_string()).collect();
+    lab.run(
+        "a turn that activates a skill, then another turn",
+        &[],
+        "one\ntwo\n",
+    )?;
+    lab.run(
+        "three requests in one process, then one more in another",
+        &["--continue"],
+        "three\n",
+    )?;
+    let bodies: Vec<String> = lab
+        .scene
+        .provider
+        .sent()
+        .iter()
+        .map(|it| it.body.to_string())
+        .collect();
     expect(
         lab.last().tools().len() > 10,
         "all the tools to be offered",
         &lab.last().tools().join(" "),
     )?;
     for (pair, number) in bodies.windows(2).zip(1..) {
-        let shared = pair[0].bytes().zip(pair[1].bytes()).take_while(|(a, b)| a == b).count();
+        let shared = pair[0]
+            .bytes()
+            .zip(pair[1].bytes())
+            .take_while(|(a, b)| a == b)
+            .count();
         let around = |body: &str| {
             body[body.floor_char_boundary(shared.saturating_sub(30))
                 ..body.floor_char_boundary(shared + 30)]
@@ -86,7 +138,8 @@ pub fn cold_cache(lab: &mut Lab) -> Result<()> {
 }
 
 pub fn leaky_skill(lab: &mut Lab) -> Result<()> {
-    let (secret, fine) = (word(), word());
+    let secret = word();
+    let fine = word();
     skill(lab, "tea", "", "Brew.");
     lab.scene
         .write("private.txt", &secret)
@@ -97,13 +150,22 @@ pub fn leaky_skill(lab: &mut Lab) -> Result<()> {
         let result = lab.result(&[], "activate_skill", json!({"name": "tea", "file": file}))?;
         expect(!result.contains(&secret), "a refusal", &result)?;
     }
-    let result = lab.result(&[], "activate_skill", json!({"name": "tea", "file": "a/b.md"}))?;
+    let result = lab.result(
+        &[],
+        "activate_skill",
+        json!({"name": "tea", "file": "a/b.md"}),
+    )?;
     expect(result.contains(&fine), "the skill's own file", &result)
 }
 
 pub fn triggers(lab: &mut Lab) -> Result<()> {
     let [trigger, body, hidden] = [word(), word(), word()];
-    skill(lab, "tea", &format!("triggers: [{trigger}, Earl Grey, 泡茶]"), &body);
+    skill(
+        lab,
+        "tea",
+        &format!("triggers: [{trigger}, Earl Grey, 泡茶]"),
+        &body,
+    );
     skill(
         lab,
         "manual",
@@ -124,8 +186,15 @@ pub fn triggers(lab: &mut Lab) -> Result<()> {
             &input,
         )?;
         let sent = lab.last().text();
-        let expected = if times == 0 { "no instructions" } else { "the skill's instructions once" };
-        let came = format!("the user's messages: {}", lab.last().texts("user").join(" | "));
+        let expected = if times == 0 {
+            "no instructions"
+        } else {
+            "the skill's instructions once"
+        };
+        let came = format!(
+            "the user's messages: {}",
+            lab.last().texts("user").join(" | ")
+        );
         expect(sent.matches(&body).count() == times, expected, &came)?;
         expect(
             !sent.contains(&hidden),

@@ -9,36 +9,68 @@ use testkit::{Outcome, Step, calls, say};
 const MAX_REQUESTS: usize = 10;
 
 pub fn one_request(lab: &mut Lab) -> Result<()> {
-    let (model, key) = (word(), word());
-    let (task, answer) = (format!("Say \"{}\" 吧", word()), format!("It is \"{}\" 吧", word()));
-    lab.scene.set("AGENT_MODEL", &model).set("AGENT_API_KEY", &key).script([say(&answer)]);
-    let outcome = talk(lab, &format!("the task {task}, with AGENT_API_KEY set"), &[&task], "")?;
+    let model = word();
+    let key = word();
+    let task = format!("Say \"{}\" 吧", word());
+    let answer = format!("It is \"{}\" 吧", word());
+    lab.scene
+        .set("AGENT_MODEL", &model)
+        .set("AGENT_API_KEY", &key)
+        .script([say(&answer)]);
+    let outcome = talk(
+        lab,
+        &format!("the task {task}, with AGENT_API_KEY set"),
+        &[&task],
+        "",
+    )?;
     let sent = lab.last();
     let named = sent.body["model"].to_string();
-    expect(sent.body["model"] == model, &format!("AGENT_MODEL, {model}, as `model`"), &named)?;
+    expect(
+        sent.body["model"] == model,
+        &format!("AGENT_MODEL, {model}, as `model`"),
+        &named,
+    )?;
     let messages = sent.body["messages"].to_string();
-    expect(sent.texts("user") == [task], "one user message, which is the task", &messages)?;
-    let (header, right) = (sent.authorization.unwrap_or_default(), format!("Bearer {key}"));
-    expect(header == right, &format!("the header Authorization: {right}"), &header)?;
+    expect(
+        sent.texts("user") == [task],
+        "one user message, which is the task",
+        &messages,
+    )?;
+    let header = sent.authorization.unwrap_or_default();
+    let right = format!("Bearer {key}");
+    expect(
+        header == right,
+        &format!("the header Authorization: {right}"),
+        &header,
+    )?;
     answered(&outcome, &answer)?;
 
     lab.scene.set("AGENT_API_KEY", "").script([say(&answer)]);
-    answered(&talk(lab, "a task, with no AGENT_API_KEY", &["Hello"], "")?, &answer)
+    answered(
+        &talk(lab, "a task, with no AGENT_API_KEY", &["Hello"], "")?,
+        &answer,
+    )
 }
 
 pub fn one_tool(lab: &mut Lab) -> Result<()> {
-    let ([a, b, c], answer) = ([number(), number(), number()].map(f64::from), word());
-    lab.scene.script([add(&[(a, b)]), add(&[(a + b, c), (-a, 0.5)]), say(&answer)]);
+    let [a, b, c] = [number(), number(), number()].map(f64::from);
+    let answer = word();
+    lab.scene
+        .script([add(&[(a, b)]), add(&[(a + b, c), (-a, 0.5)]), say(&answer)]);
     let story = "a task; the model calls add, then calls it twice in one reply, then answers";
     let outcome = talk(lab, story, &["Add these up"], "")?;
     for sent in lab.scene.provider.sent() {
         let mut tools = sent.body["tools"].as_array().into_iter().flatten();
-        let tool = tools.find(|it| it["function"]["name"] == "add").unwrap_or(&Value::Null);
+        let tool = tools
+            .find(|it| it["function"]["name"] == "add")
+            .unwrap_or(&Value::Null);
         let takes = &tool["function"]["parameters"]["properties"];
         expect(
             tool["type"] == "function"
                 && tool["function"]["description"].is_string()
-                && ["a", "b"].iter().all(|name| takes[name]["type"] == "number"),
+                && ["a", "b"]
+                    .iter()
+                    .all(|name| takes[name]["type"] == "number"),
             "every request's `tools` to have the function `add`, with a description and the \
              numbers `a` and `b`",
             &sent.body["tools"].to_string(),
@@ -49,7 +81,9 @@ pub fn one_tool(lab: &mut Lab) -> Result<()> {
 }
 
 pub fn errors(lab: &mut Lab) -> Result<()> {
-    let (unknown, answer, a) = (word(), word(), f64::from(number()));
+    let unknown = word();
+    let answer = word();
+    let a = f64::from(number());
     for (name, arguments) in [
         (unknown.as_str(), json!({"a": 1, "b": 2})),
         ("add", json!({"a": 1})),
@@ -59,28 +93,54 @@ pub fn errors(lab: &mut Lab) -> Result<()> {
         lab.scene.script([calls([(name, arguments)]), say(&answer)]);
         let outcome = talk(lab, &story, &["Add these up"], "")?;
         let result = lab.last().texts("tool").concat();
-        let came = if result.is_empty() { &outcome.stderr } else { &result };
-        expect(result.starts_with("Error"), "a result that begins with Error", came)?;
+        let came = if result.is_empty() {
+            &outcome.stderr
+        } else {
+            &result
+        };
+        expect(
+            result.starts_with("Error"),
+            "a result that begins with Error",
+            came,
+        )?;
         answered(&outcome, &answer)?;
     }
     lab.scene.script([add(&[(a, 1.0)]), say(&answer)]);
-    let outcome = talk(lab, "a task; the model calls add rightly", &["Add these up"], "")?;
+    let outcome = talk(
+        lab,
+        "a task; the model calls add rightly",
+        &["Add these up"],
+        "",
+    )?;
     results_are(lab, &[a + 1.0], &outcome)?;
 
     // It gives in at last, so that a program with no limit is told so at once.
     let before = lab.scene.provider.count();
-    lab.scene.script((0..MAX_REQUESTS * 2).map(|_| add(&[(a, a)]))).script([say("I give up.")]);
-    let outcome = talk(lab, "a task; the model calls add again and again", &["Add for ever"], "")?;
+    lab.scene
+        .script((0..MAX_REQUESTS * 2).map(|_| add(&[(a, a)])))
+        .script([say("I give up.")]);
+    let outcome = talk(
+        lab,
+        "a task; the model calls add again and again",
+        &["Add for ever"],
+        "",
+    )?;
     let requests = lab.scene.provider.count() - before;
-    let (expected, came) = (format!("{MAX_REQUESTS} requests"), format!("{requests} requests"));
+    let expected = format!("{MAX_REQUESTS} requests");
+    let came = format!("{requests} requests");
     expect(requests == MAX_REQUESTS, &expected, &came)?;
     let says_why = !outcome.stderr.trim().is_empty();
     let expected = "the reason on stderr, and an exit status other than 0";
-    expect(outcome.code != Some(0) && says_why, expected, &describe(&outcome))
+    expect(
+        outcome.code != Some(0) && says_why,
+        expected,
+        &describe(&outcome),
+    )
 }
 
 pub fn chat(lab: &mut Lab) -> Result<()> {
-    let ([first, second, one, two], a) = ([word(), word(), word(), word()], f64::from(number()));
+    let [first, second, one, two] = [word(), word(), word(), word()];
+    let a = f64::from(number());
     lab.scene.script([add(&[(a, a)]), say(&one), say(&two)]);
     let story = format!(
         "no argument, and on stdin the lines {first} and {second} with an empty one between; for \
@@ -88,15 +148,30 @@ pub fn chat(lab: &mut Lab) -> Result<()> {
     );
     let outcome = talk(lab, &story, &[], &format!("{first}\n\n{second}\n"))?;
     let sent = lab.last();
-    let roles = sent.messages().iter().filter_map(|message| message["role"].as_str());
+    let roles = sent
+        .messages()
+        .iter()
+        .filter_map(|message| message["role"].as_str());
     let roles = Vec::from_iter(roles.filter(|role| *role != "system")).join(", ");
     let right = "user, assistant, tool, assistant, user";
-    expect(roles == right, &format!("the last request's messages to be {right}"), &roles)?;
+    expect(
+        roles == right,
+        &format!("the last request's messages to be {right}"),
+        &roles,
+    )?;
     let lines = sent.texts("user").join(" | ");
-    let has_both = sent.texts("user").iter().map(|it| it.trim()).eq([&first, &second]);
+    let has_both = sent
+        .texts("user")
+        .iter()
+        .map(|it| it.trim())
+        .eq([&first, &second]);
     expect(has_both, "the two lines as the user's messages", &lines)?;
     let earlier = sent.texts("assistant").concat();
-    expect(earlier == one, &format!("the first answer, {one}, in the history"), &earlier)?;
+    expect(
+        earlier == one,
+        &format!("the first answer, {one}, in the history"),
+        &earlier,
+    )?;
     results_are(lab, &[a + a], &outcome)?;
     answered(&outcome, &one)?;
     answered(&outcome, &two)
@@ -118,16 +193,27 @@ fn talk(lab: &mut Lab, story: &str, args: &[&str], input: &str) -> Result<Outcom
     let outcome = lab.scene.spawn(args, input).finish();
     lab.expect_no_refusals()?;
     let expected = "a request to the model, at AGENT_BASE_URL with /chat/completions after it";
-    expect(lab.scene.provider.count() > before, expected, &outcome.stderr)?;
+    expect(
+        lab.scene.provider.count() > before,
+        expected,
+        &outcome.stderr,
+    )?;
     Ok(outcome)
 }
 
 fn results_are(lab: &Lab, sums: &[f64], outcome: &Outcome) -> Result<()> {
     let results = lab.last().texts("tool");
-    let numbers: Vec<f64> = results.iter().filter_map(|it| it.trim().parse().ok()).collect();
+    let numbers: Vec<f64> = results
+        .iter()
+        .filter_map(|it| it.trim().parse().ok())
+        .collect();
     let right = Vec::from_iter(sums.iter().map(f64::to_string));
     let expected = format!("the last request to hold every result so far: {right:?}");
-    expect(numbers == sums, &expected, &format!("{results:?} {}", outcome.stderr))
+    expect(
+        numbers == sums,
+        &expected,
+        &format!("{results:?} {}", outcome.stderr),
+    )
 }
 
 fn answered(outcome: &Outcome, answer: &str) -> Result<()> {
@@ -137,10 +223,20 @@ fn answered(outcome: &Outcome, answer: &str) -> Result<()> {
         return expect(false, expected, &outcome.stdout);
     }
     let expected = format!("exit status 0, and this answer on stdout: {answer}");
-    expect(is_printed && outcome.code == Some(0), &expected, &describe(outcome))
+    expect(
+        is_printed && outcome.code == Some(0),
+        &expected,
+        &describe(outcome),
+    )
 }
 
-fn describe(Outcome { code, stdout, stderr }: &Outcome) -> String {
+fn describe(
+    Outcome {
+        code,
+        stdout,
+        stderr,
+    }: &Outcome,
+) -> String {
     let status = code.map_or("a signal".into(), |code| format!("exit status {code}"));
     format!("{stdout} {stderr} ({status})")
 }

@@ -5,8 +5,16 @@ use crate::exercise::checks::{EXERCISES, Exercise};
 use std::path::{Path, PathBuf};
 
 /// What builds, archivers and the checkout itself leave there.
-const NOT_THEIRS: [&str; 8] =
-    ["target", "venv", "node_modules", "__MACOSX", "crates", "lessons", "scripts", "dist"];
+const NOT_THEIRS: [&str; 8] = [
+    "target",
+    "venv",
+    "node_modules",
+    "__MACOSX",
+    "crates",
+    "lessons",
+    "scripts",
+    "dist",
+];
 const ARCHIVES: [&str; 9] = ["zip", "rar", "7z", "tar", "gz", "tgz", "xz", "bz2", "zst"];
 const PROGRAMS: [&str; 8] = ["rs", "py", "js", "ts", "go", "java", "c", "cpp"];
 
@@ -30,11 +38,15 @@ pub struct Work {
 
 impl HandIn {
     pub fn search(folder: &Path, exercises: &[&'static Exercise]) -> Self {
-        let (mut hand_in, mut copies) = (Self::default(), Vec::new());
+        let mut hand_in = Self::default();
+        let mut copies = Vec::new();
         let (crates, others): (Vec<_>, Vec<_>) = contents(folder).partition(|it| is_a_crate(it));
         for path in &crates {
             match exercise_named(path) {
-                Some(exercise) => copies.push(Work { exercise, folder: path.clone() }),
+                Some(exercise) => copies.push(Work {
+                    exercise,
+                    folder: path.clone(),
+                }),
                 None => hand_in.pass_over(path, "its name is no exercise's"),
             }
         }
@@ -54,7 +66,9 @@ impl HandIn {
             loose.inspect(|file| hand_in.pass_over(file, "it is no exercise"));
         }
         hand_in.has_any = !copies.is_empty();
-        exercises.iter().for_each(|exercise| hand_in.place(folder, exercise, &copies));
+        exercises
+            .iter()
+            .for_each(|exercise| hand_in.place(folder, exercise, &copies));
         hand_in
     }
 
@@ -63,21 +77,31 @@ impl HandIn {
         let id = exercise.id;
         let usual = [folder.join("work").join(id), folder.join(id)];
         let usual = usual.into_iter().find(|it| is_a_crate(it));
-        let copies = all.iter().filter(|it| it.exercise.id == id).map(|it| &it.folder);
+        let copies = all
+            .iter()
+            .filter(|it| it.exercise.id == id)
+            .map(|it| &it.folder);
         let elsewhere = copies.filter(|it| Some(*it) != usual.as_ref());
         let (given_up, others): (Vec<_>, Vec<_>) = elsewhere.partition(|it| was_reset(it));
         let names = Vec::from_iter(others.iter().map(|it| it.display().to_string())).join(" and ");
         if let Some(folder) = usual {
             if !others.is_empty() {
-                self.warnings.push(format!("{} is graded, and not {names}", folder.display()));
+                self.warnings
+                    .push(format!("{} is graded, and not {names}", folder.display()));
             }
             self.found.push(Work { exercise, folder });
         } else if let [only] = others[..] {
-            self.warnings.push(format!("{names} is graded as {id}; it should be in work/{id}"));
-            self.found.push(Work { exercise, folder: only.clone() });
+            self.warnings.push(format!(
+                "{names} is graded as {id}; it should be in work/{id}"
+            ));
+            self.found.push(Work {
+                exercise,
+                folder: only.clone(),
+            });
         } else if !others.is_empty() {
             let advice = format!("move the right one to work/{id}");
-            self.warnings.push(format!("{names} could each be {id}; {advice}"));
+            self.warnings
+                .push(format!("{names} could each be {id}; {advice}"));
             self.unclear.push(exercise);
         } else if let Some(old) = given_up.first() {
             self.pass_over(old, "it is the old copy that `reset` kept");
@@ -87,7 +111,8 @@ impl HandIn {
 
     fn pass_over(&mut self, path: &Path, why: &str) {
         self.has_unknown = true;
-        self.warnings.push(format!("{} is not graded: {why}", path.display()));
+        self.warnings
+            .push(format!("{} is not graded: {why}", path.display()));
     }
 }
 
@@ -95,7 +120,9 @@ impl HandIn {
 /// unpacked into it counts.
 fn contents(folder: &Path) -> impl Iterator<Item = PathBuf> {
     let mut walk = ignore::WalkBuilder::new(folder);
-    walk.standard_filters(false).hidden(true).sort_by_file_name(Ord::cmp);
+    walk.standard_filters(false)
+        .hidden(true)
+        .sort_by_file_name(Ord::cmp);
     walk.filter_entry(|entry| {
         let path = entry.path();
         let is_in_a_crate = entry.depth() > 1 && path.parent().is_some_and(is_a_crate);
@@ -110,12 +137,17 @@ fn is_a_crate(path: &Path) -> bool {
 }
 
 fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension().is_some_and(|it| extensions.iter().any(|other| it.eq_ignore_ascii_case(other)))
+    path.extension().is_some_and(|it| {
+        extensions
+            .iter()
+            .any(|other| it.eq_ignore_ascii_case(other))
+    })
 }
 
 /// Such as `1.1-arithmetic.old1`.
 fn was_reset(path: &Path) -> bool {
-    path.extension().is_some_and(|it| it.to_string_lossy().starts_with("old"))
+    path.extension()
+        .is_some_and(|it| it.to_string_lossy().starts_with("old"))
 }
 
 /// `1.1-arithmetic`, `1.1`, `Arithmetic` and `1.1 (copy)` all name the same one.

@@ -36,7 +36,8 @@ pub struct Args {
 pub fn run(repo: &Repo, args: &Args) -> Result<()> {
     let exercises = choose(&args.only)?;
     let mut sheet = Sheet::new(&exercises, &args.csv);
-    let (mut jobs, mut warnings) = (Vec::new(), Vec::new());
+    let mut jobs = Vec::new();
+    let mut warnings = Vec::new();
     for folder in &args.folders {
         let learner = folder.display().to_string();
         ensure!(folder.exists(), "there is no folder {learner}");
@@ -49,28 +50,41 @@ pub fn run(repo: &Repo, args: &Args) -> Result<()> {
             let hand_in = HandIn::search(folder, &exercises);
             sheet.add_learner(&learner, &hand_in);
             warnings.extend(hand_in.warnings);
-            jobs.extend(hand_in.found.into_iter().map(|work| (learner.clone(), work)));
+            jobs.extend(
+                hand_in
+                    .found
+                    .into_iter()
+                    .map(|work| (learner.clone(), work)),
+            );
         }
     }
     // Now, so that the teacher can stop and put things right, and not after an hour.
     for warning in &warnings {
         term::line(Style::Warn, &format!("warning: {warning}"));
     }
-    ensure!(!sheet.is_empty(), "none of those is a folder; give one for each learner: class/*");
+    ensure!(
+        !sheet.is_empty(),
+        "none of those is a folder; give one for each learner: class/*"
+    );
     sheet.save()?;
     eprintln!("Grading builds and runs the learners' code with your permissions.");
 
-    let (sheet, scratch) = (Mutex::new(sheet), copy::scratch(repo)?);
+    let sheet = Mutex::new(sheet);
+    let scratch = copy::scratch(repo)?;
     let ended = process::for_each(&jobs, 1, |(learner, work)| {
-        let verdict =
-            copy::judge_changed(repo, work.exercise, &scratch, |ours| take(&work.folder, ours))?;
+        let verdict = copy::judge_changed(repo, work.exercise, &scratch, |ours| {
+            take(&work.folder, ours)
+        })?;
         let mut sheet = sheet.lock().expect("no job panics");
         sheet.add_verdict(learner, work.exercise, &verdict);
         sheet.save()
     });
     repo::print(&sheet.into_inner()?.describe(!args.only.is_empty()));
     if !warnings.is_empty() {
-        repo::print(&format!("See also {} above.", text::count(warnings.len(), "warning")));
+        repo::print(&format!(
+            "See also {} above.",
+            text::count(warnings.len(), "warning")
+        ));
     }
     ended
 }
@@ -79,7 +93,9 @@ pub fn run(repo: &Repo, args: &Args) -> Result<()> {
 fn choose(only: &[String]) -> Result<Vec<&'static Exercise>> {
     let is_named = |exercise: &Exercise, word: &str| {
         let word = word.trim();
-        let is_its_lesson = word.parse::<u8>().is_ok_and(|it| it.to_string() == exercise.stage());
+        let is_its_lesson = word
+            .parse::<u8>()
+            .is_ok_and(|it| it.to_string() == exercise.stage());
         is_its_lesson || Exercise::find(word).is_some_and(|it| it.id == exercise.id)
     };
     for word in only {
@@ -95,5 +111,7 @@ fn choose(only: &[String]) -> Result<Vec<&'static Exercise>> {
 
 fn take(theirs: &Path, ours: &Path) -> Result<()> {
     std::fs::remove_dir_all(ours.join("src"))?;
-    HANDED_IN.iter().try_for_each(|part| repo::copy(&theirs.join(part), &ours.join(part)))
+    HANDED_IN
+        .iter()
+        .try_for_each(|part| repo::copy(&theirs.join(part), &ours.join(part)))
 }

@@ -52,8 +52,12 @@ fn a_host_is_asked_about_once_and_by_its_whole_address(scene: Scene) {
         say("Finished."),
     ]);
     let terminal = scene.terminal(&["--sandbox", "--yes", "go"]);
-    terminal.wait_for(&format!("│ {}", site.url("/?q=word"))).answer(&question("127.0.0.1"), "y");
-    terminal.answer(&question("localhost"), "n not there").wait_for("Finished.");
+    terminal
+        .wait_for(&format!("│ {}", site.url("/?q=word")))
+        .answer(&question("127.0.0.1"), "y");
+    terminal
+        .answer(&question("localhost"), "n not there")
+        .wait_for("Finished.");
     let results = scene.provider.last().texts("tool");
     results
         .iter()
@@ -72,12 +76,18 @@ fn only_the_user_can_name_a_host(scene: Scene) {
         scene.provider.last().last().to_owned()
     };
     has(&result(&[&format!("请看{url}。")], ""), PASSED);
-    has(&result(&["--allow-host", &url[7..url.len() - 1], "go"], ""), "the page");
+    has(
+        &result(&["--allow-host", &url[7..url.len() - 1], "go"], ""),
+        "the page",
+    );
     scene.write("a.md", &url);
     has(&result(&["see @a.md"], ""), ASKED);
     has(&result(&["--stdin", "go"], &url), ASKED);
 
-    parent(&scene, [child(&scene, "explorer", &url, [fetch(&url), say("Done.")])]);
+    parent(
+        &scene,
+        [child(&scene, "explorer", &url, [fetch(&url), say("Done.")])],
+    );
     scene.run(&["--sandbox", "--yes", "go"]).exits(4);
     has(&results_of(&scene, &url)[0], ASKED);
 }
@@ -90,20 +100,38 @@ fn a_redirect_or_a_search_leads_to_no_new_host(scene: Scene) {
             ("research_topic", json!({"query": "a"})),
         ]
     };
-    let flags = ["--sandbox", "--search-url", &site.url("/"), "--allow-host", "127.0.0.1"];
+    let flags = [
+        "--sandbox",
+        "--search-url",
+        &site.url("/"),
+        "--allow-host",
+        "127.0.0.1",
+    ];
     for result in scene.results(&flags, wanted()) {
         has(&result, "has not approved the host of http://localhost");
         lacks(&result, "the page");
     }
-    for result in scene.results(&[&flags[..], &["--allow-host", "localhost"]].concat(), wanted()) {
+    for result in scene.results(
+        &[&flags[..], &["--allow-host", "localhost"]].concat(),
+        wanted(),
+    ) {
         has(&result, "the page");
     }
 }
 
 fn children_ask_one_at_a_time(scene: Scene) {
-    let (site, (held, release)) = (site(), Step::held());
-    let first = child(&scene, "explorer", "A", [fetch(&site.url("/")), say("Done.")]);
-    parent(&scene, [first, child(&scene, "explorer", "B", [held, say("Done.")])]);
+    let site = site();
+    let (held, release) = Step::held();
+    let first = child(
+        &scene,
+        "explorer",
+        "A",
+        [fetch(&site.url("/")), say("Done.")],
+    );
+    parent(
+        &scene,
+        [first, child(&scene, "explorer", "B", [held, say("Done.")])],
+    );
     let mut terminal = scene.terminal(&["--sandbox", "go"]);
     terminal.wait_for_prompt(&question("127.0.0.1"));
     release.with(fetch(&site.url("/").replace("127.0.0.1", "localhost")));

@@ -20,12 +20,18 @@ const NOTE: &str = "[The sandbox has probably refused";
 
 /// The results of these commands, one reply each.
 fn confined<const N: usize>(scene: &Scene, commands: [&str; N]) -> [String; N] {
-    scene.results_in_turn(&SANDBOX, commands.map(command)).try_into().unwrap()
+    scene
+        .results_in_turn(&SANDBOX, commands.map(command))
+        .try_into()
+        .unwrap()
 }
 
 /// What the user is shown of one command.
 fn watched(scene: &Scene, command: &str) -> Outcome {
-    scene.script([run(command), say("ok")]).run(&["--sandbox", "--yes", "go"]).exits(0)
+    scene
+        .script([run(command), say("ok")])
+        .run(&["--sandbox", "--yes", "go"])
+        .exits(0)
 }
 
 /// If we are root, the agent in the scene that is returned is `nobody`, and owns all of it.

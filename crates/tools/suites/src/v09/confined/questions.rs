@@ -20,13 +20,17 @@ const ALWAYS: &str = "Allow run_command? [y]es [a]lways [n]o:";
 const EACH_TIME: &str = "Allow run_command? [y]es [n]o:";
 
 fn unconfined(command: &str) -> Step {
-    call("run_command", json!({"command": command, "unconfined": true}))
+    call(
+        "run_command",
+        json!({"command": command, "unconfined": true}),
+    )
 }
 
 fn the_tool_as_it_is_offered(scene: Scene) {
     scene.script([run("touch a"), say("ok")]);
-    let outcome =
-        scene.run(&["--sandbox", "--tools", "run_command", "go"]).says("sandbox: commands");
+    let outcome = scene
+        .run(&["--sandbox", "--tools", "run_command", "go"])
+        .says("sandbox: commands");
     outcome.says("--sandbox\n"); // in the way back
     insta::assert_json_snapshot!("run_command", scene.provider.last().body["tools"]);
     has(scene.provider.last().last(), "no terminal to ask on");
@@ -41,15 +45,28 @@ fn one_always_covers_every_confined_command_and_no_other(scene: Scene) {
         unconfined("touch ../d"),
     ]);
     let terminal =
-        scene.script([say("Finished.")]).terminal(&["--sandbox", "--allow", "run_command"]);
-    terminal.enter("go").answer(ALWAYS, "a").wait_for("Outside the sandbox").answer(EACH_TIME, "y");
-    terminal.wait_for("$ touch ../d").answer(EACH_TIME, "n stay in").wait_for("Finished.");
-    assert_eq!(["a", "b", "../c", "../d"].map(|it| scene.exists(it)), [true, true, true, false]);
+        scene
+            .script([say("Finished.")])
+            .terminal(&["--sandbox", "--allow", "run_command"]);
+    terminal
+        .enter("go")
+        .answer(ALWAYS, "a")
+        .wait_for("Outside the sandbox")
+        .answer(EACH_TIME, "y");
+    terminal
+        .wait_for("$ touch ../d")
+        .answer(EACH_TIME, "n stay in")
+        .wait_for("Finished.");
+    assert_eq!(
+        ["a", "b", "../c", "../d"].map(|it| scene.exists(it)),
+        [true, true, true, false]
+    );
 }
 
 fn unconfined_needs_the_flag(scene: Scene) {
-    let terminal =
-        scene.script([unconfined("touch a"), say("Finished.")]).terminal(&["--sandbox", "go"]);
+    let terminal = scene
+        .script([unconfined("touch a"), say("Finished.")])
+        .terminal(&["--sandbox", "go"]);
     lacks(&terminal.wait_for("Finished.").screen(), "Allow");
     has(scene.provider.last().last(), "with --allow run_command");
     assert!(!scene.exists("a"));
@@ -57,19 +74,34 @@ fn unconfined_needs_the_flag(scene: Scene) {
 
 fn accepting_a_plan_covers_its_checks_alone(scene: Scene) {
     let check = "touch checked; ! touch ../escaped";
-    scene.script([submit_steps(json!([{"title": "One", "detail": "Do it.", "check": check}]))]);
+    scene.script([submit_steps(
+        json!([{"title": "One", "detail": "Do it.", "check": check}]),
+    )]);
     scene.script([run("touch own"), finish("done", "Did it."), say("Fine.")]);
-    scene.write(".git/HEAD", "").write(".gitignore", "target").write("target/a", "");
+    scene
+        .write(".git/HEAD", "")
+        .write(".gitignore", "target")
+        .write("target/a", "");
     let terminal = scene.terminal(&["--sandbox", "--plan", "go"]);
-    terminal.wait_for("it does approve the checks").wait_for("take back a change to target/.");
+    terminal
+        .wait_for("it does approve the checks")
+        .wait_for("take back a change to target/.");
     terminal.answer("[c]ancel:", "a");
-    terminal.answer(ALWAYS, "n no need").wait_for("1. Done: One");
-    assert_eq!(["checked", "own", "../escaped"].map(|it| scene.exists(it)), [true, false, false]);
+    terminal
+        .answer(ALWAYS, "n no need")
+        .wait_for("1. Done: One");
+    assert_eq!(
+        ["checked", "own", "../escaped"].map(|it| scene.exists(it)),
+        [true, false, false]
+    );
 }
 
 fn a_commands_output_still_holds_back_a_blind_write(scene: Scene) {
     let blind = ("write_file", json!({"path": "a", "content": "a guess"}));
-    let results = scene.results(&SANDBOX, [command("echo data"), command("echo more"), blind]);
+    let results = scene.results(
+        &SANDBOX,
+        [command("echo data"), command("echo more"), blind],
+    );
     assert_eq!(results[1], "more\n");
     has(&results[2], "You had not yet seen");
 }
@@ -85,10 +117,16 @@ fn a_guest_has_no_commands_and_the_owner_is_asked(mut scene: Scene) {
     ]);
     let _gateway = scene.serve(&["--sandbox"]);
     assert_eq!(telegram.say(ANN, "go").reply(ANN), "Refused.");
-    has(scene.provider.last().last(), "there is no tool `run_command`");
+    has(
+        scene.provider.last().last(),
+        "there is no tool `run_command`",
+    );
     telegram.say(OWNER, "go");
     for _ in ["run_command", "write_file"] {
-        telegram.say(OWNER, &format!("always {}", code_in(&telegram.reply(OWNER))));
+        telegram.say(
+            OWNER,
+            &format!("always {}", code_in(&telegram.reply(OWNER))),
+        );
     }
     assert_eq!(telegram.reply(OWNER), "Done.");
     assert!(scene.exists("a") && !scene.exists("../b"));

@@ -20,10 +20,12 @@ class Test(unittest.TestCase):
 
 fn with_tools_tests_and_git_still_run(mut scene: Scene) {
     // The compiler itself, since rustup would look for its settings in the scene's home folder.
-    let sysroot =
-        std::process::Command::new("rustc").args(["--print", "sysroot"]).output().unwrap();
-    let (sysroot, path) =
-        (String::from_utf8(sysroot.stdout).unwrap(), std::env::var("PATH").unwrap());
+    let sysroot = std::process::Command::new("rustc")
+        .args(["--print", "sysroot"])
+        .output()
+        .unwrap();
+    let sysroot = String::from_utf8(sysroot.stdout).unwrap();
+    let path = std::env::var("PATH").unwrap();
     scene.set("PATH", &format!("{}/bin:/usr/bin:{path}", sysroot.trim()));
     scene.write("Cargo.toml", "[package]\nname = \"a\"\nedition = \"2024\"");
     scene
@@ -44,7 +46,19 @@ fn with_tools_tests_and_git_still_run(mut scene: Scene) {
         "git add .",
     ];
     let results = confined(&scene, commands);
-    let expected = ["1 passed", "Ran 2 tests", " M a.txt", "+new", "first", "but not in .git"];
-    results.iter().zip(expected).for_each(|(result, part)| has(result, part));
-    results[..5].iter().for_each(|result| lacks(result, "Error: "));
+    let expected = [
+        "1 passed",
+        "Ran 2 tests",
+        " M a.txt",
+        "+new",
+        "first",
+        "but not in .git",
+    ];
+    results
+        .iter()
+        .zip(expected)
+        .for_each(|(result, part)| has(result, part));
+    results[..5]
+        .iter()
+        .for_each(|result| lacks(result, "Error: "));
 }

@@ -38,7 +38,9 @@ impl State {
                 Some(items) => success(json!({"data": {"items": items}})),
                 None => error(400, 230110, "The message has been deleted."),
             },
-            _ => self.send(request, &body).unwrap_or_else(|problem| self.refuse(problem)),
+            _ => self
+                .send(request, &body)
+                .unwrap_or_else(|problem| self.refuse(problem)),
         }
     }
 
@@ -65,7 +67,9 @@ impl State {
 
     fn send(&mut self, request: &HttpRequest, body: &Value) -> Result<Response, &'static str> {
         let path = &request.path[MESSAGES.len()..];
-        let replied_to = path.strip_prefix('/').and_then(|it| it.strip_suffix("/reply"));
+        let replied_to = path
+            .strip_prefix('/')
+            .and_then(|it| it.strip_suffix("/reply"));
         let chat = match replied_to {
             Some(message) => self.chats.get(message),
             None if path == "?receive_id_type=chat_id" => {
@@ -74,27 +78,43 @@ impl State {
             None => None,
         };
         let chat = chat.ok_or("there is no such chat or message")?.clone();
-        let content = body["content"].as_str().ok_or("`content` is not a string")?;
+        let content = body["content"]
+            .as_str()
+            .ok_or("`content` is not a string")?;
         let content: Value = serde_json::from_str(content).or(Err("`content` is not JSON"))?;
-        let text = content["text"].as_str().filter(|_| body["msg_type"] == "text");
-        let text = text.filter(|it| !it.trim().is_empty()).ok_or("it has no text")?;
+        let text = content["text"]
+            .as_str()
+            .filter(|_| body["msg_type"] == "text");
+        let text = text
+            .filter(|it| !it.trim().is_empty())
+            .ok_or("it has no text")?;
         if request.body.len() > 150_000 {
             return Err("it is too long");
         }
         if regex!(r"<at\s|<[bisu]>.*</[bisu]>|\[.*\]\(https?:").is_match(text) {
             return Err("it would be read as markup");
         }
-        let uuid = body["uuid"].as_str().filter(|it| (1..=50).contains(&it.len()));
+        let uuid = body["uuid"]
+            .as_str()
+            .filter(|it| (1..=50).contains(&it.len()));
         let uuid = uuid.ok_or("it has no uuid of up to 50 characters")?;
 
-        let is_repeat = self.sent.values().flat_map(|(sent, _)| sent).any(|it| it["uuid"] == uuid);
+        let is_repeat = self
+            .sent
+            .values()
+            .flat_map(|(sent, _)| sent)
+            .any(|it| it["uuid"] == uuid);
         if !is_repeat {
             let thread = replied_to.filter(|_| body["reply_in_thread"] == true);
             let message = json!({"text": text, "uuid": uuid, "thread": thread});
             self.sent.entry(chat).or_default().0.push(message);
         }
         let response = success(json!({"data": {"message_id": format!("om_{uuid}")}}));
-        Ok(if std::mem::take(&mut self.loses_an_answer) { response.stalling() } else { response })
+        Ok(if std::mem::take(&mut self.loses_an_answer) {
+            response.stalling()
+        } else {
+            response
+        })
     }
 
     fn refuse(&mut self, problem: &str) -> Response {

@@ -17,7 +17,10 @@ enum Field<'a> {
 
 impl Frame {
     pub fn header(&self, key: &str) -> Option<&str> {
-        self.headers.iter().find(|(it, _)| it == key).map(|(_, value)| value.as_str())
+        self.headers
+            .iter()
+            .find(|(it, _)| it == key)
+            .map(|(_, value)| value.as_str())
     }
 
     pub fn write(&self) -> Vec<u8> {
@@ -42,7 +45,8 @@ impl Frame {
 
     /// `None` if it is damaged, or lacks a required field.
     pub fn read(bytes: &[u8]) -> Option<Self> {
-        let (mut frame, mut numbers) = (Self::default(), [None; 4]);
+        let mut frame = Self::default();
+        let mut numbers = [None; 4];
         for field in read_fields(bytes)? {
             match field {
                 (tag @ 1..=4, Field::Number(number)) => numbers[tag as usize - 1] = Some(number),
@@ -62,14 +66,18 @@ fn read_header(bytes: &[u8]) -> Option<(String, String)> {
     let [(1, Field::Bytes(key)), (2, Field::Bytes(value))] = read_fields(bytes)?[..] else {
         return None;
     };
-    Some((str::from_utf8(key).ok()?.into(), str::from_utf8(value).ok()?.into()))
+    Some((
+        str::from_utf8(key).ok()?.into(),
+        str::from_utf8(value).ok()?.into(),
+    ))
 }
 
 /// Each field starts with its tag and its kind: 0 for a number, and 2 for a length and then bytes.
 fn read_fields(mut bytes: &[u8]) -> Option<Vec<(u64, Field<'_>)>> {
     let mut fields = Vec::new();
     while !bytes.is_empty() {
-        let (start, number) = (read_number(&mut bytes)?, read_number(&mut bytes)?);
+        let start = read_number(&mut bytes)?;
+        let number = read_number(&mut bytes)?;
         let field = match start & 7 {
             0 => Field::Number(number),
             2 => Field::Bytes(bytes.split_off(..number as usize)?),
@@ -84,7 +92,12 @@ fn read_fields(mut bytes: &[u8]) -> Option<Vec<(u64, Field<'_>)>> {
 fn read_number(bytes: &mut &[u8]) -> Option<u64> {
     let length = bytes.iter().take(10).position(|byte| *byte < 128)? + 1;
     let digits = bytes.split_off(..length)?;
-    Some(digits.iter().rev().fold(0, |number, byte| number << 7 | u64::from(byte & 127)))
+    Some(
+        digits
+            .iter()
+            .rev()
+            .fold(0, |number, byte| number << 7 | u64::from(byte & 127)),
+    )
 }
 
 fn write_number(bytes: &mut Vec<u8>, mut number: u64) {

@@ -76,17 +76,29 @@ pub fn in_group(group: &str, user: &str, text: &str) -> Value {
 }
 
 pub fn error(status: u16, code: u64, message: &str) -> Response {
-    Response::new(status, "application/json", json!({"code": code, "msg": message}).to_string())
+    Response::new(
+        status,
+        "application/json",
+        json!({"code": code, "msg": message}).to_string(),
+    )
 }
 
 impl Feishu {
     pub fn start() -> Self {
-        let state = Arc::new(Mutex::new(State { token_seconds: 7200, ..State::default() }));
-        let (for_api, for_socket) = (state.clone(), state.clone());
+        let state = Arc::new(Mutex::new(State {
+            token_seconds: 7200,
+            ..State::default()
+        }));
+        let for_api = state.clone();
+        let for_socket = state.clone();
         let api = Server::start(move |request| for_api.lock().unwrap().answer(&request));
         let socket = Server::listen(move |stream| socket::serve(stream, &for_socket));
         state.lock().unwrap().socket_address = socket.address.to_string();
-        Self { api, _socket: socket, state }
+        Self {
+            api,
+            _socket: socket,
+            state,
+        }
     }
 
     pub fn url(&self) -> String {
@@ -107,9 +119,15 @@ impl Feishu {
 
     /// The last piece goes first.
     pub fn deliver_in_pieces(&self, event: &Value, count: usize) -> u64 {
-        wait_until(|| "a connection".into(), || self.state().live_connection().is_some());
+        wait_until(
+            || "a connection".into(),
+            || self.state().live_connection().is_some(),
+        );
         let number = self.state().send_event(event.clone(), count);
-        wait_until(|| format!("the answer to {event}"), || self.state().answers[number].is_some());
+        wait_until(
+            || format!("the answer to {event}"),
+            || self.state().answers[number].is_some(),
+        );
         self.state().answers[number].unwrap()
     }
 
@@ -128,7 +146,10 @@ impl Feishu {
             *read += usize::from(next.is_some());
             next.is_some()
         };
-        wait_until(|| format!("a message to {chat}, after {:?}", self.sent(chat)), take);
+        wait_until(
+            || format!("a message to {chat}, after {:?}", self.sent(chat)),
+            take,
+        );
         next.unwrap()
     }
 
@@ -136,7 +157,8 @@ impl Feishu {
     pub fn sent(&self, chat: &str) -> Vec<String> {
         let state = self.state();
         let sent = state.sent.get(chat).into_iter().flat_map(|(sent, _)| sent);
-        sent.map(|message| message["text"].as_str().unwrap().into()).collect()
+        sent.map(|message| message["text"].as_str().unwrap().into())
+            .collect()
     }
 
     /// Of every request to send, posted or not.
@@ -147,7 +169,11 @@ impl Feishu {
     /// Answers the next request of a `step` with `response`, and does nothing else for it. The
     /// steps are `token`, `bot`, `endpoint`, `handshake`, `get` and `send`.
     pub fn fail(&self, step: &str, response: Response) {
-        self.state().faults.entry(step.into()).or_default().push_back(response);
+        self.state()
+            .faults
+            .entry(step.into())
+            .or_default()
+            .push_back(response);
     }
 
     /// From now on, a request for the message `id` gives these texts, all from `sender`.
@@ -156,7 +182,9 @@ impl Feishu {
             let body = json!({"content": json!({"text": text}).to_string()});
             json!({"msg_type": "text", "sender": {"id": sender}, "body": body})
         };
-        self.state().stored.insert(id.into(), texts.iter().map(item).collect());
+        self.state()
+            .stored
+            .insert(id.into(), texts.iter().map(item).collect());
     }
 
     pub fn count(&self, step: &str) -> usize {
@@ -188,7 +216,10 @@ impl Feishu {
 
     /// Those that have ended count too.
     pub fn wait_for_connections(&self, count: usize) {
-        wait_until(|| format!("connection {count}"), || self.state().connections.len() >= count);
+        wait_until(
+            || format!("connection {count}"),
+            || self.state().connections.len() >= count,
+        );
     }
 
     /// On each connection so far.
@@ -206,7 +237,10 @@ impl Feishu {
     }
 
     fn order(&self, order: Order) {
-        wait_until(|| "a connection".into(), || self.state().live_connection().is_some());
+        wait_until(
+            || "a connection".into(),
+            || self.state().live_connection().is_some(),
+        );
         self.state().live_connection().unwrap().take(order);
     }
 

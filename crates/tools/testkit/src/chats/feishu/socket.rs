@@ -40,14 +40,27 @@ impl Connection {
 
 pub fn pong(config: Value) -> Frame {
     let headers = vec![("type".into(), "pong".into())];
-    let payload = if config.is_null() { Vec::new() } else { config.to_string().into() };
-    Frame { numbers: [0, 0, SERVICE, 0], headers, payload, ..Frame::default() }
+    let payload = if config.is_null() {
+        Vec::new()
+    } else {
+        config.to_string().into()
+    };
+    Frame {
+        numbers: [0, 0, SERVICE, 0],
+        headers,
+        payload,
+        ..Frame::default()
+    }
 }
 
 pub(super) fn serve(stream: TcpStream, state: &Mutex<State>) -> io::Result<()> {
-    let Ok(mut socket) = tungstenite::accept_hdr(stream, Doorman(state)) else { return Ok(()) };
+    let Ok(mut socket) = tungstenite::accept_hdr(stream, Doorman(state)) else {
+        return Ok(());
+    };
     // One thread both reads and writes, so it cannot wait long for either.
-    socket.get_ref().set_read_timeout(Some(Duration::from_millis(3)))?;
+    socket
+        .get_ref()
+        .set_read_timeout(Some(Duration::from_millis(3)))?;
     let number = {
         let mut state = state.lock().unwrap();
         state.connections.push(Connection::default());
@@ -92,7 +105,8 @@ struct Doorman<'a>(&'a Mutex<State>);
 
 impl Callback for Doorman<'_> {
     fn on_request(self, request: &Request, response: Response) -> Result<Response, ErrorResponse> {
-        let (mut state, address) = (self.0.lock().unwrap(), request.uri().to_string());
+        let mut state = self.0.lock().unwrap();
+        let address = request.uri().to_string();
         let ticket = state.tickets.iter().position(|it| address.ends_with(it));
         let fault = match ticket {
             Some(at) => {
@@ -100,11 +114,15 @@ impl Callback for Doorman<'_> {
                 state.fault_in("handshake")
             }
             None => {
-                state.rejections.push(format!("a connection with no new ticket: {address}"));
+                state
+                    .rejections
+                    .push(format!("a connection with no new ticket: {address}"));
                 Some(super::error(403, 403, "bad ticket"))
             }
         };
-        let Some(fault) = fault else { return Ok(response) };
+        let Some(fault) = fault else {
+            return Ok(response);
+        };
         let mut refusal = Response::builder().status(fault.status);
         for (name, value) in fault.headers {
             refusal = refusal.header(name, value);
@@ -135,7 +153,8 @@ impl State {
         let connection = self.connections.last_mut().unwrap();
         for place in (0..count).rev() {
             let id = format!("delivery-{number}");
-            let (sum, seq) = (count.to_string(), place.to_string());
+            let sum = count.to_string();
+            let seq = place.to_string();
             let headers = [
                 ("type", "event"),
                 ("message_id", &id),
@@ -146,11 +165,15 @@ impl State {
             let cut = |place| payload.len() * place / count;
             let frame = Frame {
                 numbers: [number as u64, u64::MAX - place as u64, SERVICE, 1],
-                headers: headers.map(|(key, value)| (key.into(), value.into())).into(),
+                headers: headers
+                    .map(|(key, value)| (key.into(), value.into()))
+                    .into(),
                 payload: payload.as_bytes()[cut(place)..cut(place + 1)].into(),
                 log_id_new: id.into(),
             };
-            connection.unanswered.extend((place == 0).then(|| frame.clone()));
+            connection
+                .unanswered
+                .extend((place == 0).then(|| frame.clone()));
             connection.take(Order::Send(frame));
         }
         number
@@ -161,7 +184,10 @@ impl State {
             self.connections[connection].pings += 1;
             self.connections[connection].take(Order::Send(pong(Value::Null)));
         } else if self.take_answer(connection, bytes).is_none() {
-            self.rejections.push(format!("neither a ping nor an answer: {:?}", Frame::read(bytes)));
+            self.rejections.push(format!(
+                "neither a ping nor an answer: {:?}",
+                Frame::read(bytes)
+            ));
         }
     }
 
@@ -174,8 +200,12 @@ impl State {
         }
         frame.headers.retain(|(key, _)| key != "biz_rt");
         let unanswered = &mut self.connections[connection].unanswered;
-        let is_same =
-            |sent: &Frame| Frame { payload: sent.payload.clone(), ..frame.clone() } == *sent;
+        let is_same = |sent: &Frame| {
+            Frame {
+                payload: sent.payload.clone(),
+                ..frame.clone()
+            } == *sent
+        };
         let sent = unanswered.remove(unanswered.iter().position(is_same)?);
         self.answers[sent.numbers[0] as usize] = Some(code);
         Some(())

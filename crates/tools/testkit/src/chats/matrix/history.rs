@@ -36,8 +36,12 @@ impl History {
 
     /// By user, the last event about them before `at`.
     pub fn members(&self, room: &str, at: usize) -> BTreeMap<&str, &Value> {
-        let events = self.within(room, 0..at, &json!({"types": ["m.room.member"]})).into_iter();
-        events.map(|(_, event)| (event["state_key"].as_str().unwrap(), event)).collect()
+        let events = self
+            .within(room, 0..at, &json!({"types": ["m.room.member"]}))
+            .into_iter();
+        events
+            .map(|(_, event)| (event["state_key"].as_str().unwrap(), event))
+            .collect()
     }
 
     /// Empty for one who has had nothing to do with the room.
@@ -47,23 +51,37 @@ impl History {
     }
 
     pub fn find(&self, room: &str, id: &str) -> Option<&Value> {
-        self.events.iter().find(|event| event["room_id"] == room && event["event_id"] == id)
+        self.events
+            .iter()
+            .find(|event| event["room_id"] == room && event["event_id"] == id)
     }
 
     pub fn messages_from(&self, room: &str, sender: &str) -> impl Iterator<Item = &Value> {
         let messages = self.within(room, 0..self.end(), &json!({"types": ["m.room.message"]}));
-        messages.into_iter().map(|(_, event)| event).filter(move |it| it["sender"] == sender)
+        messages
+            .into_iter()
+            .map(|(_, event)| event)
+            .filter(move |it| it["sender"] == sender)
     }
 
     /// What a sync has under `rooms`. It is null if nothing has happened.
     pub fn news(&self, user: &str, since: Option<usize>, filter: &Value) -> Value {
-        let rooms = self.events.iter().map(|event| event["room_id"].as_str().unwrap());
-        let (start, mut news) = (since.unwrap_or(0), Value::Null);
+        let rooms = self
+            .events
+            .iter()
+            .map(|event| event["room_id"].as_str().unwrap());
+        let start = since.unwrap_or(0);
+        let mut news = Value::Null;
         for room in BTreeSet::from_iter(rooms) {
-            let mut changes =
-                self.within(room, start..self.end(), &json!({"types": ["m.room.member"]}));
+            let mut changes = self.within(
+                room,
+                start..self.end(),
+                &json!({"types": ["m.room.member"]}),
+            );
             changes.retain(|(_, event)| event["state_key"] == user);
-            let has_left = changes.iter().any(|(_, it)| it["content"]["membership"] == "leave");
+            let has_left = changes
+                .iter()
+                .any(|(_, it)| it["content"]["membership"] == "leave");
             let membership = self.membership(room, user, self.end());
             if membership == "join" {
                 // A room that is new to the user comes with its past.
@@ -83,8 +101,12 @@ impl History {
 
     /// The answer to `/messages`, going backwards. Only an empty page has no `end`.
     pub fn page(&self, room: &str, places: Range<usize>, limit: usize, filter: &Value) -> Value {
-        let events: Vec<_> =
-            self.within(room, places, filter).into_iter().rev().take(limit).collect();
+        let events: Vec<_> = self
+            .within(room, places, filter)
+            .into_iter()
+            .rev()
+            .take(limit)
+            .collect();
         let mut page = json!({"chunk": Vec::from_iter(events.iter().map(|(_, event)| event))});
         if let Some((place, _)) = events.last() {
             page["end"] = format!("s{place}").into();
@@ -99,20 +121,33 @@ impl History {
         let shown = &all[all.len().saturating_sub(limit)..];
         let (first, _) = shown.first()?;
         let state = self.within(room, start..*first, &filter["state"]);
-        let state = state.iter().map(|(_, event)| event).filter(|it| it["state_key"].is_string());
-        Some(json!({"state": {"events": Vec::from_iter(state)}, "timeline": {
-            "events": Vec::from_iter(shown.iter().map(|(_, event)| event)),
-            "limited": since.is_none() || shown.len() < all.len(),
-            "prev_batch": format!("s{first}"),
-        }}))
+        let state = state
+            .iter()
+            .map(|(_, event)| event)
+            .filter(|it| it["state_key"].is_string());
+        Some(
+            json!({"state": {"events": Vec::from_iter(state)}, "timeline": {
+                "events": Vec::from_iter(shown.iter().map(|(_, event)| event)),
+                "limited": since.is_none() || shown.len() < all.len(),
+                "prev_batch": format!("s{first}"),
+            }}),
+        )
     }
 
     fn invited(&self, room: &str, invite: &Value) -> Value {
-        let encryption = self.within(room, 0..self.end(), &json!({"types": ["m.room.encryption"]}));
-        let stripped = encryption.iter().map(|(_, event)| *event).chain([invite]).map(|event| {
-            let fields = ["type", "state_key", "sender", "content"];
-            Value::from_iter(fields.map(|name| (name, event[name].clone())))
-        });
+        let encryption = self.within(
+            room,
+            0..self.end(),
+            &json!({"types": ["m.room.encryption"]}),
+        );
+        let stripped = encryption
+            .iter()
+            .map(|(_, event)| *event)
+            .chain([invite])
+            .map(|event| {
+                let fields = ["type", "state_key", "sender", "content"];
+                Value::from_iter(fields.map(|name| (name, event[name].clone())))
+            });
         json!({"invite_state": {"events": Vec::from_iter(stripped)}})
     }
 

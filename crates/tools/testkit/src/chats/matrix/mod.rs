@@ -56,7 +56,10 @@ impl Matrix {
     pub fn start() -> Self {
         let shared = Arc::<Shared>::default();
         let theirs = shared.clone();
-        Self { server: Server::start(move |request| theirs.answer(&request)), shared }
+        Self {
+            server: Server::start(move |request| theirs.answer(&request)),
+            shared,
+        }
     }
 
     pub fn url(&self) -> String {
@@ -77,7 +80,9 @@ impl Matrix {
     }
 
     pub fn set_membership(&self, room: &str, sender: &str, whom: &str, membership: &str) {
-        self.state().history.set_membership(room, sender, whom, membership);
+        self.state()
+            .history
+            .set_membership(room, sender, whom, membership);
         self.shared.changed.notify_all();
     }
 
@@ -98,7 +103,11 @@ impl Matrix {
     }
 
     pub fn post(&self, room: &str, sender: &str, content: Value) -> String {
-        self.add(room, sender, json!({"type": "m.room.message", "content": content}))
+        self.add(
+            room,
+            sender,
+            json!({"type": "m.room.message", "content": content}),
+        )
     }
 
     pub fn add(&self, room: &str, sender: &str, event: Value) -> String {
@@ -109,7 +118,10 @@ impl Matrix {
 
     /// Waits for the bot's next message in `room` that the test has not read, and returns its text.
     pub fn reply(&self, room: &str) -> String {
-        self.whole_reply(room)["content"]["body"].as_str().unwrap().into()
+        self.whole_reply(room)["content"]["body"]
+            .as_str()
+            .unwrap()
+            .into()
     }
 
     /// The same, as its event.
@@ -122,21 +134,32 @@ impl Matrix {
             *read += usize::from(next.is_some());
             next.is_some()
         };
-        wait_until(|| format!("a message in {room}, after {:?}", self.sent(room, BOT)), take);
+        wait_until(
+            || format!("a message in {room}, after {:?}", self.sent(room, BOT)),
+            take,
+        );
         next.unwrap()
     }
 
     /// All that `sender` has said in `room`, read or not.
     pub fn sent(&self, room: &str, sender: &str) -> Vec<String> {
         let body = |event: &Value| event["content"]["body"].as_str().unwrap().into();
-        self.state().history.messages_from(room, sender).map(body).collect()
+        self.state()
+            .history
+            .messages_from(room, sender)
+            .map(body)
+            .collect()
     }
 
     /// Answers the next such `request` with `response`, and does nothing else for it. A request is
     /// `whoami` or `sync`, or else `join`, `members`, `messages`, `event`, `send` or `typing`
     /// followed by a space and the room.
     pub fn fail(&self, request: &str, response: Response) {
-        self.state().faults.entry(request.into()).or_default().push_back(response);
+        self.state()
+            .faults
+            .entry(request.into())
+            .or_default()
+            .push_back(response);
     }
 
     /// The next message that is sent reaches its room, but its sender never hears so.
@@ -147,7 +170,11 @@ impl Matrix {
     /// The path of each such `request` so far.
     pub fn calls(&self, request: &str) -> Vec<String> {
         let calls = &self.state().calls;
-        calls.iter().filter(|(name, _)| name == request).map(|(_, path)| path.clone()).collect()
+        calls
+            .iter()
+            .filter(|(name, _)| name == request)
+            .map(|(_, path)| path.clone())
+            .collect()
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

@@ -16,7 +16,10 @@ type Answer = Result<Response, &'static str>;
 
 impl Shared {
     pub(super) fn answer(&self, request: &HttpRequest) -> Response {
-        let user = match request.header("authorization").and_then(|it| it.strip_prefix("Bearer ")) {
+        let user = match request
+            .header("authorization")
+            .and_then(|it| it.strip_prefix("Bearer "))
+        {
             Some(TOKEN) => BOT,
             Some(OTHER_TOKEN) => OTHER_BOT,
             _ => return error(401, "M_UNKNOWN_TOKEN", "Invalid access token passed."),
@@ -25,7 +28,9 @@ impl Shared {
         let Some(path) = path.strip_prefix("/_matrix/client/v3/") else {
             return Response::new(404, "text/html", "<h1>No Such Resource</h1>");
         };
-        let query: Query = url::form_urlencoded::parse(query.as_bytes()).into_owned().collect();
+        let query: Query = url::form_urlencoded::parse(query.as_bytes())
+            .into_owned()
+            .collect();
         let parts: Vec<String> = path.split('/').map(unescaped).collect();
         let parts: Vec<&str> = parts.iter().map(String::as_str).collect();
         let body: Value = serde_json::from_slice(&request.body).unwrap_or_default();
@@ -45,9 +50,11 @@ impl Shared {
             ("GET", ["account", "whoami"]) => Ok(success(json!({"user_id": user}))),
             ("POST", ["join", room]) if body.is_object() => Ok(state.join(room, user)),
             ("GET", ["rooms", room, "members"]) => state.members(room, &query),
-            (_, ["rooms", room, ..]) if state.membership(room, user) != "join" => {
-                Ok(error(403, "M_FORBIDDEN", &format!("User {user} not in room {room}")))
-            }
+            (_, ["rooms", room, ..]) if state.membership(room, user) != "join" => Ok(error(
+                403,
+                "M_FORBIDDEN",
+                &format!("User {user} not in room {room}"),
+            )),
             ("GET", ["rooms", room, "messages"]) => state.page(room, &query),
             ("GET", ["rooms", room, "event", id]) => Ok(state.event(room, id)),
             ("PUT", ["rooms", room, "send", "m.room.message", _]) => {
@@ -74,7 +81,10 @@ impl Shared {
         let news = |state: &State| state.history.news(user, since, &filter(query)["room"]);
         let wait = Duration::from_millis(query.get("timeout").map_or(0, |it| it.parse().unwrap()));
         let is_quiet = |state: &mut State| since.is_some() && news(state).is_null();
-        let (state, _) = self.changed.wait_timeout_while(state, wait, is_quiet).unwrap();
+        let (state, _) = self
+            .changed
+            .wait_timeout_while(state, wait, is_quiet)
+            .unwrap();
         let mut answer = json!({"next_batch": format!("s{}", state.history.end())});
         if !news(&state).is_null() {
             answer["rooms"] = news(&state);
@@ -115,7 +125,12 @@ impl State {
         let from = place(query, "from").ok_or("'from' parameter is invalid")?;
         let limit = query.get("limit").map_or(10, |it| it.parse().unwrap());
         let places = place(query, "to").unwrap_or(0)..from;
-        Ok(success(self.history.page(room, places, limit, &filter(query))))
+        Ok(success(self.history.page(
+            room,
+            places,
+            limit,
+            &filter(query),
+        )))
     }
 
     fn event(&self, room: &str, id: &str) -> Response {
@@ -140,8 +155,11 @@ impl State {
         if related.is_some_and(|id| self.history.find(room, id).is_none()) {
             return Err("Can't send relation to unknown event");
         }
-        let id =
-            self.history.add(room, user, json!({"type": "m.room.message", "content": content}));
+        let id = self.history.add(
+            room,
+            user,
+            json!({"type": "m.room.message", "content": content}),
+        );
         self.transactions.insert(transaction, id.clone());
         if std::mem::take(&mut self.loses_next_answer) {
             return Ok(Response::new(200, "application/json", "").stalling());
@@ -156,13 +174,17 @@ fn place(query: &Query, name: &str) -> Option<usize> {
 }
 
 fn filter(query: &Query) -> Value {
-    query.get("filter").map_or(Value::Null, |it| serde_json::from_str(it).unwrap())
+    query
+        .get("filter")
+        .map_or(Value::Null, |it| serde_json::from_str(it).unwrap())
 }
 
 /// A part of a path is escaped as a form's value is, except that `+` and `&` stand for themselves.
 fn unescaped(part: &str) -> String {
     let field = format!("={}", part.replace('+', "%2B").replace('&', "%26"));
-    url::form_urlencoded::parse(field.as_bytes()).map(|(_, value)| value).collect()
+    url::form_urlencoded::parse(field.as_bytes())
+        .map(|(_, value)| value)
+        .collect()
 }
 
 fn success(body: Value) -> Response {

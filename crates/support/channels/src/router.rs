@@ -1,0 +1,232 @@
+//! All the platforms that are set up, behind one interface.
+
+use crate::browser::Browser;
+use crate::message::BROWSER;
+use crate::outbox::Outbox;
+use crate::platform::{Failure, Inbox, Log, Platform, pause};
+use crate::{Activity, Chat, Incoming, Question, Settings};
+use crate::{feishu::Feishu, matrix::Matrix, telegram::Telegram};
+use anyhow::{Context, Result};
+use database::Db;
+use futures_util::future::{join, join_all};
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::time::Duration;
+use text::clip;
+use text::redaction::redact;
+use tokio::task::JoinHandle;
+use tokio::time::{Instant, sleep, sleep_until};
+
+/// Of one reply, before it is split. More would bury a chat under hundreds of messages.
+const MAX_TEXT_BYTES: usize = 64 * 1024;
+/// A refusal, such as of the token, is worth asking about again only rarely.
+const AFTER_REFUSAL: Duration = Duration::from_secs(300);
+
+/// It starts tasks, so it must be used inside a `tokio::task::LocalSet`.
+pub struct Channels {
+    browser: Browser,
+    outboxes: Vec<Rc<Outbox>>,
+    /// By chat, the task that keeps "typing" showing.
+    typing: RefCell<HashMap<String, JoinHandle<()>>>,
+    log: Log,
+}
+
+impl Channels {
+    /// `port` is the browser chat's, and its new conversations belong to `folder`. `log` is told of
+    /// connections, and of what goes wrong.
+    pub fn open(
+        settings: &Settings,
+        db: &Db,
+        folder: &str,
+        port: Option<u16>,
+        log: fn(&str),
+    ) -> Result<Self> {
+        let platforms = platforms(settings, db, log)?;
+        let browser = Browser::open(db, folder, port, log)?;
+        let outboxes = platforms
+            .into_iter()
+            .map(|platform| Outbox::open(platform, db, log));
+        let outboxes = outboxes.collect::<Result<_>>()?;
+        settings.warning().iter().for_each(|warning| log(warning));
+        Ok(Self {
+            browser,
+            outboxes,
+            typing: RefCell::default(),
+            log,
+        })
+    }
+
+    /// Gives every message that arrives to `inbox`, and never returns. The message is acknowledged
+    /// once `inbox` has returned `Ok`, so that must be quick, and must have stored it.
+    pub async fn listen(&self, inbox: impl Fn(Incoming) -> Result<()>) {
+        let inbox = |mut message: Incoming| {
+            message.text = message.text.map(|text| redact(text.trim()).into());
+            inbox(message)
+        };
+        let platforms = self
+            .outboxes
+            .iter()
+            .map(|it| self.keep_receiving(&*it.platform, &inbox));
+        join(self.browser.listen(&inbox), join_all(platforms)).await;
+    }
+
+    /// Carries out the page's Delete, and never returns. `forget` must remove what the caller keeps
+    /// of the chat. If that fails, the page keeps the conversation, so the user can try again.
+    pub async fn serve_deletes(&self, forget: impl AsyncFn(Chat) -> Result<()>) {
+        self.browser.serve_deletes(forget).await;
+    }
+
+    /// Says which folder a conversation on the page belongs to, if it has none yet.
+    pub fn assign_folder(&self, chat: &Chat, folder: &str) -> Result<()> {
+        self.browser.assign_folder(&chat.id, folder)
+    }
+
+    /// Whether `chat` is on the page and belongs to another folder, so that nobody can write in it.
+    pub fn is_read_only(&self, chat: &Chat) -> Result<bool> {
+        Ok(chat.is_in_browser() && self.browser.other_folder(&chat.id)?.is_some())
+    }
+
+    /// Stores `text`, to be sent as soon as may be, unless it is blank. It can be part of the
+    /// caller's transaction.
+    pub fn say(&self, chat: &Chat, text: &str) -> Result<()> {
+        if text.trim().is_empty() {
+            return Ok(());
+        }
+        let text = redact(text);
+        if chat.platform == BROWSER {
+            return self.browser.say(chat, &text);
+        }
+        match self.outbox(chat) {
+            Some(outbox) => outbox.post(chat, &clip(&text, MAX_TEXT_BYTES))?,
+            None => (self.log)(&format!(
+                "{chat}: a reply is dropped: its platform is not set up"
+            )),
+        }
+        Ok(())
+    }
+
+    pub fn ask(&self, chat: &Chat, question: Question) -> Result<()> {
+        self.stop_typing(chat);
+        if chat.platform == BROWSER {
+            return self.browser.ask(chat, question);
+        }
+        self.say(chat, &question.to_string())
+    }
+
+    /// Unlike what is said, this may be lost.
+    pub fn show(&self, chat: &Chat, activity: Activity) {
+        match activity {
+            _ if chat.platform == BROWSER => self.browser.show(chat, activity),
+            Activity::Working => self.start_typing(chat),
+            Activity::Waiting | Activity::Idle => self.stop_typing(chat),
+            _ => {}
+        }
+    }
+
+    /// Waits until every reply has left. With a platform out of reach, that can be for ever.
+    pub async fn flush(&self) {
+        // The first pause also lets the browser's page hear what was last said.
+        sleep(Duration::from_millis(20)).await;
+        while !self.outboxes.iter().all(|outbox| outbox.is_empty()) {
+            sleep(Duration::from_millis(20)).await;
+        }
+    }
+
+    async fn keep_receiving(&self, platform: &dyn Platform, inbox: Inbox<'_>) {
+        let name = platform.name();
+        let mut failures = 0;
+        loop {
+            let started = Instant::now();
+            let has_news = Cell::new(false);
+            let inbox = |message| {
+                has_news.set(true);
+                inbox(message)
+            };
+            let received = platform.receive(&inbox).await;
+            // A connection that has served for a while and then breaks is a new problem.
+            let has_worked = received.is_ok() || started.elapsed() > Duration::from_secs(60);
+            failures = if has_worked { 0 } else { failures + 1 };
+            let (problem, wait) = match received {
+                Ok(()) if has_news.get() => continue,
+                Ok(()) => {
+                    // A server that never holds a request would have us spin.
+                    sleep_until(started + Duration::from_millis(100)).await;
+                    continue;
+                }
+                Err(Failure::ForNow(problem, asked)) => (problem, pause(failures, asked)),
+                Err(Failure::Refused(problem)) => (problem, AFTER_REFUSAL),
+            };
+            (self.log)(&format!(
+                "{name}: {problem}. Trying again in {} s",
+                wait.as_secs()
+            ));
+            sleep(wait).await;
+        }
+    }
+
+    fn outbox(&self, chat: &Chat) -> Option<&Rc<Outbox>> {
+        self.outboxes
+            .iter()
+            .find(|outbox| outbox.platform.name() == chat.platform)
+    }
+
+    fn start_typing(&self, chat: &Chat) {
+        let Some(outbox) = self.outbox(chat).cloned() else {
+            return;
+        };
+        let chat = chat.clone();
+        self.typing
+            .borrow_mut()
+            .entry(chat.to_string())
+            .or_insert_with(|| {
+                tokio::task::spawn_local(async move {
+                    sleep(Duration::from_secs(1)).await; // a quick answer needs no sign of typing
+                    loop {
+                        outbox.platform.show_typing(&chat).await;
+                        sleep(Duration::from_secs(4)).await;
+                    }
+                })
+            });
+    }
+
+    fn stop_typing(&self, chat: &Chat) {
+        if let Some(task) = self.typing.borrow_mut().remove(&chat.to_string()) {
+            task.abort();
+        }
+    }
+}
+
+fn platforms(settings: &Settings, db: &Db, log: Log) -> Result<Vec<Box<dyn Platform>>> {
+    let mut platforms: Vec<Box<dyn Platform>> = Vec::new();
+    if let Some(section) = &settings.telegram {
+        let url = section
+            .url(Some("https://api.telegram.org"))
+            .context("in [telegram]")?;
+        let token = settings.variable("TELEGRAM_BOT_TOKEN")?;
+        platforms.push(Box::new(Telegram::new(&url, token, db, log)?));
+    }
+    if let Some(section) = &settings.matrix {
+        let url = section.url(None).context("in [matrix]")?;
+        let token = settings.variable("MATRIX_TOKEN")?;
+        let allowed = section.allowed().collect();
+        platforms.push(Box::new(Matrix::new(&url, token, allowed, db, log)?));
+    }
+    if let Some(section) = &settings.feishu {
+        let url = section
+            .url(Some("https://open.feishu.cn"))
+            .context("in [feishu]")?;
+        let id = "FEISHU_APP_ID";
+        let secret = "FEISHU_APP_SECRET";
+        let allowed = section.allowed().collect();
+        let feishu = Feishu::new(
+            &url,
+            settings.variable(id)?,
+            settings.variable(secret)?,
+            allowed,
+            log,
+        )?;
+        platforms.push(Box::new(feishu));
+    }
+    Ok(platforms)
+}

@@ -1,0 +1,56 @@
+//! The first half of a step: one request to the model.
+
+use crate::ending::Stop;
+use crate::frontend::Event;
+use crate::state::State;
+use crate::stream;
+use crate::turn::Turn;
+use common::{Protocol, Reply, Request, ToolSpec};
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Flags {
+    /// Wait for each reply instead of showing it as it arrives
+    #[arg(long)]
+    pub no_stream: bool,
+    /// Switch the model's thinking on or off [default: the provider's choice]
+    #[arg(long, value_parser = ["on", "off"])]
+    pub think: Option<String>,
+}
+
+/// Sends the history and the list of tools to the model, and returns its reply.
+pub async fn ask_model(state: &mut State, turn: &mut Turn) -> Result<Reply, Stop> {
+    let tools = state.registry.specs(&state.grants);
+    let reply = send(&tools, state, turn).await?;
+
+    turn.count_tokens(reply.usage);
+    turn.progress.note_reply(&reply);
+    state.show(Event::Replied(&reply));
+    Ok(reply)
+}
+
+async fn send(tools: &[ToolSpec], state: &State, turn: &Turn) -> Result<Reply, Stop> {
+    state.show(Event::Asking);
+    let request = Request {
+        messages: &state.history,
+        tools,
+    };
+    // If the server is busy, the client waits and tries again. It tells us, and we tell the user.
+    let notify = |notice: &str| state.show(Event::Notice(notice));
+    if state.is_streaming {
+        let show = |piece: Event| show_piece(piece, state);
+        let read = async |body| stream::read(body, show).await;
+        return turn
+            .watch(state.client.complete_streamed(request, read, notify))
+            .await;
+    }
+    turn.watch(state.client.complete(request, notify)).await
+}
+
+fn show_piece(piece: Event, state: &State) {
+    match piece {
+        // In the JSON protocol the text is not yet an answer, only JSON that may hold one.
+        Event::Content(_) if state.client.protocol() == Protocol::Json => {}
+        piece => state.show(piece),
+    }
+}

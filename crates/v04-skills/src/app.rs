@@ -1,0 +1,165 @@
+//! The flags, what all conversations share, and the one way to open a conversation.
+
+use crate::addresses::Addresses;
+use crate::conversation::Conversation;
+use crate::frontend::{Event, Frontend};
+use crate::json_protocol::JsonProtocol;
+use crate::limits::Limits;
+use crate::permissions::{self, Grants, Selection};
+use crate::registry::Registry;
+use crate::skills::Skills;
+use crate::state::State;
+use crate::store::Store;
+use crate::store::session::Session;
+use crate::tool::Tool;
+use crate::{ask, prompt, rules, skills, store, tools};
+use anyhow::Result;
+use common::{Client, Usage};
+use startup::{Run, RunArgs};
+use std::path::PathBuf;
+use std::rc::Rc;
+use trace::Trace;
+use web_client::Web;
+use workspace_files::Workspace;
+
+// The command line. clap makes a flag of each field, and `--help` shows the field's comment.
+// `flatten` takes in the fields of another struct, which stands beside the code that uses them.
+#[derive(clap::Parser)]
+#[command(version, about)]
+pub struct Args {
+    #[command(flatten)]
+    pub permissions: permissions::Flags,
+    /// For a small model: add to each message what it would overlook, such as the files mentioned
+    #[arg(long)]
+    pub hints: bool,
+    #[command(flatten)]
+    pub replies: ask::Flags,
+    #[command(flatten)]
+    pub sessions: store::Flags,
+    /// Tokens that the model can hold [default: the provider's, or 32768]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1024..))]
+    pub context_window: Option<u32>,
+    #[command(flatten)]
+    pub skills: skills::Flags,
+    #[command(flatten)]
+    pub run: RunArgs,
+    #[command(flatten)]
+    pub web: Web,
+    #[command(flatten)]
+    pub limits: Limits,
+}
+
+/// There is one of these for the whole program.
+pub struct App {
+    pub args: Args,
+    /// The tools that are the same in every conversation.
+    pub tools: Vec<Tool>,
+    client: Client,
+    trace: Trace,
+    /// The database, as seen from the workspace that the program was started in.
+    pub store: Store,
+    /// The agent's own folder, `AGENT_HOME`.
+    pub home: PathBuf,
+    /// The user's home folder, which may hold skills and rules.
+    user_home: Option<PathBuf>,
+}
+
+impl App {
+    pub fn new(args: Args, run: &Run) -> Result<Self> {
+        let mut client = run.client.clone();
+        client.set_translator(JsonProtocol);
+        if let Some(think) = &args.replies.think {
+            client.set_think(think == "on")?;
+        }
+        if let Some(tokens) = args.context_window {
+            client.set_window(tokens as usize);
+        }
+        Ok(Self {
+            args,
+            tools: tools::all(),
+            client,
+            trace: run.trace.clone(),
+            store: Store::open(&run.home, &run.workspace, run.has_task)?,
+            home: run.home.clone(),
+            user_home: run.user_home.clone(),
+        })
+    }
+
+    /// What the flags grant to the person who started the program.
+    pub fn grants(&self) -> Grants {
+        let flags = &self.args.permissions;
+        let mut grants = Grants::of_owner();
+        if let Some(names) = &flags.only {
+            grants.tools = Selection::Only(names.clone());
+        }
+        grants.allowed = flags.allowed.clone();
+        grants.assumes_yes = self.args.run.yes;
+        grants.addresses = Addresses::on_hosts(&self.args.web.allow_host);
+        grants
+    }
+
+    /// Opens a conversation that works in `workspace`, may do what `grants` say, and talks to a
+    /// person through `frontend`.
+    pub async fn open(
+        &self,
+        workspace: Workspace,
+        grants: Grants,
+        frontend: Rc<dyn Frontend>,
+    ) -> Result<Conversation> {
+        let store = self.store.clone();
+        let window = self.client.window();
+        let user_home = self.user_home.as_deref();
+
+        let mut registry = Registry::default();
+        for tool in &self.tools {
+            registry.add(tool.clone())?;
+        }
+
+        let mut skills = Skills::discover(&self.args.skills, &workspace, user_home, window).await?;
+        skills.fit(&registry.specs(&grants), &grants, window);
+        let skills = Rc::new(skills);
+        let rule_files = rules::own_files(&self.home, user_home);
+        for tool in own_tools(&skills) {
+            registry.add(tool)?;
+        }
+
+        let rules = rules::gather(&rule_files, &workspace, window, frontend.as_ref());
+        let prompt = prompt::build(&rules, &store, &skills, &workspace).await?;
+        let state = State {
+            history: Session::new(store, prompt),
+            client: self.client.clone(),
+            is_streaming: !self.args.replies.no_stream,
+            last_request: Default::default(),
+            registry,
+            grants,
+            limits: self.args.limits,
+            workspace: Rc::new(workspace),
+            web: Rc::new(self.args.web.clone()),
+            frontend,
+            trace: self.trace.clone(),
+            has_hints: self.args.hints,
+            usage: Usage::default(),
+        };
+        Ok(Conversation {
+            state,
+            is_scripted: false,
+            skills,
+            rule_files,
+        })
+    }
+
+    /// Call once, on the first conversation. A mistake in the settings would otherwise go unnoticed.
+    pub fn check_settings(&self, conversation: &Conversation) -> Result<()> {
+        let state = &conversation.state;
+        for warning in &conversation.skills.warnings {
+            state.show(Event::Warning(warning));
+        }
+        let known = state.registry.names();
+        self.args.permissions.check_names(&known)
+    }
+}
+
+/// The tools that are made anew for each conversation.
+fn own_tools(skills: &Rc<Skills>) -> Vec<Tool> {
+    vec![skills::tool::new(skills.clone())]
+}

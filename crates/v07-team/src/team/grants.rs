@@ -1,0 +1,44 @@
+//! What a subagent may do. It never has more than its parent, and its definition can only take away.
+
+use super::definition::Definition;
+use crate::permissions::Grants;
+use crate::tool::Reach;
+use anyhow::{Result, ensure};
+
+/// A subagent can't make jobs or save notes, since its parent would not see those. Nor does it have
+/// `Control`, so it can neither speak for a plan nor start subagents of its own.
+const FOR_A_SUBAGENT: &[Reach] = &[
+    Reach::Nothing,
+    Reach::Workspace,
+    Reach::Network,
+    Reach::Memory,
+    Reach::Groups,
+    Reach::Shell,
+];
+
+/// `tool_names` are those of the parent's tools.
+///
+/// All that limits the parent is copied: its flags, its phase and its quota. The answers "always" and
+/// the allowed hosts are shared, so the user is not asked twice.
+pub fn for_subagent(
+    parents: &Grants,
+    definition: &Definition,
+    tool_names: &[String],
+) -> Result<Grants> {
+    let mut names = tool_names.to_vec();
+    names.retain(|name| definition.allows(name));
+    let wants_tools = definition
+        .tools
+        .as_ref()
+        .is_some_and(|list| !list.is_empty());
+    ensure!(
+        !wants_tools || !names.is_empty(),
+        "{}'s file names no tool that we have.",
+        definition.name
+    );
+
+    let mut grants = parents.clone();
+    grants.reach.retain(|reach| FOR_A_SUBAGENT.contains(reach));
+    grants.subagent_tools = Some(names);
+    Ok(grants)
+}

@@ -1,0 +1,64 @@
+//! A step of a plan that names an agent. The user has seen that name, so no model is asked again.
+
+use super::{Team, tool};
+use crate::act;
+use crate::ending::Stop;
+use crate::permissions::{Grants, Phase};
+use crate::state::State;
+use crate::tool::{Action, Handback, Tool};
+use crate::turn::Turn;
+use anyhow::{Context, Result, anyhow};
+use common::ToolCall;
+use serde_json::json;
+use std::rc::Rc;
+use text::clip;
+
+const HANDED_OVER: &str = include_str!("handed_over.md");
+/// The report goes into a prompt that compaction must keep whole.
+const MAX_REPORT_BYTES: usize = 2000;
+
+/// `submit_plan`, which now also refuses a step that names an agent that we don't have.
+pub fn checking_agents(submit_plan: Tool, team: &Rc<Team>) -> Tool {
+    let team = team.clone();
+    submit_plan.checked_by(move |action, grants| check_agents(action, &team, grants))
+}
+
+fn check_agents(action: &mut Action, team: &Team, grants: &Grants) -> Result<()> {
+    let Some(Handback::Plan(plan)) = &mut action.handback else {
+        return Ok(());
+    };
+    for (position, step) in plan.steps.iter_mut().enumerate() {
+        if !grants.tools.includes(tool::NAME) {
+            step.agent = None;
+        }
+        if let Some(name) = &step.agent {
+            let advice = format!("leave out step {}'s agent, or mend it", position + 1);
+            team.roster.get(name).context(advice)?;
+        }
+    }
+    Ok(())
+}
+
+/// Has the agent called `name` do the current step. Returns what to tell our own model, which then
+/// says how the step went.
+pub async fn hand_over(name: &str, briefing: String, state: &mut State) -> Result<String, Stop> {
+    let number = state.current_plan()?.next + 1;
+    let task = format!("{briefing}\n\nYour task is step {number} alone.");
+    let arguments = json!({"agent": name, "task": task});
+    let call = ToolCall::new("step", tool::NAME, &arguments.to_string());
+
+    state.grants.phase = Phase::Accepted;
+    let mut turn = Turn::new(state);
+    let outcome = act::run_group(&[call], None, state, &mut turn)
+        .await
+        .remove(0);
+    state.usage += turn.budget().usage;
+    state.current_plan()?.tokens += turn.budget().usage.total();
+    turn.check_running()?;
+
+    let report = clip(&outcome.detail(), MAX_REPORT_BYTES).into_owned();
+    if !outcome.is_done() {
+        return Err(Stop::Failed(anyhow!(report)));
+    }
+    Ok(format!("{HANDED_OVER}\n{report}"))
+}
