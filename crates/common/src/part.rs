@@ -57,8 +57,10 @@ pub enum Kind {
     Written { path: String },
     /// A result: the call's `old` has been replaced with its `new`.
     Edited { path: String },
-    /// A result: a page or a list of search results. `request` is the address or the query.
-    Web { request: String },
+    /// A result: a web page.
+    Page { address: String },
+    /// A result: what a search of the web has found.
+    Search { query: String },
     /// A result: one of a skill's own files.
     SkillFile { name: String },
     /// Follows a result, and points to the rules for that file.

@@ -106,3 +106,22 @@ fn every_clients_key_is_hidden() {
         "[key hidden], [key hidden], short"
     );
 }
+
+proptest! {
+    #![proptest_config(testkit::seeded())]
+
+    #[test]
+    fn a_message_is_read_back_with_the_parts_that_it_was_stored_with(
+        texts in prop::collection::vec("(\n\n\\[Added by the agent\\]\n|\\PC){0,5}", 1..5),
+    ) {
+        use crate::{Kind, Message};
+        let kinds = [Kind::Remark, Kind::Plain, Kind::Attached { path: "a".into() }, Kind::Quoted];
+        let mut message = Message::of_kind(Kind::Typed, &texts[0]);
+        for (kind, text) in kinds.into_iter().zip(&texts[1..]) {
+            message.add(kind, text);
+        }
+        let stored = serde_json::to_value(&message).unwrap();
+        prop_assert_eq!(&stored["content"], &*message.text());
+        prop_assert_eq!(serde_json::from_value::<Message>(stored).unwrap(), message);
+    }
+}

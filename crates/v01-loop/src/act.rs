@@ -34,6 +34,7 @@ pub async fn run_call(
 ) -> Outcome {
     state.show(Event::Calling(call));
     let started = turn.clock.elapsed();
+    // The tool gets a clone, which shares its text with this one.
     let output = LatestOutput::default();
     let context = lend(&call.id, &output, state, turn);
 
@@ -76,6 +77,7 @@ async fn admit(
     }
 
     let tool = state.registry.find(&call.name, &state.grants)?.clone();
+    // `catch_crash` turns a panic into an error, so that one bad tool can't end the program.
     let action = turn.watch(catch_crash(tool.prepare(call, context))).await?;
     let only_reads = tool.risk == Risk::Read;
     if !only_reads {

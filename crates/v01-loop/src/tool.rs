@@ -17,7 +17,7 @@ use workspace_files::{Change, Workspace};
 /// How much harm a tool can do. `permissions::decide` goes by this.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Risk {
-    /// It only reads, so it runs at once.
+    /// It only reads, so it runs at once, unless its action `needs_a_person`.
     Read,
     /// It changes something. The user sees what, and is asked first.
     Write,
@@ -29,13 +29,14 @@ pub enum Risk {
 ///
 /// Calling an `async fn` runs none of it. It makes a *future*, which runs only when it is awaited,
 /// as a coroutine does in Python. Each future has a type of its own, so we keep them in a box.
+/// `.boxed_local()` puts one there.
 pub type Pending<T> = LocalBoxFuture<'static, Result<T>>;
 
 /// What a call is about to do.
 pub struct Action {
     /// What the user is shown before they are asked, such as a diff or a command.
     pub preview: String,
-    /// If so, a person must say yes to this very call. `--yes` and "always" are not enough.
+    /// If true, a person must say yes to this call. `--yes` and "always" are not enough.
     pub needs_a_person: bool,
     /// The work itself. If the call is refused, this is dropped, and none of it runs.
     pub work: Pending<Output>,
@@ -43,15 +44,19 @@ pub struct Action {
 
 impl Action {
     /// `work` is usually an `async move { … }` block that ends in `Ok(text)`. The model gets that
-    /// text as the call's result, or else the error.
+    /// text as the call's result, or else the error. `T: Into<Output>` accepts a `String`.
     pub fn new<T: Into<Output>>(
         preview: &str,
         work: impl Future<Output = Result<T>> + 'static,
     ) -> Self {
+        let work = async {
+            let result = work.await?;
+            Ok(result.into())
+        };
         Self {
             preview: preview.to_owned(),
             needs_a_person: false,
-            work: async { Ok(work.await?.into()) }.boxed_local(),
+            work: work.boxed_local(),
         }
     }
 
@@ -73,10 +78,11 @@ impl Action {
 /// An `Rc` is a shared pointer: a clone of it points to the same value. So a tool can own its
 /// context, and take it into an `async move` block.
 pub struct ToolContext {
-    /// The folder that the agent works in. It refuses any path that leads out.
+    /// The folder that the agent works in. `tools/files.rs` says how to use it safely.
     pub workspace: Rc<Workspace>,
     /// The turn's time limit.
     pub clock: Rc<Clock>,
+    /// This and the next two are for `show_output`.
     pub frontend: Rc<dyn Frontend>,
     pub call_id: String,
     pub output: LatestOutput,
@@ -108,8 +114,9 @@ impl Tool {
     /// async fn write_file(args: WriteFile, context: ToolContext) -> Result<Action>
     /// ```
     ///
-    /// `A` is the struct of its arguments, here `WriteFile`. It both describes them to the model and
-    /// receives them, so the two cannot drift apart. `F` is the future that the function returns.
+    /// `A` is the struct of its arguments, here `WriteFile`. It both describes them to the model
+    /// and receives them, so the two cannot drift apart. `A: Arguments` says that it must derive
+    /// `Deserialize` and `JsonSchema`. `F` is the future that the function returns.
     pub fn new<A, F>(
         name: &str,
         risk: Risk,

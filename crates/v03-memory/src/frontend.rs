@@ -32,7 +32,7 @@ pub trait Frontend {
 pub enum Event<'a> {
     /// A request is about to go to the model.
     Asking,
-    /// Passing news, such as that a request is being tried again.
+    /// A short notice, such as that a request is being tried again.
     Notice(&'a str),
     /// A piece of the model's thinking, while its reply is still arriving.
     Thinking(&'a str),

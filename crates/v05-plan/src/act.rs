@@ -34,6 +34,7 @@ pub async fn run_call(
 ) -> Outcome {
     state.show(Event::Calling(call));
     let started = turn.clock.elapsed();
+    // The tool gets a clone, which shares its text with this one.
     let output = LatestOutput::default();
     let context = lend(&call.id, &output, state, turn);
 
@@ -89,6 +90,7 @@ async fn admit(
     }
 
     let tool = state.registry.find(&call.name, &state.grants)?.clone();
+    // `catch_crash` turns a panic into an error, so that one bad tool can't end the program.
     let action = turn.watch(catch_crash(tool.prepare(call, context))).await?;
     let only_reads = tool.risk == Risk::Read;
     if !only_reads {
@@ -150,7 +152,7 @@ fn obey(answer: Answer, call: &ToolCall, state: &mut State, turn: &Turn) -> Resu
         }
         Answer::Chosen(_, reason) if reason.is_empty() => bail!("not run. The user declined."),
         Answer::Chosen(_, reason) => {
-            state.grants.addresses.note_text(&reason, ""); // it may give a better address
+            state.grants.addresses.note_text(&reason); // it may give a better address
             bail!("not run. Declined: {reason}")
         }
         Answer::Nobody if state.grants.assumes_yes => bail!("not run. Declined: {ONLY_A_PERSON}"),

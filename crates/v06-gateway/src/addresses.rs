@@ -10,7 +10,7 @@ use common::{Kind, Part};
 use std::cell::RefCell;
 use std::collections::HashSet;
 use std::rc::Rc;
-use web_client::{Web, addresses_in, is_echo_of, normal_address};
+use web_client::{Web, addresses_in, links_beyond_echoes, links_on, normal_address, query_holds};
 
 /// Clones share one record, so a tool sees what has been added since it was lent its copy. The `Rc`
 /// does the sharing, and the `RefCell` lets each holder change what is inside.
@@ -38,24 +38,35 @@ impl Addresses {
             match &part.kind {
                 Kind::Typed | Kind::Job => {
                     self.hosts.borrow_mut().extend(Web::hosts_in(&part.text));
-                    self.note_text(&part.text, "");
+                    self.note_text(&part.text);
                 }
-                Kind::Web { request } => self.note_text(&part.text, request),
+                Kind::Page { address } => self.note_page(&part.text, address),
+                Kind::Search { query } => self.note_search(&part.text, query),
                 _ => {}
             }
         }
     }
 
-    /// Takes in the addresses in `text`. If it answers the model's `request`, those that merely
-    /// repeat the request are left out, because the model wrote them.
-    pub fn note_text(&self, text: &str, request: &str) {
-        let is_composed = !self.has_seen(request);
-        for address in addresses_in(text, request) {
-            let is_echo = is_composed && is_echo_of(request, &address);
-            if !is_echo {
-                self.seen.borrow_mut().insert(address);
-            }
-        }
+    /// Takes in the addresses in a text that the model has had no hand in.
+    pub fn note_text(&self, text: &str) {
+        self.seen.borrow_mut().extend(addresses_in(text));
+    }
+
+    /// A search engine may repeat the query, which the model wrote. Such an address is left out.
+    pub fn note_search(&self, results: &str, query: &str) {
+        let mut addresses = addresses_in(results);
+        addresses.retain(|address| !query_holds(query, address));
+        self.seen.borrow_mut().extend(addresses);
+    }
+
+    /// So may a page repeat its own address. That matters only if the model composed it.
+    fn note_page(&self, text: &str, address: &str) {
+        let links = if self.has_seen(address) {
+            links_on(text, address)
+        } else {
+            links_beyond_echoes(text, address)
+        };
+        self.seen.borrow_mut().extend(links);
     }
 
     pub fn add_host(&self, host: &str) {
@@ -76,5 +87,14 @@ impl Addresses {
     /// Whether this very address has been written by someone other than the model.
     pub fn has_seen(&self, address: &str) -> bool {
         normal_address(address).is_some_and(|address| self.seen.borrow().contains(&address))
+    }
+
+    /// Whether `text` would add nothing to the record, if it were taken for the user's words.
+    pub fn knows_all_in(&self, text: &str) -> bool {
+        let mut hosts = Web::hosts_in(text);
+        for address in addresses_in(text) {
+            hosts.extend(Web::host_of(&address));
+        }
+        hosts.iter().all(|host| self.has_host(host))
     }
 }

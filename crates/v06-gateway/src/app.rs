@@ -15,7 +15,7 @@ use crate::state::State;
 use crate::store::session::Session;
 use crate::store::{Person, Store};
 use crate::tool::{Reach, Tool};
-use crate::{ask, inbox, plan, prompt, rules, skills, store, tools};
+use crate::{ask, gateway_flags, plan, prompt, rules, skills, store, tools};
 use anyhow::Result;
 use common::{Client, Usage};
 use startup::{Run, RunArgs};
@@ -48,7 +48,7 @@ pub struct Args {
     #[arg(long)]
     pub plan: bool,
     #[command(flatten)]
-    pub gateway: inbox::Flags,
+    pub gateway: gateway_flags::Flags,
     #[command(flatten)]
     pub run: RunArgs,
     #[command(flatten)]

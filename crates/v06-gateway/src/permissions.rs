@@ -1,4 +1,5 @@
-//! Whether a call may run. That is decided here, and nowhere else.
+//! Whether a call has the user's permission. That is decided here, and nowhere else. A call that
+//! has it can still fail for other reasons, such as a limit or a bad path.
 //!
 //! [`decide`] is a pure function: it asks nobody, changes nothing, and goes only by its arguments.
 //! So all of its rules can be tested as a table.

@@ -17,7 +17,7 @@ use crate::store::{Person, Store};
 use crate::team::roster::Roster;
 use crate::team::{Open, Team};
 use crate::tool::{Reach, Tool};
-use crate::{ask, inbox, plan, prompt, rules, skills, store, team, tools};
+use crate::{ask, gateway_flags, plan, prompt, rules, skills, store, team, tools};
 use anyhow::Result;
 use common::{Client, Usage};
 use startup::{Run, RunArgs};
@@ -50,7 +50,7 @@ pub struct Args {
     #[arg(long)]
     pub plan: bool,
     #[command(flatten)]
-    pub gateway: inbox::Flags,
+    pub gateway: gateway_flags::Flags,
     #[command(flatten)]
     pub team: team::Flags,
     #[command(flatten)]

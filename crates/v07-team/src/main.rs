@@ -23,7 +23,7 @@
 //! * `skills`, `front_matter`: instructions that are loaded when needed, and their files.
 //! * `rules`: instructions that always apply.
 //! * `plan`, `step`: look first, agree on a plan, then carry it out.
-//! * `inbox`: messages that arrive during a turn.
+//! * `steering`: messages that arrive during a turn.
 //! * `quota`: how much a guest may use.
 //! * `team`, `reserve`: subagents, and what they must leave of their parent's limits.
 //!
@@ -35,7 +35,7 @@
 //! * `attach`: the files that a message names.
 //! * `frontend`: the trait through which the agent reaches a person.
 //! * `terminal`: a frontend for one person at a keyboard.
-//! * `gateway`: a frontend for many people, in chat apps.
+//! * `gateway`, `gateway_flags`: a frontend for many people, in chat apps.
 //!
 //! `hints` and `json_protocol` help small models. A strong model needs neither.
 
@@ -52,8 +52,8 @@ mod ending;
 mod front_matter;
 mod frontend;
 mod gateway;
+mod gateway_flags;
 mod hints;
-mod inbox;
 mod json_protocol;
 mod limits;
 mod memory;
@@ -69,6 +69,7 @@ mod response;
 mod rules;
 mod skills;
 mod state;
+mod steering;
 mod step;
 mod store;
 mod stream;
@@ -104,7 +105,7 @@ async fn main() -> ExitCode {
 }
 
 async fn start(mut args: Args) -> Result<Ending> {
-    args.run.needs_model = args.gateway.serve;
+    args.run.needs_model = args.gateway.serve; // with no model, a terminal plays the demo
     // This finds the model, the workspace and the keyboard. For the demo, it finds stand-ins.
     let run = Run::start(
         env!("CARGO_PKG_NAME"),

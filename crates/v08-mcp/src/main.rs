@@ -23,7 +23,7 @@
 //! * `skills`, `front_matter`: instructions that are loaded when needed, and their files.
 //! * `rules`: instructions that always apply.
 //! * `plan`, `step`: look first, agree on a plan, then carry it out.
-//! * `inbox`: messages that arrive during a turn.
+//! * `steering`: messages that arrive during a turn.
 //! * `quota`: how much a guest may use.
 //! * `team`, `reserve`: subagents, and what they must leave of their parent's limits.
 //! * `mcp`, `example_server`: tools that live in other programs, and one such program.
@@ -36,7 +36,7 @@
 //! * `attach`: the files that a message names.
 //! * `frontend`: the trait through which the agent reaches a person.
 //! * `terminal`: a frontend for one person at a keyboard.
-//! * `gateway`: a frontend for many people, in chat apps.
+//! * `gateway`, `gateway_flags`: a frontend for many people, in chat apps.
 //!
 //! `hints` and `json_protocol` help small models. A strong model needs neither.
 
@@ -54,8 +54,8 @@ mod example_server;
 mod front_matter;
 mod frontend;
 mod gateway;
+mod gateway_flags;
 mod hints;
-mod inbox;
 mod json_protocol;
 mod limits;
 mod mcp;
@@ -72,6 +72,7 @@ mod response;
 mod rules;
 mod skills;
 mod state;
+mod steering;
 mod step;
 mod store;
 mod stream;
@@ -110,7 +111,7 @@ async fn start(mut args: Args) -> Result<Ending> {
     if args.mcp.example_server {
         return example_server::serve();
     }
-    args.run.needs_model = args.gateway.serve;
+    args.run.needs_model = args.gateway.serve; // with no model, a terminal plays the demo
     // This finds the model, the workspace and the keyboard. For the demo, it finds stand-ins.
     let run = Run::start(
         env!("CARGO_PKG_NAME"),

@@ -24,7 +24,7 @@ use workspace_files::{Change, Workspace};
 /// How much harm a tool can do. `permissions::decide` goes by this.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Risk {
-    /// It only reads, so it runs at once.
+    /// It only reads, so it runs at once, unless its action `needs_a_person`.
     Read,
     /// It changes something. The user sees what, and is asked first.
     Write,
@@ -43,9 +43,9 @@ pub enum Reach {
     /// Public web pages and search engines.
     Network,
     /// It searches the conversation's own notes and sessions.
-    Memory,
+    SearchMemory,
     /// It saves notes, which later conversations are given.
-    Notes,
+    SaveNotes,
     /// It directs the conversation's own work, as when it submits a plan.
     Control,
     /// It makes jobs, which run when nobody is watching.
@@ -59,13 +59,14 @@ pub enum Reach {
 }
 
 impl Reach {
+    /// What the owner has. A variant that is missing here is granted to nobody.
     pub const ALL: &[Reach] = &[
         Reach::Undeclared,
         Reach::Nothing,
         Reach::Workspace,
         Reach::Network,
-        Reach::Memory,
-        Reach::Notes,
+        Reach::SearchMemory,
+        Reach::SaveNotes,
         Reach::Control,
         Reach::Schedule,
         Reach::Groups,
@@ -78,13 +79,14 @@ impl Reach {
 ///
 /// Calling an `async fn` runs none of it. It makes a *future*, which runs only when it is awaited,
 /// as a coroutine does in Python. Each future has a type of its own, so we keep them in a box.
+/// `.boxed_local()` puts one there.
 pub type Pending<T> = LocalBoxFuture<'static, Result<T>>;
 
 /// What a call is about to do.
 pub struct Action {
     /// What the user is shown before they are asked, such as a diff or a command.
     pub preview: String,
-    /// If so, a person must say yes to this very call. `--yes` and "always" are not enough.
+    /// If true, a person must say yes to this call. `--yes` and "always" are not enough.
     pub needs_a_person: bool,
     /// The web address that the work would fetch.
     pub address: Option<String>,
@@ -103,18 +105,22 @@ pub enum Handback {
 
 impl Action {
     /// `work` is usually an `async move { … }` block that ends in `Ok(text)`. The model gets that
-    /// text as the call's result, or else the error.
+    /// text as the call's result, or else the error. `T: Into<Output>` accepts a `String`.
     pub fn new<T: Into<Output>>(
         preview: &str,
         work: impl Future<Output = Result<T>> + 'static,
     ) -> Self {
+        let work = async {
+            let result = work.await?;
+            Ok(result.into())
+        };
         Self {
             preview: preview.to_owned(),
             needs_a_person: false,
             address: None,
             change: None,
             handback: None,
-            work: async { Ok(work.await?.into()) }.boxed_local(),
+            work: work.boxed_local(),
         }
     }
 
@@ -145,7 +151,7 @@ impl Action {
 /// An `Rc` is a shared pointer: a clone of it points to the same value. So a tool can own its
 /// context, and take it into an `async move` block.
 pub struct ToolContext {
-    /// The folder that the agent works in. It refuses any path that leads out.
+    /// The folder that the agent works in. `tools/files.rs` says how to use it safely.
     pub workspace: Rc<Workspace>,
     pub web: Rc<Web>,
     /// A copy, for reading.
@@ -154,6 +160,7 @@ pub struct ToolContext {
     pub session: Session,
     /// The turn's time limit.
     pub clock: Rc<Clock>,
+    /// This and the next two are for `show_output`.
     pub frontend: Rc<dyn Frontend>,
     pub call_id: String,
     pub output: LatestOutput,
@@ -185,14 +192,14 @@ pub struct Tool {
     /// The name, the description and the arguments. This is all that the model knows of the tool.
     pub spec: ToolSpec,
     pub risk: Risk,
-    /// If not, requests don't pay for its description, but a call by its name still works.
+    /// If false, requests don't pay for its description, but a call by its name still works.
     pub is_advertised: bool,
     /// If set, the tool is offered in that phase, whatever the flags say, and in no other.
     pub phase: Option<Phase>,
     pub reach: Reach,
-    /// If so, neighbouring calls run at the same time. Their work must stop by itself at Ctrl-C.
+    /// If true, neighbouring calls run at the same time. Their work must stop by itself at Ctrl-C.
     pub runs_side_by_side: bool,
-    /// If so, the tool is only a way to reach other tools, so no list of tools need name it.
+    /// If true, the tool is only a way to reach other tools, so no list of tools need name it.
     pub leads_to_others: bool,
     start: Rc<Start>,
     check: Option<Rc<Check>>,
@@ -205,8 +212,9 @@ impl Tool {
     /// async fn write_file(args: WriteFile, context: ToolContext) -> Result<Action>
     /// ```
     ///
-    /// `A` is the struct of its arguments, here `WriteFile`. It both describes them to the model and
-    /// receives them, so the two cannot drift apart. `F` is the future that the function returns.
+    /// `A` is the struct of its arguments, here `WriteFile`. It both describes them to the model
+    /// and receives them, so the two cannot drift apart. `A: Arguments` says that it must derive
+    /// `Deserialize` and `JsonSchema`. `F` is the future that the function returns.
     pub fn new<A, F>(
         name: &str,
         risk: Risk,

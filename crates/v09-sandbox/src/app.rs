@@ -18,7 +18,7 @@ use crate::store::{Person, Store};
 use crate::team::roster::Roster;
 use crate::team::{Open, Team};
 use crate::tool::{Reach, Tool};
-use crate::{ask, inbox, mcp, plan, prompt, rules, sandbox, skills, store, team, tools};
+use crate::{ask, gateway_flags, mcp, plan, prompt, rules, sandbox, skills, store, team, tools};
 use anyhow::Result;
 use common::{Client, Usage};
 use confinement::Sandbox;
@@ -52,7 +52,7 @@ pub struct Args {
     #[arg(long)]
     pub plan: bool,
     #[command(flatten)]
-    pub gateway: inbox::Flags,
+    pub gateway: gateway_flags::Flags,
     #[command(flatten)]
     pub team: team::Flags,
     #[command(flatten)]
@@ -83,7 +83,7 @@ pub struct App {
     /// The chat apps, and who may use them.
     pub channels: Rc<channels::Settings>,
     servers: Vec<Rc<Server>>,
-    /// This is `None` without `--sandbox`.
+    /// Set by `--sandbox`, and in the demo if a sandbox can start.
     sandbox: Option<Rc<Sandbox>>,
 }
 

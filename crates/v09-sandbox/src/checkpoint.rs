@@ -26,8 +26,12 @@ impl State {
 }
 
 /// We list what can't change files and not what can, so that a new tool is covered by default.
+/// Calls that run side by side are not recorded: a subagent records its own calls.
 fn may_change_files(tool: &Tool, state: &State) -> bool {
-    let stays_elsewhere = matches!(tool.reach, Reach::Notes | Reach::Schedule | Reach::Groups);
+    let stays_elsewhere = matches!(
+        tool.reach,
+        Reach::SaveNotes | Reach::Schedule | Reach::Groups
+    );
     state.grants.risk_of(tool) != Risk::Read && !stays_elsewhere
 }
 
@@ -55,6 +59,7 @@ pub async fn warning(
     }
     let is_confined = tool.is_confined && !action.is_unconfined;
     let describing = describe_left_out(scope_of(action), is_confined, &action.preview, state);
+    // `watch` needs a `Result`. `anyhow::Ok` is `Ok` with anyhow's type of error.
     turn.watch(async { anyhow::Ok(describing.await) })
         .await
         .unwrap_or_default()

@@ -1,4 +1,5 @@
-//! Whether a call may run. That is decided here, and nowhere else.
+//! Whether a call has the user's permission. That is decided here, and nowhere else. A call that
+//! has it can still fail for other reasons, such as a limit or a bad path.
 //!
 //! [`decide`] is a pure function: it asks nobody, changes nothing, and goes only by its arguments.
 //! So all of its rules can be tested as a table.
@@ -102,7 +103,8 @@ pub fn may_fetch(address: &str, grants: &Grants) -> bool {
     let Ok(host) = Web::host_of(address) else {
         return true; // nothing is sent, and the fetch tells the model what is wrong
     };
-    // Even the choice among a page's links can spell out a secret, a letter at a time.
+    // A page could offer one link for each letter, and the model's choices would spell out a
+    // secret. So under the sandbox only the host counts, and any other host is asked about.
     if let Some(named) = &grants.named_hosts {
         return named.contains(&host) || grants.addresses.is_allowed_by_flag(&host);
     }

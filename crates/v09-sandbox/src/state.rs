@@ -37,7 +37,7 @@ pub struct State {
     pub usage: Usage,
     /// This session's unfinished plan.
     pub plan: Option<Plan>,
-    /// This is `None` without `--sandbox`.
+    /// Set by `--sandbox`, and in the demo if a sandbox can start.
     pub sandbox: Option<Rc<Sandbox>>,
 }
 

@@ -19,9 +19,9 @@ pub struct Checkpoint {
     /// In local time.
     pub when: String,
     /// What the record lacks, in sentences. It is empty if nothing.
-    pub gap: String,
+    pub missing_note: String,
     /// Lines that name the later turns, which an undo leaves as they are.
-    pub passed_over: String,
+    pub skipped_note: String,
     pub direction: Direction,
     /// Each path, with what would become of it if the step were taken now.
     pub files: Vec<(String, Fate)>,
@@ -52,7 +52,7 @@ pub enum Fate {
     /// Someone has changed it since, so it stays as it is.
     ChangedSince,
     /// The same in a redo. What the undo took is put at this path instead.
-    Beside(String),
+    SavedAsCopy(String),
     /// There is no copy, for this reason.
     LeftOut(&'static str),
     /// With the error.
@@ -63,7 +63,7 @@ impl Fate {
     pub fn changes_a_file(&self) -> bool {
         matches!(
             self,
-            Self::Restored | Self::Deleted | Self::Renamed(_) | Self::Beside(_)
+            Self::Restored | Self::Deleted | Self::Renamed(_) | Self::SavedAsCopy(_)
         )
     }
 }

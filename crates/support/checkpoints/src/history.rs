@@ -31,7 +31,7 @@ pub fn next(
     let Some((turn, session, title, when, gap, moment)) = row else {
         return Ok(None);
     };
-    let passed_over = match direction {
+    let skipped_note = match direction {
         Direction::Undo => describe_later_turns(tables, root, moment)?,
         Direction::Redo => String::new(),
     };
@@ -43,8 +43,8 @@ pub fn next(
         session,
         title,
         when,
-        gap,
-        passed_over,
+        missing_note: gap,
+        skipped_note,
         direction,
         moment,
     }))

@@ -110,7 +110,9 @@ impl Journal {
             };
             checkpoint.files = Restorer::new(&checkpoint, tables, turn.limits).foresee();
             if checkpoint.may_remove_all_that_is_left() {
-                checkpoint.gap = format!("{} {MAY_BE_ALL}", checkpoint.gap).trim().to_owned();
+                checkpoint.missing_note = format!("{} {MAY_BE_ALL}", checkpoint.missing_note)
+                    .trim()
+                    .to_owned();
             }
             Ok(Some(checkpoint))
         })

@@ -72,7 +72,7 @@ impl<'a> Restorer<'a> {
         }
         for (difference, fate) in self.differences.iter().zip(&mut fates) {
             if self.goes_beside(difference, fate) {
-                *fate = Fate::Beside(printable(&put::place_beside(
+                *fate = Fate::SavedAsCopy(printable(&put::place_beside(
                     &difference.path,
                     &self.scanner,
                 )));
@@ -268,7 +268,7 @@ impl<'a> Restorer<'a> {
             });
             *fate = written.map_or_else(
                 |error| failure(&error),
-                |()| Fate::Beside(printable(&place)),
+                |()| Fate::SavedAsCopy(printable(&place)),
             );
         }
         let has_failed = matches!(fate, Fate::Failed(_));

@@ -257,7 +257,7 @@ async fn a_file_tool_that_was_cut_off_under_the_first_schema_is_finished() {
         .next(&workspace, "", Direction::Undo)
         .await
         .unwrap();
-    assert!(checkpoint.unwrap().gap.contains("cut off"));
+    assert!(checkpoint.unwrap().missing_note.contains("cut off"));
 }
 
 #[tokio::test]
@@ -277,7 +277,7 @@ async fn a_flood_of_files_costs_none_that_were_there() {
         .await
         .unwrap()
         .unwrap();
-    assert!(checkpoint.gap.contains("too many files"));
+    assert!(checkpoint.missing_note.contains("too many files"));
     bench.undo(&workspace).await;
     assert_eq!(fs::read(workspace.root().join("z")).unwrap(), b"old");
 
@@ -302,7 +302,7 @@ async fn a_flood_of_files_costs_none_that_were_there() {
         .await
         .unwrap()
         .unwrap();
-    assert!(checkpoint.gap.contains("not recorded"));
+    assert!(checkpoint.missing_note.contains("not recorded"));
     assert_eq!(checkpoint.files, [("z".into(), Fate::Restored)]);
 }
 

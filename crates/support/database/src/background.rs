@@ -3,6 +3,7 @@
 
 use crate::Db;
 use anyhow::{Context, Result};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc;
 use tokio::sync::oneshot;
 
@@ -14,7 +15,8 @@ pub(crate) fn start_thread() -> mpsc::Sender<Work> {
     // If no thread can be started, the receiver is dropped, and `run` reports that.
     _ = std::thread::Builder::new().spawn(move || {
         for work in receiver {
-            work();
+            // A panic ends only that piece of work. Whoever waits for it gets an error.
+            _ = catch_unwind(AssertUnwindSafe(work));
         }
     });
     sender
@@ -31,7 +33,7 @@ impl Db {
         _ = thread.send(Box::new(move || _ = sender.send(work())));
         receiver
             .await
-            .context("the database's thread has stopped. Restart the agent")?
+            .context("the work on the database failed unexpectedly")?
     }
 
     /// Runs `query` on a thread and a connection of its own, for a read that may take long. Others

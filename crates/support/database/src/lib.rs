@@ -142,10 +142,9 @@ impl Db {
             connection.prepare_cached("BEGIN IMMEDIATE")?.execute(())?;
             Ok(self.connection())
         })?;
+        let rollback = RollBackIfOpen(self);
         let outcome = work().and_then(|done| self.execute("COMMIT", ()).map(|_| done));
-        if outcome.is_err() {
-            _ = self.batch("ROLLBACK"); // fails if SQLite has rolled back by itself
-        }
+        drop(rollback);
         _ = self.retry_emptying_log(); // if it fails, the next transaction tries again
         outcome
     }
@@ -221,5 +220,16 @@ impl Db {
             self.shared.path.display()
         ))
         .into()
+    }
+}
+
+/// Ends a transaction that was not committed, after an error or a panic.
+struct RollBackIfOpen<'a>(&'a Db);
+
+impl Drop for RollBackIfOpen<'_> {
+    fn drop(&mut self) {
+        if !self.0.connection().is_autocommit() {
+            _ = self.0.batch("ROLLBACK");
+        }
     }
 }

@@ -148,3 +148,16 @@ async fn scrubbing_gives_up_the_thread_while_another_program_reads() {
     let (is_gone, ()) = tokio::join!(db.empty_log(), end_backup);
     assert!(is_gone.unwrap());
 }
+
+#[tokio::test]
+async fn a_panic_on_the_databases_thread_ends_only_that_work() {
+    let home = tempfile::tempdir().unwrap();
+    let db = crate::Db::open(home.path()).unwrap();
+    let insert = |db: &crate::Db| db.execute("INSERT INTO parts VALUES ('a', 1)", ());
+    let crashing = db.clone();
+    let crash = move || crashing.transaction(|| insert(&crashing).map(|_| panic!("on purpose")));
+    assert!(db.run::<()>(crash).await.is_err());
+    let again = db.clone();
+    let rows = db.run(move || again.transaction(|| insert(&again))).await;
+    assert_eq!(rows.unwrap(), 1);
+}

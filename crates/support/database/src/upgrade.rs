@@ -111,11 +111,11 @@ fn sort_result(call: &ToolCall, text: &str) -> Vec<Part> {
         "edit_file" => Kind::Edited {
             path: argument("path"),
         },
-        "fetch_url" => Kind::Web {
-            request: argument("url"),
+        "fetch_url" => Kind::Page {
+            address: argument("url"),
         },
-        "web_search" | "research_topic" => Kind::Web {
-            request: argument("query"),
+        "web_search" | "research_topic" => Kind::Search {
+            query: argument("query"),
         },
         "memory_search" => Kind::Notes,
         "activate_skill" => kind_of_skill_result(text),

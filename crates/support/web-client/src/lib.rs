@@ -9,7 +9,10 @@ mod search;
 #[cfg(test)]
 mod tests;
 
-pub use links::{addresses_in, is_echo_of, is_plainly_local, is_same_site, normal_address};
+pub use links::{
+    addresses_in, is_plainly_local, is_same_site, links_beyond_echoes, links_on, normal_address,
+    query_holds,
+};
 pub use search::Hit;
 
 use anyhow::{Context, Result, ensure};

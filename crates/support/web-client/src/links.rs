@@ -1,11 +1,13 @@
 //! The addresses that stand in a text.
 
 use crate::{Web, guard, parse_url};
+use percent_encoding::percent_decode_str;
 use regex::regex;
-use url::{Host, Url};
+use url::{Host, Position};
 
 /// A sentence or a Markdown link may put these right after an address.
 const PUNCTUATION: [char; 10] = ['.', ',', ';', ':', '!', '?', ')', '*', '_', '\''];
+const MAX_DECODINGS: usize = 3;
 
 /// The form in which addresses are compared: as it would be sent, and so without a `#fragment`.
 pub fn normal_address(text: &str) -> Option<String> {
@@ -14,35 +16,82 @@ pub fn normal_address(text: &str) -> Option<String> {
     Some(url.into())
 }
 
-/// Every address in `text`, in normal form. If `page` is the address that the text came from, that
-/// includes the targets of its relative links.
+/// Every whole address in `text`, in normal form.
 ///
-/// Where an address ends in punctuation we can't tell whose it is, so both readings are given.
-pub fn addresses_in(text: &str, page: &str) -> Vec<String> {
-    if !text.contains("://") && !text.contains("](") {
-        return Vec::new(); // most messages, which need not wait for the patterns to be built
+/// Where an address ends in punctuation we can't tell whose that is, so both readings are given.
+pub fn addresses_in(text: &str) -> Vec<String> {
+    if !text.contains("://") {
+        return Vec::new(); // most messages, which need not wait for the pattern to be built
     }
-    let text = text
-        .replace("\\(", "(")
-        .replace("\\)", ")")
-        .replace("\\_", "_");
     let absolute = regex!(r#"(?i-u:https?)://[^\x00-\x20"`<>\[\]，。；、！？（）「」“”]+"#);
     let mut addresses = Vec::new();
-    for found in absolute.find_iter(&text) {
+    for found in absolute.find_iter(&unescaped(text)) {
         addresses.extend(
             readings(found.as_str())
                 .into_iter()
                 .filter_map(normal_address),
         );
     }
+    addresses
+}
+
+/// The same, and the targets of the relative links, for the Markdown `text` of the `page`.
+pub fn links_on(text: &str, page: &str) -> Vec<String> {
+    let mut addresses = addresses_in(text);
     let Ok(page) = parse_url(page) else {
         return addresses;
     };
-    for link in regex!(r"\]\(<?([^\x00-\x20<>\[\]]+)").captures_iter(&text) {
+    for link in regex!(r"\]\(<?([^\x00-\x20<>\[\]]+)").captures_iter(&unescaped(text)) {
         let target = page.join(up_to_closing_bracket(&link[1]));
         addresses.extend(target.ok().and_then(|url| normal_address(url.as_str())));
     }
     addresses
+}
+
+/// As [`links_on`], less those that may only repeat a part of the `page`'s own address.
+pub fn links_beyond_echoes(text: &str, page: &str) -> Vec<String> {
+    let Ok(url) = parse_url(page) else {
+        return Vec::new();
+    };
+    let inside = decoded(&url[Position::BeforePath..]);
+    // A host can be spelt in many ways, so we don't try to tell which links came from that one.
+    if inside.contains("//") {
+        return Vec::new();
+    }
+    // Relative links are taken from the site's root, or `#top` would stand for the page's address.
+    let mut links = links_on(text, &url.origin().ascii_serialization());
+    let own = normal_address(page);
+    links.retain(|link| {
+        let is_inside = Web::host_of(link).is_ok_and(|host| inside.contains(&host));
+        !is_inside && Some(link) != own.as_ref()
+    });
+    links
+}
+
+/// Whether a search `query` has `address` in it, with or without its scheme.
+pub fn query_holds(query: &str, address: &str) -> bool {
+    let address_in_words = decoded(address);
+    let bare = address_in_words
+        .split_once("://")
+        .map_or("", |(_, bare)| bare);
+    decoded(query).contains(bare.trim_end_matches('/'))
+        || addresses_in(query).iter().any(|inside| inside == address)
+}
+
+/// `text` in lower case, with its percent escapes undone, and any that this uncovers.
+fn decoded(text: &str) -> String {
+    let mut text = text.to_owned();
+    for _ in 0..MAX_DECODINGS {
+        text = percent_decode_str(&text).decode_utf8_lossy().into_owned();
+    }
+    text.to_lowercase()
+}
+
+/// `text` without the backslashes that Markdown puts into an address.
+fn unescaped(text: &str) -> String {
+    text.replace("\\(", "(")
+        .replace("\\)", ")")
+        .replace("\\_", "_")
 }
 
 fn readings(found: &str) -> [&str; 3] {
@@ -62,33 +111,6 @@ fn up_to_closing_bracket(text: &str) -> &str {
         }
     }
     text
-}
-
-/// Whether `request`, which is a query or an address, has `address` inside it. A server that echoes
-/// its requests would then show that address, although the sender wrote it.
-pub fn is_echo_of(request: &str, address: &str) -> bool {
-    if !request.contains('.') {
-        return false;
-    }
-    let Ok(url) = parse_url(address) else {
-        return false;
-    };
-    let host = url.host_str().unwrap_or_default();
-    match parse_url(request) {
-        Ok(request) => decoded(&request).contains(host),
-        Err(_) => addresses_in(request, "")
-            .iter()
-            .any(|inside| inside == address),
-    }
-}
-
-/// The path and the query of `url`, in lower case and without percent signs.
-fn decoded(url: &Url) -> String {
-    let rest = &url[url::Position::BeforePath..];
-    let pairs = url::form_urlencoded::parse(rest.as_bytes());
-    pairs
-        .map(|(name, value)| format!("{name}={value}&").to_lowercase())
-        .collect()
 }
 
 /// Whether `address` shows by itself, with no look-up, that it is on this machine or a private

@@ -2,6 +2,7 @@
 
 use crate::guard::is_public;
 use crate::search::duckduckgo;
+use proptest::prelude::*;
 use testkit::{Response, Server};
 
 #[test]
@@ -100,5 +101,30 @@ proptest::proptest! {
     fn a_url_names_its_host_in_any_prose(before in "\\PC{0,20}", after in "\\PC{0,20}") {
         let hosts = crate::Web::hosts_in(&format!("{before} https://a.test/b {after}"));
         assert!(hosts.contains(&"a.test".to_owned()));
+    }
+}
+
+proptest! {
+    #![proptest_config(testkit::seeded())]
+
+    #[test]
+    fn an_address_is_found_whole_in_any_sentence_or_link(
+        path in "(/[a-z0-9_茶]{1,6}(\\([a-z]\\))?){0,3}/[a-z](\\?a=[0-9]&b=c)?",
+        (before, after) in prop::sample::select(vec![
+            ("See ", "."), ("(", "), or not"), ("[it](", ")"), ("<", ">"), ("看", "。好"), ("\"", "\""),
+        ]),
+    ) {
+        let address = format!("https://a.test{path}");
+        let found = crate::addresses_in(&format!("{before}{address}{after}"));
+        prop_assert!(found.contains(&crate::normal_address(&address).unwrap()), "{found:?}");
+    }
+
+    #[test]
+    fn any_text_gives_only_addresses_in_normal_form(
+        text in "(https?://|\\]\\(|[()\\\\%#?/@:.]|\\PC){0,30}",
+    ) {
+        for link in crate::links_beyond_echoes(&text, "https://a.test/b?c") {
+            prop_assert_eq!(crate::normal_address(&link), Some(link));
+        }
     }
 }

@@ -104,7 +104,7 @@ fn a_table_is_in_the_language_of_its_page_and_its_phrases_are_kept_up_to_date() 
     scene.write("crates/v02-b/src/main.rs", "fn main() {\n    two();\n}\n");
     scene.write(
         "crates/tools/checkout/parts.toml",
-        "[[v02-b]]\nname = 'a'\nabout = \"First\"\nfiles = []\n",
+        "[[v02-b]]\nname = 'a'\nabout = \"First\"\nfiles = ['main.rs']\n",
     );
     for page in ["lessons/01.md", PAGE] {
         scene.write(

@@ -18,8 +18,12 @@ impl Terminal {
     pub async fn run(&self, mut conversation: Conversation) -> Ending {
         self.show_greeting(&conversation);
         let mut ending = Ending::Done;
-        // The prompt is a closure, because it need be made only if a person is typing.
-        while let Some(line) = self.user.next_line(&|| prompt(&conversation)) {
+        loop {
+            // This is a closure, because the prompt is needed only if a person is typing.
+            let make_prompt = || prompt(&conversation);
+            let Some(line) = self.user.next_line(&make_prompt) else {
+                break;
+            };
             ending = match conversation.handle(line).await {
                 Ok(response) if response.leaves => break,
                 Ok(response) => show_response(&response),

@@ -1,8 +1,9 @@
 //! The tools. To add one, write a struct of arguments and a function, and list it in [`all`].
 //!
 //! * For a tool that only reads, copy `calc`, and list it with `Tool::read`.
-//! * For a tool that asks first, copy `shell`, and list it with `Tool::new` and its `Risk`. Its
-//!   function returns an `Action`: a preview, and the work. The asking is done for you.
+//! * For a tool that asks first, list it with `Tool::new` and its `Risk`. Its function returns an
+//!   `Action`: a preview, and the work. The asking is done for you. `run_command` shows the shape.
+//! * If it takes a path from the model, read the top of `files` first.
 //!
 //! The `///` comments on the struct and its fields are sent to the model. They are all that it knows
 //! of a tool, so each says when to use it.

@@ -72,7 +72,7 @@ pub async fn review(state: &mut State) -> Result<Next> {
                 return Ok(Next::Review);
             }
             let feedback = Message::of_kind(Kind::Typed, feedback);
-            state.grants.addresses.note(&feedback.parts);
+            state.note_hosts(&feedback);
             replan(feedback, state)
         }
         Answer::Chosen(Choice::Cancel, _) => {

@@ -23,8 +23,12 @@ impl Terminal {
         self.follow_flags(&mut conversation, args).await?;
         self.show_greeting(&conversation);
         let mut ending = conversation.offer_plan().await.unwrap_or_else(show_error);
-        // The prompt is a closure, because it need be made only if a person is typing.
-        while let Some(line) = self.user.next_line(&|| prompt(&conversation)) {
+        loop {
+            // This is a closure, because the prompt is needed only if a person is typing.
+            let make_prompt = || prompt(&conversation);
+            let Some(line) = self.user.next_line(&make_prompt) else {
+                break;
+            };
             ending = match conversation.handle(line).await {
                 Ok(response) if response.leaves => break,
                 Ok(response) => show_response(&response),

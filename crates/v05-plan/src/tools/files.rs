@@ -1,5 +1,14 @@
 //! The file tools. They are short, because the workspace does the hard part: it keeps every path
 //! inside the folder, and copes with encodings, line ends and large files.
+//!
+//! A tool of your own must not join the model's path to `workspace.root()`, which checks nothing.
+//! The model could write `../../.bashrc`. Use one of these methods of the workspace:
+//!
+//! * `prepare_write` and `prepare_edit` give a `Change`, for `Action::for_change`.
+//! * `resolve` and `resolve_for_writing` give a checked path, for use with `std::fs`.
+//! * `read_file` gives one page, with remarks for the model. It is not the file's exact content.
+//!
+//! All of them refuse `.env`, which holds the agent's own key.
 
 use crate::rules;
 use crate::tool::{Action, ToolContext};
@@ -23,7 +32,7 @@ pub struct ReadFile {
 }
 
 /// A read usually runs at once. But what the model has read can't be taken back from its provider,
-/// so a file that may hold secrets takes a person's yes.
+/// so a file that may hold secrets, such as `.npmrc`, takes a person's yes.
 pub async fn read_file(args: ReadFile, context: ToolContext) -> Result<Action> {
     let page = Page {
         offset: args.offset,

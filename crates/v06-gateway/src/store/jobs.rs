@@ -89,6 +89,11 @@ impl Store {
             .collect()
     }
 
+    pub fn has_job(&self, job: &Job) -> Result<bool> {
+        let rows: Vec<(i64,)> = self.db.rows("SELECT id FROM jobs WHERE id = ?", [job.id])?;
+        Ok(!rows.is_empty())
+    }
+
     /// It counts from now, so a job that has missed ten runs makes up for one.
     pub fn reschedule(&self, job: &Job) -> Result<()> {
         match job.due_from_now() {

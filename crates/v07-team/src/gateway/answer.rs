@@ -27,21 +27,23 @@ pub async fn answer(
     if queue.job.is_some() && store.was_cancelled(item)? {
         return Ok(Response::text(""));
     }
-    // The gateway may have been restarted in another folder, where the message would mean something else.
+    // The gateway may have been restarted in another folder, where the message would mean something
+    // else. It is never run there: if it had started, we report the interruption, and otherwise we
+    // refuse it.
     let folder = item.workspace.as_ref().unwrap_or(&store.workspace);
-    if queue.is_owners() && queue.job.is_none() && *folder != store.workspace {
+    if queue.is_owner_chat() && queue.job.is_none() && *folder != store.workspace {
         ensure!(
             item.was_started,
             "not run: you sent it while I was working in {folder}"
         );
-        return give_up(item, &mut open(app, queue, item).await?).await;
+        return report_interruption(item, &mut open(app, queue, item).await?).await;
     }
     let conversation = match conversation {
         Some(conversation) => conversation,
         None => conversation.insert(open(app, queue, item).await?),
     };
     if item.was_started {
-        return give_up(item, conversation).await;
+        return report_interruption(item, conversation).await;
     }
     if let Err(refusal) = check_limits(item, conversation, queue).await {
         return Ok(refuse(&refusal, queue));
@@ -91,7 +93,7 @@ async fn check_limits(item: &InboxItem, conversation: &Conversation, queue: &Que
     if !item.is_for_the_model() {
         return Ok(());
     }
-    if !queue.is_owners() {
+    if !queue.is_owner_chat() {
         check_sessions(&conversation.state.history.store).await?;
     }
     queue.check_tokens()
@@ -109,10 +111,16 @@ fn refuse(refusal: &anyhow::Error, queue: &Queue) -> Response {
 
 /// For an item whose turn a crash cut off. It may have sent a message or run a command already, so
 /// only its sender can say whether to try again.
-async fn give_up(item: &InboxItem, conversation: &mut Conversation) -> Result<Response> {
+async fn report_interruption(
+    item: &InboxItem,
+    conversation: &mut Conversation,
+) -> Result<Response> {
     if conversation.state.history.is_stored() {
-        conversation.state.history.push(interruption()); // or the model would carry on
-        conversation.state.history.save().await?;
+        conversation
+            .state
+            .history
+            .push_and_save(interruption())
+            .await?; // or the model would carry on
     }
     let request = one_line(item.message.text.as_deref().unwrap_or_default(), 80);
     Ok(Response::text(format!(

@@ -86,6 +86,7 @@ impl Dispatcher {
         let its_queue = queue.clone();
         let queues = self.queues.clone();
         let app = self.app.clone();
+        // This is like Python's `asyncio.create_task`.
         tokio::task::spawn_local(async move {
             worker::run(&its_queue, &queues, &app).await;
             queues.borrow_mut().remove(&its_queue.name);
@@ -130,7 +131,7 @@ impl Dispatcher {
         } else if parse_command(text) == Some(("/stop", "")) {
             self.stop(chat)?
         } else if is_stop(text) {
-            // Any other command is refused for this, but work that the user wants ended must end.
+            // Other commands refuse extra words, but `/stop` must still stop the work.
             let remark = "/stop takes no arguments, so the rest of that message was not used.";
             format!("{} {remark}", self.stop(chat)?)
                 .trim_start()

@@ -1,5 +1,5 @@
-//! What a chat's conversation may do. The owner in person has what the terminal has. A guest and a job
-//! start with nothing, and get only what is listed here.
+//! What a chat's conversation may do. The owner in person has what the terminal has. A guest and a
+//! job can reach only what is listed here, so a new kind of tool goes to neither.
 
 use crate::permissions::Grants;
 use crate::store::Person;
@@ -10,8 +10,8 @@ const FOR_A_GUEST: &[Reach] = &[
     Reach::Nothing,
     Reach::Workspace,
     Reach::Network,
-    Reach::Memory,
-    Reach::Notes,
+    Reach::SearchMemory,
+    Reach::SaveNotes,
     Reach::Control,
     Reach::Schedule,
     Reach::Groups,
@@ -22,28 +22,29 @@ const FOR_A_JOB: &[Reach] = &[
     Reach::Nothing,
     Reach::Workspace,
     Reach::Network,
-    Reach::Memory,
-    Reach::Notes,
+    Reach::SearchMemory,
+    Reach::SaveNotes,
     Reach::Control,
     Reach::Groups,
     Reach::Shell,
 ];
 
-/// The owner's flags can only narrow what a guest has. `--yes` speaks for the owner alone.
-pub fn for_guest(owners: Grants) -> Grants {
+/// A guest inherits `--tools`, `--allow` and `--allow-host`, but not `--yes`. Guests answer their
+/// own questions.
+pub fn for_guest(owner_grants: Grants) -> Grants {
     Grants {
         person: Person::Guest,
         reach: FOR_A_GUEST.to_vec(),
-        tools: owners.tools,
-        allowed: owners.allowed,
-        addresses: owners.addresses,
+        tools: owner_grants.tools,
+        allowed: owner_grants.allowed,
+        addresses: owner_grants.addresses,
         ..Grants::default()
     }
 }
 
-/// A job has no more than whoever made it.
-pub fn for_job(mut creators: Grants) -> Grants {
-    creators.reach.retain(|reach| FOR_A_JOB.contains(reach));
-    creators.is_job = true;
-    creators
+/// A job keeps the grants of whoever made it, the owner's `--yes` included, but reaches less.
+pub fn for_job(mut grants: Grants) -> Grants {
+    grants.reach.retain(|reach| FOR_A_JOB.contains(reach));
+    grants.is_job = true;
+    grants
 }

@@ -13,7 +13,7 @@ use workspace_files::Workspace;
 /// `item` is the message that the conversation is opened for.
 pub async fn open(app: &Rc<App>, queue: &Rc<Queue>, item: &InboxItem) -> Result<Conversation> {
     let mut grants = app.grants();
-    if !queue.is_owners() {
+    if !queue.is_owner_chat() {
         grants = grants::for_guest(grants);
     }
     if queue.job.is_some() {
@@ -39,9 +39,9 @@ pub async fn open(app: &Rc<App>, queue: &Rc<Queue>, item: &InboxItem) -> Result<
 
 /// The owner works where the message was sent or the job was made. Any other chat has its own folder.
 fn workspace(app: &App, queue: &Queue, item: &InboxItem) -> Result<Workspace> {
-    if queue.is_owners() {
-        let jobs = queue.job.as_ref().map(|job| &job.workspace);
-        let folder = jobs
+    if queue.is_owner_chat() {
+        let job_folder = queue.job.as_ref().map(|job| &job.workspace);
+        let folder = job_folder
             .or(item.workspace.as_ref())
             .unwrap_or(&app.store.workspace);
         return Workspace::open(Path::new(folder));
@@ -67,7 +67,8 @@ async fn resume(conversation: &mut Conversation, queue: &Queue) -> Result<()> {
 
 /// Call once, before any chat is opened.
 pub fn prepare_folders(app: &App) -> Result<()> {
-    // Rules are gathered up to the nearest `.git`. This one keeps guests from the owner's.
+    // Rules are gathered up to the nearest `.git`. This empty one stops that search, so guests get
+    // no rules from the folders above.
     let chats = app.home.join("chats");
     std::fs::create_dir_all(chats.join(".git")).context("cannot make the chats' folder")?;
     let home = Workspace::open(&app.home)?;

@@ -18,16 +18,13 @@ impl Queue {
             })?;
         }
         reports.extend(self.take_reports()?);
-        if reports.is_empty() {
-            return Ok(());
-        }
         for report in reports {
-            history.push(report);
+            history.push_and_save(report).await?;
         }
-        history.save().await
+        Ok(())
     }
 
-    /// Each report is given only once.
+    /// Returns this chat's reports, and deletes them.
     pub fn take_reports(&self) -> Result<Vec<Message>> {
         let reports = self.reports_in(&self.chat)?;
         if !reports.is_empty() {

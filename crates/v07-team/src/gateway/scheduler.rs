@@ -11,36 +11,38 @@ use std::time::Duration;
 
 /// It looks every second, because a terminal may have added a job, or the machine may have slept.
 pub async fn run(dispatcher: &Dispatcher) {
-    let mut last_look = Look {
+    // This time is in the future, so the first pass corrects the jobs.
+    let mut last_check = Check {
         time: Timestamp::MAX,
-        due_times: 0.0,
+        sum_of_due_times: 0.0,
     };
     loop {
-        let corrected = correct_jobs(&dispatcher.shared, &mut last_look);
+        let corrected = correct_jobs(&dispatcher.shared, &mut last_check);
         if let Err(error) = start_due_jobs(dispatcher).and(corrected) {
             log(&format!("cannot start the jobs that are due: {error:#}"));
         }
-        // A backup may have kept deleted words on the disk until now.
+        // Deleted text stays in SQLite's log while a backup reads it. Since we wake anyway, we try
+        // again to empty that log.
         _ = dispatcher.shared.store.db.retry_emptying_log();
         tokio::time::sleep(Duration::from_secs(1)).await;
     }
 }
 
-struct Look {
+struct Check {
     time: Timestamp,
-    due_times: f64,
+    sum_of_due_times: f64,
 }
 
 /// Working out cron times is slow, so it is done only if a job has changed or the clock went back.
-fn correct_jobs(shared: &Shared, last: &mut Look) -> Result<()> {
-    let look = Look {
+fn correct_jobs(shared: &Shared, last: &mut Check) -> Result<()> {
+    let check = Check {
         time: Timestamp::now(),
-        due_times: shared.store.sum_of_due_times()?,
+        sum_of_due_times: shared.store.sum_of_due_times()?,
     };
-    if look.time < last.time || look.due_times != last.due_times {
+    if check.time < last.time || check.sum_of_due_times != last.sum_of_due_times {
         shared.store.correct_due_times()?;
     }
-    *last = look;
+    *last = check;
     Ok(())
 }
 
@@ -67,6 +69,9 @@ fn start_due_jobs(dispatcher: &Dispatcher) -> Result<()> {
         );
         // In one transaction, so that a crash can neither skip this run nor repeat it.
         let item = store.db.transaction(|| {
+            if !store.has_job(&job)? {
+                return Ok(None); // it has just been cancelled
+            }
             store.reschedule(&job)?;
             store.accept(message, Some(job.clone()))
         })?;

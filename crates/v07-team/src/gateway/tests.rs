@@ -67,6 +67,16 @@ async fn a_tool_that_is_added_goes_to_no_guest_and_no_job() -> Result<()> {
     Ok(())
 }
 
+#[test]
+fn a_jobs_prompt_cannot_hide_a_new_host() {
+    let addresses = Grants::of_owner().addresses;
+    addresses.add_host("named.test");
+    assert!(addresses.knows_all_in("Read https://named.test/news, and main.rs"));
+    for prompt in ["See new.com", "https://,@new.test/?q=1", "https://é.test/"] {
+        assert!(!addresses.knows_all_in(prompt), "{prompt}");
+    }
+}
+
 /// Runs `test` on a queue whose one item has been started, and returns the minutes that it took.
 async fn minutes(test: impl AsyncFnOnce(&Queue)) -> Result<f64> {
     let scene = Scene::new(&Stage {

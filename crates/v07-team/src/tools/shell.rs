@@ -25,7 +25,8 @@ pub async fn run_command(args: RunCommand, context: ToolContext) -> Result<Actio
         let folder = context.workspace.root();
         let show = |output: &str| context.show_output(output);
         let command = shell_runner::run(folder, &args.command, timeout, show);
-        // A long build is no runaway, so its time is added to the turn's default limit.
+        // A long build does not mean that the agent is stuck, so its time is added to the turn's
+        // default limit.
         context.clock.make_time_for(timeout, command).await
     };
     Ok(Action::new(&preview, work))

@@ -5,10 +5,19 @@ use crate::permissions::{Grants, decide, may_follow};
 use crate::tool::{Action, Risk};
 use common::{Kind, Part};
 
-fn from_the_web(request: &str, text: &str) -> Part {
+fn page(address: &str, text: &str) -> Part {
     Part::new(
-        Kind::Web {
-            request: request.into(),
+        Kind::Page {
+            address: address.into(),
+        },
+        text,
+    )
+}
+
+fn search(query: &str, text: &str) -> Part {
+    Part::new(
+        Kind::Search {
+            query: query.into(),
         },
         text,
     )
@@ -23,22 +32,32 @@ fn grants() -> Grants {
         ),
         Part::new(Kind::Quoted, "https://piped.test/a"),
         Part::new(Kind::Plain, "https://file.test/a"),
-        from_the_web(
-            "rust",
+        search(
+            "rust site:hit.test",
             "Rust\nhttps://hit.test/book?page=2\nSee https://hit.test/faq.",
         ),
-        from_the_web(
-            "https://page.test/a/b",
-            "[Next](c) and [Wiki](https://wiki.test/A_\\(b\\))",
+        page(
+            "https://hit.test/faq",
+            "[Next](a/c) and [Wiki](https://wiki.test/A_\\(b\\))",
         ),
-        from_the_web(
-            "https://named.test/?q=https%3A%2F%2Fecho.test",
-            "https://echo.test/secret",
+        page(
+            "https://named.test/composed?page=2",
+            "[Top](#top) https://linked.test/a",
         ),
-        from_the_web(
+        // Each of these only repeats what the model wrote.
+        page(
+            "https://named.test/?q=echo.test%2Fpage",
+            "https://echo.test/page",
+        ),
+        page(
+            "https://named.test/?q=https://%2565cho.test/coded",
+            "https://%65cho.test/coded",
+        ),
+        search(
             "find https://echo.test/query",
             "Nothing for https://echo.test/query",
         ),
+        search("https://echo.test/base# rust", "[Skip](#main)"),
     ]);
     Grants {
         addresses,
@@ -56,7 +75,8 @@ fn only_an_address_that_the_model_composed_needs_a_person() {
         ("https://hit.test/book?page=2", Run),
         ("HTTPS://Hit.test:443/book?page=2#is-never-sent", Run),
         ("https://hit.test/faq", Run),
-        ("https://page.test/a/c", Run),
+        ("https://hit.test/a/c", Run),
+        ("https://linked.test/a", Run),
         ("https://wiki.test/A_(b)", Run),
         ("https://hit.test/book?page=2&q=secret", AskAPerson),
         ("https://hit.test/book", AskAPerson),
@@ -65,7 +85,9 @@ fn only_an_address_that_the_model_composed_needs_a_person() {
         ("https://named.test@other.test/a", AskAPerson),
         ("https://piped.test/a", AskAPerson),
         ("https://file.test/a", AskAPerson),
-        ("https://echo.test/secret", AskAPerson),
+        ("https://echo.test/page", AskAPerson),
+        ("https://echo.test/coded", AskAPerson),
+        ("https://echo.test/base", AskAPerson),
         ("https://echo.test/query", AskAPerson),
     ];
     let grants = grants();
@@ -89,6 +111,11 @@ fn a_composed_address_cannot_leave_its_site_by_a_redirect() {
         ("https://named.test/a", "https://other.test/", true),
         ("https://named.test/b", "https://www.named.test/b", true),
         ("https://named.test/b", "https://docs.example.org/", true),
+        (
+            "https://named.test/composed?page=2",
+            "https://other.test/",
+            false,
+        ),
         (
             "https://named.test/go?to=c2VjcmV0",
             "https://other.test/secret",

@@ -59,8 +59,8 @@ impl Conversation {
                     .await?;
             state
                 .history
-                .push(Message::of_kind(Kind::Skill { name: name.into() }, text));
-            state.history.save().await?;
+                .push_and_save(Message::of_kind(Kind::Skill { name: name.into() }, text))
+                .await?;
         }
         Ok(format!("The skill {name} is active until /unskill {name}."))
     }

@@ -13,8 +13,9 @@
 //! * `shared`: what all queues use.
 //!
 //! All of it runs on one thread, so nothing can come between two lines that have no `.await`. The
-//! gateway relies on that when it moves a message between the database and a queue. So those few
-//! short statements run on this thread, while a conversation's own go to the database's.
+//! gateway relies on that when it moves a message between the database and a queue. So the gateway
+//! runs those few short SQL statements on this thread. A conversation runs its SQL on the
+//! database's thread.
 
 mod answer;
 mod coded_answer;

@@ -20,8 +20,10 @@ const RESERVED_FILES: usize = 64;
 pub type Permits = Vec<OwnedSemaphorePermit>;
 
 pub struct Slots {
+    /// One permit for each slot. An `Arc` is an `Rc` that threads could share. Tokio requires it here.
     all: Arc<Semaphore>,
-    /// It has as many permits as `all`. The others wait here, so only the owner waits at `all`.
+    /// Guests and jobs take one of these before they queue for a slot. It has as many permits as
+    /// there are slots, so few of them can be ahead of the owner.
     others: Arc<Semaphore>,
     /// Bounds the turns that have begun, including those that wait for an answer, by open files.
     begun: Arc<Semaphore>,
@@ -70,7 +72,7 @@ impl Slots {
 async fn take_each(semaphores: &[&Arc<Semaphore>]) -> Permits {
     let mut permits = Vec::new();
     for semaphore in semaphores {
-        // This fails only on a semaphore that has been closed, and we close none.
+        // `extend` adds the permit if the result is `Ok`. It always is, as we close no semaphore.
         permits.extend(Arc::clone(semaphore).acquire_owned().await);
     }
     permits

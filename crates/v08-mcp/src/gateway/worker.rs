@@ -23,11 +23,12 @@ pub async fn run(queue: &Rc<Queue>, queues: &Queues, app: &Rc<App>) {
     let mut conversation = None;
     while wait_for_item(queue).await {
         queue.cancellation.replace(ending.child_token());
-        let share = wait_for_turn(queue, &mut conversation).await;
+        // These are held until the turn has ended.
+        let permits = wait_unless_stopped(queue, &mut conversation).await;
         if ending.is_cancelled() {
             break; // what is waiting stays stored, for the next start
         }
-        if share.is_some()
+        if permits.is_some()
             && let Some(item) = retry_until_stored(|| queue.start_next(|_| true)).await
         {
             let outcome = answer(&item, &mut conversation, queue, queues, app).await;
@@ -42,7 +43,10 @@ pub async fn run(queue: &Rc<Queue>, queues: &Queues, app: &Rc<App>) {
 
 /// `None` if `/stop` comes first. Thousands of queues may wait here, so an open conversation counts
 /// as idle meanwhile, and is closed if too many are.
-async fn wait_for_turn(queue: &Queue, conversation: &mut Option<Conversation>) -> Option<Permits> {
+async fn wait_unless_stopped(
+    queue: &Queue,
+    conversation: &mut Option<Conversation>,
+) -> Option<Permits> {
     let idle = &queue.shared.slots.idle;
     let idle_slot = conversation.as_ref().and_then(|_| idle.try_acquire().ok());
     if idle_slot.is_none() {
@@ -50,7 +54,7 @@ async fn wait_for_turn(queue: &Queue, conversation: &mut Option<Conversation>) -
     }
     queue
         .cancellation()
-        .run_until_cancelled(queue.wait_for_turn())
+        .run_until_cancelled(queue.wait_for_permits())
         .await
 }
 

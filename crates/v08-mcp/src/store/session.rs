@@ -106,6 +106,14 @@ impl Session {
         Ok(())
     }
 
+    /// For a message outside any turn. If it can't be stored, the view stays as it was.
+    pub async fn push_and_save(&mut self, message: Message) -> Result<()> {
+        self.push(message);
+        let saved = self.save().await;
+        self.drop_unsaved();
+        saved
+    }
+
     /// Takes out of the view what could not be stored. The system prompt stays.
     pub fn drop_unsaved(&mut self) {
         if self.saved < self.view.len() {

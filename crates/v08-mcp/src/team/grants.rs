@@ -1,4 +1,5 @@
-//! What a subagent may do. It never has more than its parent, and its definition can only take away.
+//! What a subagent may do. It never has more than its parent, and no file that defines one can add
+//! to that.
 
 use super::definition::Definition;
 use crate::permissions::Grants;
@@ -11,7 +12,7 @@ const FOR_A_SUBAGENT: &[Reach] = &[
     Reach::Nothing,
     Reach::Workspace,
     Reach::Network,
-    Reach::Memory,
+    Reach::SearchMemory,
     Reach::Groups,
     Reach::Shell,
     Reach::Accounts,

@@ -49,8 +49,7 @@ impl Conversation {
         );
         self.team.roster.get(name)?;
         let state = &mut self.state;
-        state.history.push(line.clone());
-        state.history.save().await?;
+        state.history.push_and_save(line.clone()).await?;
         state.save_plan().await?; // the session may be new, and plan mode must outlast a resume
 
         let mut turn = Turn::new(state);

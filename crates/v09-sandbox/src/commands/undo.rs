@@ -29,7 +29,7 @@ impl Conversation {
         }
         let text = format!(
             "{}Changed by {}",
-            checkpoint.passed_over,
+            checkpoint.skipped_note,
             self.name_of(&checkpoint)
         );
         Ok(Response::text(text))
@@ -38,14 +38,14 @@ impl Conversation {
     pub async fn undo(&mut self) -> Result<Response> {
         self.state.journal().check_alone(&self.state.workspace)?;
         let checkpoint = self.next_checkpoint(Direction::Undo).await?;
-        self.offer_overwritten(checkpoint.as_ref()).await;
+        self.save_overwritten_versions(checkpoint.as_ref()).await;
         let checkpoint =
             checkpoint.with_context(|| format!("there is nothing to undo: {NOTHING}"))?;
         let name = self.name_of(&checkpoint);
         let files = list(&checkpoint.files);
         let terms = format!(
             "{}About to undo {name}\n{files}{ONLY_FILES}",
-            checkpoint.passed_over
+            checkpoint.skipped_note
         );
         self.state.show(Event::Info(&terms));
         ensure!(self.is_sure("Undo it?").await, "nothing was undone");
@@ -66,7 +66,7 @@ impl Conversation {
             .await
     }
 
-    /// `next` says what the user may do afterwards.
+    /// Puts the files back. `next` says what the user may do afterwards.
     async fn restore(&mut self, checkpoint: &Checkpoint, next: &str) -> Result<Response> {
         let fates = self
             .state
@@ -99,8 +99,9 @@ impl Conversation {
         )))
     }
 
-    /// The user may have saved a file while a command ran, and a later call have replaced it.
-    async fn offer_overwritten(&self, next: Option<&Checkpoint>) {
+    /// The user may save a file while a command runs, and a later call may overwrite it. This
+    /// copies such versions to a folder, and says where.
+    async fn save_overwritten_versions(&self, next: Option<&Checkpoint>) {
         let text = match self
             .state
             .journal()
@@ -122,28 +123,27 @@ impl Conversation {
             .await
     }
 
-    fn name_of(
-        &self,
-        Checkpoint {
+    /// How the user is told which turn is meant.
+    fn name_of(&self, checkpoint: &Checkpoint) -> String {
+        let Checkpoint {
             title,
             when,
             session,
-            gap,
+            missing_note,
             ..
-        }: &Checkpoint,
-    ) -> String {
+        } = checkpoint;
         let is_ours = *session == self.state.history.id;
         let place = if is_ours {
             String::new()
         } else {
             format!(" ({when}, session {session})")
         };
-        format!("the turn \"{title}\"{place}. {gap}")
+        format!("the turn \"{title}\"{place}. {missing_note}")
             .trim_end()
             .to_owned()
     }
 
-    /// Its history still tells of the files as they were, and it would build on that.
+    /// The model's history still tells of the files as they were, and it would build on that.
     async fn tell_the_model(&mut self, checkpoint: &Checkpoint, files: &str) -> Result<()> {
         let history = &mut self.state.history;
         let title = &checkpoint.title;
@@ -156,12 +156,10 @@ impl Conversation {
         if checkpoint.session != history.id
             && let Ok(mut other) = Session::resume(history.store.clone(), &checkpoint.session).await
         {
-            other.push(news.clone());
-            other.save().await?;
+            other.push_and_save(news.clone()).await?;
         }
         if history.is_stored() {
-            history.push(news);
-            history.save().await?;
+            history.push_and_save(news).await?;
         }
         Ok(())
     }
@@ -174,7 +172,7 @@ fn sum_up(checkpoint: &Checkpoint, fates: &[(String, Fate)]) -> String {
     }
     let mut left = Vec::new();
     for (path, fate) in fates {
-        if is_left(fate) {
+        if is_not_restored(fate) {
             left.push(path.clone());
         }
     }
@@ -190,20 +188,22 @@ fn sum_up(checkpoint: &Checkpoint, fates: &[(String, Fate)]) -> String {
     if !left.is_empty() {
         text += &format!(" Not put back: {}.", name_some(&left, MAX_NAMED));
     }
-    format!("{text} {}", checkpoint.gap).trim_end().to_owned()
+    format!("{text} {}", checkpoint.missing_note)
+        .trim_end()
+        .to_owned()
 }
 
-fn is_left(fate: &Fate) -> bool {
+fn is_not_restored(fate: &Fate) -> bool {
     matches!(
         fate,
-        Fate::ChangedSince | Fate::Beside(_) | Fate::LeftOut(_) | Fate::Failed(_)
+        Fate::ChangedSince | Fate::SavedAsCopy(_) | Fate::LeftOut(_) | Fate::Failed(_)
     )
 }
 
 /// What does not come back is listed first, since the end of a long list is cut.
 fn list(files: &[(String, Fate)]) -> String {
     let mut files = files.to_vec();
-    files.sort_by_key(|(_, fate)| !is_left(fate));
+    files.sort_by_key(|(_, fate)| !is_not_restored(fate));
     let mut text = String::new();
     for (path, fate) in files.iter().take(MAX_LISTED) {
         text += &match fate {
@@ -212,7 +212,7 @@ fn list(files: &[(String, Fate)]) -> String {
             Fate::Renamed(old) => format!("  {path}: renamed to {old}\n"),
             Fate::AsItWas => format!("  {path}: already as it was\n"),
             Fate::ChangedSince => format!("  {path}: left, because it has changed since\n"),
-            Fate::Beside(other) => {
+            Fate::SavedAsCopy(other) => {
                 format!(
                     "  {path}: left, because it has changed since. What /undo took goes to {other}\n"
                 )

@@ -8,16 +8,16 @@ use std::time::Duration;
 use tokio::sync::oneshot;
 use tokio::time::timeout;
 
-pub const MINUTES: u64 = 5;
+const MINUTES: u64 = 5;
 
 impl Queue {
-    /// `None` if nobody has answered in time.
+    /// An error says why there is no answer.
     pub async fn ask_in_chat(
         &self,
         text: &str,
         preview: &str,
         choices: Vec<&'static str>,
-    ) -> Option<CodedAnswer> {
+    ) -> Result<CodedAnswer, String> {
         self.flush();
         let code = CodedAnswer::new_code();
         let text = self.signed(&self.hide_paths(text));
@@ -34,7 +34,7 @@ impl Queue {
                 "{}: cannot store a question: {error:#}",
                 self.name
             ));
-            return None;
+            return Err("the question could not be sent".into());
         }
         // The dispatcher gets the answer, and passes it to us through this channel.
         let (answer, answered) = oneshot::channel();
@@ -54,7 +54,10 @@ impl Queue {
             ));
         }
         self.take_slot(self.account().is_none()).await;
-        answer.ok().and_then(Result::ok)
+        match answer {
+            Ok(Ok(answer)) => Ok(answer),
+            _ => Err(format!("nobody answered in {MINUTES} minutes")),
+        }
     }
 
     pub fn has_asked(&self, code: &str) -> bool {
@@ -76,8 +79,10 @@ impl Queue {
             .as_ref()
             .map(|it| it.choices.clone())
             .unwrap_or_default();
+        let is_offered = choices.contains(&answer.choice);
         // "Yes, but call it b.txt" is not a yes to what was shown.
-        if !choices.contains(&answer.choice) || answer.choice != "no" && !answer.reason.is_empty() {
+        let has_extra_words = answer.choice != "no" && !answer.reason.is_empty();
+        if !is_offered || has_extra_words {
             let choices = choices.join(", ");
             return format!("Give one of {choices}, and the code. Only no can take more words.");
         }

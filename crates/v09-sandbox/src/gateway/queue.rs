@@ -34,7 +34,7 @@ pub struct Queue {
     waiting: RefCell<VecDeque<InboxItem>>,
     /// Whether the last item to come found the queue full.
     pub has_refused: Cell<bool>,
-    /// Wakes the worker when an item is added.
+    /// Wakes the worker when an item is added. A `Notify` is like Python's `asyncio.Event`.
     pub arrived: Notify,
     /// Tells an idle worker to end now.
     pub dismissed: Notify,
@@ -56,7 +56,7 @@ pub struct Queue {
 pub struct OpenQuestion {
     pub code: String,
     pub choices: Vec<&'static str>,
-    /// The way back to the turn that is waiting.
+    /// Carries one value to the turn that is waiting, as an `asyncio.Future` would.
     pub answer: oneshot::Sender<CodedAnswer>,
 }
 
@@ -81,7 +81,7 @@ impl Queue {
         }
     }
 
-    pub fn is_owners(&self) -> bool {
+    pub fn is_owner_chat(&self) -> bool {
         self.shared.settings.is_owners(&self.chat)
     }
 
@@ -121,7 +121,7 @@ impl Queue {
     }
 
     /// Waits until the next item may start. The caller keeps the permits until its turn ends.
-    pub async fn wait_for_turn(&self) -> Permits {
+    pub async fn wait_for_permits(&self) -> Permits {
         let Some(item) = self.waiting.borrow().front().cloned() else {
             return Vec::new();
         };
@@ -135,7 +135,7 @@ impl Queue {
         let slots = &self.shared.slots;
         let share = match &account {
             None => Vec::new(),
-            Some(_) if self.is_owners() => slots.take_share("the owner's jobs".into()).await,
+            Some(_) if self.is_owner_chat() => slots.take_share("the owner's jobs".into()).await,
             Some(account) => slots.take_share(account.clone()).await,
         };
         self.take_slot(account.is_none()).await;
@@ -243,7 +243,7 @@ impl Queue {
     /// An error may name a folder of this machine, and the model may repeat what an error says.
     pub fn hide_paths(&self, text: &str) -> String {
         let mut text = text.to_owned();
-        if !self.is_owners() {
+        if !self.is_owner_chat() {
             for path in &self.shared.private_paths {
                 text = text.replace(path, "[path hidden]");
             }

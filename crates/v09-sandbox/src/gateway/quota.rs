@@ -37,7 +37,9 @@ impl Quota for Queue {
 
     async fn check_disk(&self, change: &Change) -> Result<()> {
         match self.account() {
-            Some(account) if !self.is_owners() => self.shared.check_files(account, change).await,
+            Some(account) if !self.is_owner_chat() => {
+                self.shared.check_files(account, change).await
+            }
             _ => Ok(()),
         }
     }

@@ -1,7 +1,6 @@
 //! A queue as a frontend. A message notifies the user, so few events become one. The rest are
 //! shown as passing activity, where the platform has a way to show it.
 
-use super::question::MINUTES;
 use super::queue::Queue;
 use super::shared::log;
 use crate::ending::Stop;
@@ -73,8 +72,8 @@ impl Frontend for Queue {
             .ask_in_chat(&question.text, &question.preview, question.words())
             .await
         {
-            Some(answer) => question.answer(answer.choice, answer.reason),
-            None => silence(),
+            Ok(answer) => question.answer(answer.choice, answer.reason),
+            Err(reason) => Answer::Chosen(Choice::No, reason),
         }
     }
 
@@ -120,8 +119,9 @@ impl Queue {
             "{} To have it changed, say no with a reason.",
             question.text
         );
-        let Some(answer) = self.ask_in_chat(&text, "", vec!["yes", "no"]).await else {
-            return silence();
+        let answer = match self.ask_in_chat(&text, "", vec!["yes", "no"]).await {
+            Ok(answer) => answer,
+            Err(reason) => return Answer::Chosen(Choice::No, reason),
         };
         let choice = match answer.choice {
             "yes" => Choice::Accept,
@@ -151,10 +151,6 @@ impl Queue {
             detail: &clip(&detail, 4096),
         });
     }
-}
-
-fn silence() -> Answer {
-    Answer::Chosen(Choice::No, format!("nobody answered in {MINUTES} minutes"))
 }
 
 fn describe(call: &ToolCall) -> String {

@@ -1,5 +1,6 @@
 //! The system can protect only what exists. A command can still make a `.mcp.json` where there was
-//! none, or a whole new repository with hooks of its own. We can't prevent that, so we look.
+//! none, or a whole new repository with hooks of its own. We can't prevent that, so we check
+//! afterwards, and warn the user.
 
 use crate::frontend::Event;
 use crate::state::State;
@@ -23,7 +24,7 @@ pub async fn changed_paths(
 }
 
 /// Call after an action's work, however it has ended.
-pub async fn sound(alarm: Option<Pending<Vec<String>>>, state: &State) {
+pub async fn warn_of_changes(alarm: Option<Pending<Vec<String>>>, state: &State) {
     let Some(alarm) = alarm else { return };
     let changes = match alarm.await {
         Ok(paths) => paths.join(", "),

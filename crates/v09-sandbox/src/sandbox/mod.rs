@@ -39,7 +39,8 @@ pub struct Flags {
 
 /// Returns `None` if there is to be no sandbox. `named_folders` hold the user's skills and agents.
 ///
-/// It fails closed. To warn and go on unconfined would leave "always" with nothing behind it.
+/// If the sandbox can't start, the program stops. Otherwise "always" would approve commands that
+/// nothing limits.
 pub async fn start(
     flags: &Flags,
     named_folders: &[PathBuf],
@@ -77,8 +78,8 @@ async fn start_with(policy: Policy, run: &Run, frontend: &dyn Frontend) -> Resul
     Ok(Rc::new(sandbox))
 }
 
-/// The file tools run outside the sandbox. So what it keeps a command from writing, "always" and
-/// `--yes` must not let them write.
+/// The file tools run outside the sandbox. So to write a file that it protects takes a person's
+/// yes, even after "always" or with `--yes`.
 pub async fn guard_write(action: &mut Action, state: &State) -> Result<()> {
     if let (Some(sandbox), Some(change)) = (&state.sandbox, &action.change)
         && sandbox.guards(change).await?

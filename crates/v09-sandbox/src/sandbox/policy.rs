@@ -1,17 +1,17 @@
-//! The policy. A command must be able to change the workspace, or it is of no use. But some files
-//! there are orders to programs that are not confined, and to write one is to get out later.
+//! The policy. A command must be able to change the workspace, or it is of no use. But programs
+//! outside the sandbox obey some of the files there, so a command could escape by writing one.
 
 use confinement::Policy;
 use std::path::PathBuf;
 
 /// These are read-only at any depth.
-const GIVES_ORDERS: &[&str] = &[
-    // To git. All of `.git`, since half a dozen files in it can name a program or other settings.
+const PROTECTED_NAMES: &[&str] = &[
+    // Obeyed by git. All of `.git`, since half a dozen files in it can name a program or other settings.
     ".git",
     ".githooks",
     ".husky",
     ".pre-commit-config.yaml",
-    // To this agent, and to others.
+    // Obeyed by this agent, and to others.
     ".mcp.json",
     ".agents",
     ".claude",
@@ -19,14 +19,14 @@ const GIVES_ORDERS: &[&str] = &[
     ".cursor",
     "AGENTS.md",
     "CLAUDE.md",
-    // To an editor or a shell, as soon as it opens the folder.
+    // Obeyed by an editor or a shell, as soon as it opens the folder.
     ".vscode",
     ".idea",
     ".envrc",
 ];
 
 /// In the user's home folder. They are outside the workspace, but may be links into it.
-const USERS_ORDERS: &[&str] = &[
+const PROTECTED_IN_HOME: &[&str] = &[
     ".agents",
     ".claude/skills",
     ".claude/agents",
@@ -38,19 +38,19 @@ const USERS_ORDERS: &[&str] = &[
 /// In the user's home folder too. A skill may have scripts for the model to run.
 const USERS_SKILLS: &[&str] = &[".agents/skills", ".claude/skills"];
 
-/// `orders` are the folders of `--skills` and `--agents`, and `readable` the paths of `--sandbox-read`.
+/// `named_folders` are those of `--skills` and `--agents`, and `readable` the paths of `--sandbox-read`.
 ///
 /// What a command reads goes to the model, and so to its provider. Nobody can list all that is
 /// private, so a command sees only the workspace, the system, the toolchains and these.
-pub fn build(orders: &[PathBuf], readable: &[PathBuf]) -> Policy {
-    let mut read_only = orders.to_vec();
-    let mut readable = [orders, readable].concat();
+pub fn build(named_folders: &[PathBuf], readable: &[PathBuf]) -> Policy {
+    let mut read_only = named_folders.to_vec();
+    let mut readable = [named_folders, readable].concat();
     if let Some(home) = std::env::home_dir() {
-        read_only.extend(USERS_ORDERS.iter().map(|name| home.join(name)));
+        read_only.extend(PROTECTED_IN_HOME.iter().map(|name| home.join(name)));
         readable.extend(USERS_SKILLS.iter().map(|name| home.join(name)));
     }
     Policy {
-        read_only_names: GIVES_ORDERS,
+        read_only_names: PROTECTED_NAMES,
         read_only,
         readable,
     }

@@ -59,7 +59,7 @@ fn only_a_host_that_the_user_has_typed_needs_no_question() {
     };
     grants
         .addresses
-        .note_text("https://named.test/a https://linked.test/a", "");
+        .note_text("https://named.test/a https://linked.test/a");
 
     let table = [
         ("https://named.test/b", Run),

@@ -48,7 +48,8 @@ async fn run_command(
         return run_unconfined(args, context).await;
     }
     let preview = format!("$ {}", args.command);
-    // The alarm must run even if the work is stopped, so the two are separate. This channel joins them.
+    // The alarm must run even if the work is stopped, so the two are separate. A oneshot channel
+    // carries one value from the one to the other: what was protected before the command.
     let (for_alarm, before) = oneshot::channel();
     let mut action = Action::new(
         &preview,
@@ -72,7 +73,7 @@ async fn run_confined(
     };
     let protections = sandbox.find_protections(&context.workspace).await?;
     if access == Access::Write {
-        _ = for_alarm.send(protections.clone());
+        _ = for_alarm.send(protections.clone()); // `_ =` ignores the result
     }
     let timeout = shell::time_limit(args.timeout);
     let show = |output: &str| context.show_output(output);

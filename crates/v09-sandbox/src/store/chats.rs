@@ -21,7 +21,8 @@ impl Store {
 
     /// The session that `chat` was last in, in this workspace, if that is stored.
     pub fn session_of(&self, chat: &Chat) -> Result<Option<String>> {
-        // In a row from an earlier release, the name has no workspace.
+        // Users still have rows that an older build of this program wrote, with no workspace in the
+        // name.
         let sql = "SELECT id FROM sessions WHERE workspace = ? AND id = (
             SELECT session FROM chats WHERE name IN (?, ?) ORDER BY id DESC LIMIT 1)";
         let found = self
@@ -51,7 +52,8 @@ impl Store {
             .collect())
     }
 
-    /// The page's conversations from before it recorded their folders, each with its workspace.
+    /// The page's conversations that an older build of this program stored without their folders,
+    /// each with its workspace.
     pub fn old_page_chats(&self) -> Result<Vec<(Chat, String)>> {
         let sql =
             "SELECT json ->> 'id', workspace FROM chats JOIN sessions ON sessions.id = session

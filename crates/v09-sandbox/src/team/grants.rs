@@ -1,4 +1,5 @@
-//! What a subagent may do. It never has more than its parent, and its definition can only take away.
+//! What a subagent may do. It never has more than its parent, and no file that defines one can add
+//! to that.
 
 use super::definition::{Definition, Source};
 use crate::permissions::Grants;
@@ -12,7 +13,7 @@ const FOR_A_SUBAGENT: &[Reach] = &[
     Reach::Nothing,
     Reach::Workspace,
     Reach::Network,
-    Reach::Memory,
+    Reach::SearchMemory,
     Reach::Groups,
     Reach::Shell,
     Reach::Accounts,
@@ -38,8 +39,10 @@ pub fn for_subagent(
         "{}'s file names no tool that we have.",
         definition.name
     );
-    // Our own agents get confined commands. Their files can't name those, as there may be no sandbox.
-    if definition.source == Source::BuiltIn && parents.named_hosts.is_some() {
+    // With a sandbox, our built-in agents also get its commands. Their definitions leave those out,
+    // because without a sandbox the same name would be the unconfined shell.
+    let has_sandbox = parents.named_hosts.is_some();
+    if definition.source == Source::BuiltIn && has_sandbox {
         names.push(sandbox::tool::NAME.to_owned());
     }
 

@@ -1,4 +1,4 @@
-//! The smallest tool, and the one to copy when you write your own.
+//! The smallest tool, and the one to copy when you write a tool that only reads.
 
 use crate::tool::ToolContext;
 use anyhow::Result;

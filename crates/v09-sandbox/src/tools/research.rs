@@ -4,7 +4,7 @@
 use super::web::{fetch, untrusted};
 use crate::tool::ToolContext;
 use anyhow::{Result, ensure};
-use common::Output;
+use common::{Kind, Output};
 use futures_util::future::join_all;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -26,11 +26,12 @@ pub async fn research_topic(args: ResearchTopic, context: ToolContext) -> Result
     let mut readings = Vec::new();
     for hit in hits.iter().take(PAGES) {
         // The search engine wrote this address, and the model did not.
-        context.grants.addresses.note_text(&hit.url, &args.query);
+        context.grants.addresses.note_search(&hit.url, &args.query);
         readings.push(read(hit, &context));
     }
     let pages = join_all(readings).await; // all at the same time
-    Ok(untrusted(&args.query, &pages.join("\n\n")))
+    let text = untrusted(&pages.join("\n\n"));
+    Ok(Output::new(Kind::Search { query: args.query }, text))
 }
 
 /// If a page can't be read, its snippet stands in, and the others are still worth having.

@@ -7,7 +7,6 @@ use anyhow::{Result, ensure};
 use scheduling::next_run;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use web_client::Web;
 
 const MAX_JOBS: usize = 20;
 const MAX_PROMPT_CHARS: usize = 4000;
@@ -37,6 +36,7 @@ pub async fn schedule_task(args: ScheduleTask, context: ToolContext) -> Result<A
 
     let now = jiff::Timestamp::now().to_zoned_datetime(local_zone()?);
     let next = next_run(&args.when, &now)?;
+    // A date has a colon, which may be a Chinese one. A delay has none.
     let is_delay = next.repeats.is_none() && !args.when.contains([':', '：']);
     let wait = next.at.timestamp().as_millisecond() - now.timestamp().as_millisecond();
     let job = Job {
@@ -61,10 +61,7 @@ pub async fn schedule_task(args: ScheduleTask, context: ToolContext) -> Result<A
 
     // When the job runs, the hosts in its prompt count as named by the user. If `--yes` could add
     // one, a page could have your files sent to it a minute later.
-    let hosts = Web::hosts_in(&job.prompt);
-    let names_a_new_host = hosts
-        .iter()
-        .any(|host| !context.grants.addresses.has_host(host));
+    let names_a_new_host = !context.grants.addresses.knows_all_in(&job.prompt);
 
     let work = async move {
         let id = store.run(move |store| store.add_job(&job)).await?;

@@ -1,5 +1,11 @@
+pub mod addresses;
 pub mod streams;
 mod terminal;
 mod web;
 
-pub const SUITE: &[&[crate::list::Test]] = &[streams::TESTS, web::TESTS, terminal::TESTS];
+pub const SUITE: &[&[crate::list::Test]] = &[
+    streams::TESTS,
+    web::TESTS,
+    addresses::TESTS,
+    terminal::TESTS,
+];

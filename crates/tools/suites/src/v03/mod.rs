@@ -2,7 +2,7 @@ mod compaction;
 mod database;
 mod live;
 mod notes;
-mod released;
+pub mod released;
 mod sessions;
 mod terminal;
 

@@ -1,5 +1,6 @@
 mod activation;
 mod discovery;
+mod parts;
 mod prompt;
 mod research;
 mod rules;
@@ -12,6 +13,7 @@ pub const SUITE: &[&[crate::list::Test]] = &[
     prompt::TESTS,
     rules::TESTS,
     research::TESTS,
+    parts::TESTS,
 ];
 
 /// Writes a skill into the workspace. `more` is further front matter.

@@ -8,6 +8,7 @@ use testkit::chats::telegram::in_group;
 use testkit::{Scene, Step, call, has, lacks, say};
 
 tests![
+    the_page_is_served_while_a_turn_waits_for_the_database,
     each_chat_and_topic_has_a_conversation_that_survives_a_restart,
     commands_work_in_a_chat,
     a_new_session_and_plan_mode_survive_a_restart,
@@ -232,4 +233,29 @@ fn a_session_that_cannot_be_resumed_is_not_replaced_unasked(mut scene: Scene) {
         "Started a new conversation.",
     );
     assert_eq!(telegram.say(OWNER, "hello").reply(OWNER), "Heard: hello");
+}
+
+/// On the shared thread, the wait would hold up the page until it failed, and the turn with it.
+fn the_page_is_served_while_a_turn_waits_for_the_database(mut scene: Scene) {
+    let telegram = on_telegram(&mut scene, 4);
+    let gateway = scene.serve(&[]);
+    let browser = testkit::chats::browser::Browser::of(&gateway);
+    let holder = std::sync::Arc::new(std::sync::Mutex::new(scene.db()));
+    let in_the_reply = holder.clone();
+    scene.script([testkit::Step::computed(move |_| {
+        in_the_reply
+            .lock()
+            .unwrap()
+            .execute_batch("BEGIN IMMEDIATE")
+            .unwrap();
+        testkit::say("Stored.")
+    })]);
+    telegram.say(OWNER, "hello");
+    let is_locked = || !holder.lock().unwrap().is_autocommit();
+    testkit::wait_until(|| "the lock".into(), is_locked);
+    for _ in 0..50 {
+        browser.news("a");
+    }
+    holder.lock().unwrap().execute_batch("COMMIT").unwrap();
+    assert_eq!(telegram.reply(OWNER), "Stored.");
 }

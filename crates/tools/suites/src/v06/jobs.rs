@@ -4,12 +4,14 @@ use super::{
     ANN, BOB, GROUP, OWNER, code_in, echo, in_topic, make_due, on_telegram, schedule,
     wait_for_requests, wait_until_done, write,
 };
+use crate::v02::addresses::{FETCHED, fetch, outside};
 use serde_json::json;
 use testkit::chats::telegram::{BOT_ID, direct, in_group};
 use testkit::chats::webhook::Webhook;
 use testkit::{Scene, Step, call, has, lacks, say, wait_until};
 
 tests![
+    a_job_fetches_from_the_hosts_that_a_person_has_seen_in_it,
     a_job_runs_by_itself_in_a_conversation_of_its_own,
     a_weekly_job_that_was_missed_posts_once_after_a_restart,
     a_jobs_questions_go_to_its_creator_and_it_cannot_make_jobs,
@@ -355,4 +357,33 @@ fn a_job_stored_under_a_fast_clock_runs_at_the_right_time(scene: Scene) {
     wait_for_requests(&scene, 5);
     has(scene.provider.last().last(), "c\n\n[Added by the agent]");
     assert_eq!(scene.query(times), right);
+}
+
+fn a_job_fetches_from_the_hosts_that_a_person_has_seen_in_it(mut scene: Scene) {
+    let telegram = on_telegram(&mut scene, 4);
+    let prompt = format!("Read {}", outside("/news"));
+    let _gateway = scene.serve(&["--yes"]);
+    let run_job = || {
+        scene.script([fetch(&outside("/news?page=2")), echo()]);
+        make_due(&scene);
+        has(&telegram.reply(OWNER), FETCHED);
+    };
+
+    // The model wrote this address, so `--yes` is not enough.
+    scene.script([schedule("1h", &prompt), echo()]);
+    let question = telegram.say(OWNER, "keep me informed").reply(OWNER);
+    has(&question, &prompt);
+    let yes = format!("yes {}", code_in(&question));
+    has(
+        &telegram.say(OWNER, &yes).reply(OWNER),
+        "Scheduled as job 1.",
+    );
+    run_job();
+
+    scene.script([schedule("1h", &prompt), echo()]);
+    has(
+        &telegram.say(OWNER, &prompt).reply(OWNER),
+        "Scheduled as job 2.",
+    );
+    run_job();
 }

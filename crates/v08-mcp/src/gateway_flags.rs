@@ -1,8 +1,6 @@
-//! Messages that arrive at any time: the flags that open the agent to them, and how one joins a turn
-//! that is already running.
+//! The flags of the gateway. They stand apart from it, because `App` reads them, and the gateway uses
+//! `App`.
 
-use crate::attach::attach_files;
-use crate::state::State;
 use anyhow::Result;
 use channels::Settings;
 use startup::{Mode, Run, agent_home};
@@ -33,18 +31,5 @@ impl Flags {
             run.home.clone()
         };
         Settings::load(self.channels.as_deref(), &home)
-    }
-}
-
-impl State {
-    /// Adds to the history whatever the user has sent since the last step. The start of a step is the
-    /// only safe moment for that, because nothing may come between a call and its result.
-    pub async fn take_in_messages(&mut self) {
-        for mut message in self.frontend.take_messages() {
-            self.trace.joined(&message);
-            self.note_hosts(&message);
-            attach_files(&mut message, &self.workspace, self.frontend.as_ref()).await;
-            self.history.push(message);
-        }
     }
 }
