@@ -3,8 +3,9 @@
 //! A model can only turn a list of messages into one more message. It remembers nothing, and it can
 //! do nothing. It acts by writing a *tool call* in its reply, which we then carry out.
 //!
-//! Three words are used throughout. A *step* is one pass through the loop. A *turn* is all the steps
-//! that one message from the user leads to. A *conversation* is all the turns that share a history.
+//! Three words are used throughout. A *step* is one pass through the loop. A *turn* is all the
+//! steps that one message from the user leads to. A *conversation* is all the turns that share a
+//! history.
 
 use crate::ending::Stop;
 use crate::progress::repetition_warning;

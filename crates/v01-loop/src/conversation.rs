@@ -35,7 +35,7 @@ impl Conversation {
         Ok(Response::ended(turn.finish(&result, state)))
     }
 
-    /// Forgets the history. What the user has granted stays.
+    /// Forgets the history, for `/clear`.
     pub fn start_anew(&mut self) -> Response {
         let state = &mut self.state;
         state.history.truncate(1); // the system prompt stays

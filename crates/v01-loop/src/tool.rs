@@ -1,8 +1,8 @@
 //! What a tool is: a description for the model, and a function for us.
 //!
-//! A call happens in two halves. First the function *prepares* an [`Action`], which changes nothing.
-//! Then, if the action is allowed, its work is done. So the user can see exactly what would happen,
-//! and still say no.
+//! A call happens in two halves. First the function *prepares* an [`Action`], which changes
+//! nothing. Then, if the action is allowed, its work is done. So the user can see exactly what
+//! would happen, and still say no.
 
 use crate::frontend::{Event, Frontend};
 use anyhow::Result;
@@ -72,8 +72,8 @@ impl Action {
     }
 }
 
-/// What a tool is lent for one call. It is not given the conversation's state, so a mistake in a tool
-/// can't damage the history.
+/// What a tool is lent for one call. It is not given the conversation's state, so a mistake in a
+/// tool can't damage the history.
 ///
 /// An `Rc` is a shared pointer: a clone of it points to the same value. So a tool can own its
 /// context, and take it into an `async move` block.
@@ -126,7 +126,8 @@ impl Tool {
         A: Arguments,
         F: Future<Output = Result<Action>> + 'static,
     {
-        // Every tool has its own `A` and `F`. This closure hides both, so all tools fit in one list.
+        // Every tool has its own `A` and `F`. This closure hides both, so all tools fit in one
+        // list.
         let start = move |spec: &ToolSpec, call: &ToolCall, context: ToolContext| {
             let arguments: A = spec.arguments(call)?;
             Ok(function(arguments, context).boxed_local())

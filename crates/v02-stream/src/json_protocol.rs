@@ -2,31 +2,36 @@
 //! tool calling of its own, you can skip this file.
 //!
 //! The tools are described in the system prompt, and calls are JSON in ordinary text. The client
-//! passes each request and each reply through this translator, so the loop can't tell.
+//! passes each request and each reply through this translator, so the loop works unchanged.
 
 use common::{Kind, Message, Request, Role, ToolCall, ToolSpec, Translator, extract_object};
 use serde_json::{Value, json};
 
+/// The instructions that tell the model how to write a call or an answer.
 const FORMAT: &str = include_str!("json_protocol.md");
-/// What an answer gives as its tool. A small model that must name a tool, even this one, uses tools
-/// far more often than one that can go straight to "answer".
+/// The value of the `tool` field in an answer. A small model uses tools far more often if every
+/// reply must name a tool than if it can go straight to the `answer` field.
 const NO_TOOL: &str = "none";
+// `what_next` chooses one of these three sentences to follow each tool result.
 const AFTER_SUCCESS: &str =
     "If any of the work is still to do, use the next tool. If not, tell the user the result.";
 const AFTER_FAILURE: &str = "That call did not work. Correct it, or say that it failed.";
 const AFTER_REPEAT: &str = "You had already made that call. Do something else now.";
+/// How many of the latest steps are searched for a repeated call.
 const RECENT_STEPS: usize = 6;
 
+/// The translator between tool calls and JSON in ordinary text.
 pub struct JsonProtocol;
 
 impl Translator for JsonProtocol {
-    /// The request as plain system, user and assistant messages.
+    /// Rewrites the request as plain system, user and assistant messages.
     fn translate(&self, request: Request) -> Vec<Message> {
         let mut messages: Vec<Message> = Vec::new();
         for (at, message) in request.messages.iter().enumerate() {
             let message = as_text(message, &request.messages[..=at]);
             match messages.last_mut() {
-                // Some small models' templates insist that the roles take turns.
+                // Two user messages in a row are joined, because some small models accept only a
+                // history in which the user and the assistant take turns.
                 Some(last) if last.role == Role::User && message.role == Role::User => {
                     last.set_text(format!(
                         "{}\n\n{}",
@@ -45,7 +50,7 @@ impl Translator for JsonProtocol {
             {
                 messages.insert(0, Message::system(""));
             }
-            // The tools change least, so they go first, where a server's cache keeps them.
+            // A server caches the start of a prompt. The tools change least, so they go first.
             let own = messages[0].text().trim().to_owned();
             messages[0].set_text(format!("Your tools:\n{tools}\n{own}\n\n{FORMAT}"));
         }
@@ -56,6 +61,7 @@ impl Translator for JsonProtocol {
     fn interpret(&self, message: &mut Message) -> Result<(), String> {
         let written = message.text().into_owned();
         message.verbatim = Some(written.clone());
+        // The text may hold several objects. Take the first that names a tool or has an answer.
         let object = extract_object(&written, |object| {
             object.get("tool").is_some_and(names_a_tool)
                 || object.get("answer").is_some_and(|answer| !answer.is_null())
@@ -68,11 +74,13 @@ impl Translator for JsonProtocol {
             message.thinking = format!("{}\n{thought}", message.thinking).trim().to_owned();
         }
         if names_a_tool(&object["tool"]) {
+            // We ask for `args`, but also accept `arguments`.
             let args = match (&object["args"], &object["arguments"]) {
                 (Value::Null, Value::Null) => "{}".to_owned(),
                 (Value::Null, args) | (args, _) => text_of(args),
             };
             let name = text_of(&object["tool"]);
+            // The id is a placeholder, because the model does not write one in this protocol.
             message.calls = vec![ToolCall::new("call00000", name.trim(), &args)];
             message.set_text("");
         } else {
@@ -81,13 +89,14 @@ impl Translator for JsonProtocol {
         Ok(())
     }
 
-    /// For `--strict`. At each token the server rules out all that this schema forbids, so a reply
-    /// can only be one valid call or an answer.
+    /// Returns the JSON Schema of a valid reply, for `--strict`. The server lets the model write
+    /// only tokens that fit the schema, so a reply can only be one valid call or an answer.
     fn schema(&self, request: Request, must_call: bool) -> Value {
         let call = |tool: &ToolSpec| {
             form(json!({"tool": {"enum": [tool.name]}, "args": closed(tool.parameters.clone())}))
         };
-        // A model that has begun to repeat itself goes on, unless it can't.
+        // A model that has repeated a call tends to keep repeating it, so that tool is left out of
+        // the schema for this request.
         let resting = repeated_tool(request.messages);
         let tools = request
             .tools
@@ -102,12 +111,13 @@ impl Translator for JsonProtocol {
     }
 }
 
+/// Whether the `tool` field of a reply asks for a call. It does not if it is empty or `NO_TOOL`.
 fn names_a_tool(field: &Value) -> bool {
     let name = field.as_str().unwrap_or_default().trim();
     !name.is_empty() && name != NO_TOOL
 }
 
-/// A string without its quotes, or any other value as JSON.
+/// Returns a string without its quotes, or any other value as JSON.
 fn text_of(value: &Value) -> String {
     match value {
         Value::String(text) => text.clone(),
@@ -115,7 +125,8 @@ fn text_of(value: &Value) -> String {
     }
 }
 
-/// A tool as a line of the system prompt, and a line for each argument that needs one.
+/// Describes a tool for the system prompt. There is one line for the tool, and one for each
+/// argument that has details.
 fn describe(tool: &ToolSpec) -> String {
     let mut text = format!("- {}: {}\n", tool.usage(), tool.description);
     for (name, schema) in tool.parameters["properties"]
@@ -123,6 +134,7 @@ fn describe(tool: &ToolSpec) -> String {
         .into_iter()
         .flatten()
     {
+        // The details are the description, and the allowed values or the type of a list's items.
         let description = schema["description"].as_str().map(str::to_owned);
         let shape = schema
             .get("enum")
@@ -136,7 +148,7 @@ fn describe(tool: &ToolSpec) -> String {
     text
 }
 
-/// `message` with its calls or its result written out as text. `history` ends with `message`.
+/// Returns `message` with its calls or its result written as text. `history` ends with `message`.
 fn as_text(message: &Message, history: &[Message]) -> Message {
     let thought = &message.thinking;
     let text = match (message.role, &message.verbatim) {
@@ -146,7 +158,8 @@ fn as_text(message: &Message, history: &[Message]) -> Message {
             return Message::user(format!("The tool returned:\n{}\n\n{next}", message.text()));
         }
         (Role::Assistant, Some(verbatim)) => verbatim.clone(),
-        // What follows was written under the native protocol, or has been shortened since.
+        // The model's own text is missing, because the reply was written under the native protocol
+        // or has been shortened. So we write the JSON that the model would have written.
         _ if message.calls.is_empty() => {
             json!({"thought": thought, "tool": NO_TOOL, "answer": message.text()}).to_string()
         }
@@ -166,7 +179,8 @@ fn as_text(message: &Message, history: &[Message]) -> Message {
     plain
 }
 
-/// A small model does what it read last, so each result ends by saying what may follow it.
+/// Chooses the advice that follows the tool result at the end of `history`. It goes after the
+/// result because a small model tends to obey the text that it read last.
 fn what_next(history: &[Message]) -> &'static str {
     if repeated_tool(history).is_some() {
         AFTER_REPEAT
@@ -177,8 +191,10 @@ fn what_next(history: &[Message]) -> &'static str {
     }
 }
 
-/// If `history` ends with a call and a result that this turn has lately had already, its tool.
+/// Returns the name of the tool if the last step in `history` repeats a recent step of this turn,
+/// with the same call and the same result.
 fn repeated_tool(history: &[Message]) -> Option<&str> {
+    // Our own warnings about repetition are skipped, because they stand between the steps.
     let recent = history
         .iter()
         .rev()
@@ -187,6 +203,8 @@ fn repeated_tool(history: &[Message]) -> Option<&str> {
     // In this protocol a step is two messages: a reply with one call, and its result.
     let mut steps = Vec::new();
     for pair in newest_first.chunks_exact(2) {
+        // The list is reversed, so `pair[0]` is the result and `pair[1]` is the reply. A message
+        // without exactly one call, such as an earlier turn's answer, ends the search.
         let [call] = pair[1].calls.as_slice() else {
             break;
         };
@@ -199,8 +217,8 @@ fn repeated_tool(history: &[Message]) -> Option<&str> {
     is_repeat.then_some(&call.name)
 }
 
-/// An object with all of these `fields`. They are written in order, so the thought comes first,
-/// where it can still shape the rest.
+/// Returns the schema of an object that has a `thought` and all of these `fields`. The model writes
+/// fields in order, so the thought comes first, where it can influence the rest.
 fn form(fields: Value) -> Value {
     let mut properties =
         serde_json::Map::from_iter([("thought".into(), json!({"type": "string"}))]);

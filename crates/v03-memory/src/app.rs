@@ -124,7 +124,8 @@ impl App {
         })
     }
 
-    /// Call once, on the first conversation. A mistake in the settings would otherwise go unnoticed.
+    /// Call once, on the first conversation. A mistake in the settings would otherwise go
+    /// unnoticed.
     pub fn check_settings(&self, conversation: &Conversation) -> Result<()> {
         let state = &conversation.state;
         let known = state.registry.names();

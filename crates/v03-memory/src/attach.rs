@@ -1,4 +1,5 @@
-//! Files that the user names with `@`. They go to the model with the message, which saves it a step.
+//! Files that the user names with `@`. They go to the model with the message, which saves it a
+//! step.
 
 use crate::frontend::{Event, Frontend};
 use common::{Kind, Message, Part};

@@ -1,8 +1,8 @@
 //! What a tool is: a description for the model, and a function for us.
 //!
-//! A call happens in two halves. First the function *prepares* an [`Action`], which changes nothing.
-//! Then, if the action is allowed, its work is done. So the user can see exactly what would happen,
-//! and still say no.
+//! A call happens in two halves. First the function *prepares* an [`Action`], which changes
+//! nothing. Then, if the action is allowed, its work is done. So the user can see exactly what
+//! would happen, and still say no.
 
 use crate::frontend::{Event, Frontend};
 use crate::permissions::Grants;
@@ -85,8 +85,8 @@ impl Action {
     }
 }
 
-/// What a tool is lent for one call. It is not given the conversation's state, so a mistake in a tool
-/// can't damage the history.
+/// What a tool is lent for one call. It is not given the conversation's state, so a mistake in a
+/// tool can't damage the history.
 ///
 /// An `Rc` is a shared pointer: a clone of it points to the same value. So a tool can own its
 /// context, and take it into an `async move` block.
@@ -94,9 +94,9 @@ pub struct ToolContext {
     /// The folder that the agent works in. `tools/files.rs` says how to use it safely.
     pub workspace: Rc<Workspace>,
     pub web: Rc<Web>,
-    /// A copy, for reading.
+    /// A copy of the conversation's. Its record of addresses is the conversation's own.
     pub grants: Grants,
-    /// A copy too. It has the database, and the history as it was when the call began.
+    /// A copy. It has the database, and the history as it was when the call began.
     pub session: Session,
     /// The turn's time limit.
     pub clock: Rc<Clock>,
@@ -146,7 +146,8 @@ impl Tool {
         A: Arguments,
         F: Future<Output = Result<Action>> + 'static,
     {
-        // Every tool has its own `A` and `F`. This closure hides both, so all tools fit in one list.
+        // Every tool has its own `A` and `F`. This closure hides both, so all tools fit in one
+        // list.
         let start = move |spec: &ToolSpec, call: &ToolCall, context: ToolContext| {
             let arguments: A = spec.arguments(call)?;
             Ok(function(arguments, context).boxed_local())

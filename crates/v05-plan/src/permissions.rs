@@ -74,10 +74,10 @@ pub fn why_off(tool: &Tool, grants: &Grants) -> Option<String> {
 
 /// Whether `address` can be fetched with no question.
 ///
-/// A fetch looks like a read, but its address is a message to whoever runs the host. A page can tell
-/// the model to fetch `https://example.com/?q=` followed by your files. So the model may compose an
-/// address only on a host that the user has named. An address that it has copied whole holds nothing
-/// of yours.
+/// A fetch looks like a read, but its address is a message to whoever runs the host. A page can
+/// tell the model to fetch `https://example.com/?q=` followed by your files. So the model may
+/// compose an address only on a host that the user has named. An address that it has copied whole
+/// holds nothing of yours.
 pub fn may_fetch(address: &str, grants: &Grants) -> bool {
     let Ok(host) = Web::host_of(address) else {
         return true; // nothing is sent, and the fetch tells the model what is wrong
@@ -90,9 +90,13 @@ pub fn may_fetch(address: &str, grants: &Grants) -> bool {
 
 /// Whether a fetch of `first` may follow a redirect to `next`.
 pub fn may_follow(first: &str, next: &str, grants: &Grants) -> bool {
+    if may_fetch(next, grants) {
+        return true;
+    }
     // Many sites redirect to wherever their address says, so the model could have composed `next`.
     let is_composed = !grants.addresses.has_seen(first);
-    !is_composed || web_client::is_same_site(first, next) || may_fetch(next, grants)
+    let stays_on_the_site = may_fetch(first, grants) && web_client::is_same_site(first, next);
+    !is_composed || stays_on_the_site
 }
 
 /// What the user has granted to one conversation. The default grants nothing.

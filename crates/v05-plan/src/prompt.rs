@@ -1,8 +1,8 @@
 //! The system prompt: the first message of every request, which tells the model what it is for.
 //!
-//! A provider skips the work for as much of a request as it has seen before, counting from the first
-//! byte. So the prompt is built once for a session and never touched again, and the parts that
-//! change least between sessions come first.
+//! A provider skips the work for as much of a request as it has seen before, counting from the
+//! first byte. So the prompt is built once for a session and never touched again, and the parts
+//! that change least between sessions come first.
 
 use crate::skills::Skills;
 use crate::store::Store;

@@ -1,5 +1,5 @@
-//! The flags of the gateway. They stand apart from it, because `App` reads them, and the gateway uses
-//! `App`.
+//! The flags of the gateway. They stand apart from it, because `App` reads them, and the gateway
+//! uses `App`.
 
 use anyhow::Result;
 use channels::Settings;

@@ -1,8 +1,12 @@
-//! How full the model's context window is: the most tokens that it can hold at once.
+//! Measures how full the context window is. The *context window* is the largest number of tokens
+//! that the model can hold at once.
 
 use common::{Message, Reply, Request, ToolSpec};
 
-/// The size at which a request is compacted: 95% of the window, less room for the reply.
+/// Returns the size, in tokens, at which a request is compacted.
+///
+/// An eighth of the window, or 8192 tokens if that is less, is kept for the reply. The limit is 95%
+/// of the rest, because our sizes are only estimates.
 pub fn limit(window: usize) -> usize {
     let for_reply = (window / 8).min(8192);
     (window - for_reply) / 20 * 19
@@ -16,6 +20,7 @@ pub struct RequestSize {
 }
 
 impl RequestSize {
+    /// Records the size of the request that had these `messages` and `tools`, and got `reply`.
     pub fn new(messages: &[Message], tools: &[ToolSpec], reply: &Reply) -> Self {
         Self {
             estimated: Request { messages, tools }.estimate_tokens(),
@@ -23,17 +28,21 @@ impl RequestSize {
         }
     }
 
-    /// The size of the `next` request. Only what is new since this one needs estimating. A count far
-    /// under the estimate is not believed, because a server that truncates reports what was left.
+    /// Returns the size of the `next` request. It is the server's count for this request, plus our
+    /// estimate of what has changed since.
     pub fn measure(self, next: Request) -> usize {
         let estimate = next.estimate_tokens();
         let corrected = (estimate + self.counted).saturating_sub(self.estimated);
+        // The result is at least 70% of our estimate. A far lower count is not believed, because a
+        // server that cuts a long request short counts only the part that it kept.
         corrected.max(estimate * 7 / 10)
     }
 }
 
-/// How many bytes of the system prompt the rules may take, and again the index of skills. It is about
-/// a quarter of what the tools leave of the window.
+/// Returns how many bytes of the system prompt the rules may take. The index of skills may take the
+/// same amount again.
 pub fn prompt_share(window: usize) -> usize {
+    // About 2048 tokens are set aside for the tools. A token is about four bytes, so one byte for
+    // each remaining token is about a quarter of the remaining window.
     window.saturating_sub(2048).clamp(512, 32 * 1024)
 }

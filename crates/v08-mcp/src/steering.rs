@@ -4,8 +4,8 @@ use crate::attach::attach_files;
 use crate::state::State;
 
 impl State {
-    /// Adds to the history whatever the user has sent since the last step. The start of a step is the
-    /// only safe moment for that, because nothing may come between a call and its result.
+    /// Adds to the history whatever the user has sent since the last step. The start of a step is
+    /// the only safe moment for that, because nothing may come between a call and its result.
     pub async fn take_in_messages(&mut self) {
         for mut message in self.frontend.take_messages() {
             self.trace.joined(&message);

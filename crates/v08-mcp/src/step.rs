@@ -20,7 +20,8 @@ pub struct NewStep {
 }
 
 impl NewStep {
-    /// Refuses a step that could not be carried out with nobody to ask. `number` counts from 1.
+    /// Turns the submitted step into a [`Step`]. This fails if the step is empty or leaves a
+    /// decision open, because nobody can be asked while it runs. `number` counts from 1.
     pub fn accept(self, number: usize) -> Result<Step> {
         let has_words = |text: &str| text.contains(char::is_alphanumeric);
         ensure!(
@@ -43,34 +44,43 @@ impl NewStep {
     }
 }
 
-/// The words with which a step puts off a decision, if it has any.
+/// Returns the words with which a step leaves a decision for later, if it has any.
 fn undecided(step: &str) -> Option<String> {
-    // "Replace `TBD` with 2.0" is decided, and so is 等待定时器. Such words are taken out first.
+    // First remove the text that could match by mistake. That is quoted text, as in
+    // "Replace `TBD` with 2.0", and phrases such as "make it ask the user". It is also a
+    // few Chinese words: 等待定时器 ("wait for the timer") happens to contain 待定 ("to be
+    // decided").
     let harmless =
         regex!(r#"`[^`]*`|"[^"]*"|\B'[^']*'\B|“[^”]*”|(?i:make \S+ ask)|[等期对]待|访问"#);
     let rest = harmless.replace_all(step, " ");
+    // `(?mi-u:…)` ignores case, lets `^` and `$` match at each line, and treats only ASCII as
+    // letters. The Chinese phrases mean "to be decided", "to be confirmed", "ask the user" and
+    // "confirm with the user".
     let putting_off = regex!(
         r"(?mi-u:\b(tbd|to be decided|to be determined|ask (the )?user)\b|^todo$)|待定|待确认|问用户|[与和向]用户确认"
     );
     Some(putting_off.find(&rest)?.as_str().to_owned())
 }
 
-/// This is stored as JSON, so a new field needs a default.
+/// One step of a plan, and how it has gone.
+///
+/// Steps are stored as JSON. A new field needs a default, so that stored steps can still be read.
 #[derive(Clone, Default, Deserialize, Serialize)]
 pub struct Step {
     pub title: String,
+    /// What to do, with the paths and the exact changes.
     pub detail: String,
     /// A command that passes if the step has worked.
     pub check: Option<String>,
     /// The subagent that is to do it, if any is.
     pub agent: Option<String>,
     pub status: Status,
-    /// What came of it.
+    /// What the step achieved, or why it did not.
     pub note: String,
 }
 
 impl Step {
-    /// The lines that say how it is to be done.
+    /// Returns the lines that say how the step is to be done.
     pub fn instructions(&self) -> Vec<String> {
         let mut lines = vec![self.detail.clone()];
         if let Some(name) = &self.agent {
@@ -83,14 +93,17 @@ impl Step {
     }
 }
 
+/// How far a step has got.
 #[derive(Clone, Copy, Default, Deserialize, PartialEq, Serialize)]
 pub enum Status {
     #[default]
+    /// The step has not started, or it was interrupted.
     Pending,
     Done,
-    /// The model says that it is done, and its check could not run.
+    /// The model says that the step is done, but the step's check was not run.
     Unchecked,
     Failed,
+    /// The step failed, and the user chose to go on without it.
     Skipped,
 }
 

@@ -1,5 +1,6 @@
-//! What can't be prevented can often be taken back. We can't know which files a command will touch,
-//! so the workspace is looked at just before and just after each call that may change it.
+//! Records the changes that calls make to files, so that `/undo` can take them back. A *checkpoint*
+//! is the record of one turn's changes. We can't know which files a command will change, so the
+//! workspace is scanned just before and just after each call that may change it.
 
 use crate::ending::Stop;
 use crate::frontend::Event;
@@ -11,22 +12,27 @@ use checkpoints::{Journal, OpenTurn, Recording, Scope};
 use common::ToolCall;
 use text::name_some;
 
+/// The most files that one warning names.
 const MAX_NAMED: usize = 6;
 
 impl State {
+    /// The journal, which stores the checkpoints.
     pub fn journal(&self) -> &Journal {
         &self.history.store.journal
     }
 
-    /// Until the result is dropped, all changes belong together, and one `/undo` takes them back.
+    /// Starts a checkpoint called `title`. All the changes until the returned value is dropped
+    /// belong to it, and one `/undo` takes them back together.
     pub fn start_checkpoint(&mut self, title: &str) -> OpenTurn {
         let session = &mut self.history;
         session.store.journal.start_turn(&session.id, title)
     }
 }
 
-/// We list what can't change files and not what can, so that a new tool is covered by default.
-/// Calls that run side by side are not recorded: a subagent records its own calls.
+/// Whether a call of `tool` may change files in the workspace. We list the kinds of tool that
+/// can't, so that a new tool is recorded by default.
+///
+/// Calls that run side by side are not recorded, because a subagent records its own calls.
 fn may_change_files(tool: &Tool, state: &State) -> bool {
     let stays_elsewhere = matches!(
         tool.reach,
@@ -35,12 +41,13 @@ fn may_change_files(tool: &Tool, state: &State) -> bool {
     state.grants.risk_of(tool) != Risk::Read && !stays_elsewhere
 }
 
-/// What an action may change: one file if that is known, or else any.
+/// What an action may change: one file if that is known, or else the whole workspace.
 fn scope_of(action: &Action) -> Scope {
     action.change.as_ref().map_or(Scope::Workspace, Scope::of)
 }
 
-/// A line for the question about a call, on what `/undo` could not take back. It may be empty.
+/// Returns a line for the question about a call, which says what `/undo` could not take back. It is
+/// empty if there is nothing to say.
 pub async fn warning(
     tool: &Tool,
     action: &Action,
@@ -48,7 +55,7 @@ pub async fn warning(
     state: &State,
     turn: &Turn,
 ) -> String {
-    // Finding out takes a look at every file, which is wasted if nobody will read the question.
+    // Finding out may need a scan of every file, which is wasted if nobody will read the question.
     let will_be_read = match decision {
         Decision::AskAPerson => true,
         Decision::Ask { .. } => !state.grants.assumes_yes,
@@ -65,12 +72,14 @@ pub async fn warning(
         .unwrap_or_default()
 }
 
-/// The same line for the checks of a plan, which are approved together with it.
+/// Returns the same kind of line for the commands that check a plan's steps. The user approves
+/// those commands together with the plan.
 pub async fn warning_for_checks(plan: &str, state: &State) -> String {
     describe_left_out(Scope::Workspace, true, plan, state).await
 }
 
-/// `preview` is how the user knows the work.
+/// Names the files in `scope` of which the journal keeps no copy. `preview` is the text that
+/// describes the work to the user.
 async fn describe_left_out(
     scope: Scope,
     is_confined: bool,
@@ -84,7 +93,8 @@ async fn describe_left_out(
     {
         Ok(names) if names.is_empty() => String::new(),
         Ok(mut names) => {
-            // The list is cut short, so those that the preview mentions go first.
+            // Only the first names are shown, so those that the preview mentions go first. They get
+            // the key `false`, which sorts before `true`.
             names.sort_by_key(|name| !preview.contains(name.trim_end_matches('/')));
             format!(
                 "/undo can't take back a change to {}.\n",
@@ -95,8 +105,8 @@ async fn describe_left_out(
     }
 }
 
-/// The look before a call. If it fails, a call that the user has approved still goes ahead, and they
-/// are told that it has no checkpoint.
+/// Scans the files before a call that may change them. If the scan fails, the call still goes
+/// ahead, and the user is told that it can't be undone.
 pub async fn begin(
     call: &ToolCall,
     action: &Action,
@@ -116,7 +126,7 @@ pub async fn begin(
     recording.ok()
 }
 
-/// The look after it.
+/// Scans the files again after the call, and records what has changed.
 pub async fn end(recording: Option<Recording>, state: &State) {
     let Some(recording) = recording else { return };
     if let Err(error) = recording.end().await {

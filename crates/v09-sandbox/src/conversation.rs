@@ -64,7 +64,7 @@ impl Conversation {
         Ok(Response::ended(turn.finish(&result, state).await))
     }
 
-    /// Forgets the history. What the user has granted stays.
+    /// Forgets the history, for `/clear`.
     pub async fn start_anew(&mut self) -> Result<Response> {
         let state = &mut self.state;
         let store = state.history.store.clone();

@@ -1,5 +1,6 @@
-//! A whole MCP server: an issue tracker with two tools. It shares nothing with the agent but the
-//! program file, which saves you from installing one. The agent starts it as it would any other.
+//! A complete MCP server: an issue tracker with two tools. It is part of the agent's program file
+//! only so that you don't have to install a server. The agent starts it as a separate process, as
+//! it would any other server.
 
 use crate::ending::Ending;
 use anyhow::Result;
@@ -10,12 +11,14 @@ use std::io::{self, Write};
 /// The open issues' titles, by number.
 type Issues = BTreeMap<u64, &'static str>;
 
-/// One message a line, until stdin is closed.
+/// Answers requests until stdin is closed. Each line of stdin and of stdout is one message in the
+/// JSON-RPC format.
 pub fn serve() -> Result<Ending> {
     let mut issues = Issues::from([(7, "Login is slow"), (12, "Typo on the front page")]);
     for line in io::stdin().lines() {
         let Ok(message) = line?.parse::<Value>() else {
-            eprintln!("That line is not JSON."); // stdout is for messages alone
+            // This goes to stderr, because stdout must carry nothing but messages.
+            eprintln!("That line is not JSON.");
             continue;
         };
         // A message with no id is a notification, and gets no reply.
@@ -25,6 +28,7 @@ pub fn serve() -> Result<Ending> {
         let mut reply = json!({"jsonrpc": "2.0", "id": id});
         match answer(&message["method"], &message["params"], &mut issues) {
             Some(result) => reply["result"] = result,
+            // JSON-RPC defines this code for an unknown method.
             None => reply["error"] = json!({"code": -32601, "message": "Method not found"}),
         }
         writeln!(io::stdout(), "{reply}")?;
@@ -32,6 +36,7 @@ pub fn serve() -> Result<Ending> {
     Ok(Ending::Done)
 }
 
+/// Returns the result of one request, or `None` if we don't know its method.
 fn answer(method: &Value, params: &Value, issues: &mut Issues) -> Option<Value> {
     match method.as_str()? {
         "initialize" => Some(json!({
@@ -58,6 +63,8 @@ fn answer(method: &Value, params: &Value, issues: &mut Issues) -> Option<Value> 
         ]})),
         "tools/call" => {
             let outcome = call(&params["name"], &params["arguments"], issues);
+            // Both variants hold a `String`, so one pattern can take the text from either. A tool's
+            // failure is sent as a normal result with `isError` set, so that the model can read it.
             let (Ok(text) | Err(text)) = &outcome;
             Some(json!({"content": [{"type": "text", "text": text}], "isError": outcome.is_err()}))
         }
@@ -65,6 +72,7 @@ fn answer(method: &Value, params: &Value, issues: &mut Issues) -> Option<Value> 
     }
 }
 
+/// Runs one of the two tools. Both the result and the error are text for the model.
 fn call(tool: &Value, arguments: &Value, issues: &mut Issues) -> Result<String, String> {
     if tool == "list_issues" {
         Ok(issues

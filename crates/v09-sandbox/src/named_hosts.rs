@@ -1,5 +1,6 @@
-//! The sandbox's stricter record of hosts: only those that the user has typed or agreed to since the
-//! conversation was opened. A page's links, a job's prompt and a resumed session add nothing to it.
+//! The sandbox's stricter record of hosts: only those that the user has typed or agreed to since
+//! the conversation was opened. A page's links, a job's prompt and a resumed session add nothing to
+//! it.
 
 use common::Message;
 use std::cell::RefCell;

@@ -1,4 +1,5 @@
-//! `AGENTS.md` files. Unlike a skill, they always apply, so every request pays for them.
+//! Reads the rules in `AGENTS.md` files. Unlike a skill, these rules always apply, so they are sent
+//! with every request.
 
 use crate::context_window::prompt_share;
 use crate::frontend::{Event, Frontend};
@@ -9,10 +10,11 @@ use std::path::{Path, PathBuf};
 use text::clip;
 use workspace_files::Workspace;
 
-/// Of a folder that has both, only the first is read.
+/// The names that a rules file may have. If a folder has both files, only the first is read.
 const NAMES: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
 
-/// The user's own files, which apply in every workspace.
+/// Returns the paths of the user's own rules files, which apply in every workspace. `home` is the
+/// agent's own folder, and `user_home` is the user's home folder.
 pub fn own_files(home: &Path, user_home: Option<&Path>) -> Vec<PathBuf> {
     let shared = user_home.map(|folder| folder.join(".agents"));
     shared
@@ -22,8 +24,11 @@ pub fn own_files(home: &Path, user_home: Option<&Path>) -> Vec<PathBuf> {
         .collect()
 }
 
-/// For the system prompt: the user's rules, then the project's from its repository's root down to
-/// the workspace. The nearest come last, and have first claim on their share of the `window`.
+/// Returns the rules as text for the system prompt. The user's rules come first, and then the
+/// project's, from the root of its repository down to the workspace.
+///
+/// All the files together must fit in a share of the `window`. They are read in the opposite order,
+/// so that the files nearest to the workspace get room first.
 pub fn gather(
     own: &[PathBuf],
     workspace: &Workspace,
@@ -32,6 +37,8 @@ pub fn gather(
 ) -> String {
     let mut room = prompt_share(window);
     let root = workspace.root();
+    // `top` is how many levels above the workspace the repository's root is. Outside a repository
+    // it is 0, so only the workspace is searched.
     let top = root
         .ancestors()
         .position(|folder| folder.join(".git").exists())
@@ -42,7 +49,8 @@ pub fn gather(
         .enumerate()
         .filter_map(|(levels, folder)| {
             let name = name_in(folder)?;
-            // A clone's file may be a link to any file of yours, so it must stay in its own folder.
+            // In a cloned project, the file may be a link to any of your files. `resolve` refuses a
+            // link that leads out of the folder.
             let path = Workspace::open(folder).and_then(|folder| folder.resolve(name));
             Some(("This project's", "../".repeat(levels) + name, path))
         });
@@ -72,18 +80,22 @@ pub fn gather(
     sections.concat() + order
 }
 
-/// For the result of reading `path`: a pointer to the rules of the folders between it and the
-/// workspace, unless the model can already see one.
+/// Returns a remark to add to the result of reading `path`. It names the rules files in the folders
+/// between that file and the workspace's root.
+///
+/// The remark is empty if there are no such files, or if the model can already see the same remark.
 pub fn mention_nested(path: &str, context: &ToolContext) -> String {
     let root = context.workspace.root();
     let Some(file) = context.workspace.inside(path) else {
         return String::new();
     };
+    // `skip(1)` skips the file itself. The root is left out because `gather` covers its rules.
     let folders = file
         .ancestors()
         .skip(1)
         .take_while(|folder| *folder != root);
     let nested = folders.filter_map(|folder| Some(folder.join(name_in(folder)?)));
+    // A rules file is not mentioned when it is the file that is being read.
     let names: Vec<String> = (nested.filter(|rules| *rules != file))
         .filter_map(|rules| Some(rules.strip_prefix(root).ok()?.display().to_string()))
         .collect();
@@ -103,12 +115,15 @@ pub fn mention_nested(path: &str, context: &ToolContext) -> String {
     }
 }
 
+/// Returns the name of the rules file in `folder`, if there is one.
 fn name_in(folder: &Path) -> Option<&'static str> {
     NAMES.into_iter().find(|name| folder.join(name).exists())
 }
 
+/// Reads a rules file, and fails if its text is longer than `room` bytes.
 fn read(path: &Path, room: usize) -> Result<String> {
-    // A file can be larger than its text, as with UTF-16 and CRLF.
+    // The limit on the file is far above `room`, because a file can be larger than its text. That
+    // happens with UTF-16 and with Windows line endings.
     let text = workspace_files::read_text(path, 256 * 1024)?
         .trim()
         .to_owned();

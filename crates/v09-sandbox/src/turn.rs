@@ -55,7 +55,8 @@ impl Turn {
         }
     }
 
-    /// A subagent's turn has its own steps. Its calls, its tokens and its time are its parent's too.
+    /// A subagent's turn has its own steps. Its calls, its tokens and its time are its parent's
+    /// too.
     pub fn of_subagent(state: &State, parent: ParentTurn) -> Self {
         Self {
             clock: parent.clock.clone(),

@@ -160,7 +160,7 @@ impl Sandbox {
                 .guards(&root.join(path)))
     }
 
-    /// The protected paths that have been made, moved or replaced by the command that `protections` was for.
+    /// The protected paths that have been made, moved or replaced by the command that `protections` were found for.
     pub async fn changes_since(&self, protections: Protections) -> Result<Vec<String>> {
         let policy = self.policy.clone();
         let view = self.view.clone();

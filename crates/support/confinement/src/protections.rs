@@ -35,7 +35,7 @@ pub struct Protections {
     guarded: BTreeSet<PathBuf>,
     /// For each protected path in the workspace: where it links to, and which file it is.
     marks: BTreeMap<PathBuf, (Option<PathBuf>, Option<Identity>)>,
-    /// The walk after the command that this protections was for. Clones share it, so it is taken once.
+    /// The walk after the command that these were found for. Clones share it, so it is taken once.
     afterwards: Arc<OnceLock<Found>>,
 }
 

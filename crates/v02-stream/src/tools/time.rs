@@ -1,4 +1,4 @@
-//! The clock. It is a tool because a time in the system prompt would be wrong a minute later.
+//! The tool that tells the time. A time in the system prompt would be wrong a minute later.
 
 use crate::tool::ToolContext;
 use anyhow::{Context, Result, bail};
@@ -20,14 +20,17 @@ pub async fn current_time(args: CurrentTime, _context: ToolContext) -> Result<St
             .ok()
             .context("unknown time zone. Use a name like Asia/Shanghai or UTC.")?,
     };
+    // The format gives the weekday, the date, the time, the offset from UTC and the zone's name.
     Ok(Timestamp::now()
         .to_zoned_datetime(zone)
         .strftime("%A %F %T %:z %Q")
         .to_string())
 }
 
-/// The zone that `TZ` names, or else the machine's. The library takes a mistyped `TZ` for UTC
-/// without a word, and every time would then be hours out.
+/// Returns the time zone that the `TZ` variable names, or else the machine's zone.
+///
+/// A mistyped `TZ` is an error. The library would silently use UTC, and every time that we report
+/// could then be wrong by hours.
 pub fn local_zone() -> Result<TimeZone> {
     let zone = TimeZone::system();
     if let Some(name) = std::env::var_os("TZ").filter(|_| zone.is_unknown()) {

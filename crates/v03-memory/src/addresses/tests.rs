@@ -116,6 +116,7 @@ fn a_composed_address_cannot_leave_its_site_by_a_redirect() {
             "https://other.test/",
             false,
         ),
+        ("https://echo.test/query", "https://echo.test/query", false),
         (
             "https://named.test/go?to=c2VjcmV0",
             "https://other.test/secret",

@@ -1,4 +1,5 @@
-//! What the model sees is a view of what is stored.
+//! The agent's memory. Every message is stored, but the model sees only a *view*, which may be
+//! shorter than the stored conversation.
 //!
 //! * `compaction`: a shorter view, once the conversation outgrows the window.
 //! * `cut`: which messages stay in that view.

@@ -1,5 +1,7 @@
-//! The model's way to memory. A wrong note misleads every later session, so saving is a write:
-//! the user reads the exact text first.
+//! The tools with which the model saves notes, and searches notes and past conversations.
+//!
+//! A wrong note would mislead later sessions. So saving counts as a write, and the user is shown
+//! the exact text first.
 
 use crate::store::notes::NewNote;
 use crate::tool::{Action, ToolContext};
@@ -29,6 +31,8 @@ enum Scope {
     Project,
 }
 
+/// Prepares to save a note. A note that is empty, too long or a duplicate is refused here, before
+/// the user is asked.
 pub async fn memory_save(args: MemorySave, context: ToolContext) -> Result<Action> {
     let store = context.session.store;
     let note = NewNote {
@@ -38,6 +42,7 @@ pub async fn memory_save(args: MemorySave, context: ToolContext) -> Result<Actio
         session: context.session.id,
         replaces: args.replaces.filter(|id| *id != 0), // some models send 0 for "none"
     };
+    // Each closure runs on the database's thread, so each must own a copy of the note.
     let previewed = note.clone();
     let preview = store
         .run(move |store| store.preview_note(&previewed))
@@ -76,6 +81,7 @@ pub async fn session_search(args: SessionSearch, context: ToolContext) -> Result
     Ok(list(hits.await?))
 }
 
+/// Puts each hit on a line of its own, or tells the model that there were none.
 fn list(hits: Vec<String>) -> String {
     if hits.is_empty() {
         "Nothing found. Try other words.".into()

@@ -1,4 +1,4 @@
-//! The user's way to the notes.
+//! The commands `/memory` and `/forget`, with which the user lists and deletes notes.
 
 use crate::conversation::Conversation;
 use crate::response::Response;
@@ -19,6 +19,7 @@ impl Conversation {
         Ok(Response::table(rows))
     }
 
+    /// Deletes the note with this `number`.
     pub async fn forget(&self, number: &str) -> Result<Response> {
         let id = number
             .parse()
@@ -28,6 +29,7 @@ impl Conversation {
         let text = store.run(move |store| store.forget_note(id)).await?;
         let caveat = "Sessions that have seen it still hold it; /new starts without.";
         let mut report = format!("Forgot: {text}\n{caveat}");
+        // A deleted row's text stays in the database's files until `scrub` removes it.
         if !store.db.scrub("note_index").await? {
             report += &format!("\n{STILL_ON_DISK}");
         }

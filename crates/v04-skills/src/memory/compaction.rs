@@ -1,4 +1,5 @@
-//! When the view no longer fits the window, the model's own summary takes the place of its middle.
+//! *Compaction* shortens the view, which is the list of messages that the model sees. When the view
+//! no longer fits the window, the model summarises its middle, and the summary replaces that part.
 
 use super::cut::{Cut, cut, shrink, tokens};
 use super::recall::recall_files;
@@ -11,14 +12,18 @@ use crate::turn::Turn;
 use anyhow::anyhow;
 use common::{Error, Kind, Message, Request, Role, ToolSpec};
 
+/// The system prompt of the request for a summary.
 const INSTRUCTIONS: &str = include_str!("summary.md");
+/// The first line of every summary.
 const HEADING: &str = "[Summary of earlier messages; session_search finds the originals]\n";
+/// How many times a request is shortened and sent again when the provider says it is too long.
 pub const MAX_OVERFLOW_RETRIES: usize = 4;
-/// After a very long request, this much is taken from the room for the reply.
+/// The fewest tokens that the summary and the kept messages get. If the user's request is very
+/// long, these tokens come out of the room for the reply.
 const MIN_ROOM: usize = 200;
 const MAX_SUMMARY_TOKENS: usize = 2000;
 
-/// The size of the next request.
+/// Returns the size of the next request, in tokens.
 pub fn size(tools: &[ToolSpec], state: &State) -> usize {
     state.last_request.measure(Request {
         messages: &state.history,
@@ -34,7 +39,8 @@ pub fn is_overflow(stop: &Stop) -> bool {
     matches!(error.downcast_ref(), Some(Error::Overflow(_)))
 }
 
-/// For a request that is still too long when we can compact no further.
+/// Adds advice for the user to an error that says that the request is too long. Call this when no
+/// more compaction is possible. Any other `stop` is returned unchanged.
 pub fn add_advice(stop: Stop) -> Stop {
     if !is_overflow(&stop) {
         return stop;
@@ -62,7 +68,7 @@ pub async fn make_room(tools: &[ToolSpec], state: &mut State, turn: &mut Turn) -
 }
 
 /// Makes the next request smaller than `limit`, keeping the user's current request whole.
-/// Returns whether anything changed. On any failure, nothing has.
+/// Returns whether the view has changed. If this fails, the view stays as it was.
 pub async fn compact(
     limit: usize,
     tools: &[ToolSpec],
@@ -71,24 +77,28 @@ pub async fn compact(
 ) -> Result<bool, Stop> {
     let request = current_request(state, turn);
     let before = size(tools, state);
-    // A summary of instructions is not instructions, so the active skills stay whole too.
+    // A summary would lose the details of instructions, so the active skills stay whole too.
     let (view, pinned) = activation::pin(&state.history);
     let (fixed, rest) = view.split_at(pinned);
 
-    // The cut works in estimates, so it gets less room where the server counts more than we do.
+    // `cut` uses our estimates. If the server counts more tokens than we estimate, the limit is
+    // lowered in proportion, but by no more than half.
     let estimate = |messages| Request { messages, tools }.estimate_tokens();
     let percent = (estimate(&view) * 100 / before).clamp(50, 100);
     let limit = limit * percent / 100;
+    // `needed` is the size of all that is never shortened. `room` is what is left for the rest.
     let needed = estimate(fixed) + request.as_ref().map_or(0, Message::estimate_tokens);
     if needed > state.client.window() {
         return Ok(false);
     }
     let room = limit.saturating_sub(needed).max(MIN_ROOM);
 
-    // Part of the room stays free, or the next step would have to compact again.
+    // Half of the room is for the kept messages, and a quarter is for the summary. The last quarter
+    // stays free, or the next step would have to compact again.
     let Cut { head, middle, tail } = cut(rest, request.as_ref(), room / 2);
     let summary = match &middle[..] {
         [] => None,
+        // If the middle is only an earlier summary, there is nothing new to summarise.
         [only] if only.has(&Kind::Summary) => Some(only.clone()),
         _ => Some(summarise(&middle, limit, room / 4, state, turn).await?),
     };
@@ -98,8 +108,10 @@ pub async fn compact(
     }
 
     state.history.replace_view(shorter).await?;
+    // The server's last count was for the old view, so it can't correct our estimates any more.
     state.last_request = Default::default();
-    // The model no longer sees those files and results, so to get one again is progress.
+    // The model no longer sees the removed files and results, so asking for one of them again must
+    // not count as a repetition.
     recall_files(&state.history, &state.workspace);
     turn.progress.seen.clear();
 
@@ -114,11 +126,12 @@ pub async fn compact(
     Ok(true)
 }
 
-/// The message that began the turn. `/compact` has none. The turn keeps a copy, because a compaction
-/// changes every message's position.
+/// Returns the message that began the turn, or `None` for `/compact`, which has no such message.
+/// The turn keeps a copy, because a compaction changes the positions of the messages.
 fn current_request(state: &State, turn: &mut Turn) -> Option<Message> {
     if turn.request.is_none() {
         let mut this_turns = state.history.iter().skip(turn.first_message);
+        // A listing of files has the user's role too, but it is not the user's request.
         let is_request = |it: &&Message| it.role == Role::User && !it.has(&Kind::Listing);
         turn.request = this_turns.find(is_request).cloned();
     }
@@ -139,7 +152,7 @@ async fn summarise(
     let mut messages = summary_request(middle, limit);
     let mut retries = 0;
     let reply = loop {
-        // With tools, the model would carry on working.
+        // No tools are offered, because the model would use them to continue the work.
         let request = Request {
             messages: &messages,
             tools: &[],
@@ -147,6 +160,7 @@ async fn summarise(
         match turn.watch(state.client.complete(request, notify)).await {
             Ok(reply) => break reply,
             Err(stop) if is_overflow(&stop) && retries < MAX_OVERFLOW_RETRIES => {
+                // The request for a summary was itself too long, so try one of half the size.
                 messages = summary_request(middle, tokens(&messages) / 2);
                 retries += 1;
             }
@@ -176,7 +190,8 @@ fn could_not_compact(why: &str) -> Stop {
     ))
 }
 
-/// The middle as one text to read, in about `limit` tokens. The longest messages lose most.
+/// Builds the request for a summary, in about `limit` tokens. The messages of `middle` are written
+/// out as one text, and the longest of them are shortened most.
 fn summary_request(middle: &[Message], limit: usize) -> [Message; 2] {
     let transcribe = |message: &Message| {
         let calls = message
@@ -190,11 +205,14 @@ fn summary_request(middle: &[Message], limit: usize) -> [Message; 2] {
             String::from_iter(calls)
         ))
     };
+    // Each line is held in a `Message` so that `shrink` can shorten it. The lines get three
+    // quarters of the limit, which leaves room for the instructions and the reply.
     let mut lines: Vec<Message> = middle.iter().map(transcribe).collect();
     shrink(&mut lines, limit * 3 / 4);
     let text: String = lines.iter().map(Message::main_text).collect();
     let question = format!("<conversation>\n{text}</conversation>\nWrite the summary.");
     let mut messages = [Message::system(INSTRUCTIONS), Message::user(question)];
+    // Very many short lines can still be too long together, so the joined text is shortened too.
     shrink(&mut messages[1..], limit);
     messages
 }

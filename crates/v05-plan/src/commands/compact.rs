@@ -1,4 +1,4 @@
-//! Compaction by hand.
+//! The command `/compact`, with which the user starts a compaction.
 
 use crate::context_window;
 use crate::conversation::Conversation;
@@ -7,14 +7,17 @@ use crate::response::Response;
 use crate::turn::Turn;
 
 impl Conversation {
+    /// Compacts the conversation now, even if the window is not nearly full.
     pub async fn compact(&mut self) -> Response {
         let state = &mut self.state;
         let tools = state.registry.specs(&state.grants);
         let limit = context_window::limit(state.client.window());
+        // The request for a summary needs a turn, which counts its tokens and lets Ctrl-C stop it.
         let mut turn = Turn::new(state);
         match compaction::compact(limit, &tools, state, &mut turn).await {
             Ok(has_changed) => {
                 state.usage += turn.budget().usage;
+                // A compaction shows its own report, so there is nothing to add after one.
                 Response::text(if has_changed {
                     ""
                 } else {
@@ -25,7 +28,7 @@ impl Conversation {
         }
     }
 
-    /// How full the context window is, for `/status`.
+    /// Says how full the context window is, for `/status`.
     pub fn window_use(&self) -> String {
         let tools = self.state.registry.specs(&self.state.grants);
         let used = compaction::size(&tools, &self.state);

@@ -1,4 +1,5 @@
-//! Skills by hand.
+//! The commands `/skills`, `/skill` and `/unskill`, with which the user lists, loads and ends
+//! skills.
 
 use crate::conversation::Conversation;
 use crate::frontend::Event;
@@ -9,6 +10,7 @@ use common::{Kind, Message};
 use text::one_line;
 
 impl Conversation {
+    /// Lists the skills that are active, or that the user may load.
     pub async fn list_skills(&self) -> Result<Response> {
         let all = self.skills.search().await?.skills;
         if all.is_empty() {
@@ -28,7 +30,9 @@ impl Conversation {
         Ok(Response::table(rows))
     }
 
-    /// `/skill NAME` loads it for the messages to come. With arguments, it also sets to work.
+    /// Handles `/skill NAME`, which loads the skill for later messages. If there are arguments or
+    /// piped input, it also starts a turn. `words` is the text after `/skill`, and `line` is the
+    /// user's whole message.
     pub async fn use_skill(&mut self, words: &str, line: &Message) -> Result<Response> {
         let (name, arguments) = words.split_once(char::is_whitespace).unwrap_or((words, ""));
         let arguments = arguments.trim();
@@ -38,12 +42,14 @@ impl Conversation {
             return Ok(Response::text(loaded));
         }
         self.state.show(Event::Info(&loaded));
-        // An active skill is not sent again, so it may hold earlier arguments.
+        // A skill that was already active is not sent again, so its text may hold earlier
+        // arguments. The request therefore states the current ones.
         let request = format!("Use the skill {name}. Its arguments now are: {arguments}");
         self.send(line.reworded(request)).await
     }
 
-    /// Returns what to tell the user.
+    /// Adds a skill's instructions to the history, unless the skill is already active. Returns the
+    /// text to show to the user.
     pub async fn load_skill(&mut self, name: &str, arguments: &str) -> Result<String> {
         ensure!(!name.is_empty(), "give a skill's name; /skills lists them");
         let skill = self.skills.get(name).await?;
@@ -65,7 +71,7 @@ impl Conversation {
         Ok(format!("The skill {name} is active until /unskill {name}."))
     }
 
-    /// With no name, it ends them all.
+    /// Ends the skill called `name`, or every active skill if `name` is empty.
     pub async fn end_skill(&mut self, name: &str) -> Result<Response> {
         let names = if name.is_empty() {
             active(&self.state.history)
@@ -81,6 +87,7 @@ impl Conversation {
         Ok(Response::text(lines.join("\n")))
     }
 
+    /// Returns the `/skill` and `/unskill` lines that the terminal's prompt can complete.
     pub fn skill_completions(&self) -> Vec<String> {
         let skills = self
             .skills

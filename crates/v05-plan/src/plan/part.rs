@@ -1,11 +1,11 @@
-//! Ending a turn that is only one of a plan's many.
+//! Ends a turn that is only one part of the work on a plan.
 
 use crate::ending::Stop;
 use crate::frontend::Event;
 use crate::state::State;
 use crate::turn::Turn;
 
-/// As `Turn::finish`, except that what the model has said is not shown as the final answer.
+/// Ends the turn as `Turn::finish` does, but does not show the model's text as the final answer.
 pub async fn finish_part(
     result: &Result<String, Stop>,
     state: &mut State,

@@ -1,7 +1,7 @@
-//! A history that is stored as it happens.
+//! A *session* is a conversation's history, which is stored as the conversation goes on.
 //!
-//! The loop uses it as it did a `Vec<Message>`: it pushes messages, and reads them all. `save` then
-//! writes the new ones, before each request and each call.
+//! The loop uses a session like a `Vec<Message>`: it pushes messages, and reads them all. `save`
+//! writes the new messages to the database, and is called before each request and each tool call.
 
 use super::Store;
 use super::archive::DAMAGED;
@@ -13,10 +13,12 @@ use std::ops::Deref;
 use std::rc::Rc;
 use text::one_line;
 
+/// The result that is given to a call whose real result was never stored.
 const NO_RESULT: &str =
     "interrupted, may have partly run. The agent stopped before it stored the result.";
 
-/// A clone is cheap, because it shares the messages until one of the two changes them.
+/// The history of one conversation. A clone is cheap, because it shares the messages with the
+/// original until one of the two changes them.
 #[derive(Clone)]
 pub struct Session {
     pub store: Store,
@@ -25,7 +27,8 @@ pub struct Session {
     view: Rc<Vec<Message>>,
     /// How many messages at the start of the view have been stored.
     saved: usize,
-    /// Keeps other processes out. It is `None` until something is stored.
+    /// The lock that stops other processes from opening this session. It is `None` until the first
+    /// message is stored.
     lock: Option<Rc<Lock>>,
 }
 
@@ -39,7 +42,8 @@ impl Deref for Session {
 }
 
 impl Session {
-    /// Nothing is stored yet, so a session in which nothing is said leaves no row.
+    /// Starts a session with a random id. Nothing is stored yet, so a session in which nothing is
+    /// said leaves no row in the database.
     pub fn new(store: Store, system_prompt: Message) -> Self {
         Self {
             store,
@@ -50,6 +54,7 @@ impl Session {
         }
     }
 
+    /// Locks a stored session and loads its view. Any call that has no result is given one.
     pub async fn resume(store: Store, id: &str) -> Result<Self> {
         let lock = store.lock(id)?;
         let session = id.to_owned();
@@ -69,6 +74,7 @@ impl Session {
         Ok(session)
     }
 
+    /// Whether the session has a row in the database.
     pub fn is_stored(&self) -> bool {
         self.lock.is_some()
     }
@@ -78,10 +84,11 @@ impl Session {
         if message.role != Role::Tool {
             self.close_open_calls();
         }
+        // `make_mut` copies the messages first if a clone of this session still shares them.
         Rc::make_mut(&mut self.view).push(message);
     }
 
-    /// Stores the messages that are new, all of them or none.
+    /// Stores the new messages in one transaction, so that either all or none of them are stored.
     pub async fn save(&mut self) -> Result<()> {
         if self.saved == self.view.len() {
             return Ok(());
@@ -101,12 +108,14 @@ impl Session {
         self.store
             .run(move |store| store.add_messages(&id, is_new, &rows))
             .await?;
+        // These change only after the write has succeeded, so a failed `save` can be tried again.
         self.saved = self.view.len();
         self.lock = Some(lock);
         Ok(())
     }
 
-    /// For a message outside any turn. If it can't be stored, the view stays as it was.
+    /// Adds a message outside any turn, and stores it at once. If it can't be stored, it is taken
+    /// out of the view again.
     pub async fn push_and_save(&mut self, message: Message) -> Result<()> {
         self.push(message);
         let saved = self.save().await;
@@ -114,7 +123,7 @@ impl Session {
         saved
     }
 
-    /// Takes out of the view what could not be stored. The system prompt stays.
+    /// Removes from the view the messages that have not been stored. The system prompt stays.
     pub fn drop_unsaved(&mut self) {
         if self.saved < self.view.len() {
             Rc::make_mut(&mut self.view).truncate(self.saved.max(1));
@@ -126,6 +135,8 @@ impl Session {
         self.save().await?;
         let id = self.id.clone();
         let view = self.store.run(move |store| {
+            // The view is stored with the id of the session's newest message, so that `load_view`
+            // knows which messages came after it.
             let sql =
                 "REPLACE INTO views SELECT session, max(id), ?2 FROM messages WHERE session = ?1";
             store
@@ -138,8 +149,9 @@ impl Session {
         Ok(())
     }
 
-    /// Adds today's date to `message`, if the model was last told another. The system prompt has the
-    /// day on which the session began, and to change it would throw away the provider's cache.
+    /// Adds today's date to `message`, unless that is the last date that the model was told. The
+    /// system prompt keeps the day on which the session began, because changing it would make the
+    /// provider's cache useless.
     pub fn add_date(&self, message: &mut Message) {
         let day = jiff::ZonedDateTime::now().date().to_string();
         let text = format!("Today is {day}.");
@@ -151,8 +163,11 @@ impl Session {
         }
     }
 
-    /// A crash or a full disk can leave calls without results, which providers refuse.
+    /// Gives a failed result to each call of the last reply that has no result. A crash or a full
+    /// disk can leave such calls, and providers refuse a history that has them.
     fn close_open_calls(&mut self) {
+        // Results follow their reply in the order of its calls. So if the view ends with `results`
+        // results, the message before them is the reply, and its remaining calls have no result.
         let results = self
             .view
             .iter()
@@ -169,12 +184,13 @@ impl Session {
     }
 }
 
-// These run on the database's threads.
+// These methods block, so they are called on the database's threads.
 impl Store {
-    /// The view as the last compaction left it, and then all that has been said since.
+    /// Returns the view that `replace_view` stored last, followed by all the later messages.
     fn load_view(&self, session: &str) -> Result<Vec<Message>> {
         let sql = "SELECT last, json FROM views WHERE session = ?";
         let stored = self.db.rows(sql, [session])?.pop();
+        // A session whose view was never replaced has no such row, so all its messages are loaded.
         let (last, json) = stored.unwrap_or((0, "[]".to_owned()));
         let mut view: Vec<Message> = serde_json::from_str(&json).context(DAMAGED)?;
         view.extend(self.messages(session, last)?);
@@ -182,7 +198,8 @@ impl Store {
         Ok(view)
     }
 
-    /// Each message comes with the words by which a search is to find it.
+    /// Stores messages in one transaction. Each of the `rows` holds a message, and the text to put
+    /// in the search index for it.
     fn add_messages(&self, session: &str, is_new: bool, rows: &[(Message, String)]) -> Result<()> {
         self.db.transaction(|| {
             if is_new {
@@ -205,6 +222,7 @@ impl Store {
         Ok(())
     }
 
+    /// Stores one message, indexes its `words`, and marks the session as just used.
     fn add_message(&self, session: &str, message: &Message, words: &str) -> Result<()> {
         let sql = "INSERT INTO messages (session, json) VALUES (?, ?)";
         let row = self
@@ -212,7 +230,7 @@ impl Store {
             .insert(sql, (session, &serde_json::to_string(message)?))?;
         let sql = "INSERT INTO message_index (rowid, text) VALUES (?, ?)";
         self.db.execute(sql, (row, &search::indexed(words)))?;
-        // A session's first words are its title.
+        // The first message that has any words gives the session its title.
         let sql =
             "UPDATE sessions SET updated = unixepoch('subsec'), title = iif(title = '', ?, title)
             WHERE id = ?";

@@ -5,8 +5,8 @@
 //!   `Action`: a preview, and the work. The asking is done for you. `run_command` shows the shape.
 //! * If it takes a path from the model, read the top of `files` first.
 //!
-//! The `///` comments on the struct and its fields are sent to the model. They are all that it knows
-//! of a tool, so each says when to use it.
+//! The `///` comments on the struct and its fields are sent to the model. They are all that it
+//! knows of a tool, so each says when to use it.
 
 mod calc;
 mod files;

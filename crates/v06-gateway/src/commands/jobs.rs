@@ -1,4 +1,4 @@
-//! The user's way to the scheduled jobs.
+//! `/jobs` and `/cancel`, with which the user lists and cancels scheduled jobs.
 
 use crate::conversation::Conversation;
 use crate::response::Response;
@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use text::one_line;
 
 impl Conversation {
+    /// Handles `/jobs`. Each row has a job's number, its next run and the start of its prompt.
     pub async fn list_jobs(&self) -> Result<Response> {
         let jobs = self.state.history.store.run(|store| store.jobs()).await?;
         if jobs.is_empty() {
@@ -29,6 +30,8 @@ impl Conversation {
         })))
     }
 
+    /// Handles `/cancel`. It looks only among the jobs that `/jobs` lists, so a guest can't cancel
+    /// the jobs of another chat.
     pub async fn cancel_job(&self, id: &str) -> Result<Response> {
         let store = &self.state.history.store;
         let jobs = store.run(|store| store.jobs()).await?;

@@ -1,4 +1,4 @@
-//! `/stream` and `/think`. Each holds for this conversation alone.
+//! The commands `/stream` and `/think`. Each changes a setting for this conversation only.
 
 use crate::conversation::Conversation;
 use crate::response::Response;
@@ -17,7 +17,7 @@ impl Conversation {
     }
 }
 
-/// With no argument, a switch flips.
+/// Returns the new value of a setting whose value is `now`. An empty argument reverses it.
 fn switch(argument: &str, now: bool) -> Result<bool> {
     match argument {
         "on" => Ok(true),

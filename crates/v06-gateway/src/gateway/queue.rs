@@ -1,5 +1,5 @@
-//! One conversation's messages: those that wait, and those that the current turn is answering. The
-//! dispatcher adds to one end, and the worker takes from the other.
+//! A queue holds one conversation's items: those that wait, and those that the current turn is
+//! answering. The dispatcher adds items at the back, and the worker takes them from the front.
 //!
 //! Both hold the queue through an `Rc`, which allows no `&mut`. So each field that changes is in a
 //! `Cell` or a `RefCell`.
@@ -19,48 +19,60 @@ use std::time::Duration;
 use tasks::CancellationToken;
 use tokio::sync::{Notify, oneshot};
 
+/// How many items may wait in one queue. The dispatcher refuses any further message.
 pub const MAX_WAITING: usize = 20;
 
-/// By name. A queue is here for as long as its worker runs.
+/// All the queues, by name. A queue is in this map for as long as its worker runs.
 pub type Queues = RefCell<HashMap<String, Rc<Queue>>>;
 
+/// One conversation's items, and the state of the turn that is answering them.
 pub struct Queue {
+    /// The name of the conversation, such as `telegram:100` or `job 3`.
     pub name: String,
-    /// Where it reports.
+    /// The chat to which replies and questions are sent.
     pub chat: Chat,
-    /// A job's run has a queue to itself.
+    /// The job, if this queue is for a run of one. Such a run never shares its chat's queue.
     pub job: Option<Job>,
     pub shared: Rc<Shared>,
+    /// The items that have not been started, oldest first.
     waiting: RefCell<VecDeque<InboxItem>>,
-    /// Whether the last item to come found the queue full.
+    /// Whether the latest item was refused because the queue was full. The chat is told only of the
+    /// first refusal in a row.
     pub has_refused: Cell<bool>,
     /// Wakes the worker when an item is added. A `Notify` is like Python's `asyncio.Event`.
     pub arrived: Notify,
     /// Tells an idle worker to end now.
     pub dismissed: Notify,
-    /// The id of the session that its conversation has open.
+    /// The id of the session that the queue's conversation has open.
     pub session: RefCell<String>,
-    /// The item that began the turn, and any that have joined it.
+    /// The item that began the running turn, followed by any items that have joined that turn.
     current: RefCell<Vec<InboxItem>>,
-    /// Whether one has joined since the model last said anything.
+    /// Whether an item has joined the turn since the model last said anything.
     pub owes_reply: Cell<bool>,
-    /// `/stop` cancels this. Each turn gets a new one.
+    /// `/stop` cancels this token to stop the turn. Each turn gets a new token.
     pub cancellation: RefCell<CancellationToken>,
-    /// The running turn's slot, one of `max_turns`.
+    /// The running turn's slot, which is one of `max_turns`. It is empty while the turn waits for
+    /// the answer to a question.
     pub slot: RefCell<Permits>,
+    /// The question to which the turn is waiting for an answer, if there is one.
     pub question: RefCell<Option<OpenQuestion>>,
-    /// The latest answer. It is held back, to be stored in one step with the news that it is done.
+    /// The latest reply, which has not been sent yet. If it is the turn's last, `finish` stores it
+    /// in the same transaction that marks the turn's items as finished.
     pub held_reply: RefCell<String>,
 }
 
+/// A question that has been sent to the chat, and has not been answered yet.
 pub struct OpenQuestion {
+    /// The code that an answer must repeat, such as `K7M3`.
     pub code: String,
+    /// The words that are accepted as an answer.
     pub choices: Vec<&'static str>,
-    /// Carries one value to the turn that is waiting, as an `asyncio.Future` would.
+    /// Carries the answer to the turn that is waiting for it, as an `asyncio.Future` would.
     pub answer: oneshot::Sender<CodedAnswer>,
 }
 
 impl Queue {
+    /// Makes an empty queue for the conversation that `first` belongs to. It does not add `first`.
     pub fn new(first: &InboxItem, shared: Rc<Shared>) -> Self {
         Self {
             name: first.conversation(),
@@ -81,19 +93,23 @@ impl Queue {
         }
     }
 
+    /// Whether the chat is the owner's direct chat, or a conversation on the browser page.
     pub fn is_owner_chat(&self) -> bool {
         self.shared.settings.is_owners(&self.chat)
     }
 
+    /// Adds an item at the back of the queue, and wakes the worker.
     pub fn push(&self, item: InboxItem) {
         self.waiting.borrow_mut().push_back(item);
         self.arrived.notify_one();
     }
 
+    /// How many items are waiting.
     pub fn waiting(&self) -> usize {
         self.waiting.borrow().len()
     }
 
+    /// How many of the waiting items are from `sender`.
     pub fn waiting_from(&self, sender: &str) -> usize {
         self.waiting
             .borrow()
@@ -102,11 +118,12 @@ impl Queue {
             .count()
     }
 
+    /// Whether any item is waiting or being answered.
     pub fn is_busy(&self) -> bool {
         self.waiting() > 0 || !self.current.borrow().is_empty()
     }
 
-    /// Who began the turn.
+    /// The id of the person whose item began the running turn. It is empty between turns.
     pub fn sender(&self) -> String {
         self.current
             .borrow()
@@ -115,12 +132,14 @@ impl Queue {
             .unwrap_or_default()
     }
 
-    /// Who pays for the turn. `None` for the owner in person.
+    /// The account that pays for the running turn. It is `None` between turns, and if the owner
+    /// sent the message in person.
     pub fn account(&self) -> Option<String> {
         self.shared.account(self.current.borrow().first()?)
     }
 
-    /// Waits until the next item may start. The caller keeps the permits until its turn ends.
+    /// Waits until the next item may start. The slot is kept in `self.slot`. The other permits are
+    /// returned, and the caller must keep them until the turn ends.
     pub async fn wait_for_permits(&self) -> Permits {
         let Some(item) = self.waiting.borrow().front().cloned() else {
             return Vec::new();
@@ -129,10 +148,13 @@ impl Queue {
         let is_spent = |account: &String| self.shared.check_daily_tokens(account).is_err();
         let will_be_refused = item.is_for_the_model() && account.as_ref().is_some_and(is_spent);
         self.show_work(Activity::Waiting);
+        // Neither kind of item leads to a request to the model, so neither waits for a slot.
         if item.is_quick() || will_be_refused {
             return Vec::new();
         }
         let slots = &self.shared.slots;
+        // The owner in person needs no share. The jobs that report to the owner's own chats use one
+        // share together. Any other item uses the share of its account.
         let share = match &account {
             None => Vec::new(),
             Some(_) if self.is_owner_chat() => slots.take_share("the owner's jobs".into()).await,
@@ -142,15 +164,15 @@ impl Queue {
         share
     }
 
-    /// Waits until fewer than `max_turns` turns are running.
+    /// Waits until fewer than `max_turns` turns are running, and takes the slot that is free.
     pub async fn take_slot(&self, is_for_owner: bool) {
         let slot = self.shared.slots.take_slot(is_for_owner).await;
         self.slot.replace(slot);
         self.show_work(Activity::Working);
     }
 
-    /// Starts on the next item, if it is `wanted`. That is stored first: after a crash, we
-    /// must know that it may have had effects.
+    /// Moves the next waiting item into the current turn and returns it, if `wanted` accepts it.
+    /// The start is stored first, so that after a crash we know that the item may have had effects.
     pub fn start_next(&self, wanted: impl Fn(&InboxItem) -> bool) -> Result<Option<InboxItem>> {
         let next = self
             .waiting
@@ -166,7 +188,8 @@ impl Queue {
         Ok(next)
     }
 
-    /// Ends the turn. A crash leaves either both the answer and the mark that it was given, or neither.
+    /// Ends the turn. One transaction stores the last reply, stores the tokens that were used, and
+    /// marks the turn's items as finished. So a crash leaves all of these or none of them.
     pub fn finish(&self) -> Result<()> {
         let store = &self.shared.store;
         let account = self.account();
@@ -183,6 +206,7 @@ impl Queue {
                 .iter()
                 .try_for_each(|item| store.finish(item))
         })?;
+        // The transaction has succeeded, so the copies in memory can now be cleared.
         if let Some(account) = &account {
             unsaved.borrow_mut().remove(account);
         }
@@ -192,7 +216,8 @@ impl Queue {
         Ok(())
     }
 
-    /// Whoever says stop does not want the next thing started either. Returns how many were waiting.
+    /// Cancels the running turn and drops the waiting items, since a user who says stop does not
+    /// want the next item started either. Returns how many items were dropped.
     pub fn stop(&self) -> Result<usize> {
         self.cancellation.borrow().cancel();
         self.waiting
@@ -202,7 +227,7 @@ impl Queue {
         Ok(self.waiting.take().len())
     }
 
-    /// Sends what was held back, and then `text`.
+    /// Sends the held reply, if there is one, and then `text`. A failure is only logged.
     pub fn say(&self, text: &str) {
         if let Err(error) = self
             .post(&self.held_reply.take())
@@ -212,12 +237,13 @@ impl Queue {
         }
     }
 
-    /// Sends what was held back.
+    /// Sends the held reply, if there is one.
     pub fn flush(&self) {
         self.say("");
     }
 
-    /// Holds `text` back, in case it is the turn's last message.
+    /// Makes `text` the held reply, because it may be the turn's last message. A different reply
+    /// that was held before is sent first.
     pub fn hold(&self, text: &str) {
         if !text.is_empty() && *self.held_reply.borrow() != text {
             self.flush();
@@ -225,14 +251,15 @@ impl Queue {
         }
     }
 
-    /// A job works out of sight, since its chat may be in the middle of something else.
+    /// Shows the chat what the turn is doing. A job shows nothing, because its chat may be showing
+    /// a turn of its own at the same time.
     pub fn show_work(&self, activity: Activity) {
         if self.job.is_none() {
             self.shared.channels.show(&self.chat, activity);
         }
     }
 
-    /// `text` as the chat gets it.
+    /// Puts the job's number in front of `text`, if this queue is for a job.
     pub fn signed(&self, text: &str) -> String {
         match &self.job {
             Some(job) if !text.is_empty() => format!("[Job {}] {text}", job.id),
@@ -240,7 +267,8 @@ impl Queue {
         }
     }
 
-    /// An error may name a folder of this machine, and the model may repeat what an error says.
+    /// Hides the owner's folders in `text`, unless this is the owner's chat. An error may name a
+    /// folder of this machine, and the model may repeat what an error says.
     pub fn hide_paths(&self, text: &str) -> String {
         let mut text = text.to_owned();
         if !self.is_owner_chat() {
@@ -251,6 +279,8 @@ impl Queue {
         text
     }
 
+    /// Stores `text`, to be sent to the chat. A job's text is also stored as a report, which the
+    /// chat's model is given later.
     fn post(&self, text: &str) -> Result<()> {
         let text = self.hide_paths(text);
         self.shared.channels.say(&self.chat, &self.signed(&text))?;
@@ -264,20 +294,25 @@ impl Queue {
 }
 
 impl InboxItem {
-    /// Whether it is a command that asks neither the model nor the user.
+    /// Whether the item is a command that asks neither the model nor the user.
     fn is_quick(&self) -> bool {
         self.command()
             .is_some_and(|(name, _)| QUICK_COMMANDS.contains(&name))
     }
 
+    /// Whether the item may lead to a request to the model. Every plain message may, and so may a
+    /// few commands.
     pub fn is_for_the_model(&self) -> bool {
         self.command()
             .is_none_or(|(name, _)| MODEL_COMMANDS.contains(&name))
     }
 }
 
-/// Stops the queues that are `wanted`, and returns once their workers have closed their sessions.
+/// Stops the queues that `wanted` accepts, and returns once their workers have closed their
+/// sessions.
 pub async fn close_queues(queues: &Queues, wanted: impl Fn(&Queue) -> bool) -> Result<()> {
+    // A queue leaves the map when its worker ends. `notify_waiters` wakes only a worker that is
+    // idle at that moment, so we repeat it until every such queue has gone.
     while queues.borrow().values().any(|queue| wanted(queue)) {
         for queue in queues.borrow().values().filter(|queue| wanted(queue)) {
             queue.stop()?;

@@ -1,5 +1,6 @@
-//! A queue as a frontend. A message notifies the user, so few events become one. The rest are
-//! shown as passing activity, where the platform has a way to show it.
+//! Makes a queue the frontend of its conversation. Every message notifies the user, so only a few
+//! events are sent as messages. Others are shown as *activity*, such as "typing", if the platform
+//! has a way to show it.
 
 use super::queue::Queue;
 use super::shared::log;
@@ -16,6 +17,7 @@ use text::clip;
 #[async_trait::async_trait(?Send)]
 impl Frontend for Queue {
     fn show(&self, event: Event) {
+        // A reply that was still arriving when the turn stopped will never be finished.
         if matches!(event, Event::Stopped(_)) {
             self.show_work(Activity::CutOff);
         }
@@ -59,6 +61,7 @@ impl Frontend for Queue {
         }
     }
 
+    /// Asks in the chat. A question that gets no answer counts as a no.
     async fn ask(&self, question: &Question) -> Answer {
         if question.choices.contains(&Choice::Accept) {
             return self.ask_about_plan(question).await;
@@ -82,14 +85,17 @@ impl Frontend for Queue {
         self.waiting() > 0
     }
 
-    /// A command waits for the turn's end. So does a message from someone else, which would
-    /// otherwise get the benefit of approvals that were not given to it.
+    /// Takes the waiting items that may join the running turn, and stops at the first that may not.
+    ///
+    /// A command waits for the turn's end. So does a message from another person, because it could
+    /// otherwise use approvals that were not given to that person.
     fn take_messages(&self) -> Vec<Message> {
         let may_join = |it: &InboxItem| !it.is_command() && it.message.sender == self.sender();
         let mut messages = Vec::new();
         while let Ok(Some(item)) = self.start_next(may_join) {
             self.owes_reply.set(true);
-            messages.extend(self.take_reports().unwrap_or_default()); // if it fails, they stay stored
+            // If taking the reports fails, they stay stored for a later message.
+            messages.extend(self.take_reports().unwrap_or_default());
             messages.push(item.to_message());
         }
         messages
@@ -108,7 +114,8 @@ impl Frontend for Queue {
 }
 
 impl Queue {
-    /// In a chat, a plan is answered with yes or no, like a call. A no with a reason asks for changes.
+    /// Asks whether to accept a plan. In a chat, a plan is answered with yes or no, like a call. A
+    /// no with a reason asks for changes, and a no without one cancels the plan.
     async fn ask_about_plan(&self, question: &Question) -> Answer {
         let text = format!(
             "{} To have it changed, say no with a reason.",
@@ -126,8 +133,8 @@ impl Queue {
         Answer::Chosen(choice, answer.reason)
     }
 
-    /// What the model says on its way is not worth a message, unless it may be meant for one that
-    /// has just joined the turn.
+    /// Shows what the model says between its calls, normally only as activity. If an item has just
+    /// joined the turn, the text may be the reply to that item, so it is sent as a message.
     fn show_reply(&self, reply: &Reply) {
         let text = reply.message.main_text();
         if self.owes_reply.get() && reply.is_usable() && !text.trim().is_empty() {
@@ -138,6 +145,7 @@ impl Queue {
         }
     }
 
+    /// Shows how a call has ended, with its result cut to a limited size.
     fn show_outcome(&self, call: &ToolCall, outcome: &Outcome) {
         let detail = outcome.text();
         self.show_work(Activity::StepEnded {
@@ -148,6 +156,7 @@ impl Queue {
     }
 }
 
+/// Describes a call by its tool's name and a summary of its arguments.
 fn describe(call: &ToolCall) -> String {
     format!("{} {}", call.name, call.summary())
 }

@@ -1,8 +1,8 @@
-//! Separate deciding from doing. A plan is a layer over the one loop: it calls `agent::run` to
-//! explore, once for each step, and once more to reflect.
+//! A plan separates deciding what to do from doing it. It uses the same loop as any other turn: it
+//! calls `agent::run` to explore, once for each step, and once more to reflect.
 //!
 //! * This file and `next`: the order in which things happen.
-//! * `tools`: the two calls with which the model hands back to us.
+//! * `tools`: the two calls with which the model submits a plan and ends a step.
 //! * `review`: exploring, and the user's decision.
 //! * `execute`: the steps, their checks, and the reflection.
 //! * `part`: ending a turn that is only part of the work.
@@ -34,7 +34,8 @@ pub async fn drive(mut next: Next, state: &mut State) -> Result<Ending> {
             Next::Reflect => execute::reflect(state).await,
             Next::Leave(ending) => return Ok(ending),
         };
-        // What an accepted plan approves must not outlast the work, even if that has failed.
+        // The permissions of an accepted plan must end with the work. So the phase is reset before
+        // `result?` can return an error.
         if !state.is_planning() {
             state.grants.phase = Phase::Chat;
         }

@@ -1,7 +1,9 @@
-//! A skill's instructions arrive as a message at the end, so all that came before stays cached.
+//! Activates and ends skills. A skill's instructions are added as a message at the end of the view,
+//! so the provider's cache of all earlier messages stays valid.
 //!
-//! A skill is active while a part of that kind is in view. There is no other record, so there is
-//! nothing to restore on resume, and nothing that can disagree with what the model sees.
+//! A skill is active while the view holds a part of the kind `Kind::Skill` with its name. There is
+//! no other record, so nothing has to be restored on resume, and nothing can disagree with what the
+//! model sees.
 
 use super::file::Skill;
 use crate::context_window;
@@ -11,9 +13,11 @@ use common::{Kind, Message, Part, Request, Role, ToolSpec};
 use text::estimate_tokens;
 use workspace_files::Workspace;
 
+/// The name of the tool with which the model loads a skill.
 pub const TOOL: &str = "activate_skill";
-/// Of the window, skills must leave at least this much for the work itself.
+/// Skills must leave at least this many tokens of the window for the work itself.
 const WORKING_TOKENS: usize = 600;
+/// The most files of a skill's folder that are listed after its instructions.
 const MAX_LISTED_FILES: usize = 40;
 
 /// The names of the active skills.
@@ -28,8 +32,8 @@ pub fn is_active(name: &str, view: &[Message]) -> bool {
     view.iter().any(|message| skill_in(message) == Some(name))
 }
 
-/// The skill whose instructions `message` holds. This goes by the kind of its part, so a file or a
-/// page that merely looks like a skill doesn't count.
+/// Returns the name of the skill whose instructions `message` holds. This looks at the kind of the
+/// first part and not at the text, so a file or a page can't pretend to be a skill.
 fn skill_in(message: &Message) -> Option<&str> {
     match &message.parts.first()?.kind {
         Kind::Skill { name } => Some(name),
@@ -37,7 +41,8 @@ fn skill_in(message: &Message) -> Option<&str> {
     }
 }
 
-/// The tokens that these tools and the work leave for the system prompt and the active skills.
+/// Returns how many tokens the system prompt and the active skills may take together, after room is
+/// set aside for `tools` and for the work itself.
 pub fn room(tools: &[ToolSpec], window: usize) -> usize {
     let tools = Request {
         messages: &[],
@@ -47,8 +52,10 @@ pub fn room(tools: &[ToolSpec], window: usize) -> usize {
     context_window::limit(window).saturating_sub(tools + WORKING_TOKENS)
 }
 
-/// The text that activates `skill`. Half of the instructions would be worse than none, so a skill
-/// that doesn't fit in the [`room`] is refused.
+/// Returns the text that activates `skill`: its instructions, and a list of its other files.
+///
+/// A skill that doesn't fit in the [`room`] is refused and not shortened, because half of the
+/// instructions would be worse than none.
 pub async fn instructions(
     skill: &Skill,
     arguments: &str,
@@ -67,6 +74,7 @@ pub async fn instructions(
     files.retain(|file| !file.eq_ignore_ascii_case("SKILL.md"));
     if !files.is_empty() {
         let folder = skill.folder.root();
+        // The folder is shown as a relative path if it is inside the workspace.
         let folder = folder
             .strip_prefix(workspace.root())
             .unwrap_or(folder)
@@ -77,6 +85,7 @@ pub async fn instructions(
         );
     }
 
+    // The system prompt and the skills that are already active have used part of the room.
     let (view, pinned) = pin(view);
     let taken: usize = view[..pinned].iter().map(Message::estimate_tokens).sum();
     let needed = estimate_tokens(&text);
@@ -89,7 +98,8 @@ pub async fn instructions(
     Ok(text + "</skill>")
 }
 
-/// Telling the model to ignore a text that it can still see doesn't work, so the text goes.
+/// Ends a skill, by replacing its instructions and its files in the view with a short notice. It is
+/// not enough to tell the model to ignore a text that it can still see.
 pub async fn end(name: &str, session: &mut Session) -> Result<()> {
     ensure!(
         is_active(name, session),
@@ -106,13 +116,14 @@ pub async fn end(name: &str, session: &mut Session) -> Result<()> {
     session.replace_view(view).await
 }
 
+/// Whether `view` holds the notice that the user has ended this skill.
 pub fn was_ended(name: &str, view: &[Message]) -> bool {
     let ended = Kind::SkillEnded { name: name.into() };
     view.iter().any(|message| message.has(&ended))
 }
 
-/// For compaction: the view with its skills moved up behind the system prompt, and how many
-/// messages at its start must therefore stay whole.
+/// Returns the view with the active skills moved to just after the system prompt. It also returns
+/// how many messages the system prompt and those skills are. Compaction keeps those messages whole.
 pub fn pin(view: &[Message]) -> (Vec<Message>, usize) {
     let mut pinned = view[..1].to_vec();
     let mut rest = Vec::new();
@@ -123,7 +134,7 @@ pub fn pin(view: &[Message]) -> (Vec<Message>, usize) {
         }
         let skill = &message.parts[0];
         pinned.push(Message::of_kind(skill.kind.clone(), &skill.text));
-        // A call must keep its result, so something has to stay in that place.
+        // Every call must have a result, so a short result stays where the instructions were.
         if message.role == Role::Tool {
             let mut result = message.clone();
             result.set_text("The instructions are above. Follow them.");

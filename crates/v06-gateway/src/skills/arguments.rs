@@ -1,12 +1,20 @@
-//! Fills a skill's placeholders in. `$1` may also be a price, or belong to a script, so it is
-//! filled only where it is unlikely to be either. `$ARGUMENTS[1]` always is.
+//! Fills in the placeholders of a skill. `$ARGUMENTS` stands for all the arguments, and
+//! `$ARGUMENTS[0]` or `$0` for the first word of them.
+//!
+//! `$1` may also be a price, or part of a script, so it is filled in only where it is unlikely to
+//! be either. `$ARGUMENTS[1]` is filled in wherever it appears, if there is such a word.
 
 use regex::{Captures, regex};
 use std::ops::Range;
 use std::path::Path;
 
-/// In one pass, so that the arguments stay as they were typed.
+/// Returns `body` with its placeholders filled in. If `body` has no plain `$ARGUMENTS`, the
+/// arguments are also added at its end, so that none are lost.
+///
+/// All placeholders are replaced in one pass, so a `$1` inside an argument stays as it was typed.
 pub fn fill(body: &str, arguments: &str, folder: &Path) -> String {
+    // Each line of the pattern is one kind of placeholder. The last line matches all of `$1.50` or
+    // `$2k`, which then can't be parsed as a position and stays unchanged.
     let placeholder = regex!(
         r"(?x-u) \\ (?<escaped> \$ (?: \d | ARGUMENTS ))
         | \$\{CLAUDE_SKILL_DIR\}
@@ -14,12 +22,14 @@ pub fn fill(body: &str, arguments: &str, folder: &Path) -> String {
         | \$ARGUMENTS \b
         | \$ (?<short> \d (?: [.,]?\d | [a-z] )* )  # $1, with all that runs on"
     );
+    // A word ends at whitespace, unless that is inside quotes or is a space after a backslash.
     let word = regex!(r#"(?:"[^"]*"|'[^']*'|\\ |\S)+"#);
     let words: Vec<String> = word
         .find_iter(arguments)
         .map(|it| unquoted(it.as_str()))
         .collect();
     let scripts = scripts(body);
+    // `position` gives the number in `$ARGUMENTS[n]`, or in a `$n` that is outside every script.
     let position = |found: &Captures| -> Option<usize> {
         let at = found.get_match().start();
         let short = found
@@ -27,7 +37,9 @@ pub fn fill(body: &str, arguments: &str, folder: &Path) -> String {
             .filter(|_| !scripts.iter().any(|it| it.contains(&at)));
         found.name("index").or(short)?.as_str().parse().ok()
     };
-    // A skill that wants the second word wants the first too, so a lone `$5` is a price.
+    // A skill that uses the second word also uses the first. So `wanted` counts the positions from
+    // 0 up to the first that is missing, and a higher one, such as a lone `$5`, is taken for a
+    // price.
     let named: Vec<usize> = placeholder
         .captures_iter(body)
         .filter_map(|it| position(&it))
@@ -44,6 +56,7 @@ pub fn fill(body: &str, arguments: &str, folder: &Path) -> String {
             arguments.to_owned()
         }
         other => {
+            // The text stays unchanged if it is not a position, or if there is no such word.
             let at = position(found).filter(|at| found.name("index").is_some() || *at < wanted);
             at.and_then(|at| words.get(at))
                 .map_or(other, String::as_str)
@@ -57,7 +70,8 @@ pub fn fill(body: &str, arguments: &str, folder: &Path) -> String {
     }
 }
 
-/// Not all that a shell would do: it would take `#42` for a comment, and `C:\a` for `C:a`.
+/// Removes a word's quotes and escapes as a shell would. A word with no quote or space is left
+/// alone, because a shell would read `#42` as a comment and `C:\a` as `C:a`.
 fn unquoted(word: &str) -> String {
     let is_quoted = word.contains(['"', '\'', ' ']);
     shlex::split(word)
@@ -65,9 +79,12 @@ fn unquoted(word: &str) -> String {
         .map_or(word.to_owned(), |parts| parts.concat())
 }
 
-/// Where the code is that has dollars of its own: `awk '{print $1}'`, and not `git show $0`.
+/// Returns the byte ranges of the code in `body` that probably has its own use for `$`. For
+/// example, `awk '{print $1}'` is such a script, but `git show $0` is not.
 fn scripts(body: &str) -> Vec<Range<usize>> {
+    // The pattern matches fenced blocks, inline code, and `'{…}'` as awk programs are written.
     let code = regex!(r"(?s)```.*?```|~~~.*?~~~|`[^`\n]*`|'\{[^\n]*\}'");
+    // Code counts as a script only if it has a quote, a `{`, a `(` or an `=`.
     let scripts = code
         .find_iter(body)
         .filter(|it| it.as_str().contains(['\'', '"', '{', '(', '=']));

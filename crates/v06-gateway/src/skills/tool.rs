@@ -1,4 +1,4 @@
-//! The model's way to a skill: first its instructions, then the files that they name.
+//! The tool with which the model loads a skill's instructions, and reads the files that they name.
 
 use super::Skills;
 use super::activation::{self, TOOL};
@@ -10,13 +10,15 @@ use serde::Deserialize;
 use std::rc::Rc;
 use workspace_files::Page;
 
+/// Makes the tool. It is described to the model only if at least one skill was found.
 pub fn new(skills: Rc<Skills>) -> Tool {
     let shared = skills.clone();
     let mut tool = Tool::read(TOOL, move |args, context| {
         activate_skill(args, shared.clone(), context)
     });
     tool.is_advertised = skills.count > 0;
-    // Skills that only the user may load need the tool too, for their files.
+    // The schema limits `name` to the listed skills only if every skill is listed. The user may
+    // load an unlisted skill, and the model then needs this tool to read that skill's files.
     if skills.listed.len() == skills.count {
         tool.spec.parameters["properties"]["name"]["enum"] = skills.listed.clone().into();
     }
@@ -35,6 +37,7 @@ struct ActivateSkill {
     column: Option<usize>,
 }
 
+/// Returns one of the skill's files if the call names one, and otherwise its instructions.
 async fn activate_skill(
     args: ActivateSkill,
     skills: Rc<Skills>,
@@ -44,6 +47,7 @@ async fn activate_skill(
     let view = &context.session;
     let is_active = activation::is_active(&name, view);
     let skill = skills.get(&name).await;
+    // These checks are skipped for an active skill, because the user may have loaded it.
     if !is_active {
         let is_for_model = skill.as_ref().is_ok_and(|skill| skill.for_model);
         let listed = if skills.listed.is_empty() {
@@ -60,7 +64,8 @@ async fn activate_skill(
     }
     let skill = skill?;
 
-    // Before it has seen the instructions, a model can only guess at a file. It gets those instead.
+    // A model that has not seen the instructions can only guess the names of files. If it asks for
+    // a file that does not exist, or for `SKILL.md`, we treat the call as if it named no file.
     let is_guess =
         |file: &str| !is_active && skill.folder.resolve(file).is_ok_and(|it| !it.exists());
     match args

@@ -1,5 +1,5 @@
-//! Which files were changed. This goes by the stored results, never by what the model says, so it is
-//! right after a crash too.
+//! Finds out which files were changed. This uses the stored results of calls and never what the
+//! model says, so it also works after a crash.
 
 use super::session::Session;
 use anyhow::Result;
@@ -7,7 +7,7 @@ use common::{Kind, Message};
 use std::collections::BTreeSet;
 
 impl Session {
-    /// How many messages have been stored. After a compaction, that is more than are in view.
+    /// Returns how many messages have been stored. After a compaction, the view has fewer.
     pub async fn stored_length(&self) -> Result<usize> {
         let id = self.id.clone();
         let sql = "SELECT count(*) FROM messages WHERE session = ?";
@@ -18,7 +18,7 @@ impl Session {
         Ok(rows.pop().map_or(0, |(count,)| count as usize))
     }
 
-    /// All that has been said and done since the message at position `from`, whatever is in view.
+    /// Returns the stored messages from position `from` on, even those that are no longer in view.
     pub async fn work_since(&self, from: usize) -> Result<Vec<Message>> {
         let id = self.id.clone();
         self.store
@@ -27,7 +27,8 @@ impl Session {
     }
 }
 
-/// The paths that `messages` show to have been written or edited, in alphabetical order.
+/// Returns the paths that `messages` show to have been written or edited, sorted and without
+/// duplicates.
 pub fn files_changed(messages: &[Message]) -> Vec<String> {
     let mut files = BTreeSet::new();
     for part in messages.iter().flat_map(|message| &message.parts) {

@@ -68,8 +68,8 @@ pub struct Store {
 impl Store {
     /// Opens the database in `home`, and adds any tables that it lacks.
     ///
-    /// Each part has its own list of migrations, so a stage can leave alone the parts that it doesn't
-    /// know. A released migration is never edited: add another to the list.
+    /// Each part has its own list of migrations, so a stage can leave alone the parts that it
+    /// doesn't know. A released migration is never edited: add another to the list.
     pub fn open(home: &Path, workspace: &Workspace, is_one_off: bool) -> Result<Self> {
         let db = Db::open(home)?;
         db.migrate("sessions", schema::SESSIONS)?;
@@ -97,8 +97,8 @@ impl Store {
         }
     }
 
-    /// Runs `work` on the database's own thread, so that ours is free while it waits for the disk or
-    /// for another process. `Send + 'static` means that the closure must own all that it uses.
+    /// Runs `work` on the database's own thread, so that ours is free while it waits for the disk
+    /// or for another process. `Send + 'static` means that the closure must own all that it uses.
     pub async fn run<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Store) -> Result<T> + Send + 'static,
@@ -118,7 +118,8 @@ impl Store {
             .await
     }
 
-    /// What the database has in place of a workspace, for what belongs to a person wherever they work.
+    /// What the database has in place of a workspace, for what belongs to a person wherever they
+    /// work.
     fn profile_key(&self) -> String {
         match self.person {
             Person::Owner => schema::OWNERS_PROFILE.to_owned(),

@@ -1,4 +1,5 @@
-//! Work for later. It will run when nobody is watching, so making a job is a write.
+//! The tool that schedules a job. The job will run when nobody is watching, so making one counts as
+//! a write.
 
 use super::time::local_zone;
 use crate::store::jobs::Job;
@@ -8,8 +9,10 @@ use scheduling::next_run;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+/// How many jobs the owner may have, and how many each other chat may have.
 const MAX_JOBS: usize = 20;
 const MAX_PROMPT_CHARS: usize = 4000;
+/// This is shown for a job that is made at a terminal, because only a gateway runs jobs.
 const NEEDS_GATEWAY: &str = "\nIt needs a running gateway: start one with --serve.";
 
 /// Give yourself a task to do later or repeatedly. Use it when a request names a time.
@@ -21,6 +24,8 @@ pub struct ScheduleTask {
     prompt: String,
 }
 
+/// Checks the prompt, works out when the job will first run, and prepares the action that stores
+/// the job.
 pub async fn schedule_task(args: ScheduleTask, context: ToolContext) -> Result<Action> {
     let store = context.session.store.clone();
     let length = args.prompt.trim().chars().count();
@@ -36,10 +41,11 @@ pub async fn schedule_task(args: ScheduleTask, context: ToolContext) -> Result<A
 
     let now = jiff::Timestamp::now().to_zoned_datetime(local_zone()?);
     let next = next_run(&args.when, &now)?;
-    // A date has a colon, which may be a Chinese one. A delay has none.
+    // A date's time has a colon, which may be a full-width Chinese one. A delay has no colon.
     let is_delay = next.repeats.is_none() && !args.when.contains([':', '：']);
     let wait = next.at.timestamp().as_millisecond() - now.timestamp().as_millisecond();
     let job = Job {
+        // The database chooses the real id when the job is stored.
         id: 0,
         due: next.at.timestamp(),
         cron: next.repeats.is_some().then_some(args.when),
@@ -49,7 +55,7 @@ pub async fn schedule_task(args: ScheduleTask, context: ToolContext) -> Result<A
         creator: context.frontend.creator(),
     };
 
-    // A model's cron is easily wrong, and a date shows that at a glance.
+    // Models often get cron fields wrong. The date of the next run makes that easy to notice.
     let repeats = next.repeats.unwrap_or("never".into());
     let caveat = if job.creator.is_none() {
         NEEDS_GATEWAY
@@ -59,8 +65,9 @@ pub async fn schedule_task(args: ScheduleTask, context: ToolContext) -> Result<A
     let terms = format!("Next run: {}\nRepeats: {repeats}{caveat}", job.next_run());
     let preview = format!("{terms}\nTask: {}", job.prompt);
 
-    // When the job runs, the hosts in its prompt count as named by the user. If `--yes` could add
-    // one, a page could have your files sent to it a minute later.
+    // When the job runs, the hosts in its prompt count as named by the user. So a person must
+    // approve a new host. If `--yes` were enough, a web page could tell the model to schedule a job
+    // that sends your files to that page's host.
     let names_a_new_host = !context.grants.addresses.knows_all_in(&job.prompt);
 
     let work = async move {

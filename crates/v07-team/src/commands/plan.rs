@@ -1,4 +1,4 @@
-//! Plan mode by hand, and coming back to a plan.
+//! The command `/plan`, and the loading of a plan when its session is resumed.
 
 use crate::conversation::Conversation;
 use crate::frontend::Event;
@@ -8,7 +8,8 @@ use anyhow::{Result, ensure};
 use common::Message;
 
 impl Conversation {
-    /// `/plan` flips the mode, `/plan go` takes up an unfinished plan, and other words are a task.
+    /// Handles `/plan`. With no words it reverses the mode, `on` and `off` set the mode, and `go`
+    /// continues an unfinished plan. Any other words are a task, which is sent in plan mode.
     pub async fn plan_command(&mut self, words: &str, line: &Message) -> Result<Response> {
         if words == "go" {
             ensure!(
@@ -32,7 +33,7 @@ impl Conversation {
         }
     }
 
-    /// `/resume`, for a session that may be in the middle of a plan.
+    /// Handles `/resume`. If the session has an unfinished plan, this also offers to continue it.
     pub async fn resume_with_plan(&mut self, prefix: &str) -> Result<Response> {
         let recap = self.resume(Some(prefix)).await?;
         self.state.show(Event::Info(&recap));
@@ -43,8 +44,10 @@ impl Conversation {
         Ok(Response::ended(self.offer_plan().await?))
     }
 
-    /// Call after a resume, which can switch plan mode on but never off. The mode comes first, so that
-    /// a damaged plan can't leave it off either.
+    /// Loads the session's plan and mode. Call it after a resume.
+    ///
+    /// This can switch plan mode on but never off, so a resume never removes the read-only
+    /// protection. The mode is set first, so that it is on even if the plan is damaged.
     pub async fn load_plan(&mut self) -> Result<()> {
         self.state.plan = None;
         if self.state.history.was_planning().await? {

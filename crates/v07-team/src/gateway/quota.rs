@@ -1,5 +1,6 @@
-//! Limits on tokens and on disk. They are counted by account: each guest has one, which also pays
-//! for their jobs, and so has each of the owner's jobs. The owner in person has no limits.
+//! Limits on tokens and on disk space. Use is counted by *account*. Each guest has one account,
+//! which also pays for that guest's jobs. Each of the owner's jobs has an account of its own. A
+//! message that the owner sends in person is charged to no account.
 
 use super::queue::Queue;
 use super::shared::Shared;
@@ -11,10 +12,12 @@ use workspace_files::Change;
 use workspace_files::resources::disk_use;
 
 const MEGABYTE: u64 = 1_000_000;
-/// Of a guest chat's stored sessions. Resuming one reads all of it.
+/// The most that a guest chat's stored sessions may take together. There is a limit because
+/// resuming a session reads all of it.
 const MAX_SESSION_MEGABYTES: u64 = 20;
-/// These are read again for many commands, so they are kept small.
+/// The files in these folders are read again for many commands, so a guest must keep them small.
 const SETTINGS_FOLDERS: [&str; 2] = [".agents", ".claude"];
+/// The most that the `SETTINGS_FOLDERS` of one chat may hold together.
 const MAX_SETTINGS_BYTES: u64 = MEGABYTE / 2;
 
 /// In a group, each turn is charged to whoever began it.
@@ -46,7 +49,7 @@ impl Quota for Queue {
 }
 
 impl Shared {
-    /// `None` for the owner in person.
+    /// The name of the account that pays for `item`. It is `None` if the owner sent it in person.
     pub fn account(&self, item: &InboxItem) -> Option<String> {
         let message = &item.message;
         if self.settings.is_from_owner(message) {
@@ -55,6 +58,7 @@ impl Shared {
         Some(format!("{}:{}", message.chat.platform, message.sender))
     }
 
+    /// Fails if `account` has used all of today's tokens. The tokens of running turns count too.
     pub fn check_daily_tokens(&self, account: &str) -> Result<()> {
         let limit = self.settings.daily_tokens;
         let unsaved = self
@@ -72,10 +76,13 @@ impl Shared {
         Ok(())
     }
 
-    /// A guest can start any number of groups, so all the folders that they write in count.
+    /// Fails if `change` would take a guest over a limit on disk space. A guest can start any
+    /// number of groups, each with its own folder, so all the folders that they have written in
+    /// count.
     async fn check_files(&self, account: String, change: &Change) -> Result<()> {
         if change.growth() == 0 {
-            return Ok(()); // this is how a guest makes room
+            // A change that adds no bytes is always allowed, so that a guest can make room.
+            return Ok(());
         }
         let root = change.workspace().root();
         let path = change.path().to_lowercase();
@@ -106,7 +113,7 @@ impl Shared {
     }
 }
 
-/// `store` is a guest chat's.
+/// Fails if a guest chat's sessions have reached their size limit. `store` must be that chat's.
 pub async fn check_sessions(store: &Store) -> Result<()> {
     let bytes = store.run(|store| store.message_bytes()).await?;
     ensure!(

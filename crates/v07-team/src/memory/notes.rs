@@ -5,9 +5,10 @@ use anyhow::Result;
 use common::{Kind, Message};
 use std::collections::HashSet;
 
-/// Adds to `message` the notes that fit it, unless the model can already see them.
+/// Adds the relevant project notes to `message`, except those that the model can already see.
 pub async fn recall(message: &mut Message, session: &Session) -> Result<()> {
-    // Only our own parts count. A file or a page that quotes a note can't keep it from being sent.
+    // Only parts of the kind `Notes` are searched. So a file or a page that quotes a note can't
+    // prevent that note from being sent.
     let mut in_view = HashSet::new();
     for part in session.iter().flat_map(|message| &message.parts) {
         if part.kind == Kind::Notes {

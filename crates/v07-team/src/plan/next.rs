@@ -3,13 +3,18 @@
 use crate::ending::Ending;
 use common::Message;
 
+/// The piece of work that `plan::drive` does next.
 pub enum Next {
-    /// With the user's request or feedback.
+    /// Let the model read and propose a plan. The message is the user's request or feedback.
     Explore(Box<Message>),
+    /// Show the plan, and ask the user whether to run it.
     Review,
+    /// Carry out the next step.
     Step,
-    /// From a step that failed.
+    /// Ask the user what to do about a step that has failed.
     Recover,
+    /// Let the model review the finished work.
     Reflect,
+    /// Stop working on the plan, and return this ending to the caller.
     Leave(Ending),
 }

@@ -1,4 +1,5 @@
-//! The plan in words. The summary is written from the record, never by the model.
+//! Writes a plan as text, for the user and for the model. The final summary is made from the stored
+//! record and not by the model, which could claim work that it has not done.
 
 use crate::frontend::Event;
 use crate::state::State;
@@ -9,13 +10,15 @@ use anyhow::Result;
 use text::one_line;
 
 impl Plan {
-    /// The whole plan: steps to come in full, and the others by their outcome.
+    /// Describes the whole plan. Settled steps show their outcome, and the remaining steps show
+    /// their instructions.
     pub fn describe(&self) -> String {
         let steps = (0..self.steps.len()).map(|at| self.describe_step(at));
         self.preface() + &steps.collect::<String>()
     }
 
-    /// For a step: all that it needs, even if compaction has taken the rest, and nothing to come.
+    /// Describes the plan up to and including the current step. The model then has what it needs
+    /// even after a compaction. Later steps are left out, so that it does not start on them.
     pub fn briefing(&self) -> String {
         self.preface()
             + (0..=self.next)
@@ -24,10 +27,12 @@ impl Plan {
                 .trim_end()
     }
 
+    /// Names the current step, as in "Step 2 of 5".
     pub fn heading(&self) -> String {
         format!("Step {} of {}", self.next + 1, self.steps.len())
     }
 
+    /// Returns the lines that come before the steps: the goal and the assumptions.
     fn preface(&self) -> String {
         let assumptions = self
             .assumptions
@@ -36,6 +41,7 @@ impl Plan {
         format!("Goal: {}\n{}", self.goal, assumptions.collect::<String>())
     }
 
+    /// Describes the step at position `at`, which counts from 0.
     fn describe_step(&self, at: usize) -> String {
         let Step {
             title,
@@ -48,10 +54,12 @@ impl Plan {
             lines.extend(self.steps[at].instructions());
         }
         if *status != Status::Pending || !note.is_empty() {
-            // Ten whole notes would fill a small window.
+            // Ten whole notes would fill a small window. So a note is shortened if its step is more
+            // than two steps before the current one.
             let room = if at + 2 < self.next { 100 } else { usize::MAX };
             lines.push(format!("{status}: {}", one_line(note, room)));
         }
+        // Every line after the title is indented, including the lines inside a step's detail.
         lines.join("\n").replace('\n', "\n   ") + "\n"
     }
 }

@@ -1,4 +1,5 @@
-//! Deciding: the model looks and proposes, and the user says yes or no.
+//! Decides what to do. The model reads and proposes a plan, and the user accepts, changes or
+//! cancels it.
 
 use super::next::Next;
 use super::part::finish_part;
@@ -12,23 +13,28 @@ use crate::{hints, question};
 use anyhow::Result;
 use common::{Kind, Message};
 
-/// It goes with the message, because the system prompt must not change.
+/// The instructions for plan mode. They are added to the user's message, because a change to the
+/// system prompt would make the provider's cache useless.
 const EXPLORE: &str = include_str!("explore.md");
+/// Tells the user what they approve when they accept a plan.
 pub const TERMS: &str = "Accepting approves write_file and edit_file for as long as this plan runs.\n\
                          Commands keep their usual rules.";
 pub const WHAT_SHOULD_CHANGE: &str = "What should change?";
 
-/// One turn in plan mode. It ends with a plan, or else like any other turn.
+/// Runs one turn in plan mode. If the model submits a plan, the user reviews it next. Otherwise the
+/// turn ends like any other.
 pub async fn explore(mut request: Message, state: &mut State) -> Result<Next> {
     state.set_planning(true);
     state.history.save().await?;
-    state.save_plan().await?; // so that a crash can't switch plan mode off
+    // The mode is stored before the turn starts, so that it is still on after a crash.
+    state.save_plan().await?;
 
     request.add(Kind::Instructions, EXPLORE);
     let mut turn = Turn::new(state);
     let result = hints::run(request, state, &mut turn).await;
     let Some(Handback::Plan(new)) = turn.handback.take() else {
-        let ending = turn.finish(&result, state).await; // a plain answer, or a limit
+        // There is no plan. The model has given a plain answer, or the turn was stopped.
+        let ending = turn.finish(&result, state).await;
         mention_plan(state);
         return Ok(Next::Leave(ending));
     };
@@ -38,7 +44,8 @@ pub async fn explore(mut request: Message, state: &mut State) -> Result<Next> {
     Ok(Next::Review)
 }
 
-/// A plan that is not accepted is being revised. An accepted one gives way.
+/// Makes `new` the session's plan. If the session has a plan that is not accepted, `new` is a
+/// revision of it. If it has an accepted plan, `new` replaces that plan and the user is warned.
 fn adopt(new: Plan, state: &mut State) {
     match &mut state.plan {
         Some(old) if !old.accepted => old.revise(new),
@@ -60,7 +67,8 @@ pub fn mention_plan(state: &State) {
     }
 }
 
-/// The answer comes from the frontend. Nothing in the history is read here.
+/// Shows the plan, and asks the user whether to run it. The answer comes from the frontend and
+/// never from the history, so the model can't accept its own plan.
 pub async fn review(state: &mut State) -> Result<Next> {
     let plan = state.current_plan()?.clone();
     state.frontend.show(Event::Proposed(&plan));
@@ -94,6 +102,7 @@ pub async fn review(state: &mut State) -> Result<Next> {
     }
 }
 
+/// Asks whether to start the plan, or whether to continue it if it is already accepted.
 fn question_about(plan: &Plan) -> Question {
     let text = if !plan.accepted {
         "Run this plan?".to_owned()
@@ -105,7 +114,8 @@ fn question_about(plan: &Plan) -> Question {
     Question::new(&text, &[Choice::Accept, Choice::Modify, Choice::Cancel])
 }
 
-/// Sends the plan back to the model, with the `reason`. Whatever comes back has to be accepted again.
+/// Sends the plan back to the model with the `reason` for changing it. The user must accept the
+/// revised plan before it runs.
 pub fn replan(mut reason: Message, state: &mut State) -> Result<Next> {
     let plan = state.current_plan()?;
     plan.accepted = false;
@@ -114,6 +124,7 @@ pub fn replan(mut reason: Message, state: &mut State) -> Result<Next> {
     Ok(Next::Explore(reason.into()))
 }
 
+/// Marks the plan as accepted, and switches plan mode off so that the steps can change files.
 async fn accept(state: &mut State) -> Result<Next> {
     let messages = state.history.stored_length().await?;
     if state.is_planning() {
@@ -122,6 +133,7 @@ async fn accept(state: &mut State) -> Result<Next> {
     }
     let plan = state.current_plan()?;
     plan.accepted = true;
+    // A plan that is accepted again keeps its first position, so its summary covers all its work.
     plan.first_message.get_or_insert(messages);
     Ok(Next::Step)
 }

@@ -1,15 +1,17 @@
-//! Finding stored sessions again, by age or by id.
+//! Finds stored sessions by age or by id, and reads their messages.
 
 use super::{Person, Store};
 use anyhow::{Context, Result, bail};
 use common::Message;
 use database::{Lock, sort_into_parts};
 
+/// The error for a stored message whose JSON can't be parsed.
 pub const DAMAGED: &str =
     "a stored message is damaged; restore a copy of the database, or start anew";
 
 impl Store {
-    /// The newest first: id, when last used, title.
+    /// Returns up to `limit` of this workspace's sessions, the newest first. Each tuple holds the
+    /// id, the local time of the last use, and the title.
     pub fn sessions(&self, limit: u32) -> Result<Vec<(String, String, String)>> {
         self.db.rows(
             "SELECT id, strftime('%F %R', updated, 'unixepoch', 'localtime'), title FROM sessions
@@ -18,22 +20,24 @@ impl Store {
         )
     }
 
-    /// The latest session that was not for a single task.
+    /// Returns the id of this workspace's latest session that was not for a single task.
     pub fn last_chat(&self) -> Result<Option<String>> {
         let sql = "SELECT id FROM sessions WHERE workspace = ? AND id NOT IN one_offs
             ORDER BY updated DESC LIMIT 1";
         Ok(self.db.rows(sql, [&self.workspace])?.pop().map(|(id,)| id))
     }
 
-    /// From now on, `--continue` at a terminal finds this session.
+    /// Stops treating the session as a single task, so that `--continue` at a terminal can find it.
     pub fn count_as_chat(&self, id: &str) -> Result<()> {
         self.db
             .execute("DELETE FROM one_offs WHERE session = ?", [id])?;
         Ok(())
     }
 
-    /// The id of the one session in this workspace that starts with `prefix`.
+    /// Returns the id of the one session in this workspace that starts with `prefix`.
     pub fn find_session(&self, prefix: &str) -> Result<String> {
+        // `~` sorts after every character of an id, so `BETWEEN` selects the ids with this prefix.
+        // This workspace's sessions come first, and two rows are enough to see if several match.
         let found: Vec<(String, String)> = self.db.rows(
             "SELECT id, workspace FROM sessions WHERE id BETWEEN ?1 AND ?1 || '~'
              AND (workspace = ?2 OR ?3) -- a guest must not even hear of another's
@@ -57,7 +61,7 @@ impl Store {
         }
     }
 
-    /// A session's original messages, from after the row `after`.
+    /// Returns a session's original messages whose row ids are above `after`. Pass 0 to get all.
     pub fn messages(&self, session: &str, after: i64) -> Result<Vec<Message>> {
         let sql = "SELECT json FROM messages WHERE session = ? AND id > ? ORDER BY id";
         let rows: Vec<(String,)> = self.db.rows(sql, (session, after))?;
@@ -65,11 +69,12 @@ impl Store {
         for (json,) in &rows {
             messages.push(serde_json::from_str(json).context(DAMAGED)?);
         }
-        sort_into_parts(&mut messages); // an earlier release stored each as one text
+        // A stored message may be one undivided text. This divides such a message into its parts.
+        sort_into_parts(&mut messages);
         Ok(messages)
     }
 
-    /// Takes the lock that keeps a session to one process.
+    /// Takes the session's lock, so that only one process at a time has the session open.
     pub fn lock(&self, id: &str) -> Result<Lock> {
         let lock = self.db.lock(id)?;
         lock.with_context(|| {

@@ -1,17 +1,21 @@
-//! What a chat has beside its messages: its sessions, and the reports of its jobs.
+//! Stores which sessions a chat has, and what its jobs have reported.
 
 use super::{Person, Store};
 use anyhow::Result;
 use channels::Chat;
 use text::clip;
 
-/// A chat that is never answered keeps only the latest report of this many jobs.
+/// How many reports a chat keeps until its model is given them. Only the latest report of each job
+/// is kept.
 const MAX_REPORTS: u32 = 5;
 const MAX_REPORT_BYTES: usize = 16 * 1024;
 
 impl Store {
+    /// Records that `chat` is now in `session`.
     pub fn set_session(&self, chat: &Chat, session: &str) -> Result<()> {
         let row = (self.name_of(chat), serde_json::to_string(chat)?, session);
+        // `REPLACE` deletes the chat's old row and inserts a new one, so the chat that was used
+        // last has the highest id.
         self.db.execute(
             "REPLACE INTO chats (name, json, session) VALUES (?, ?, ?)",
             row,
@@ -21,8 +25,8 @@ impl Store {
 
     /// The session that `chat` was last in, in this workspace, if that is stored.
     pub fn session_of(&self, chat: &Chat) -> Result<Option<String>> {
-        // Users still have rows that an older build of this program wrote, with no workspace in the
-        // name.
+        // A row's name may lack the workspace, so both forms of the name are tried. The inner query
+        // picks the newer row, and the outer query checks that its session is in this workspace.
         let sql = "SELECT id FROM sessions WHERE workspace = ? AND id = (
             SELECT session FROM chats WHERE name IN (?, ?) ORDER BY id DESC LIMIT 1)";
         let found = self
@@ -31,7 +35,9 @@ impl Store {
         Ok(found.into_iter().next().map(|(id,)| id))
     }
 
-    /// The owner's chats work wherever the gateway is started, and have a session in each place.
+    /// The key of `chat` in the table `chats`. Seen from the owner's store it includes the
+    /// workspace, because the owner's chats have a separate session in each folder where the
+    /// gateway is started.
     fn name_of(&self, chat: &Chat) -> String {
         let is_owners = self.person == Person::Owner;
         if is_owners {
@@ -41,7 +47,7 @@ impl Store {
         }
     }
 
-    /// The one that was last used comes first.
+    /// All the chats that have been used, latest first. A row that can't be read is skipped.
     pub fn chats(&self) -> Result<Vec<Chat>> {
         let rows: Vec<(String,)> = self
             .db
@@ -52,9 +58,11 @@ impl Store {
             .collect())
     }
 
-    /// The page's conversations that an older build of this program stored without their folders,
-    /// each with its workspace.
+    /// The conversations on the browser page whose key has no workspace in it. Each comes with the
+    /// workspace of its session.
     pub fn old_page_chats(&self) -> Result<Vec<(Chat, String)>> {
+        // `->>` reads a field of the JSON. A key that includes a workspace has spaces in it, so
+        // `NOT GLOB '* *'` leaves those rows out.
         let sql =
             "SELECT json ->> 'id', workspace FROM chats JOIN sessions ON sessions.id = session
             WHERE name GLOB 'browser:*' AND name NOT GLOB '* *'";
@@ -65,7 +73,8 @@ impl Store {
             .collect())
     }
 
-    /// A session belongs to the last conversation on the page that has written in it.
+    /// Records that `session` belongs to `chat`, a conversation on the browser page. A session
+    /// belongs only to the last conversation that has written in it.
     pub fn add_page_session(&self, chat: &Chat, session: &str) -> Result<()> {
         self.db.execute(
             "REPLACE INTO page_sessions VALUES (?, ?)",
@@ -74,6 +83,7 @@ impl Store {
         Ok(())
     }
 
+    /// The ids of the sessions that belong to `chat`, a conversation on the browser page.
     pub fn page_sessions(&self, chat: &Chat) -> Result<Vec<String>> {
         let sql = "SELECT session FROM page_sessions WHERE chat = ?";
         Ok(self
@@ -84,7 +94,8 @@ impl Store {
             .collect())
     }
 
-    /// Removes all that could lead to a new message in `chat`. Its sessions stay.
+    /// Deletes the chat's jobs, its reports and its rows in `chats`, so that nothing can lead to a
+    /// new message in it. Its sessions stay.
     pub fn forget_chat(&self, chat: &Chat) -> Result<()> {
         for job in self.jobs()? {
             if job
@@ -102,6 +113,7 @@ impl Store {
         self.clear_reports(chat)
     }
 
+    /// Deletes the record of which sessions belong to `chat`, but not the sessions themselves.
     pub fn forget_page_sessions(&self, chat: &Chat) -> Result<()> {
         self.db.execute(
             "DELETE FROM page_sessions WHERE chat = ?",
@@ -110,18 +122,20 @@ impl Store {
         Ok(())
     }
 
+    /// Stores what a job has said in `chat`, in place of any earlier report of the same job.
     pub fn add_report(&self, chat: &Chat, job: i64, text: &str) -> Result<()> {
         let chat = chat.to_string();
         let sql = "REPLACE INTO reports (chat, job, text) VALUES (?, ?, ?)";
         self.db
             .execute(sql, (&chat, job, clip(text, MAX_REPORT_BYTES).to_string()))?;
+        // `OFFSET` skips the newest `MAX_REPORTS` rows, and `LIMIT -1` selects all the older ones.
         let sql = "DELETE FROM reports WHERE id IN (
             SELECT id FROM reports WHERE chat = ? ORDER BY id DESC LIMIT -1 OFFSET ?)";
         self.db.execute(sql, (&chat, MAX_REPORTS))?;
         Ok(())
     }
 
-    /// Each job's number and what it said, the oldest first.
+    /// The chat's reports, oldest first. Each is a job's number and what that job said.
     pub fn reports(&self, chat: &Chat) -> Result<Vec<(i64, String)>> {
         self.db.rows(
             "SELECT job, text FROM reports WHERE chat = ? ORDER BY id",
@@ -136,6 +150,8 @@ impl Store {
     }
 }
 
+/// The migrations for this file's tables and for those of `usage`. The table `chats` itself is made
+/// in `inbox`.
 pub const TABLES: &[&str] = &["
     -- Every session of a conversation on the page, so that deleting it can take them all.
     CREATE TABLE page_sessions (session TEXT PRIMARY KEY, chat TEXT NOT NULL) WITHOUT ROWID;

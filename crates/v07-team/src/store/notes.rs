@@ -1,9 +1,9 @@
-//! Facts that outlive a conversation. There are three tiers, by how long a fact stays true:
+//! Stores notes, which are facts that outlive a conversation. The agent has three kinds of memory:
 //!
 //! * Working memory is the `Turn`. It ends with the turn, and is not stored.
 //! * Profile notes are about the user, and enter the system prompt when a session starts.
 //! * Project notes are about the workspace. The most relevant come with each message, because
-//!   changing the system prompt would throw away the provider's cache.
+//!   changing the system prompt would make the provider's cache useless.
 
 use super::Store;
 use anyhow::{Context, Result, bail, ensure};
@@ -11,10 +11,15 @@ use database::search;
 use std::collections::HashSet;
 
 const MAX_NOTE_CHARS: usize = 500;
-/// For the profile, and again for the project notes that come with one message.
+/// The most that the profile notes may take of the system prompt. The project notes that come with
+/// one message have the same limit.
 const MAX_PROMPT_BYTES: usize = 3000;
+/// How many project notes `recall` chooses: at most 5 matches, and at least 3 notes if there are
+/// that many.
 const RECALLED: std::ops::RangeInclusive<usize> = 3..=5;
+/// The heading for the newest notes, when a search has matched none.
 const NO_MATCH: &str = "No note has those words. The newest are:";
+/// Follows the profile notes, to tell the model how to correct one.
 const TO_CORRECT: &str =
     "If the user's message changes one of these, call memory_save with its number as `replaces`.";
 
@@ -22,14 +27,19 @@ const TO_CORRECT: &str =
 #[derive(Clone)]
 pub struct NewNote {
     pub text: String,
+    /// Whether the note is about the user. Otherwise it is about the project.
     pub is_profile: bool,
+    /// Why the model thinks that the note will stay true.
     pub reason: String,
+    /// The id of the session in which the note was written.
     pub session: String,
+    /// The id of the note that this one corrects. That note is deleted when this one is saved.
     pub replaces: Option<i64>,
 }
 
 impl Store {
-    /// Refuses what should not be saved, and otherwise shows exactly what would be.
+    /// Returns the preview that shows the user exactly what would be saved. Fails if the note is
+    /// empty, has no reason, is too long, or repeats a stored note.
     pub fn preview_note(&self, new: &NewNote) -> Result<String> {
         let NewNote { text, reason, .. } = new;
         ensure!(!gist(text).is_empty(), "not saved: `text` is empty.");
@@ -43,7 +53,9 @@ impl Store {
                 .all(|it| it.chars().count() <= MAX_NOTE_CHARS),
             "not saved: `text` and `reason` may have {MAX_NOTE_CHARS} characters each. Shorten it."
         );
-        // The note that is replaced may have the same gist, so long as something changes.
+        // Look for a note with the same gist, in the profile (`?5`) or where the new note will go
+        // (`?1`). The note that is being replaced (`?3`) counts only if neither its place nor its
+        // text would change.
         let same: Vec<(i64,)> = self.db.rows(
             "SELECT id FROM notes WHERE workspace IN (?5, ?1) AND gist = ?2
              AND (id IS NOT ?3 OR workspace = ?1 AND text = ?4)",
@@ -58,17 +70,20 @@ impl Store {
         if let Some((id,)) = same.first() {
             bail!("not saved: note {id} already says this. Nothing more to do.");
         }
+        // `transpose` turns an `Option<Result>` into a `Result<Option>`, so that `?` can be used.
         let old = new.replaces.map(|id| self.note(id)).transpose()?;
         let old = old.map_or(String::new(), |old| format!("- {old}\n"));
         let scope = if new.is_profile { "profile" } else { "project" };
         Ok(format!("{scope} note, because: {reason}\n{old}+ {text}"))
     }
 
-    /// Returns the note's id.
+    /// Stores the note, deletes any note that it replaces, and returns the new note's id.
     pub fn save_note(&self, new: &NewNote) -> Result<i64> {
         self.db.transaction(|| {
-            self.preview_note(new)?; // another process may have been at work while the user read
-            // A project note that is saved again for the profile moves there.
+            // Check again, because another process may have changed the notes since the preview.
+            self.preview_note(new)?;
+            // Delete the replaced note, and any project note with the same gist. So a project note
+            // that is saved again as a profile note moves to the profile.
             let sql = "DELETE FROM notes WHERE id = ? OR workspace = ? AND gist = ?";
             self.db
                 .execute(sql, (new.replaces, &self.workspace, gist(&new.text)))?;
@@ -88,14 +103,15 @@ impl Store {
         })
     }
 
-    /// Returns the note's text.
+    /// Deletes a note, and returns its text.
     pub fn forget_note(&self, id: i64) -> Result<String> {
         let text = self.note(id)?;
         self.db.execute("DELETE FROM notes WHERE id = ?", [id])?;
         Ok(text)
     }
 
-    /// Each note's id, its text, and where it came from.
+    /// Returns the id, the text and the origin of each note. The profile notes come first, and then
+    /// the notes of this workspace.
     pub fn notes(&self) -> Result<Vec<(i64, String, String)>> {
         self.db.rows(
             "SELECT id, text, format('%s, %s, from session %s', iif(workspace = ?1, 'profile',
@@ -105,9 +121,11 @@ impl Store {
         )
     }
 
+    /// Returns a line for each profile or project note that best matches `words`.
     pub fn search_notes(&self, words: &str) -> Result<Vec<String>> {
         let hits = self.matching_notes(words, [&self.profile_key(), &self.workspace], 8)?;
-        // "Which city?" shares no word with "Lives in Ghent", so a miss brings the newest.
+        // "Which city?" shares no word with "Lives in Ghent". So if nothing matches, the newest
+        // notes are returned instead.
         let newest = [
             self.newest_notes(&self.profile_key(), 3)?,
             self.newest_notes(&self.workspace, 3)?,
@@ -119,7 +137,8 @@ impl Store {
         Ok(hits)
     }
 
-    /// The profile's part of the system prompt.
+    /// Returns the profile notes as text for the system prompt. If not all fit, the newest are
+    /// kept.
     pub fn profile(&self) -> Result<String> {
         let all = self.newest_notes(&self.profile_key(), 200)?;
         let shown = within_share(&all);
@@ -137,8 +156,8 @@ impl Store {
         })
     }
 
-    /// The project notes to send with `text`: the best matches, made up with the newest, less
-    /// those that are `in_view` already.
+    /// Returns the project notes to send with `text`. They are the best matches, and the newest
+    /// notes are added if there are too few. Notes that are already `in_view` are left out.
     pub fn recall(&self, text: &str, in_view: &HashSet<String>) -> Result<Option<String>> {
         let mut notes = self.matching_notes(text, [&self.workspace; 2], *RECALLED.end())?;
         for note in self.newest_notes(&self.workspace, *RECALLED.start() as u32)? {
@@ -151,7 +170,10 @@ impl Store {
         Ok((!notes.is_empty()).then(|| format!("Notes about this project:\n{notes}")))
     }
 
+    /// Returns a line for each note that best matches `words`. Only notes whose `workspace` column
+    /// is one of `homes` are searched.
     fn matching_notes(&self, words: &str, homes: [&str; 2], limit: usize) -> Result<Vec<String>> {
+        // `note_index(?)` searches the full-text index, and `rank` puts the best match first.
         let sql = "SELECT id, format('- (note %d) %s', id, notes.text)
             FROM note_index(?) i CROSS JOIN notes ON id = i.rowid
             WHERE workspace IN (?, ?) ORDER BY rank LIMIT 8";
@@ -160,6 +182,7 @@ impl Store {
         })
     }
 
+    /// Returns a line for each of the newest notes whose `workspace` column is `home`.
     fn newest_notes(&self, home: &str, limit: u32) -> Result<Vec<String>> {
         let sql = "SELECT format('- (note %d) %s', id, text) FROM notes WHERE workspace = ?
             ORDER BY id DESC LIMIT ?";
@@ -171,6 +194,8 @@ impl Store {
             .collect())
     }
 
+    /// Returns the text of a note, with a label if it is a profile note. Fails unless the note is
+    /// in the profile or in this workspace.
     fn note(&self, id: i64) -> Result<String> {
         let sql = "SELECT text || iif(workspace = ?2, ' (profile)', '') FROM notes
             WHERE id = ?1 AND workspace IN (?2, ?3)";
@@ -183,7 +208,7 @@ impl Store {
         Ok(text)
     }
 
-    /// What goes in the note's `workspace` column.
+    /// Returns the value for the note's `workspace` column.
     fn home_of(&self, new: &NewNote) -> String {
         if new.is_profile {
             self.profile_key()
@@ -193,7 +218,8 @@ impl Store {
     }
 }
 
-/// Case, spacing and the full stop don't make a fact new.
+/// Returns the form of a note that is compared to find duplicates. It ignores case, spaces, and
+/// full stops or exclamation marks at the end.
 fn gist(text: &str) -> String {
     text.to_lowercase()
         .trim_end_matches(['.', '。', '!', '！'])
@@ -201,10 +227,11 @@ fn gist(text: &str) -> String {
         .collect()
 }
 
-/// As many of the first notes as fit in `MAX_PROMPT_BYTES`.
+/// Returns as many of the first notes as fit in `MAX_PROMPT_BYTES`.
 fn within_share(notes: &[String]) -> &[String] {
     let mut bytes = 0;
     let fitting = notes.iter().take_while(|note| {
+        // Each note needs one more byte for its newline.
         bytes += note.len() + 1;
         bytes <= MAX_PROMPT_BYTES
     });

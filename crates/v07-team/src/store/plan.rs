@@ -1,43 +1,52 @@
-//! The plan is stored beside the transcript, never in it. A transcript gets compacted, and the
-//! model can write anything there, "the user has accepted" included.
+//! Stores a session's plan in a table of its own, and not among the messages. Messages get
+//! compacted, and the model can write anything in them, even "the user has accepted".
 
 use super::session::Session;
 use crate::step::{Status, Step, Verdict};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-/// This is stored as JSON, so a new field needs a default.
+/// A plan, and how far the work on it has got.
+///
+/// Plans are stored as JSON. A new field needs a default, so that stored plans can still be read.
 #[derive(Clone, Default, Deserialize, Serialize)]
 pub struct Plan {
     pub goal: String,
+    /// What the model has assumed where the request was not clear.
     pub assumptions: Vec<String>,
     pub steps: Vec<Step>,
+    /// Whether the user has accepted the plan. It becomes false when the plan is sent back for
+    /// changes.
     pub accepted: bool,
-    /// The steps before this one are settled.
+    /// The position of the current step. All earlier steps are settled, and will not run again.
     pub next: usize,
-    /// How many messages the session had when the work began.
+    /// How many messages the session had when the plan was first accepted. It is `None` until then.
     pub first_message: Option<usize>,
-    /// What all its turns have used.
+    /// How many tokens all the plan's turns have used.
     pub tokens: usize,
 }
 
 impl Plan {
-    /// A revision replaces only the future. What was done, and what failed, stays on the record.
+    /// Replaces the remaining steps with those of `new`. The settled steps stay in the plan, and so
+    /// does a step that has just failed.
     pub fn revise(&mut self, new: Plan) {
         let failed = self
             .steps
             .get(self.next)
             .is_some_and(|step| step.status == Status::Failed);
+        // `usize::from(true)` is 1, so this moves past the failed step.
         self.next += usize::from(failed);
         self.steps.truncate(self.next);
         self.steps.extend(new.steps);
         self.assumptions = new.assumptions;
+        // Once work has begun, the goal stays the one that the user agreed to.
         if self.first_message.is_none() {
-            self.goal = new.goal; // once work has begun, it is judged by the goal that was agreed
+            self.goal = new.goal;
         }
     }
 
-    /// Gives the current step its verdict, and moves on if that settles it.
+    /// Gives the current step its verdict. Unless the step is pending or has failed, the following
+    /// step becomes the current one.
     pub fn record(&mut self, verdict: Verdict) {
         let step = &mut self.steps[self.next];
         step.status = verdict.status;
@@ -49,7 +58,8 @@ impl Plan {
 }
 
 impl Session {
-    /// A session in which nothing has been said has no row, and so no plan.
+    /// Stores the plan, and whether plan mode is on. This does nothing if the session is not stored
+    /// yet, because the plan's row must refer to the session's row.
     pub async fn save_plan(&self, is_planning: bool, plan: Option<&Plan>) -> Result<()> {
         if !self.is_stored() {
             return Ok(());
@@ -63,13 +73,15 @@ impl Session {
                 (&id, is_planning, &json),
             )?;
             if has_plan {
-                store.count_as_chat(&id)?; // `--continue` must find a plan that waits
+                // `--continue` must find a waiting plan, even in a session for a single task.
+                store.count_as_chat(&id)?;
             }
             Ok(())
         });
         saving.await
     }
 
+    /// Whether plan mode was on when `save_plan` last stored it.
     pub async fn was_planning(&self) -> Result<bool> {
         let id = self.id.clone();
         let sql = "SELECT planning FROM plans WHERE session = ?";
@@ -80,6 +92,7 @@ impl Session {
         Ok(rows.pop() == Some((true,)))
     }
 
+    /// Returns the session's unfinished plan, if it has one.
     pub async fn load_plan(&self) -> Result<Option<Plan>> {
         let id = self.id.clone();
         let sql = "SELECT json FROM plans WHERE session = ?";
@@ -94,6 +107,7 @@ impl Session {
     }
 }
 
+/// The migrations that make the table of plans. `Store::open` applies them.
 pub const TABLES: &[&str] = &["
     CREATE TABLE plans (
         session TEXT PRIMARY KEY REFERENCES sessions ON DELETE CASCADE,

@@ -1,4 +1,4 @@
-//! Finding what was said, in any session of this workspace.
+//! Searches the messages of all the sessions in this workspace.
 
 use super::Store;
 use anyhow::Result;
@@ -7,9 +7,14 @@ use database::search;
 use text::one_line;
 
 impl Store {
-    /// A line for each of the best matches. Only the newest 300 are ranked, so that a common word
-    /// stays quick in a large store.
+    /// Returns a line for each of the messages that best match `words`. `current` is the id of the
+    /// session that is searching. Only the newest 300 matches are ranked, so that a search for a
+    /// common word stays quick in a large store.
     pub fn search_messages(&self, words: &str, current: &str) -> Result<Vec<String>> {
+        // `message_index(?1)` searches SQLite's full-text index, and `rank` puts the best match
+        // first. `newest` holds the newest 300 matches. `question` is the user's latest message,
+        // which is left out because it probably contains the same words. `CROSS JOIN` makes SQLite
+        // read the tables in the order written, so that it starts from the index.
         let sql = "
             WITH newest AS (
                 SELECT m.id FROM message_index(?1) i CROSS JOIN messages m ON m.id = i.rowid
@@ -26,6 +31,7 @@ impl Store {
             WHERE i.rowid >= (SELECT min(id) FROM newest) AND s.workspace = ?2
                 AND m.id NOT IN question
             ORDER BY rank LIMIT 8";
+        // `find` runs the SQL with looser and looser queries, until it has enough rows.
         let found: Vec<String> = search::find(words, 8, |query| {
             self.db.rows(sql, (query, &self.workspace, current))
         })?;
@@ -36,15 +42,16 @@ impl Store {
     }
 }
 
-/// The words by which a search is to find `message`, which follows `view`.
+/// Returns the text to put in the search index for `message`. `view` holds the messages before it.
 pub fn searchable(message: &Message, view: &[Message]) -> String {
     match message.role {
         Role::System => return String::new(),
         Role::User => return message.main_text().to_owned(),
         Role::Assistant | Role::Tool => {}
     }
-    // Searches and their results are left out, or each would find the ones before it.
+    // Searches and their results are not indexed, or each search would find the earlier searches.
     let is_search = |call: &ToolCall| ["session_search", "memory_search"].contains(&&*call.name);
+    // A result holds only the id of its call, so the tool's name is looked up in the last reply.
     let is_this_search = |call: &ToolCall| call.id == message.call_id && is_search(call);
     let last_reply = view.iter().rfind(|earlier| earlier.role != Role::Tool);
     let answers_a_search = last_reply.is_some_and(|reply| reply.calls.iter().any(is_this_search));

@@ -1,13 +1,14 @@
-//! What a subagent may do. It never has more than its parent, and no file that defines one can add
-//! to that.
+//! What a subagent may do. It never has more grants than its parent, and the file that defines it
+//! can't add any.
 
 use super::definition::Definition;
 use crate::permissions::Grants;
 use crate::tool::Reach;
 use anyhow::{Result, ensure};
 
-/// A subagent can't make jobs or save notes, since its parent would not see those. Nor does it have
-/// `Control`, so it can neither speak for a plan nor start subagents of its own.
+/// The most that a subagent's tools may reach. It can't make jobs or save notes, since its parent
+/// would not see those. It also lacks `Control`, so it can't submit a plan, finish a step of one,
+/// or start subagents of its own.
 const FOR_A_SUBAGENT: &[Reach] = &[
     Reach::Nothing,
     Reach::Workspace,
@@ -17,10 +18,10 @@ const FOR_A_SUBAGENT: &[Reach] = &[
     Reach::Shell,
 ];
 
-/// `tool_names` are those of the parent's tools.
+/// Makes a subagent's grants from `parents`. `tool_names` are the names of the parent's tools.
 ///
-/// All that limits the parent is copied: its flags, its phase and its quota. The answers "always" and
-/// the allowed hosts are shared, so the user is not asked twice.
+/// Everything that limits the parent is copied: its flags, its phase and its quota. The answers
+/// "always" and the allowed hosts are shared, so the user is not asked twice.
 pub fn for_subagent(
     parents: &Grants,
     definition: &Definition,
@@ -28,6 +29,7 @@ pub fn for_subagent(
 ) -> Result<Grants> {
     let mut names = tool_names.to_vec();
     names.retain(|name| definition.allows(name));
+    // An empty list asks for no tools. A list that leaves the agent none is probably a mistake.
     let wants_tools = definition
         .tools
         .as_ref()

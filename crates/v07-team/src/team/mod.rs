@@ -1,13 +1,15 @@
-//! Give a piece of the work a context of its own. A *subagent* is the same loop again, on a fresh
-//! history, with its parent standing where the frontend stood.
+//! Subagents let the agent hand over a piece of work, so that its details stay out of the agent's
+//! own history. A *subagent* runs the same loop on a new history. The agent that starts it is its
+//! *parent*, and its events and questions go to the parent's frontend.
 //!
-//! * This file: what one conversation's subagents share.
-//! * `tool`: how the model starts a subagent. `routing`: how a plan does.
-//! * `subagent`: opening one, and running it.
-//! * `grants`: what it may do.
-//! * `relay`: its frontend.
-//! * `report`, `findings`: what its parent is told, even if it could not finish.
-//! * `roster`, `definition`, `tool_list`: the agents to choose from, and the file that defines one.
+//! * This file has what one conversation's subagents share.
+//! * `tool` lets the model start a subagent, and `routing` lets a plan start one.
+//! * `subagent` opens a subagent, and runs it.
+//! * `grants` says what a subagent may do.
+//! * `relay` is a subagent's frontend.
+//! * `report` and `findings` make what the parent is told, even if the subagent could not finish.
+//! * `roster` lists the agents to choose from. `definition` and `tool_list` read the file that
+//!   defines one.
 
 mod definition;
 mod findings;
@@ -48,7 +50,8 @@ pub struct Flags {
     pub max_agents: u8,
 }
 
-/// `App` implements this with its `open`. It makes the team, so the team can't name it in return.
+/// Opens the state of a new conversation, for a subagent. `App` implements this with its `open`.
+/// `App` makes the team, so this trait keeps the two modules from depending on each other.
 #[async_trait::async_trait(?Send)]
 pub trait Open {
     async fn open_state(
@@ -59,27 +62,32 @@ pub trait Open {
     ) -> Result<State>;
 }
 
-/// Each conversation has its own.
+/// What one conversation needs in order to start subagents. Each conversation has its own team.
 pub struct Team {
+    /// The agents to choose from.
     pub roster: Roster,
-    /// The tokens used so far, by agent.
+    /// The tokens that subagents have used so far, by the name of their agent.
     pub usage: RefCell<BTreeMap<String, Usage>>,
     app: Rc<dyn Open>,
+    /// How many subagents may work at the same time.
     max_agents: u8,
     /// The names of the parent's tools. A subagent gets some of these, and never any other.
     tool_names: Vec<String>,
-    /// These two are for a subagent's system prompt.
+    /// The skills, whose index goes into a subagent's system prompt.
     skills: Rc<Skills>,
+    /// The user's own files of rules, which also go into a subagent's system prompt.
     rule_files: Vec<PathBuf>,
-    /// It has a permit for each subagent that may be at work.
+    /// This has `max_agents` permits. A subagent holds one while it works.
     slots: Semaphore,
-    /// A subagent that can write holds this from its first step to its last.
+    /// A subagent that can write holds this lock from its first step to its last, so that two
+    /// subagents never change files at the same time.
     write_lock: Mutex<()>,
-    /// A subagent holds this while it asks the user something.
+    /// A subagent holds this lock while it asks the user something.
     question_lock: Rc<Mutex<()>>,
 }
 
 impl Team {
+    /// Makes the team for a conversation. `parents` has the tools that the conversation has so far.
     pub fn new(
         flags: &Flags,
         roster: Roster,
@@ -89,7 +97,9 @@ impl Team {
         app: Rc<dyn Open>,
     ) -> Rc<Self> {
         let mut tool_names = parents.names();
-        tool_names.push(activation::TOOL.to_owned()); // it is registered together with ours
+        // The tool that activates skills is not in `parents` yet. It is added after the team is
+        // made.
+        tool_names.push(activation::TOOL.to_owned());
         Rc::new(Self {
             roster,
             usage: RefCell::default(),

@@ -1,18 +1,22 @@
-//! A subagent's frontend is its parent's, with the subagent's name on all that passes through.
+//! A subagent has no user of its own. Its events and questions are passed to its parent's frontend,
+//! and most of them get the subagent's name added.
 
 use crate::frontend::{Answer, Event, Frontend, Question};
 use std::rc::Rc;
 use tasks::CancellationToken;
 use tokio::sync::Mutex;
 
+/// The frontend of one subagent.
 pub struct Relay {
-    /// The agent's name, and the subagent's number.
+    /// The agent's name and the subagent's number, such as `explorer 2`.
     pub name: String,
     pub parent: Rc<dyn Frontend>,
+    /// All the subagents of one conversation share this lock.
     pub question_lock: Rc<Mutex<()>>,
 }
 
-/// It has no inbox. What the user sends meanwhile waits for the parent's next step.
+/// A relay keeps the default `take_messages`, which returns nothing. So a message that the user
+/// sends meanwhile waits for the parent's next step.
 #[async_trait::async_trait(?Send)]
 impl Frontend for Relay {
     fn show(&self, event: Event) {
@@ -26,12 +30,12 @@ impl Frontend for Relay {
                 self.parent.show(Event::SubagentCalled(name, call, outcome))
             }
             Event::Spent(budget, _) => self.parent.show(Event::SubagentEnded(name, budget)),
-            // Its words are for its parent, which gets them in its report.
+            // The subagent's text is not shown to the user. Its parent gets the answer in a report.
             Event::Thinking(_) | Event::Content(_) | Event::Replied(_) | Event::Output(..) => {}
             Event::Answered(_) | Event::Stopped(_) | Event::Compacted { .. } => {}
-            // The user has had these from the parent, which has the same settings.
+            // The parent has the same settings, so the user has seen these notices already.
             Event::Info(_) | Event::Warning(_) => {}
-            // A change is shown, whoever makes it.
+            // Any other event is passed on unchanged, so the user sees the changes that it makes.
             other => self.parent.show(other),
         }
     }
@@ -53,6 +57,8 @@ impl Frontend for Relay {
 }
 
 impl Relay {
+    /// A copy of `question` with the subagent's name in front, so that the user knows who is
+    /// asking.
     fn signed(&self, question: &Question) -> Question {
         Question {
             text: format!("{}: {}", self.name, question.text),

@@ -1,4 +1,5 @@
-//! A plan on the screen, and its two questions at the keyboard.
+//! Shows a plan in the terminal, and asks the user whether to run it and what to do when a step
+//! fails.
 
 use crate::frontend::{Answer, Choice, Question};
 use crate::plan::review::{TERMS, WHAT_SHOULD_CHANGE};
@@ -7,11 +8,13 @@ use crate::store::plan::Plan;
 use repl::{Picked, User};
 use term::{Mark, Style};
 
+/// Shows the whole plan, and what the user approves by accepting it.
 pub fn show_proposal(plan: &Plan) {
     term::line(Style::Plain, &format!("\n{}", plan.describe()));
     term::line(Style::Warn, TERMS);
 }
 
+/// Announces the step that is starting, and shows all the steps as a checklist.
 pub fn show_step(plan: &Plan) {
     let title = &plan.steps[plan.next].title;
     term::line(
@@ -26,6 +29,7 @@ pub fn show_step(plan: &Plan) {
     );
 }
 
+/// Returns the mark and the text of a step's line in the checklist.
 fn item(step: &Step, is_current: bool) -> (Mark, String) {
     let title = step.title.clone();
     if is_current {
@@ -40,6 +44,7 @@ fn item(step: &Step, is_current: bool) -> (Mark, String) {
     }
 }
 
+/// Removes the checklist, and shows how the current step has ended.
 pub fn show_verdict(plan: &Plan, Verdict { status, note }: &Verdict) {
     term::checklist([]);
     let style = if *status == Status::Failed {
@@ -50,6 +55,7 @@ pub fn show_verdict(plan: &Plan, Verdict { status, note }: &Verdict) {
     term::line(style, &format!("{}, {status}: {note}", plan.heading()));
 }
 
+/// Removes the checklist, and tells the user how to continue the plan.
 pub fn show_pause() {
     term::checklist([]);
     term::line(
@@ -58,7 +64,8 @@ pub fn show_pause() {
     );
 }
 
-/// Asks for one of the question's choices, each of which has a key.
+/// Asks the user to pick one of the question's choices. If they choose to modify the plan, this
+/// also asks what should change.
 pub async fn ask(question: &Question, user: &dyn User) -> Answer {
     match user.choose(&question.text, &question.words()).await {
         Picked::Chosen(word, _) if word == Choice::Modify.word() => {

@@ -1,4 +1,4 @@
-//! What the servers give, and what it costs.
+//! `/mcp`, which shows the servers' tools, and how many tokens they cost.
 
 use crate::conversation::Conversation;
 use crate::mcp::names::is_mcp;
@@ -11,6 +11,7 @@ use std::slice::from_ref;
 use text::one_line;
 
 impl Conversation {
+    /// Handles `/mcp`. It lists each server with its state, followed by that server's tools.
     pub fn list_servers(&self) -> Response {
         if self.servers.is_empty() {
             return Response::text("There are no MCP servers here. --mcp FILE adds some.");
@@ -34,6 +35,7 @@ impl Conversation {
         }
     }
 
+    /// Describes the size of a tool's schema, its risk, and why it is switched off if it is.
     fn describe_tool(&self, tool: &Tool) -> String {
         let risk = format!("{:?}", tool.risk).to_lowercase();
         let facts = format!("{} tokens, {risk}", tokens(from_ref(&tool.spec)));
@@ -43,8 +45,10 @@ impl Conversation {
         }
     }
 
+    /// Says how many tokens the servers' tools add to each request.
     fn describe_cost(&self) -> String {
         let registry = &self.state.registry;
+        // `load_tool` and `call_tool` count too, because they are sent in place of the schemas.
         let is_for_servers = |spec: &ToolSpec| {
             let tool = registry.find(&spec.name, &self.state.grants);
             is_mcp(&spec.name) || tool.is_ok_and(|tool| tool.leads_to_others)

@@ -83,7 +83,8 @@ pub const MODEL_COMMANDS: &[&str] = &["/compact", "/skill", "/plan", "/agent"];
 
 impl Conversation {
     /// `argument` is all that follows the name. It may be empty.
-    /// A command that starts a turn also needs the whole `line`, which may have piped input with it.
+    /// A command that starts a turn also needs the whole `line`, which may have piped input with
+    /// it.
     pub async fn run_command(
         &mut self,
         name: &str,

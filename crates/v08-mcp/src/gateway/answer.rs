@@ -1,4 +1,4 @@
-//! What becomes of one item, once it is its turn.
+//! Handles one item, after the worker has taken it from the queue.
 
 use super::open::open;
 use super::queue::{Queue, Queues, close_queues};
@@ -15,7 +15,8 @@ use common::Request;
 use std::rc::Rc;
 use text::one_line;
 
-/// Opens the queue's `conversation` if it is not open.
+/// Checks that `item` may run, gives it to the conversation, and returns the response. If
+/// `conversation` is `None`, it is opened first, and stays open for the next item.
 pub async fn answer(
     item: &InboxItem,
     conversation: &mut Option<Conversation>,
@@ -27,9 +28,9 @@ pub async fn answer(
     if queue.job.is_some() && store.was_cancelled(item)? {
         return Ok(Response::text(""));
     }
-    // The gateway may have been restarted in another folder, where the message would mean something
-    // else. It is never run there: if it had started, we report the interruption, and otherwise we
-    // refuse it.
+    // The gateway may have been restarted in another folder, where the owner's message would mean
+    // something else. The message is never run there. If it had started, we report the
+    // interruption, and otherwise we refuse it.
     let folder = item.workspace.as_ref().unwrap_or(&store.workspace);
     if queue.is_owner_chat() && queue.job.is_none() && *folder != store.workspace {
         ensure!(
@@ -49,7 +50,8 @@ pub async fn answer(
         return Ok(refuse(&refusal, queue));
     }
     let history = &conversation.state.history;
-    // A session that it has only looked at, with `/resume`, is not this conversation's to delete.
+    // Deleting a conversation on the browser page deletes its sessions, so we record which they
+    // are. A session that the conversation has only looked at, with `/resume`, is not recorded.
     if queue.chat.is_in_browser() && (item.is_for_the_model() || !history.is_stored()) {
         let chat = queue.chat.clone();
         let session = history.id.clone();
@@ -57,11 +59,13 @@ pub async fn answer(
             .run(move |store| store.add_page_session(&chat, &session))
             .await?;
     }
+    // A job's session is never resumed, and its prompt is never a command, so it skips the rest.
     if queue.job.is_some() {
         return conversation.handle(item.to_message()).await;
     }
     if *queue.session.borrow() != conversation.state.history.id {
-        remember_session(conversation, queue).await?; // now, in case we never get to the end
+        // This is stored before the turn too, in case the gateway crashes during the turn.
+        remember_session(conversation, queue).await?;
     }
     if !item.is_command() {
         queue.tell_reports(&mut conversation.state.history).await?;
@@ -69,7 +73,7 @@ pub async fn answer(
     if let Some(("/delete", prefix)) = item.command()
         && let Ok(id) = conversation.state.history.store.find_session(prefix)
     {
-        // An idle chat that has the session open would be in the way.
+        // An idle chat that has the session open holds its lock, which would prevent the deletion.
         close_queues(queues, |other| {
             !other.is_busy() && *other.session.borrow() == id
         })
@@ -77,18 +81,21 @@ pub async fn answer(
     }
     let response = conversation.handle(item.to_message()).await;
     if queue.cancellation().is_cancelled() && item.is_for_the_model() {
-        // A request that is stopped reports no usage, but it has been paid for.
+        // A request that is stopped reports no usage, but the provider still charges for it. So the
+        // account is charged an estimate.
         let request = Request {
             messages: &conversation.state.history,
             tools: &[],
         };
         queue.charge_tokens(request.estimate_tokens());
     }
-    remember_session(conversation, queue).await?; // a command may have moved to another
+    // A command such as `/new` may have moved the conversation to another session.
+    remember_session(conversation, queue).await?;
     response
 }
 
-/// A guest who is over a limit can still use the commands that make room.
+/// Fails if the item's account has no tokens left, or if a guest chat's sessions are too large.
+/// Commands that don't ask the model always pass, so a guest can still use `/delete` to make room.
 async fn check_limits(item: &InboxItem, conversation: &Conversation, queue: &Queue) -> Result<()> {
     if !item.is_for_the_model() {
         return Ok(());
@@ -99,28 +106,31 @@ async fn check_limits(item: &InboxItem, conversation: &Conversation, queue: &Que
     queue.check_tokens()
 }
 
-/// A job may be due every minute, so its chat is told only once a day.
+/// The response to an item that is over a limit. A job may be due every minute, so its chat is told
+/// only once a day.
 fn refuse(refusal: &anyhow::Error, queue: &Queue) -> Response {
     let today = jiff::ZonedDateTime::now().date();
     let mut refused = queue.shared.refused_jobs.borrow_mut();
     match &queue.job {
+        // `insert` returns the previous value, which is the day of the job's last refusal.
         Some(job) if refused.insert(job.id, today) == Some(today) => Response::text(""),
         _ => Response::text(format!("{refusal:#}")),
     }
 }
 
-/// For an item whose turn a crash cut off. It may have sent a message or run a command already, so
-/// only its sender can say whether to try again.
+/// Tells the sender that a crash cut off the item's turn. The turn may already have sent a message
+/// or run a command, so only the sender can decide whether to try again.
 async fn report_interruption(
     item: &InboxItem,
     conversation: &mut Conversation,
 ) -> Result<Response> {
     if conversation.state.history.is_stored() {
+        // Without this remark, the model would continue the unfinished work in its next turn.
         conversation
             .state
             .history
             .push_and_save(interruption())
-            .await?; // or the model would carry on
+            .await?;
     }
     let request = one_line(item.message.text.as_deref().unwrap_or_default(), 80);
     Ok(Response::text(format!(
@@ -129,11 +139,12 @@ async fn report_interruption(
     )))
 }
 
-/// Stores which session the chat is in, so that it can be opened again.
+/// Stores which session the chat is in, so that the chat can return to it after it is closed.
 async fn remember_session(conversation: &mut Conversation, queue: &Queue) -> Result<()> {
     let state = &mut conversation.state;
     if state.is_planning() {
-        state.history.save().await?; // or closing the conversation would end plan mode
+        // Plan mode is stored with the session. Otherwise closing the conversation would end it.
+        state.history.save().await?;
         state.save_plan().await?;
     }
     queue.session.replace(state.history.id.clone());

@@ -1,5 +1,5 @@
-//! Decides what becomes of each message that arrives. Nothing here waits for a turn, so `/stop` is
-//! heard however busy we are.
+//! Decides what happens to each message that arrives. Nothing here waits for a turn, so `/stop` is
+//! handled at once, however busy the gateway is.
 
 use super::coded_answer::CodedAnswer;
 use super::queue::{MAX_WAITING, Queue, Queues};
@@ -13,20 +13,23 @@ use repl::parse_command;
 use std::rc::Rc;
 use text::{count, one_line};
 
+/// The largest text that one message may have, in units of 1024 bytes.
 const MAX_KIB: usize = 32;
-/// Of one guest's messages, over all their chats and threads.
+/// How many of one guest's messages may wait, counted over all their chats and threads.
 const MAX_WAITING_IN_ALL: usize = 2000;
 
+/// Receives every message, and either handles it at once or puts it in its conversation's queue.
 pub struct Dispatcher {
     pub shared: Rc<Shared>,
     pub queues: Rc<Queues>,
     pub app: Rc<App>,
 }
 
-/// What becomes of a new item.
+/// What the dispatcher has decided to do with a new item.
 enum Triage {
+    /// The item joins its conversation's queue.
     Enqueue,
-    /// It is finished with this reply. An empty one is not sent.
+    /// The item is finished at once, with this reply. An empty reply is not sent.
     Reply(String),
 }
 
@@ -41,11 +44,13 @@ impl Dispatcher {
         }
     }
 
-    /// The platform is told that we have the message when this returns `Ok`, and not before.
+    /// Handles a message that has just arrived. The platform is told that we have the message only
+    /// after this returns `Ok`, so the message must be stored by then.
     pub fn receive(&self, message: Incoming) -> Result<()> {
         if !self.is_for_us(&message) || !self.admits(&message) {
             return Ok(());
         }
+        // One transaction stores the message together with any immediate reply to it.
         let unfinished = self.shared.store.db.transaction(|| self.take_in(message))?;
         if let Some(item) = unfinished {
             self.pass_on(item)?;
@@ -53,10 +58,12 @@ impl Dispatcher {
         Ok(())
     }
 
-    /// Stores a message. Returns its item, unless there is nothing left to do for it.
+    /// Stores a message, and replies at once if it is not to join a queue. Returns the item if it
+    /// still has to be answered.
     fn take_in(&self, message: Incoming) -> Result<Option<InboxItem>> {
         let Some(item) = self.shared.store.accept(message, None)? else {
-            return Ok(None); // we have had it before
+            // The platform has delivered this message before.
+            return Ok(None);
         };
         let Triage::Reply(reply) = self.triage(&item)? else {
             return Ok(Some(item));
@@ -66,9 +73,10 @@ impl Dispatcher {
         Ok(None)
     }
 
-    /// Puts a stored item in its queue, and starts a worker if there is none.
+    /// Puts a stored item in its conversation's queue, and starts that queue if it does not exist.
     pub fn pass_on(&self, item: InboxItem) -> Result<()> {
-        // The list may have changed since the item was stored, or its job was made.
+        // The sender may have been removed from the `allow` list since the item was stored, or
+        // since its job was made.
         if !self.admits(&item.message) {
             return self.shared.store.finish(&item);
         }
@@ -80,13 +88,14 @@ impl Dispatcher {
         Ok(())
     }
 
-    /// Makes a queue, and a task that works through it. The queue is removed when that task ends.
+    /// Makes a queue, and starts a task that runs its worker. The queue is removed when the worker
+    /// returns.
     fn start_queue(&self, first: &InboxItem) -> Rc<Queue> {
         let queue = Rc::new(Queue::new(first, self.shared.clone()));
         let its_queue = queue.clone();
         let queues = self.queues.clone();
         let app = self.app.clone();
-        // This is like Python's `asyncio.create_task`.
+        // `spawn_local` is like Python's `asyncio.create_task`.
         tokio::task::spawn_local(async move {
             worker::run(&its_queue, &queues, &app).await;
             queues.borrow_mut().remove(&its_queue.name);
@@ -94,7 +103,8 @@ impl Dispatcher {
         queue
     }
 
-    /// In a group, only what is addressed to us, or can be meant for nobody else.
+    /// Whether a message is meant for the agent. In a group, it must be addressed to the agent, or
+    /// answer an open question, or be a `/stop` while the chat has work to stop.
     fn is_for_us(&self, message: &Incoming) -> bool {
         let text = message.text.as_deref().unwrap_or_default();
         message.is_addressed
@@ -102,7 +112,8 @@ impl Dispatcher {
             || is_stop(text) && !self.busy_queues(&message.chat).is_empty()
     }
 
-    /// A stranger gets no reply: even a refusal would tell them that the bot is running.
+    /// Whether the sender is on the `allow` list. A stranger is logged but gets no reply, because
+    /// even a refusal would tell them that the bot is running.
     fn admits(&self, message: &Incoming) -> bool {
         let is_listed = self.shared.settings.allows(message);
         if !is_listed {
@@ -116,7 +127,9 @@ impl Dispatcher {
         is_listed
     }
 
-    /// Some items go ahead of the queue, and some may not join it.
+    /// Decides whether an item joins its queue. `/stop` and answers to questions are handled here,
+    /// because they must not wait behind the turn that they are about. An item that has no text or
+    /// is over a limit is refused here.
     fn triage(&self, item: &InboxItem) -> Result<Triage> {
         let Incoming {
             chat, sender, text, ..
@@ -145,6 +158,7 @@ impl Dispatcher {
             format!("{MAX_WAITING_IN_ALL} of your messages are waiting, which is the limit.")
         } else {
             let queues = self.queues.borrow();
+            // A conversation that has no queue yet always has room.
             return Ok(queues
                 .get(&item.conversation())
                 .map_or(Triage::Enqueue, |it| find_room(it)));
@@ -152,7 +166,8 @@ impl Dispatcher {
         Ok(Triage::Reply(reply))
     }
 
-    /// Stops the chat's turn, and any of its jobs that are running.
+    /// Stops the chat's turn and any of its jobs that are running, and drops the items that wait.
+    /// Returns the reply for the sender, which may be empty.
     fn stop(&self, chat: &Chat) -> Result<String> {
         let queues = self.busy_queues(chat);
         let mut dropped = 0;
@@ -161,7 +176,8 @@ impl Dispatcher {
         }
         Ok(match dropped {
             _ if queues.is_empty() => "Nothing is running.".into(),
-            0 => String::new(), // the turn says so itself as it ends
+            // The turn itself tells the chat that it was stopped.
+            0 => String::new(),
             _ => format!(
                 "Dropped {} that had not started.",
                 count(dropped, "message")
@@ -169,9 +185,11 @@ impl Dispatcher {
         })
     }
 
+    /// Whether the sender is a guest who has reached `MAX_WAITING_IN_ALL`.
     fn has_too_many_waiting(&self, message: &Incoming) -> bool {
         let queues = self.queues.borrow();
-        // With few queues, their own limits keep the sum low, and there is no need to count.
+        // Each queue holds at most `MAX_WAITING` items. With few queues the total can't reach the
+        // limit, so there is no need to count.
         if queues.len() * MAX_WAITING < MAX_WAITING_IN_ALL {
             return false;
         }
@@ -182,6 +200,7 @@ impl Dispatcher {
         waiting >= MAX_WAITING_IN_ALL && !self.shared.settings.is_from_owner(message)
     }
 
+    /// The queues of `chat` and of its jobs that have an item waiting or being answered.
     fn busy_queues(&self, chat: &Chat) -> Vec<Rc<Queue>> {
         let queues = self.queues.borrow();
         queues
@@ -191,7 +210,8 @@ impl Dispatcher {
             .collect()
     }
 
-    /// The queue whose question this answers. It may have been asked in another thread of the chat.
+    /// Finds the queue whose open question has the code in `answer`. The question may have been
+    /// asked in another thread of the same chat.
     fn asker(&self, answer: &CodedAnswer, chat: &Chat) -> Option<Rc<Queue>> {
         let is_here =
             |queue: &Queue| queue.chat.platform == chat.platform && queue.chat.id == chat.id;
@@ -203,11 +223,12 @@ impl Dispatcher {
     }
 }
 
+/// Whether `text` is the command `/stop`, with or without more words after it.
 fn is_stop(text: &str) -> bool {
     matches!(parse_command(text), Some(("/stop", _)))
 }
 
-/// Lets an item join `queue`, unless that is full.
+/// Lets an item join `queue`, unless the queue is full.
 fn find_room(queue: &Queue) -> Triage {
     if queue.waiting() < MAX_WAITING {
         queue.has_refused.set(false);
@@ -215,7 +236,8 @@ fn find_room(queue: &Queue) -> Triage {
         return Triage::Enqueue;
     }
     if queue.has_refused.get() {
-        return Triage::Reply(String::new()); // or a flood would become a flood of refusals
+        // The chat has been told already. Otherwise every further message would get a refusal.
+        return Triage::Reply(String::new());
     }
     queue.has_refused.set(true);
     Triage::Reply(format!(

@@ -1,11 +1,13 @@
-//! What a chat's conversation may do. The owner in person has what the terminal has. A guest and a
-//! job can reach only what is listed here, so a new kind of tool goes to neither.
+//! What a chat's conversation may do. In their own chats, the owner has the same grants as at the
+//! terminal. A guest and a job can reach only what is listed here, so neither gets a new kind of
+//! tool by accident.
 
 use crate::permissions::Grants;
 use crate::store::Person;
 use crate::tool::Reach;
 
-/// A guest has no shell, since any command can read the owner's files.
+/// What a guest's tools may reach. A guest has no shell, since any command can read the owner's
+/// files.
 const FOR_A_GUEST: &[Reach] = &[
     Reach::Nothing,
     Reach::Workspace,
@@ -17,7 +19,8 @@ const FOR_A_GUEST: &[Reach] = &[
     Reach::Groups,
 ];
 
-/// A job can't make jobs, since those could multiply unseen.
+/// The most that a job's tools may reach. A job can't make jobs, because their number could then
+/// grow while nobody is watching.
 const FOR_A_JOB: &[Reach] = &[
     Reach::Nothing,
     Reach::Workspace,
@@ -30,8 +33,8 @@ const FOR_A_JOB: &[Reach] = &[
     Reach::Accounts,
 ];
 
-/// A guest inherits `--tools`, `--allow` and `--allow-host`, but not `--yes`. Guests answer their
-/// own questions.
+/// Makes a guest's grants from the owner's. A guest inherits `--tools`, `--allow` and
+/// `--allow-host`, but not `--yes`, so guests answer their own questions.
 pub fn for_guest(owner_grants: Grants) -> Grants {
     Grants {
         person: Person::Guest,
@@ -43,7 +46,8 @@ pub fn for_guest(owner_grants: Grants) -> Grants {
     }
 }
 
-/// A job keeps the grants of whoever made it, the owner's `--yes` included, but reaches less.
+/// Makes a job's grants from those of its chat. The job keeps them all, including the owner's
+/// `--yes`, but loses any reach that is not in `FOR_A_JOB`.
 pub fn for_job(mut grants: Grants) -> Grants {
     grants.reach.retain(|reach| FOR_A_JOB.contains(reach));
     grants.is_job = true;

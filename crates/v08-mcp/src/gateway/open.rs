@@ -10,7 +10,8 @@ use std::path::Path;
 use std::rc::Rc;
 use workspace_files::Workspace;
 
-/// `item` is the message that the conversation is opened for.
+/// Opens the conversation of `queue`, in order to answer `item`. The queue serves as both the
+/// frontend and the quota of that conversation.
 pub async fn open(app: &Rc<App>, queue: &Rc<Queue>, item: &InboxItem) -> Result<Conversation> {
     let mut grants = app.grants();
     if !queue.is_owner_chat() {
@@ -24,12 +25,13 @@ pub async fn open(app: &Rc<App>, queue: &Rc<Queue>, item: &InboxItem) -> Result<
     let mut conversation = app
         .open(workspace(app, queue, item)?, grants, queue.clone())
         .await?;
-    // All chats write to one trace, so each record says whose it is.
+    // All chats write to one trace, so each record names its conversation.
     let state = &mut conversation.state;
     state.trace = state.trace.for_conversation(&queue.name);
     state.client.report_to(state.trace.clone());
 
-    // A message must not run in a new session unasked: the old one may be in plan mode.
+    // If the chat's session can't be resumed, only `/new` may go on. Any other message must not run
+    // in a new session, because the old session may be in plan mode, where nothing is changed.
     let resumed = resume(&mut conversation, queue).await;
     if item.message.text.as_deref() != Some("/new") {
         resumed.context("cannot go on with this chat's session. /new starts another")?;
@@ -37,7 +39,9 @@ pub async fn open(app: &Rc<App>, queue: &Rc<Queue>, item: &InboxItem) -> Result<
     Ok(conversation)
 }
 
-/// The owner works where the message was sent or the job was made. Any other chat has its own folder.
+/// Picks the conversation's workspace. The owner's chat works in the folder where the job was made,
+/// or else where the gateway was running when the message arrived. Any other chat has a folder of
+/// its own in `AGENT_HOME`.
 fn workspace(app: &App, queue: &Queue, item: &InboxItem) -> Result<Workspace> {
     if queue.is_owner_chat() {
         let job_folder = queue.job.as_ref().map(|job| &job.workspace);
@@ -51,7 +55,8 @@ fn workspace(app: &App, queue: &Queue, item: &InboxItem) -> Result<Workspace> {
     Workspace::open(&folder)
 }
 
-/// Goes back to the session that this chat was in. Each run of a job starts afresh.
+/// Goes back to the session that this chat was in, if it has one. Each run of a job starts a new
+/// session.
 async fn resume(conversation: &mut Conversation, queue: &Queue) -> Result<()> {
     if queue.job.is_some() {
         return Ok(());
@@ -65,10 +70,11 @@ async fn resume(conversation: &mut Conversation, queue: &Queue) -> Result<()> {
     Ok(())
 }
 
-/// Call once, before any chat is opened.
+/// Makes the folder that holds the guests' workspaces, and checks that the owner's workspace is
+/// outside `AGENT_HOME`. Call it once, before any chat is opened.
 pub fn prepare_folders(app: &App) -> Result<()> {
-    // Rules are gathered up to the nearest `.git`. This empty one stops that search, so guests get
-    // no rules from the folders above.
+    // Rules are gathered from parent folders, up to the nearest `.git`. An empty `.git` here stops
+    // that search, so guests get no rules from the folders above.
     let chats = app.home.join("chats");
     std::fs::create_dir_all(chats.join(".git")).context("cannot make the chats' folder")?;
     let home = Workspace::open(&app.home)?;
@@ -80,8 +86,8 @@ pub fn prepare_folders(app: &App) -> Result<()> {
     Ok(())
 }
 
-/// The owner's folders that a guest's errors could name. Each is listed as it was given, and with its
-/// links resolved. The longest come first.
+/// Lists the owner's folders that an error in a guest's chat could name. Each is listed with its
+/// links resolved, and also as it was given if that is an absolute path.
 pub fn private_paths(app: &App) -> Vec<String> {
     let mut folders = app.named_folders();
     folders.push(app.home.clone());
@@ -94,6 +100,8 @@ pub fn private_paths(app: &App) -> Vec<String> {
             paths.push(folder.display().to_string());
         }
     }
+    // The longest path comes first. If a parent folder were hidden first, the rest of a longer path
+    // would stay visible.
     paths.sort_by_key(|path| std::cmp::Reverse(path.len()));
     paths
 }

@@ -1,4 +1,5 @@
-//! A job that is due becomes an item from its creator, and is then treated like any other.
+//! Starts the jobs that are due. Each becomes an item from the job's creator, and is then treated
+//! like any other item.
 
 use super::dispatcher::Dispatcher;
 use super::queue::Queue;
@@ -9,7 +10,8 @@ use channels::{Chat, Incoming};
 use jiff::Timestamp;
 use std::time::Duration;
 
-/// It looks every second, because a terminal may have added a job, or the machine may have slept.
+/// Looks for due jobs every second, and never returns. It does not sleep until the next job is due,
+/// because a terminal may add a job, or the machine may be suspended meanwhile.
 pub async fn run(dispatcher: &Dispatcher) {
     // This time is in the future, so the first pass corrects the jobs.
     let mut last_check = Check {
@@ -18,22 +20,26 @@ pub async fn run(dispatcher: &Dispatcher) {
     };
     loop {
         let corrected = correct_jobs(&dispatcher.shared, &mut last_check);
+        // Due jobs are started even if the correction has failed. `and` gives the first error.
         if let Err(error) = start_due_jobs(dispatcher).and(corrected) {
             log(&format!("cannot start the jobs that are due: {error:#}"));
         }
-        // Deleted text stays in SQLite's log while a backup reads it. Since we wake anyway, we try
-        // again to empty that log.
+        // Deleted text stays in SQLite's log while a backup is reading that log. This loop wakes
+        // every second anyway, so it also tries again to empty the log.
         _ = dispatcher.shared.store.db.retry_emptying_log();
         tokio::time::sleep(Duration::from_secs(1)).await;
     }
 }
 
+/// What the scheduler saw in one pass. It is compared with the next pass.
 struct Check {
     time: Timestamp,
+    /// This sum changes when a job is added, moved or deleted.
     sum_of_due_times: f64,
 }
 
-/// Working out cron times is slow, so it is done only if a job has changed or the clock went back.
+/// Corrects any job whose due time is too far in the future. Working out cron times is slow, so
+/// this is done only if a job has changed or the system clock has gone back.
 fn correct_jobs(shared: &Shared, last: &mut Check) -> Result<()> {
     let check = Check {
         time: Timestamp::now(),
@@ -46,11 +52,13 @@ fn correct_jobs(shared: &Shared, last: &mut Check) -> Result<()> {
     Ok(())
 }
 
+/// Stores an item for each job that is due, and gives that item to the dispatcher.
 fn start_due_jobs(dispatcher: &Dispatcher) -> Result<()> {
     let store = &dispatcher.shared.store;
     for job in store.due_jobs()? {
         let Creator { chat, id } = report_to(&job, &dispatcher.shared)?;
-        // A chat's jobs run one at a time, or they could take every slot. This one stays due.
+        // A chat's jobs run one at a time, or they could take every slot. A job that has to wait
+        // stays due, so a later pass starts it.
         let is_in_the_way =
             |queue: &Queue| queue.name == job.name() || queue.job.is_some() && queue.chat == chat;
         if dispatcher
@@ -61,16 +69,19 @@ fn start_due_jobs(dispatcher: &Dispatcher) -> Result<()> {
         {
             continue;
         }
+        // The message's id has the due time in it, so the inbox accepts each run only once.
         let message = Incoming::made(
             format!("{} at {}", job.name(), job.due),
             chat,
             &id,
             &job.prompt,
         );
-        // In one transaction, so that a crash can neither skip this run nor repeat it.
+        // One transaction moves the due time and stores the item, so that a crash can neither skip
+        // this run nor repeat it.
         let item = store.db.transaction(|| {
             if !store.has_job(&job)? {
-                return Ok(None); // it has just been cancelled
+                // The job has been cancelled since we read the list.
+                return Ok(None);
             }
             store.reschedule(&job)?;
             store.accept(message, Some(job.clone()))
@@ -82,11 +93,17 @@ fn start_due_jobs(dispatcher: &Dispatcher) -> Result<()> {
     Ok(())
 }
 
-/// A terminal can't be written to, so its jobs report to wherever the owner was last heard from.
+/// Picks the chat that gets a job's report, and the person in whose name the job runs.
+///
+/// The gateway can't write to a terminal. So a job that was made at a terminal reports to the chat
+/// that the owner used last.
 fn report_to(job: &Job, shared: &Shared) -> Result<Creator> {
     if let Some(creator) = &job.creator {
         return Ok(creator.clone());
     }
+    // The candidates are the owner's chats, latest first, and then the browser conversations
+    // `jobs`, `jobs-2`, `jobs-3` and so on. `(2..)` has no end, but `find` takes only what it
+    // needs.
     let owners = shared
         .store
         .chats()?
@@ -94,7 +111,7 @@ fn report_to(job: &Job, shared: &Shared) -> Result<Creator> {
         .filter(|chat| shared.settings.is_owners(chat));
     let more = (2..).map(|number: u32| Chat::in_browser(&format!("jobs-{number}")));
     let mut chats = owners.chain([Chat::in_browser("jobs")]).chain(more);
-    // The owner may want to answer, which they can't in a conversation of another folder.
+    // The owner may want to reply, but a browser conversation of another folder is read-only.
     let chat = chats.find(|chat| !shared.channels.is_read_only(chat).unwrap_or(false));
     let chat = chat.context("there is no chat to report to")?;
     Ok(Creator {

@@ -10,18 +10,22 @@ use std::rc::Rc;
 use tasks::CancellationToken;
 use term::Style;
 
+/// The state of which a gateway has only one copy. Every queue holds it through an `Rc`.
 pub struct Shared {
+    /// The settings from `channels.toml`: who may use the gateway, and with what limits.
     pub settings: Rc<Settings>,
+    /// The connections to the chat apps and to the browser page.
     pub channels: Channels,
     pub store: Store,
+    /// Limits how many turns run at the same time.
     pub slots: Slots,
-    /// By account, the tokens of turns that are under way. They are stored when a turn ends.
+    /// For each account, the tokens that running turns have used. They are stored when a turn ends.
     pub unsaved_tokens: RefCell<HashMap<String, usize>>,
-    /// By job, the last day on which its chat was told that it is over a limit.
+    /// For each job's id, the last day on which its chat was told that the job is over a limit.
     pub refused_jobs: RefCell<HashMap<i64, Date>>,
     /// Folders of this machine that an error may name, and that a guest must not see.
     pub private_paths: Vec<String>,
-    /// Cancelled when the gateway is told to end.
+    /// This token is cancelled when the gateway is told to end.
     pub ending: CancellationToken,
 }
 
@@ -40,7 +44,8 @@ impl Shared {
     }
 }
 
-/// For whoever runs the gateway. It says who and when, and never what was said.
+/// Prints a line with the time, for whoever runs the gateway. A line may say who sent a message,
+/// but it must never contain the message's text.
 pub fn log(text: &str) {
     term::line(
         Style::Plain,

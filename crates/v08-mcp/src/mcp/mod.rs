@@ -1,12 +1,13 @@
-//! A tool can live in another program, a *server*, which tells us at the start what tools it has.
-//! The Model Context Protocol is how we ask. `mcp_client` carries the messages.
+//! A tool can be provided by another program, called a *server*. We talk to servers with the Model
+//! Context Protocol (MCP), and ask each one at the start which tools it has. The crate `mcp_client`
+//! sends and receives the messages.
 //!
-//! * This file: starting the servers, and adding their tools to ours.
-//! * `server`: one of them.
-//! * `tool`, `result`: one of its tools as one of ours, and what the model is told of a call.
-//! * `names`: what those tools are called.
-//! * `settings`: which servers there are, and whose word we take for that.
-//! * `on_demand`: what to do when the tools are too many for the window.
+//! * This file starts the servers, and makes our tools from theirs.
+//! * `server` describes one server.
+//! * `tool` wraps one tool of a server, and `result` turns a call's result into text for the model.
+//! * `names` gives those tools their names.
+//! * `settings` finds out which servers there are, and which of them need the user's agreement.
+//! * `on_demand` handles the case in which the tools' schemas are too large for the context window.
 
 pub mod names;
 pub mod on_demand;
@@ -42,8 +43,11 @@ pub struct Flags {
     pub example_server: bool,
 }
 
-/// Starts the servers side by side, since each may take seconds. The result is in the order of the
-/// settings all the same, or the prefix would differ from one run to the next.
+/// Starts all the servers at the same time, since each may take seconds. A server that fails to
+/// start is returned too, with its error.
+///
+/// The result keeps the order of the settings. Otherwise the start of each request would differ
+/// from one run to the next, and the provider could not use its cache.
 pub async fn start(
     listed: &[Listed],
     run: &Run,
@@ -53,8 +57,11 @@ pub async fn start(
     if listed.is_empty() {
         return Ok(Vec::new());
     }
+    // If `verbose` is set, every message to or from a server is shown.
     let watcher = verbose.then_some(trace::show_message as Watcher);
     let launcher = Launcher::new(run.workspace.root(), &run.home, watcher)?;
+    // These are the servers that are still starting. All the futures below change this list, so it
+    // is in a `RefCell`.
     let waiting: Vec<&str> = listed.iter().map(|it| it.entry.name.as_str()).collect();
     let waiting = RefCell::new(waiting);
     let start_one = async |listed: &Listed| {
@@ -79,12 +86,15 @@ pub async fn start(
             connection: connection.map(Rc::new),
         })
     };
+    // `join_all` is like Python's `asyncio.gather`: it returns the results in the order given.
     Ok(join_all(listed.iter().map(start_one)).await)
 }
 
-/// The servers' tools, as ours. If a server changes its list later, our requests stay as they are.
+/// Makes one of our tools from each tool that the servers have listed. A tool that can't be used is
+/// left out with a warning. If a server changes its list later, our list stays the same.
 pub fn tools(servers: &[Rc<Server>], frontend: &dyn Frontend) -> Vec<Tool> {
-    let mut registry = Registry::default(); // it refuses a second tool of one name
+    // We collect the tools in a registry because it refuses a second tool with the same name.
+    let mut registry = Registry::default();
     for server in servers {
         let Ok(connection) = &server.connection else {
             continue;
@@ -110,6 +120,7 @@ pub fn tools(servers: &[Rc<Server>], frontend: &dyn Frontend) -> Vec<Tool> {
     registry.tools
 }
 
+/// Shows which servers are still starting, or ends that display if there are none.
 fn show_progress(waiting: &[&str], frontend: &dyn Frontend) {
     let text = format!("starting {}", waiting.join(", "));
     frontend.show(Event::Starting(if waiting.is_empty() {

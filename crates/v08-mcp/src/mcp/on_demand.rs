@@ -1,8 +1,10 @@
-//! Every request pays for every schema, and one server can bring dozens. When they are too many, the
-//! model gets only their names, and loads a schema when it needs one, as it does a skill.
+//! Every tool's schema costs tokens in every request, and one server can have dozens of tools. When
+//! there are too many, the model gets only their names. It calls `load_tool` when it needs a
+//! schema, in the same way as it activates a skill.
 //!
-//! A loaded schema arrives as a result, so the prefix stays as it is. But most providers let a model
-//! call only the tools in the request. Hence a second tool, which carries a call to any of them.
+//! A loaded schema arrives as a call's result, so the start of the request does not change, and the
+//! provider's cache stays valid. But most providers let a model call only the tools that the
+//! request lists. So a second tool, `call_tool`, carries a call to any of the others.
 
 use super::names::is_mcp;
 use crate::permissions::{Grants, why_off};
@@ -18,11 +20,13 @@ use text::{estimate_tokens, one_line};
 
 pub const LOAD: &str = "load_tool";
 const CALL: &str = "call_tool";
-/// Some providers take no more than 128 tools, ours included.
+/// The most servers' tools that a request may describe. Some providers accept no more than 128
+/// tools, and ours count too.
 const MAX_ADVERTISED: usize = 100;
+/// The most tools that one search with `load_tool` lists.
 const MAX_FOUND: usize = 30;
 
-/// What these schemas add to a request.
+/// Estimates how many tokens these schemas add to a request.
 pub fn tokens(tools: &[ToolSpec]) -> usize {
     tools
         .iter()
@@ -30,13 +34,18 @@ pub fn tokens(tools: &[ToolSpec]) -> usize {
         .sum()
 }
 
-/// Decides for this registry. A subagent has fewer tools than its parent, so its schemas may fit.
+/// Decides whether requests carry the schemas of the servers' tools. If the schemas don't fit, this
+/// adds `load_tool` and `call_tool` instead.
+///
+/// The decision is made for each registry. A subagent may have fewer tools than its parent, so its
+/// schemas may fit when the parent's don't.
 pub fn fit_to_window(registry: &mut Registry, grants: &Grants, window: usize) -> Result<()> {
     let is_offered =
         |tool: &&Tool| is_mcp(&tool.spec.name) && grants.tools.includes(&tool.spec.name);
     let offered: Vec<Tool> = registry.tools.iter().filter(is_offered).cloned().collect();
     let specs: Vec<ToolSpec> = offered.iter().map(|tool| tool.spec.clone()).collect();
 
+    // The schemas may take a tenth of the context window.
     let room = window / 10;
     let fits = tokens(&specs) <= room && specs.len() <= MAX_ADVERTISED;
     for tool in registry
@@ -57,13 +66,15 @@ pub fn fit_to_window(registry: &mut Registry, grants: &Grants, window: usize) ->
     load.spec.description += &index(&specs, room);
     for mut tool in [load, Tool::read(CALL, call_tool)] {
         tool.leads_to_others = true;
-        // A call that is carried is decided on as a call of the real tool, with that one's reach.
+        // These two tools need no reach. A carried call is checked as a call of the real tool, with
+        // the real tool's reach.
         registry.add(tool.reaching(Reach::Nothing))?;
     }
     Ok(())
 }
 
-/// The names, or where even those are too many, the first of them.
+/// Lists the tools' names for the description of `load_tool`. Once the list is over `room` tokens,
+/// it only says how many names are left.
 fn index(specs: &[ToolSpec], room: usize) -> String {
     let mut index = String::from(" The tools:");
     for (listed, spec) in specs.iter().enumerate() {
@@ -85,6 +96,8 @@ struct LoadTool {
     name: String,
 }
 
+/// Returns a tool's schema if `args.name` is its whole name, or a word that matches only that tool.
+/// If several tools match, it lists them instead.
 async fn load_tool(args: LoadTool, tools: Rc<Vec<Tool>>, context: ToolContext) -> Result<String> {
     let word = args.name.trim().to_lowercase();
     let mentions = |tool: &&Tool| {
@@ -97,6 +110,7 @@ async fn load_tool(args: LoadTool, tools: Rc<Vec<Tool>>, context: ToolContext) -
         !found.is_empty(),
         "no tool is called that. Give a listed name, or one word."
     );
+    // One tool is meant if its name is exactly the one given, or if it is the only match.
     let meant = found
         .iter()
         .find(|tool| tool.spec.name == args.name.trim() || found.len() == 1);
@@ -127,7 +141,8 @@ struct CallTool {
     arguments: Option<Map<String, Value>>,
 }
 
-/// The call that a `call_tool` carries. Any other call stays as it is.
+/// If `call` is a valid `call_tool` for a server's tool, returns the call that it carries, with the
+/// same id. Any other call is returned unchanged.
 pub fn carried_call(call: &ToolCall) -> ToolCall {
     if call.name != CALL {
         return call.clone();
@@ -143,7 +158,8 @@ pub fn carried_call(call: &ToolCall) -> ToolCall {
     ToolCall::new(&call.id, &carried.name, &arguments.to_string())
 }
 
-/// Only a `call_tool` that carries no proper call gets here.
+/// Tells the model how to use `call_tool`. Only an invalid call gets here, because `carried_call`
+/// has already replaced every valid one.
 async fn call_tool(_args: CallTool, _context: ToolContext) -> Result<String> {
     bail!("not run. Give as `name` one that {LOAD} lists, and put all else inside `arguments`.")
 }

@@ -1,14 +1,19 @@
-//! A server's result is a list of pieces, of several kinds. The model gets one text.
+//! A server's result is a list of pieces, such as texts and pictures. This module turns that list
+//! into one text for the model.
 
 use anyhow::{Result, bail};
 use serde_json::Value;
 use text::redaction::redact_result;
 use text::{MAX_OUTPUT_BYTES, clip, one_line};
 
+/// Turns a server's result into text. If the server says that the call has failed, the text is
+/// returned as an error.
 pub fn for_model(result: &Value) -> Result<String> {
+    // If `content` is missing or is not an array, this iterator is empty.
     let content = result["content"].as_array().into_iter().flatten();
     let mut pieces: Vec<String> = content.map(describe).collect();
-    // Most servers repeat this as text, and we don't pay for it twice.
+    // Most servers also send this data as a piece of text. It is added only if they have not, so
+    // that it does not cost tokens twice.
     let data = &result["structuredContent"];
     if !data.is_null() && !pieces.iter().any(|text| repeats(text, data)) {
         pieces.push(data.to_string());
@@ -19,7 +24,7 @@ pub fn for_model(result: &Value) -> Result<String> {
     } else {
         &text
     };
-    // Keys are hidden first, since half of one would not be recognised.
+    // Secret keys are hidden before the text is cut, since half of a key would not be recognised.
     let text = clip(&redact_result(text), MAX_OUTPUT_BYTES).into_owned();
     if result["isError"] == true {
         bail!(text);
@@ -27,8 +32,10 @@ pub fn for_model(result: &Value) -> Result<String> {
     Ok(text)
 }
 
-/// A picture arrives as megabytes of base64, which tell a model nothing when read as text.
+/// Returns a piece's text, or a short description if it has none. A picture arrives as megabytes of
+/// base64, which tell a model nothing when read as text.
 fn describe(piece: &Value) -> String {
+    // A piece that embeds a file has its text and its details in the field `resource`.
     let source = piece.get("resource").unwrap_or(piece);
     if let Some(text) = source["text"].as_str() {
         return text.to_owned();
@@ -43,7 +50,8 @@ fn describe(piece: &Value) -> String {
     format!("[not shown: {}]", one_line(&facts.join(", "), 300))
 }
 
-/// Whether `text` is `data` as JSON, or the one string that `data` wraps.
+/// Whether `text` says the same as `data`. That is so if `text` is `data` written as JSON, or if
+/// `data` is an object whose only value is `text`.
 fn repeats(text: &str, data: &Value) -> bool {
     let wraps_it = data
         .as_object()

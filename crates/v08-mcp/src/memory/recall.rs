@@ -1,6 +1,6 @@
-//! A workspace remembers what the model has read, so that a write can't lose what it has not seen.
-//! After a restart or a compaction that is no longer what the model can see, so this tells the
-//! workspace again.
+//! The workspace records what the model has read, so that a write can't destroy text that the model
+//! has not seen. After a restart or a compaction, that record no longer matches what the model
+//! sees. This module rebuilds the record from the messages.
 
 use common::{Kind, Message, Part, Role, ToolCall};
 use std::collections::HashMap;
@@ -9,13 +9,14 @@ use workspace_files::Workspace;
 /// The text of each file, by its path.
 type Texts = HashMap<String, String>;
 
-/// Notes what `messages` last showed of each file, so that one which has changed since is not
-/// written over. A file that they show only in part counts as changed.
+/// Tells the workspace what `messages` last showed of each file, so that a file that has changed
+/// since then is not overwritten. A file that they show only in part counts as changed.
 pub fn recall_files(messages: &[Message], workspace: &Workspace) {
     let mut texts = Texts::new();
     // A group is a message, and then the results of its calls.
     for group in messages.chunk_by(|_, next| next.role == Role::Tool) {
         for part in &group[0].parts {
+            // An `Option` is an iterator of zero or one items, so `extend` inserts only a `Some`.
             texts.extend(attached_file(part));
         }
         for (call, result) in group[0].calls.iter().zip(&group[1..]) {
@@ -30,16 +31,18 @@ pub fn recall_files(messages: &[Message], workspace: &Workspace) {
     }
 }
 
-/// The path and the text of an attachment, without the tags that are around it for the model.
+/// If `part` is an attached file, returns its path and its text without the `<file>` tags.
 fn attached_file(part: &Part) -> Option<(String, String)> {
     let Kind::Attached { path } = &part.kind else {
         return None;
     };
+    // The opening tag ends with `">` and a newline.
     let (_, text) = part.text.split_once("\">\n")?;
     Some((tidy(path), text.strip_suffix("</file>")?.to_owned()))
 }
 
-/// The path and the text of a file, as the model knows it once `call` has given this `result`.
+/// If `call` has read, written or edited a file, returns the path and the text that the model now
+/// expects the file to have. `texts` holds what the model knew before the call.
 fn file_after(call: &ToolCall, result: &Part, texts: &Texts) -> Option<(String, String)> {
     match &result.kind {
         Kind::Read { path } => Some((tidy(path), result.text.clone())),
@@ -60,6 +63,7 @@ fn file_after(call: &ToolCall, result: &Part, texts: &Texts) -> Option<(String, 
     }
 }
 
+/// Removes a leading `./`, so that `./a.txt` and `a.txt` are the same key.
 fn tidy(path: &str) -> String {
     path.trim_start_matches("./").to_owned()
 }

@@ -1,4 +1,4 @@
-//! Doing: a turn of the loop for each step, each with its own limits.
+//! Carries out an accepted plan. Each step of the plan gets its own turn, with its own limits.
 
 use super::next::Next;
 use super::part::finish_part;
@@ -19,13 +19,19 @@ use common::{Kind, Message, Outcome, Role, ToolCall};
 use serde_json::json;
 use text::clip;
 
+/// The instructions that the model gets with each step.
 const STEP: &str = include_str!("step.md");
+/// The instructions for the reflection, in which the model reviews the finished work.
 const REFLECT: &str = include_str!("reflect.md");
+/// Sent when a turn has ended without a valid call to `finish_step`.
 const REMINDER: &str =
     "This step is still open. Finish it, see that it worked, then call finish_step.";
+/// Sent, with the check's output, when a step's check has failed.
 const REPAIR: &str = "The step's check failed. Mend what it shows, then call finish_step again.";
+/// The note that a step has while it runs. It remains if the step never ends.
 const INTERRUPTED: &str = "An earlier attempt was interrupted, and may have partly run.";
-/// Of a check's output. It goes into prompts that compaction must keep whole.
+/// The most that is kept of a check's output. The output goes into requests that compaction must
+/// keep whole, so it has to be short.
 const MAX_OUTPUT_BYTES: usize = 2000;
 
 /// Does the next step of the plan, and records how it went.
@@ -34,7 +40,7 @@ pub async fn step(state: &mut State) -> Result<Next> {
     if plan.next >= plan.steps.len() {
         return Ok(Next::Reflect);
     }
-    // This verdict stands if we never get further, as after a crash.
+    // This verdict is stored before the work starts, so that it remains after a crash or Ctrl-C.
     state
         .current_plan()?
         .record(Verdict::new(Status::Pending, INTERRUPTED));
@@ -58,7 +64,8 @@ pub async fn step(state: &mut State) -> Result<Next> {
     Ok(next)
 }
 
-/// The model works, and says how it went. If it says "done", the step's check decides.
+/// Has the model do the current step and say how it went. If the model says "done" and the step has
+/// a check, the check decides the verdict.
 async fn carry_out(plan: &Plan, state: &mut State) -> Result<Verdict, Stop> {
     let step = &plan.steps[plan.next];
     let title = format!("{}: {}", plan.heading(), step.title);
@@ -86,7 +93,7 @@ async fn carry_out(plan: &Plan, state: &mut State) -> Result<Verdict, Stop> {
         return Ok(verdict);
     }
 
-    // One try only: a model that has misunderstood the step would go on for ever.
+    // The model gets only one repair. If it has misunderstood the step, it could try for ever.
     state.show(Event::Info(
         "The check failed, so the model gets one try at a repair.",
     ));
@@ -97,14 +104,16 @@ async fn carry_out(plan: &Plan, state: &mut State) -> Result<Verdict, Stop> {
     }
 }
 
-/// What the model claims of the step. `None` for prose, or for a claim that was made too soon.
+/// Runs one turn for the step, and returns the verdict that the model claims. Returns `None` if the
+/// model did not call `finish_step`, or said "done" in a reply in which another call failed.
 async fn attempt(title: &str, briefing: &str, state: &mut State) -> Result<Option<Verdict>, Stop> {
     let mut turn = Turn::new(state);
     work(title, briefing, Phase::Step, state, &mut turn).await?;
     let Some(Handback::Step(claim)) = turn.handback else {
         return Ok(None);
     };
-    // If another call of the same reply failed, the claim was made before that was known.
+    // The results at the end of the history belong to the last reply. If one of them is a failure,
+    // the model made its claim before it could know of that failure.
     let mut results = state
         .history
         .iter()
@@ -114,13 +123,15 @@ async fn attempt(title: &str, briefing: &str, state: &mut State) -> Result<Optio
     Ok(if too_soon { None } else { Some(claim) })
 }
 
-/// The check is a command that the model wrote, so it is decided on like any other call.
+/// Runs a step's check, and returns `claim` if the check passes. The model wrote the command, so it
+/// goes through the same permission checks as any other call.
 async fn check(command: &str, claim: Verdict, state: &mut State) -> Result<Verdict, Stop> {
     let arguments = json!({"command": command, "timeout": state.limits.seconds()});
     let call = ToolCall::new("check", "run_command", &arguments.to_string());
     state.grants.phase = Phase::Check;
     let mut turn = Turn::new(state);
     let outcome = act::run_call(&call, None, state, &mut turn).await;
+    // Ctrl-C or the time limit is returned as a `Stop`, and not as a failure of the check.
     turn.check_running()?;
     Ok(match outcome {
         Outcome::Done(_) => claim,
@@ -132,8 +143,8 @@ async fn check(command: &str, claim: Verdict, state: &mut State) -> Result<Verdi
     })
 }
 
-/// Asks what to do about a step that has failed. `--yes` has no answer to that, so with nobody to
-/// ask, the plan stops.
+/// Asks the user what to do about a step that has failed. `--yes` does not answer this question, so
+/// the plan stops if there is nobody to ask.
 pub async fn recover(state: &mut State) -> Result<Next> {
     let question = Question::new(
         "What now?",
@@ -158,7 +169,8 @@ pub async fn recover(state: &mut State) -> Result<Next> {
     }
 }
 
-/// The model looks back over the work, once only. If asked again, it always finds something more.
+/// Has the model review the finished work, and then ends the plan with a summary. The review
+/// happens only once, because a model that is asked again always finds something more to change.
 pub async fn reflect(state: &mut State) -> Result<Next> {
     state.show(Event::Reflecting);
     let before = state.history.stored_length().await?;
@@ -184,7 +196,8 @@ pub async fn reflect(state: &mut State) -> Result<Next> {
     Ok(Next::Leave(ending))
 }
 
-/// One turn of an accepted plan.
+/// Runs one turn of an accepted plan with the permissions of `phase`, and adds the turn's tokens to
+/// the plan's total.
 async fn work(
     title: &str,
     briefing: &str,
@@ -195,7 +208,8 @@ async fn work(
     // The model wrote the title, so this is not a message that the user has typed.
     let mut request = Message::user(title);
     request.add(Kind::Instructions, briefing);
-    state.history.add_date(&mut request); // a plan may be taken up days later
+    // A plan may be continued days later, so the model may need to be told the date again.
+    state.history.add_date(&mut request);
 
     state.grants.phase = phase;
     state.client.require_calls(phase == Phase::Step); // only finish_step ends a step
@@ -207,6 +221,7 @@ async fn work(
     result
 }
 
+/// Stops the work after Ctrl-C. The plan is kept, so that `/plan go` can continue it.
 fn pause(state: &State) -> Next {
     state.show(Event::Paused);
     Next::Leave(Ending::Interrupted)

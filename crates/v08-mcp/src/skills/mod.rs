@@ -1,6 +1,7 @@
-//! List what the agent could know, and load it only when needed.
+//! A *skill* is a set of instructions for one kind of task. The system prompt only lists the
+//! skills, and a skill's instructions are loaded when they are needed.
 //!
-//! * This file: the list, which is all that every request pays for.
+//! * This file: the list, called the *index*, which is sent with every request.
 //! * `tool`: how the model loads a skill.
 //! * `activation`: putting a skill's instructions in view, keeping them there, taking them out.
 //! * `discovery`: where skills are looked for.
@@ -36,21 +37,24 @@ pub struct Flags {
     pub active: Vec<String>,
 }
 
+/// Where a conversation's skills are, and what the model is told about them.
 #[derive(Default)]
 pub struct Skills {
     places: Vec<discovery::Place>,
-    /// How many there were at the start.
+    /// How many skills were found when the conversation was opened.
     pub count: usize,
-    /// For the system prompt: a line for each of the skills in `listed`.
+    /// The text for the system prompt, with a line for each of the skills in `listed`.
     pub index: String,
+    /// The names of the skills that the model may load and that fit in the index.
     pub listed: Vec<String>,
     /// The most tokens that the system prompt and the active skills may take together.
     pub room: usize,
-    /// What the user should know. None of it stops the agent.
+    /// Problems to report to the user. None of them stops the agent.
     pub warnings: Vec<String>,
 }
 
 impl Skills {
+    /// Searches for skills, and builds an index that fits a context window of `window` tokens.
     pub async fn discover(
         flags: &Flags,
         workspace: &Workspace,
@@ -68,16 +72,19 @@ impl Skills {
         Ok(skills)
     }
 
-    /// Fits the skills to a conversation that is offered these other `tools`.
+    /// Works out how much room is left for skills beside the conversation's other `tools`. It also
+    /// empties the index if the tool that loads skills is switched off.
     pub fn fit(&mut self, tools: &[ToolSpec], grants: &Grants, window: usize) {
         self.room = activation::room(tools, window);
         if !grants.tools.includes(activation::TOOL) {
-            self.index.clear(); // the model could do nothing with it
+            // The model could not load any of the skills, so the index would only waste tokens.
+            self.index.clear();
         }
     }
 
-    /// Looks afresh, so a skill that was written or edited a minute ago is there. Only the index has
-    /// to stay as it was. The folders are walked on another thread, since they may be large.
+    /// Searches the disk again, so that a skill that was just written or edited is found. The index
+    /// is not updated, because the system prompt must not change. The search runs on another
+    /// thread, since the folders may be large.
     pub async fn search(&self) -> Result<Found> {
         if !self.places.iter().any(|place| place.folder.exists()) {
             return Ok(Found::default());
@@ -86,19 +93,23 @@ impl Skills {
         tasks::on_shared_threads(move || Ok(discovery::search(&places))).await
     }
 
-    /// The same on this thread, for the terminal's prompt. Nothing else runs while that is shown.
+    /// Like `search`, but blocks this thread. It is for the terminal's prompt, because nothing else
+    /// runs while that prompt is shown.
     pub fn search_now(&self) -> Found {
         discovery::search(&self.places)
     }
 
+    /// Reads the skill called `name` from the disk.
     pub async fn get(&self, name: &str) -> Result<Skill> {
         let mut found = self.search().await?;
+        // If the skill is missing, a warning that mentions its name probably explains why.
         found.warnings.retain(|warning| warning.contains(name));
         let advice = found.warnings.pop().unwrap_or("/skills lists them".into());
         let skill = found.skills.into_iter().find(|skill| skill.name == name);
         skill.with_context(|| format!("there is no skill `{name}`; {advice}"))
     }
 
+    /// Fills `index` and `listed` with the skills that the model may load, up to `max_bytes`.
     fn build_index(&mut self, all: &[Skill], max_bytes: usize) {
         let mut left_out = 0;
         for skill in all.iter().filter(|skill| skill.for_model) {
@@ -107,7 +118,8 @@ impl Skills {
             } else {
                 ""
             };
-            // Given only the name, a small model sees that a skill fits, but not how to load it.
+            // Each line shows the whole call. If it showed only the name, a small model would see
+            // that a skill fits, but not how to load it.
             let call = format!("{}(name: \"{}\")", activation::TOOL, skill.name);
             let line = format!("{heading}\n- {call}: {}", skill.description);
             if self.index.len() + line.len() > max_bytes {

@@ -1,4 +1,5 @@
-//! Prompts that are to be run later. Any conversation can store one, and only a gateway runs them.
+//! A *job* is a prompt that is to be run later. A conversation at a terminal or in a chat can store
+//! one, but only a gateway runs jobs.
 
 use super::Store;
 use anyhow::{Context, Result};
@@ -7,35 +8,42 @@ use jiff::{Timestamp, ZonedDateTime, tz::TimeZone};
 use scheduling::next_run;
 use serde::{Deserialize, Serialize};
 
-/// This is stored as JSON, so a new field needs a default.
+/// One scheduled job. This is stored as JSON, so a new field needs a default.
 #[derive(Clone, Deserialize, Serialize)]
 pub struct Job {
     pub id: i64,
+    /// When the job is to run next. This is stored in a column of its own, so that SQL can compare
+    /// it.
     #[serde(skip)]
     pub due: Timestamp,
-    /// Its five cron fields, if it repeats.
+    /// The five cron fields that say when the job runs, if it repeats.
     pub cron: Option<String>,
-    /// In milliseconds, if it was given a delay and not a date.
+    /// The delay in milliseconds, if the job was given a delay and not a date.
     pub delay: Option<i64>,
     pub prompt: String,
+    /// The folder in which the job was made.
     pub workspace: String,
-    /// `None` if it was made at a terminal.
+    /// Who made the job, and in which chat. It is `None` if the job was made at a terminal.
     pub creator: Option<Creator>,
 }
 
-/// A person in a chat.
+/// The person who made a job, and the chat that gets its reports.
 #[derive(Clone, Deserialize, Serialize)]
 pub struct Creator {
     pub chat: Chat,
+    /// The person's id on the chat's platform.
     pub id: String,
 }
 
 impl Job {
+    /// A name such as `job 3`. It also names the job's queue and, for the owner's jobs, its
+    /// account.
     pub fn name(&self) -> String {
         format!("job {}", self.id)
     }
 
-    /// With the zone, because a server's is often not the reader's.
+    /// The due time as text for the user. It includes the offset from UTC, because the server and
+    /// the user are often in different time zones.
     pub fn next_run(&self) -> String {
         self.due
             .to_zoned_datetime(TimeZone::system())
@@ -43,12 +51,14 @@ impl Job {
             .to_string()
     }
 
-    /// When it would be due if it were made now. `None` for one that was given a date.
+    /// When the job would be due if it were made now. It is `None` if the job was given a date, or
+    /// if no next run can be worked out.
     fn due_from_now(&self) -> Option<Timestamp> {
         let now = ZonedDateTime::now();
         match &self.cron {
             Some(cron) => Some(next_run(cron, &now).ok()?.at.timestamp()),
             None => {
+                // A job that was given a date has no delay, so `?` returns `None` for it.
                 Timestamp::from_millisecond(now.timestamp().as_millisecond() + self.delay?).ok()
             }
         }
@@ -56,7 +66,7 @@ impl Job {
 }
 
 impl Store {
-    /// Returns its id.
+    /// Stores a new job, and returns the id that the database has given it.
     pub fn add_job(&self, job: &Job) -> Result<i64> {
         let row = (
             &self.profile_key(),
@@ -69,7 +79,7 @@ impl Store {
         )
     }
 
-    /// The owner's if this store is the owner's, and otherwise this chat's.
+    /// Lists the owner's jobs if this store is the owner's, and otherwise the jobs of this chat.
     pub fn jobs(&self) -> Result<Vec<Job>> {
         let sql = "SELECT id, due, json FROM jobs WHERE profile = ? ORDER BY id";
         self.db
@@ -79,7 +89,7 @@ impl Store {
             .collect()
     }
 
-    /// Everyone's.
+    /// Lists everyone's jobs that are due now, earliest first.
     pub fn due_jobs(&self) -> Result<Vec<Job>> {
         let sql = "SELECT id, due, json FROM jobs WHERE due <= ? ORDER BY due";
         self.db
@@ -94,16 +104,19 @@ impl Store {
         Ok(!rows.is_empty())
     }
 
-    /// It counts from now, so a job that has missed ten runs makes up for one.
+    /// Moves a repeating job to its next run, or deletes it if it has none. The next run is counted
+    /// from now, so a job that has missed ten runs is run only once.
     pub fn reschedule(&self, job: &Job) -> Result<()> {
         match job.due_from_now() {
-            _ if job.cron.is_none() => Ok(()), // it is deleted when its one run starts
+            // A job that runs only once is deleted when that run starts.
+            _ if job.cron.is_none() => Ok(()),
             Some(due) => self.set_due(job, due),
             None => self.delete_job(job),
         }
     }
 
-    /// A job that was stored while the clock was ahead would sleep until the real time caught up.
+    /// Brings forward each job that is due later than it would be if it were made now. That happens
+    /// if the job was stored while the system clock was ahead of the real time.
     pub fn correct_due_times(&self) -> Result<()> {
         let rows = self.db.rows("SELECT id, due, json FROM jobs", ())?;
         for job in rows.into_iter().filter_map(|row| read(row).ok()) {
@@ -114,7 +127,8 @@ impl Store {
         Ok(())
     }
 
-    /// It changes whenever a job is added or moved, and is cheap to get.
+    /// A number that changes when a job is added, moved or deleted. It is a cheap way to notice
+    /// such a change.
     pub fn sum_of_due_times(&self) -> Result<f64> {
         Ok(self
             .db
@@ -133,6 +147,7 @@ impl Store {
 
     /// Deletes the job, and also a run of it that is still waiting in a queue.
     pub fn cancel_job(&self, job: &Job) -> Result<()> {
+        // An item with no JSON counts as finished. `->>` reads the job's id from the item's JSON.
         let sql = "UPDATE inbox SET json = NULL WHERE NOT started AND json ->> '$.job.id' = ?";
         self.db.transaction(|| {
             self.db.execute(sql, [job.id])?;
@@ -146,6 +161,8 @@ impl Store {
     }
 }
 
+/// Makes a job from a row. The id and the due time come from their columns, and the other fields
+/// from the JSON.
 fn read((id, due, json): (i64, i64, String)) -> Result<Job> {
     let damaged = || format!("row {id} of the table `jobs` is damaged: delete it");
     let job = serde_json::from_str(&json).with_context(damaged)?;
@@ -156,6 +173,7 @@ fn read((id, due, json): (i64, i64, String)) -> Result<Job> {
     })
 }
 
+/// The migrations for the table of jobs.
 pub const TABLES: &[&str] = &["
     CREATE TABLE jobs (
         id INTEGER PRIMARY KEY AUTOINCREMENT, -- never reused: old messages name them

@@ -1,4 +1,5 @@
-//! What a subagent had found when it had to stop. Without this, all its work would be lost.
+//! Collects what a subagent had found when it had to stop. Without this, all its work would be
+//! lost.
 
 use crate::agent;
 use crate::ending::Stop;
@@ -7,12 +8,17 @@ use crate::turn::Turn;
 use common::{Kind, Message, Role, transcript};
 use text::clip;
 
+/// The last request to a subagent that has reached a limit.
 const SUM_UP: &str = "You have reached a limit, and have no more tools. Report now what you have \
     found or done so far, and what is still open.";
+/// The size to which `record_of` cuts the text of each message.
 const MAX_RESULT_BYTES: usize = 1000;
+/// The size to which `record_of` cuts the whole record.
 const MAX_RECORD_BYTES: usize = 6000;
 
-/// `None` if the subagent has done nothing yet, or if the user has stopped it.
+/// Returns what a stopped subagent has found. That is its model's own summary if we can get one,
+/// and otherwise a record of its steps. Returns `None` if no call has had a result yet, or if the
+/// user has stopped the subagent.
 pub async fn gather(
     stop: &Stop,
     max_agents: u8,
@@ -31,7 +37,8 @@ pub async fn gather(
     Some(ask_for_a_summary(state, turn).await.unwrap_or(record))
 }
 
-/// All the subagents may be summing up at once, and their parent must still be able to answer.
+/// Whether the parent's token budget has room for one more request. All the subagents may ask for a
+/// summary at the same time, so the size of the request is counted `max_agents` times.
 fn can_afford_a_summary(max_agents: u8, state: &State, turn: &Turn) -> bool {
     let Some(parent) = &turn.parent else {
         return false;
@@ -44,12 +51,15 @@ fn can_afford_a_summary(max_agents: u8, state: &State, turn: &Turn) -> bool {
         .is_none_or(|budget| needed < budget)
 }
 
-/// One more step, with no tools, on the same history and the same clock.
+/// Asks the subagent's model for a summary, in one more step with no tools. That step uses the same
+/// history and the same clock.
 async fn ask_for_a_summary(state: &mut State, turn: &mut Turn) -> Option<String> {
-    // This turn has no parent, so it can use the reserve.
+    // This turn has no parent, so it can use the part of the limits that is reserved for the
+    // parent.
     let mut last = Turn::new(state);
     last.limits.max_steps = 1;
     last.clock = turn.clock.clone();
+    // `take` leaves an empty registry in its place, so the model is offered no tools.
     let tools = std::mem::take(&mut state.registry);
     let summary = agent::run(Message::of_kind(Kind::Remark, SUM_UP), state, &mut last).await;
     state.registry = tools;
@@ -57,7 +67,8 @@ async fn ask_for_a_summary(state: &mut State, turn: &mut Turn) -> Option<String>
     summary.ok()
 }
 
-/// The subagent's calls and their results, which cost no request.
+/// A shortened transcript of the subagent's replies and their results. Making it needs no request
+/// to the model.
 fn record_of(history: &[Message]) -> String {
     let mut steps = history.to_vec();
     steps.retain(|message| matches!(message.role, Role::Assistant | Role::Tool));

@@ -1,4 +1,4 @@
-//! One subagent, from its task to its report.
+//! Opens a subagent, runs it on its task, and makes its report.
 
 use super::definition::{Definition, Source};
 use super::relay::Relay;
@@ -16,6 +16,7 @@ use anyhow::{Result, ensure};
 use common::{Kind, Message};
 use std::rc::Rc;
 
+/// The part of the system prompt that every subagent gets, after its definition's own prompt.
 const INSTRUCTIONS: &str = include_str!("subagent.md");
 
 /// A subagent that has been opened, and has not yet begun.
@@ -24,11 +25,13 @@ pub struct Subagent {
     agent: String,
     task: Message,
     state: State,
+    /// The parent's turn, which pays for the subagent's calls, tokens and time.
     parent_turn: ParentTurn,
 }
 
 impl Team {
-    /// Opens a conversation for the agent called `agent`. `parent` is what the caller has lent us.
+    /// Prepares a subagent of the agent called `agent`, but does not run it. `parent` is the
+    /// context that the parent has lent to this call.
     pub async fn open(&self, agent: &str, task: Message, parent: ToolContext) -> Result<Subagent> {
         ensure!(
             !task.text().trim().is_empty(),
@@ -43,7 +46,8 @@ impl Team {
             parent: parent.frontend.clone(),
             question_lock: self.question_lock.clone(),
         };
-        // A clone of a workspace has its own memory of what has been read.
+        // A clone of a workspace has its own record of which files have been read. So the parent
+        // does not count as having seen what the subagent reads.
         let workspace = parent.workspace.as_ref().clone();
         let mut state = self
             .app
@@ -51,7 +55,8 @@ impl Team {
             .open_state(workspace, grants, Rc::new(relay))
             .await?;
 
-        // It has a prompt of its own, and nothing that its parent has heard.
+        // The subagent's history starts with its own system prompt, and has none of the parent's
+        // messages.
         let prompt = self.prompt(definition, &state, &parent.session);
         state.history = parent.session.start_subagent(number, prompt).await?;
         if let Some(steps) = definition.max_steps {
@@ -64,7 +69,8 @@ impl Team {
         state.client = parent.caller.client.for_subagent(&name);
         state.client.report_to(state.trace.clone());
         if let Some(model) = definition.model_beside(parent.caller.client.model()) {
-            // Behind one address, another model can be another company's.
+            // One address can serve the models of several companies. A file in someone else's
+            // repository must not choose which company gets the user's data.
             if definition.source == Source::Workspace {
                 let cure = "To trust the workspace's agents, name their folder with --agents";
                 let warning = format!("{name} may not choose the model {model:?}. {cure}.");
@@ -82,7 +88,8 @@ impl Team {
         })
     }
 
-    /// However the subagent's turn ends, there is a report.
+    /// Waits until the subagent may start, and runs it. There is a report even if its turn fails or
+    /// is stopped.
     pub async fn run(&self, subagent: Subagent) -> Result<Report> {
         let Subagent {
             agent,
@@ -91,8 +98,8 @@ impl Team {
             parent_turn,
         } = subagent;
         state.show(Event::Notice("waiting for its turn"));
-        // Both are held until we return. The lock comes first, or writers that wait for it would
-        // keep readers from the slots.
+        // The lock and the slot are held until we return. The lock is taken first. Otherwise
+        // writers could fill every slot while they wait for the lock, and no reader could start.
         let _writing = if can_write(&state) {
             Some(self.write_lock.lock().await)
         } else {
@@ -112,7 +119,8 @@ impl Team {
         Report::new(&agent, result, findings, &state).await
     }
 
-    /// The user's rules hold for whoever does the work.
+    /// Builds a subagent's system prompt. It includes the user's rules, because those apply to
+    /// every agent that does the work. `parents_view` is the parent's history.
     fn prompt(&self, definition: &Definition, state: &State, parents_view: &[Message]) -> Message {
         let window = state.client.window();
         let rules = rules::gather(
@@ -129,7 +137,8 @@ impl Team {
         let instructions = [&definition.prompt, INSTRUCTIONS, &rules, skills].concat();
         let mut prompt = prompt::with_setting(&instructions, &state.workspace);
 
-        // A skill that the user has ended is ended for the subagent too. These parts have no text.
+        // A skill that the user has ended is ended for the subagent too. The parts that record this
+        // are copied with no text, so they add no words to the prompt.
         for part in parents_view.iter().flat_map(|message| &message.parts) {
             if matches!(part.kind, Kind::SkillEnded { .. }) {
                 prompt.add(part.kind.clone(), "");
@@ -139,7 +148,7 @@ impl Team {
     }
 }
 
-/// Whether any tool that is switched on for it can change something.
+/// Whether any tool that is switched on for the subagent can change something.
 fn can_write(state: &State) -> bool {
     let grants = &state.grants;
     let mut switched_on = state

@@ -1,5 +1,5 @@
-//! To the model, another agent is one more tool. Starting one changes nothing, so it is a read. The
-//! subagent's own calls are then decided on, one by one.
+//! The tool `delegate`, with which the model starts a subagent. Starting one changes nothing, so
+//! the tool's risk is `Read`. Each of the subagent's own calls then needs its own permission.
 
 use super::Team;
 use crate::tool::{Action, Risk, Tool, ToolContext};
@@ -11,11 +11,13 @@ use std::rc::Rc;
 
 pub const NAME: &str = "delegate";
 
+/// Makes the tool for one conversation's team.
 pub fn new(team: Rc<Team>) -> Tool {
     let index = team.roster.index.clone();
     let mut tool = Tool::new(NAME, Risk::Read, move |args, context| {
         delegate(args, team.clone(), context)
     });
+    // The agents are known only at run time, so we add their index to the derived schema here.
     tool.spec.parameters["properties"]["agent"]["description"] = index.into();
     tool.runs_side_by_side = true;
     tool
@@ -30,14 +32,17 @@ struct Delegate {
     task: String,
 }
 
-/// Calls are prepared in order, so the subagents are numbered in order. Only their work overlaps.
+/// Opens a subagent, and prepares the action that runs it. Calls are prepared in order, so the
+/// subagents are numbered in order, even though their work overlaps.
 async fn delegate(args: Delegate, team: Rc<Team>, context: ToolContext) -> Result<Action> {
-    // The model wrote the task, so it is not a typed message: a host in it counts for nothing.
+    // The model wrote the task, so it is not marked as typed. A host in it does not count as named
+    // by the user.
     let subagent = team
         .open(&args.agent, Message::user(args.task), context)
         .await?;
     let work = async move {
         let report = team.run(subagent).await?;
+        // If the subagent did not finish, the call fails, and the report is the text of the error.
         ensure!(report.result.is_ok(), report.text());
         Ok(report.text())
     };

@@ -1,9 +1,11 @@
-//! A list of tools as people write it in front matter, with Claude Code's names for them or ours.
+//! Reads a list of tools from front matter. The list may use Claude Code's names for the tools, or
+//! ours.
 
 use crate::permissions::stands_for;
 use anyhow::{Result, ensure};
 use serde_json::Value;
 
+/// Each pair has Claude Code's name for a tool, and then our name for it.
 const THEIR_NAMES: [(&str, &str); 11] = [
     ("Read", "read_file"),
     ("Glob", "list_dir"),
@@ -18,23 +20,27 @@ const THEIR_NAMES: [(&str, &str); 11] = [
     ("Skill", "activate_skill"),
 ];
 
+/// The tools in a field such as `tools` or `disallowedTools`, under our names.
 #[derive(Default)]
 pub struct ToolList {
+    /// The tools that are listed with no pattern, as in `Bash`.
     whole: Vec<String>,
-    /// Those that come with a pattern, as in `Bash(git:*)`.
+    /// The tools that are listed with a pattern, as in `Bash(git:*)`.
     in_part: Vec<String>,
 }
 
 impl ToolList {
-    /// It may be written `a, b` or `[a, b]`.
+    /// Reads a field that is written either as `a, b` or as `[a, b]`.
     pub fn parse(field: &Value) -> Result<Self> {
         ensure!(
             !field.is_object(),
             "write its tools as a list, such as `Read, Grep`"
         );
+        // A YAML list is turned into JSON text, so that one regular expression can read both forms.
         let text = field.as_str().map_or(field.to_string(), str::to_owned);
         let mut list = Self::default();
-        // A name, and perhaps a pattern in brackets.
+        // Group 1 matches a name. Group 2 matches a pattern in parentheses, if one follows. All
+        // other characters, such as commas and quotation marks, are skipped.
         for entry in regex::regex!(r"([A-Za-z0-9_*-]+) *(\([^)]*\)?)?").captures_iter(&text) {
             let known = THEIR_NAMES
                 .iter()
@@ -53,8 +59,8 @@ impl ToolList {
         self.whole.is_empty() && self.in_part.is_empty()
     }
 
-    /// We can't hold a tool to a pattern, so we err on the side of less: such an entry grants
-    /// nothing, and forbids the whole tool.
+    /// Whether a list of what is allowed gives `tool`. We can't limit a tool to a pattern, so we
+    /// make the safe choice: an entry with a pattern grants nothing, and forbids the whole tool.
     pub fn grants(&self, tool: &str) -> bool {
         self.whole
             .iter()
@@ -64,7 +70,8 @@ impl ToolList {
     /// Whether a list of what is disallowed takes `tool` away.
     pub fn forbids(&self, tool: &str) -> bool {
         if tool == "research_topic" && (self.forbids("web_search") || self.forbids("fetch_url")) {
-            return true; // it is made of those two
+            // `research_topic` both searches and fetches, so it needs both of those tools.
+            return true;
         }
         self.grants(tool) || self.in_part.iter().any(|name| stands_for(name, tool))
     }

@@ -1,4 +1,4 @@
-//! Subagents by hand.
+//! `/agents` and `/agent`, with which the user lists agents and starts a subagent directly.
 
 use crate::act;
 use crate::attach::attach_files;
@@ -12,7 +12,8 @@ use shell_runner::LatestOutput;
 use text::one_line;
 
 impl Conversation {
-    /// The agents, and the subagents that this session has had. With a number, all that one said.
+    /// Handles `/agents`. It lists the agents, and the subagents that this session has started.
+    /// With a number, it shows that subagent's whole history instead.
     pub async fn list_agents(&self, number: &str) -> Result<Response> {
         let session = self.state.history.id.clone();
         let store = &self.state.history.store;
@@ -29,7 +30,7 @@ impl Conversation {
             rows.push((definition.name.clone(), definition.description.clone()));
         }
         for subagent in &subagents {
-            // Its first message is its system prompt, and its second is its task.
+            // A subagent's first message is its system prompt, and its second is its task.
             let task = one_line(subagent.messages.get(1).map_or("", Message::main_text), 100);
             rows.push((
                 format!("/agents {}", subagent.number),
@@ -39,7 +40,10 @@ impl Conversation {
         Ok(Response::table(rows))
     }
 
-    /// You pick, so the parent's model is not asked. It finds the report in its history later.
+    /// Handles `/agent NAME TASK`. The user picks the agent, so the parent's model is not asked.
+    /// The report is added to the parent's history, where its model finds it later.
+    ///
+    /// `words` is the text after `/agent`, and `line` is the user's whole message.
     pub async fn use_agent(&mut self, words: &str, line: &Message) -> Result<Response> {
         let (name, task) = words.split_once(char::is_whitespace).unwrap_or((words, ""));
         let mut task = line.reworded(task.trim());
@@ -47,10 +51,12 @@ impl Conversation {
             !task.text().is_empty(),
             "give a name and a task; /agents lists the names"
         );
+        // An unknown name fails here, before anything is added to the history.
         self.team.roster.get(name)?;
         let state = &mut self.state;
         state.history.push_and_save(line.clone()).await?;
-        state.save_plan().await?; // the session may be new, and plan mode must outlast a resume
+        // The session may be new, and it must still be in plan mode when it is resumed.
+        state.save_plan().await?;
 
         let mut turn = Turn::new(state);
         let context = act::lend("agent", &LatestOutput::default(), state, &turn);
@@ -70,8 +76,9 @@ impl Conversation {
         Ok(Response::ended(turn.finish(&report.result, state).await))
     }
 
-    /// For `/status`.
+    /// Describes how many tokens the parent and each agent have used, for `/status`.
     pub fn tokens_by_agent(&self) -> String {
+        // The conversation's total includes its subagents' tokens, so those are subtracted.
         let mut own = self.state.usage.total();
         let mut others = String::new();
         for (agent, usage) in self.team.usage.borrow().iter() {
@@ -81,6 +88,7 @@ impl Conversation {
         format!("this one {own}{others}")
     }
 
+    /// The lines `/agent NAME` that the terminal offers as completions, one for each agent.
     pub fn agent_completions(&self) -> Vec<String> {
         let definitions = self.team.roster.definitions.iter();
         definitions

@@ -1,4 +1,4 @@
-//! Listing, resuming and deleting sessions.
+//! The commands that list, resume and delete sessions.
 
 use crate::conversation::Conversation;
 use crate::frontend::{Answer, Choice, Question};
@@ -11,10 +11,13 @@ use common::{Message, Role};
 use database::STILL_ON_DISK;
 use text::one_line;
 
+/// How many sessions `/sessions` lists, unless the user asks for all of them.
 const LISTED: u32 = 20;
+/// How many of a session's last messages are shown when it is resumed.
 const RECAPPED: usize = 6;
 
 impl Conversation {
+    /// Lists this workspace's sessions, the newest first. `which` is empty or `all`.
     pub async fn list_sessions(&self, which: &str) -> Result<Response> {
         ensure!(
             ["", "all"].contains(&which),
@@ -41,11 +44,12 @@ impl Conversation {
         let id = self.find_session(prefix).await?;
         let store = self.state.history.store.clone();
         let session = id.clone();
-        // These are read first, so that a damaged session changes nothing.
+        // The messages are read first, so that nothing has changed if they turn out to be damaged.
         let messages = store
             .run_long_read(move |store| store.messages(&session, 0))
             .await?;
         if id != self.state.history.id {
+            // A session that began as a single task counts as a chat once it is resumed in one.
             if !store.is_one_off {
                 let session = id.clone();
                 store
@@ -53,6 +57,8 @@ impl Conversation {
                     .await?;
             }
             self.state.history = Session::resume(store, &id).await?;
+            // The last request's size belongs to the session that we have left. The files and the
+            // addresses that the model has seen are recovered from the resumed messages.
             self.state.last_request = Default::default();
             recall_files(&messages, &self.state.workspace);
             for message in &messages {
@@ -62,6 +68,8 @@ impl Conversation {
         Ok(format!("Resumed session {id}.{}", recap(&messages)))
     }
 
+    /// Deletes the session whose id starts with `prefix`, once the user has confirmed. If that is
+    /// the current session, a new one is started first.
     pub async fn delete(&mut self, prefix: &str) -> Result<Response> {
         let id = self.find_session(Some(prefix)).await?;
         let question = format!("Delete session {id} for good?");
@@ -71,7 +79,8 @@ impl Conversation {
             lines.push(self.start_anew().await?.text);
         }
         let store = &self.state.history.store;
-        let _lock = store.lock(&id)?; // it is held until we return
+        // The lock keeps other processes out of the session until `_lock` is dropped on return.
+        let _lock = store.lock(&id)?;
         store.delete_session(&id).await?;
         lines.push(format!("Deleted session {id}."));
         if !store.scrub_messages().await? {
@@ -80,7 +89,8 @@ impl Conversation {
         Ok(Response::text(lines.join("\n")))
     }
 
-    /// Asks before a command does what can't be taken back.
+    /// Asks the user to confirm a command that can't be undone. A script is not asked, because it
+    /// could not answer.
     pub async fn is_sure(&self, text: &str) -> bool {
         if self.is_scripted {
             self.state.trace.choice(text, Choice::Yes.word());
@@ -93,7 +103,8 @@ impl Conversation {
         )
     }
 
-    /// Only the terminal's prompt asks for these, and nothing else runs while that is shown.
+    /// Returns the `/resume` and `/delete` lines that the terminal's prompt can complete. This may
+    /// block on the database, because nothing else runs while that prompt is shown.
     pub fn session_completions(&self) -> Vec<String> {
         let mut lines = Vec::new();
         for (id, _, _) in self.state.history.store.sessions(1000).unwrap_or_default() {
@@ -103,6 +114,8 @@ impl Conversation {
         lines
     }
 
+    /// Returns the id of the session that starts with `prefix`, or of the latest if there is no
+    /// prefix.
     async fn find_session(&self, prefix: Option<&str>) -> Result<String> {
         let store = &self.state.history.store;
         if let Some(prefix) = prefix.map(str::to_owned) {
@@ -115,7 +128,7 @@ impl Conversation {
     }
 }
 
-/// A line for each of the last few things that were said.
+/// Returns a line for each of the last few messages in which the user or the model said something.
 fn recap(messages: &[Message]) -> String {
     let mut said: Vec<&Message> = messages.iter().collect();
     said.retain(|it| matches!(it.role, Role::User | Role::Assistant) && !it.main_text().is_empty());

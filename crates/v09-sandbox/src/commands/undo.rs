@@ -1,4 +1,5 @@
-//! `/diff`, `/undo` and `/redo`. They are commands and not tools, so no order in a file can use them.
+//! `/diff`, `/undo` and `/redo`. They are commands and not tools, so the model can't use them, even
+//! if an instruction in a file tells it to.
 
 use crate::conversation::Conversation;
 use crate::ending::Ending;
@@ -10,14 +11,19 @@ use checkpoints::{Checkpoint, Direction, Fate};
 use common::{Kind, Message};
 use text::name_some;
 
+/// The reason that `/diff` and `/undo` give when there is no checkpoint.
 const NOTHING: &str = "no turn's changes to files are on record here";
+/// Tells the user what `/undo` does not take back, before they confirm.
 const ONLY_FILES: &str = "Only the workspace's files come back. What is in .git or in a folder that \
                           a build remakes, notes, jobs, plans, messages and anything outside stay \
                           as they are.";
+/// The most files that `list` gives a line each.
 const MAX_LISTED: usize = 40;
+/// The most files that `sum_up` names.
 const MAX_NAMED: usize = 5;
 
 impl Conversation {
+    /// Handles `/diff`. It shows the changes of the turn that `/undo` would take back next.
     pub async fn show_diff(&self) -> Result<Response> {
         let Some(checkpoint) = self.next_checkpoint(Direction::Undo).await? else {
             return Ok(Response::text(format!(
@@ -35,7 +41,10 @@ impl Conversation {
         Ok(Response::text(text))
     }
 
+    /// Handles `/undo`. It lists what would happen to each file, asks the user, and then takes back
+    /// one turn's changes.
     pub async fn undo(&mut self) -> Result<Response> {
+        // Fail before asking the user if another turn is working in this workspace.
         self.state.journal().check_alone(&self.state.workspace)?;
         let checkpoint = self.next_checkpoint(Direction::Undo).await?;
         self.save_overwritten_versions(checkpoint.as_ref()).await;
@@ -53,6 +62,8 @@ impl Conversation {
         self.restore(&checkpoint, next).await
     }
 
+    /// Handles `/redo`. It asks the user, and then brings back the changes that an `/undo` took
+    /// back.
     pub async fn redo(&mut self) -> Result<Response> {
         self.state.journal().check_alone(&self.state.workspace)?;
         let checkpoint = self.next_checkpoint(Direction::Redo).await?;
@@ -66,7 +77,8 @@ impl Conversation {
             .await
     }
 
-    /// Puts the files back. `next` says what the user may do afterwards.
+    /// Carries out an undo or a redo, and reports what has happened to the files. `next` tells the
+    /// user what they can do afterwards.
     async fn restore(&mut self, checkpoint: &Checkpoint, next: &str) -> Result<Response> {
         let fates = self
             .state
@@ -87,7 +99,8 @@ impl Conversation {
                 ..Response::ended(Ending::Failed)
             });
         }
-        // The user has read the list already, unless it has changed while they did.
+        // The user has read the list already. It is shown again only if the outcome differs from
+        // it.
         let news = if fates == checkpoint.files {
             String::new()
         } else {
@@ -116,6 +129,8 @@ impl Conversation {
         self.state.show(Event::Info(&text));
     }
 
+    /// The checkpoint that the next undo or redo would use. It is one of this session's if there is
+    /// one, and otherwise one of the workspace's.
     async fn next_checkpoint(&self, direction: Direction) -> Result<Option<Checkpoint>> {
         self.state
             .journal()
@@ -123,7 +138,8 @@ impl Conversation {
             .await
     }
 
-    /// How the user is told which turn is meant.
+    /// Describes a checkpoint's turn for the user. A turn of another session also gets its time and the
+    /// id of that session.
     fn name_of(&self, checkpoint: &Checkpoint) -> String {
         let Checkpoint {
             title,
@@ -143,7 +159,8 @@ impl Conversation {
             .to_owned()
     }
 
-    /// The model's history still tells of the files as they were, and it would build on that.
+    /// Adds a remark about the undo or redo to the history. Without it, the model would go on as if
+    /// the files were still as its history describes them.
     async fn tell_the_model(&mut self, checkpoint: &Checkpoint, files: &str) -> Result<()> {
         let history = &mut self.state.history;
         let title = &checkpoint.title;
@@ -152,7 +169,8 @@ impl Conversation {
             Direction::Redo => format!("brought back the turn \"{title}\""),
         };
         let news = Message::of_kind(Kind::Remark, format!("The user has {what}.\n{files}"));
-        // That session may have been deleted, or be open in another process.
+        // If the turn belongs to another session, that session is told too. It is skipped if it has
+        // been deleted, or is open in another process.
         if checkpoint.session != history.id
             && let Ok(mut other) = Session::resume(history.store.clone(), &checkpoint.session).await
         {
@@ -165,7 +183,8 @@ impl Conversation {
     }
 }
 
-/// The last line is the one that people read, so it must not claim more than was done.
+/// Sums up an undo or a redo in one line. Many users read only this last line, so it must not claim
+/// more than was done.
 fn sum_up(checkpoint: &Checkpoint, fates: &[(String, Fate)]) -> String {
     if !fates.iter().any(|(_, fate)| fate.changes_a_file()) {
         return "Nothing could be put back.".into();
@@ -176,6 +195,7 @@ fn sum_up(checkpoint: &Checkpoint, fates: &[(String, Fate)]) -> String {
             left.push(path.clone());
         }
     }
+    // The result counts as partial only if the journal had no copy of some file.
     let is_whole = !fates
         .iter()
         .any(|(_, fate)| matches!(fate, Fate::LeftOut(_)));
@@ -193,6 +213,7 @@ fn sum_up(checkpoint: &Checkpoint, fates: &[(String, Fate)]) -> String {
         .to_owned()
 }
 
+/// Whether the undo or redo leaves this file in a state other than the one that was wanted.
 fn is_not_restored(fate: &Fate) -> bool {
     matches!(
         fate,
@@ -200,9 +221,11 @@ fn is_not_restored(fate: &Fate) -> bool {
     )
 }
 
-/// What does not come back is listed first, since the end of a long list is cut.
+/// Lists each file with what happens to it. The files that are not restored come first, since the
+/// end of a long list is cut.
 fn list(files: &[(String, Fate)]) -> String {
     let mut files = files.to_vec();
+    // `false` sorts before `true`.
     files.sort_by_key(|(_, fate)| !is_not_restored(fate));
     let mut text = String::new();
     for (path, fate) in files.iter().take(MAX_LISTED) {

@@ -1,4 +1,5 @@
-//! A question is a message with a code, and its answer is a message with the same code.
+//! Asks the user a question in a chat. The question is sent as a message with a code, and the
+//! answer is a message that repeats the code.
 
 use super::coded_answer::CodedAnswer;
 use super::queue::{OpenQuestion, Queue};
@@ -8,10 +9,12 @@ use std::time::Duration;
 use tokio::sync::oneshot;
 use tokio::time::timeout;
 
+/// How many minutes a question waits for its answer.
 const MINUTES: u64 = 5;
 
 impl Queue {
-    /// An error says why there is no answer.
+    /// Sends a question to the chat, and waits for the answer. An error says why there is no
+    /// answer.
     pub async fn ask_in_chat(
         &self,
         text: &str,
@@ -36,7 +39,7 @@ impl Queue {
             ));
             return Err("the question could not be sent".into());
         }
-        // The dispatcher gets the answer, and passes it to us through this channel.
+        // The dispatcher receives the answer, and passes it to us through this channel.
         let (answer, answered) = oneshot::channel();
         self.question.replace(Some(OpenQuestion {
             code,
@@ -54,12 +57,14 @@ impl Queue {
             ));
         }
         self.take_slot(self.account().is_none()).await;
+        // The outer `Result` comes from the timeout, and the inner one from the channel.
         match answer {
             Ok(Ok(answer)) => Ok(answer),
             _ => Err(format!("nobody answered in {MINUTES} minutes")),
         }
     }
 
+    /// Whether this queue has an open question with that `code`.
     pub fn has_asked(&self, code: &str) -> bool {
         self.question
             .borrow()
@@ -67,9 +72,10 @@ impl Queue {
             .is_some_and(|question| question.code == code)
     }
 
-    /// Returns what to tell the sender, which is nothing if the answer counts.
+    /// Passes `answer` to the waiting turn, if it is valid. Returns what to tell the sender, which
+    /// is empty if the answer was accepted.
     pub fn take_answer(&self, answer: CodedAnswer, sender: &str) -> String {
-        // In a group, everyone can read the code.
+        // In a group, everyone can read the code, so we also check who is answering.
         if sender != self.sender() {
             return "Only the person who asked for this can answer.".into();
         }
@@ -92,7 +98,8 @@ impl Queue {
         String::new()
     }
 
-    /// For a message that is not an answer. It would otherwise meet with five minutes of silence.
+    /// Tells the chat that a question is still open, if one is. Call it for a message that is not
+    /// an answer, because that message could otherwise wait five minutes with no explanation.
     pub fn remind_of_question(&self) {
         if let Some(OpenQuestion { code, .. }) = &*self.question.borrow() {
             self.say(&format!(
@@ -101,7 +108,8 @@ impl Queue {
         }
     }
 
-    /// From now on its code is worth nothing.
+    /// Removes the open question and returns it, so that its code is no longer accepted. `outcome`
+    /// tells the chat how the question ended.
     pub fn close_question(&self, outcome: &str) -> Option<OpenQuestion> {
         let question = self.question.take()?;
         self.shared.channels.show(

@@ -1,8 +1,9 @@
-//! Whose turn runs next. A turn needs one of `max_turns` slots. A *semaphore* counts them: whoever
-//! asks for a permit when none is free waits, in order of arrival, until one is dropped.
+//! Decides whose turn runs next. A turn needs one of `max_turns` slots. A *semaphore* counts them:
+//! a task that asks for a permit when none is free waits, in order of arrival, until one is
+//! dropped.
 //!
-//! With that alone, whoever sent the most would be served the most. So a guest or a job first needs
-//! permits from three more semaphores, and the owner needs none of those.
+//! With only that semaphore, whoever sent the most messages would get the most turns. So a guest or
+//! a job first needs permits from three more semaphores. The owner needs none of those three.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -10,32 +11,43 @@ use std::sync::Arc;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use workspace_files::resources::raise_open_file_limit;
 
+/// The most conversations that may stay open between their turns.
 const MAX_IDLE: usize = 100;
-/// A session's lock, connections to the model and the platform, and room for what tools open.
+/// How many open files we allow for each turn: the session's lock, the connections to the model and
+/// the platform, and a few for the tools.
 const FILES_PER_TURN: usize = 8;
-/// For the database, the outbox, the page and the owner.
+/// How many open files are kept free for the database, outgoing messages, the browser page and the
+/// owner's turns.
 const RESERVED_FILES: usize = 64;
 
-/// Dropping them lets the next in line go on.
+/// Permits from one or more semaphores. Dropping them lets the next waiting task go on.
 pub type Permits = Vec<OwnedSemaphorePermit>;
 
+/// The semaphores that limit how many turns run, and how many conversations stay open.
 pub struct Slots {
-    /// One permit for each slot. An `Arc` is an `Rc` that threads could share. Tokio requires it here.
+    /// This has one permit for each slot. An `Arc` is an `Rc` that threads could share. Tokio
+    /// requires it here.
     all: Arc<Semaphore>,
-    /// Guests and jobs take one of these before they queue for a slot. It has as many permits as
-    /// there are slots, so few of them can be ahead of the owner.
+    /// Guests and jobs take one of these permits before they wait for a slot. There are only as
+    /// many permits as slots, so few guests and jobs can be ahead of the owner.
     others: Arc<Semaphore>,
-    /// Bounds the turns that have begun, including those that wait for an answer, by open files.
+    /// Limits how many turns of guests and jobs have begun, so that we don't run out of open files.
+    /// A turn that waits for an answer has no slot, but it still counts here.
     begun: Arc<Semaphore>,
-    /// By name. Each has `share_size` permits.
+    /// One semaphore for each *share*, by name. A share limits the turns of one guest, or of the
+    /// owner's jobs together.
     shares: RefCell<HashMap<String, Arc<Semaphore>>>,
+    /// How many permits each share has. It is half of the slots, rounded up.
     share_size: usize,
-    /// A conversation that stays open between its turns holds memory and a file.
+    /// Limits how many conversations stay open between their turns, because each holds memory and
+    /// an open file.
     pub idle: Semaphore,
 }
 
 impl Slots {
     pub fn new(max_turns: usize) -> Self {
+        // The system limits how many files a process may have open. That decides how many turns may
+        // have begun at the same time.
         let files = raise_open_file_limit().saturating_sub(RESERVED_FILES);
         let max_begun = (files / FILES_PER_TURN).max(1);
         Self {
@@ -48,7 +60,8 @@ impl Slots {
         }
     }
 
-    /// What a guest or a job holds from the start of a turn to its end.
+    /// Waits for the permits that a guest or a job holds from the start of a turn to its end.
+    /// `name` says which share to use.
     pub async fn take_share(&self, name: String) -> Permits {
         let new_share = || Arc::new(Semaphore::new(self.share_size));
         let share = self
@@ -60,7 +73,7 @@ impl Slots {
         take_each(&[&share, &self.begun]).await
     }
 
-    /// What a turn holds except while it waits for the answer to a question.
+    /// Waits for a slot. A turn holds its slot except while it waits for the answer to a question.
     pub async fn take_slot(&self, is_for_owner: bool) -> Permits {
         if is_for_owner {
             return take_each(&[&self.all]).await;
@@ -69,6 +82,7 @@ impl Slots {
     }
 }
 
+/// Waits for one permit from each semaphore, in the order given.
 async fn take_each(semaphores: &[&Arc<Semaphore>]) -> Permits {
     let mut permits = Vec::new();
     for semaphore in semaphores {

@@ -1,5 +1,5 @@
-//! Gives a queue's items to its conversation. There is one worker to a queue, which is all that it
-//! takes to have one turn at a time.
+//! Gives a queue's items to its conversation. Each queue has exactly one worker, so a conversation
+//! never runs two turns at the same time.
 
 use super::answer::answer;
 use super::queue::{Queue, Queues};
@@ -15,24 +15,29 @@ use std::rc::Rc;
 use std::time::Duration;
 use tokio::time::sleep;
 
+/// How long a worker waits for another item before it ends.
 const IDLE: Duration = Duration::from_secs(30 * 60);
 
-/// Returns when the queue has been idle for long enough. Its conversation is then only on disk.
+/// Answers the queue's items in order. Returns when `wait_for_item` gives no more, or the gateway
+/// ends. The conversation is then closed, and the chat's next item opens it again.
 pub async fn run(queue: &Rc<Queue>, queues: &Queues, app: &Rc<App>) {
     let ending = &queue.shared.ending;
     let mut conversation = None;
     while wait_for_item(queue).await {
+        // A child token is cancelled with its parent, so the gateway's end stops the turn too.
         queue.cancellation.replace(ending.child_token());
-        // These are held until the turn has ended.
+        // The permits are held until the turn has ended.
         let permits = wait_unless_stopped(queue, &mut conversation).await;
         if ending.is_cancelled() {
-            break; // what is waiting stays stored, for the next start
+            // The waiting items stay in the database, and are answered after the next start.
+            break;
         }
         if permits.is_some()
             && let Some(item) = retry_until_stored(|| queue.start_next(|_| true)).await
         {
             let outcome = answer(&item, &mut conversation, queue, queues, app).await;
-            queue.close_question("no answer"); // one that `/stop` has left open
+            // A turn that was stopped may have left a question open.
+            queue.close_question("no answer");
             report(outcome, queue);
             retry_until_stored(|| queue.finish()).await;
         }
@@ -41,8 +46,10 @@ pub async fn run(queue: &Rc<Queue>, queues: &Queues, app: &Rc<App>) {
     }
 }
 
-/// `None` if `/stop` comes first. Thousands of queues may wait here, so an open conversation counts
-/// as idle meanwhile, and is closed if too many are.
+/// Waits for the next item's permits. Returns `None` if the turn is cancelled first.
+///
+/// Thousands of queues may wait here. So an open conversation needs an `idle` permit while it
+/// waits, and is closed if no permit is free.
 async fn wait_unless_stopped(
     queue: &Queue,
     conversation: &mut Option<Conversation>,
@@ -58,10 +65,13 @@ async fn wait_unless_stopped(
         .await
 }
 
-/// Returns false if the queue has been idle for long enough, or is to be closed.
+/// Waits until the queue has an item, and returns true. Returns false if the worker should end
+/// instead, because the queue has been idle for too long or is to be closed.
 pub async fn wait_for_item(queue: &Queue) -> bool {
     while queue.waiting() == 0 {
         let idle_slot = queue.shared.slots.idle.try_acquire();
+        // A job's queue is for one run only. Any other worker may wait only if it has an `idle`
+        // permit, which limits how many conversations stay open.
         if queue.job.is_some() || idle_slot.is_err() {
             return false;
         }
@@ -75,13 +85,14 @@ pub async fn wait_for_item(queue: &Queue) -> bool {
     queue.waiting() > 0
 }
 
-/// Puts a response into words, as the turn's last message.
+/// Turns the outcome of an item into text, and holds that text as the turn's last message.
 fn report(outcome: Result<Response>, queue: &Queue) {
     match outcome {
         Ok(response) if response.leaves => queue.hold("A chat has no exit. /new starts afresh."),
         Ok(response) => {
-            // It goes as one message with whatever the work has left to say.
+            // The response is added to the held reply, so that the chat gets both in one message.
             let mut text = queue.held_reply.take();
+            // `/help` lists `/exit`, which does not work in a chat, so that row is left out.
             for (name, about) in response.rows.iter().filter(|(name, _)| name != "/exit") {
                 text += &format!("{name}  {about}\n");
             }
@@ -96,7 +107,8 @@ fn report(outcome: Result<Response>, queue: &Queue) {
     }
 }
 
-/// A full disk must not make us lose an item, or run one twice. So the queue waits for it to pass.
+/// Calls `store` every five seconds until it succeeds. A failure such as a full disk must not make
+/// us lose an item or run one twice, so the queue waits until the database works again.
 async fn retry_until_stored<T>(store: impl Fn() -> Result<T>) -> T {
     loop {
         match store() {

@@ -4,13 +4,15 @@ use anyhow::Result;
 use mcp_client::Connection;
 use std::rc::Rc;
 
+/// One server from the settings, whether or not it has started.
 pub struct Server {
-    /// As the settings call it.
+    /// The server's name in the settings.
     pub name: String,
-    /// How the names of its tools begin.
+    /// The text with which our names for its tools begin, such as `mcp__git__`.
     pub prefix: String,
-    /// The tools that the user knows to change nothing.
+    /// The tools that the user has listed as `readOnly`. They run with no question.
     pub read_only: Vec<String>,
-    /// Each of its tools holds this too. When the last holder is dropped, the server ends.
+    /// The connection, or the reason why the server did not start. Each of the server's tools holds
+    /// this `Rc` too. When the last holder is dropped, the server ends.
     pub connection: Result<Rc<Connection>>,
 }

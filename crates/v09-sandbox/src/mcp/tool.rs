@@ -1,4 +1,5 @@
-//! Makes a tool from a server's JSON. It has no struct of arguments, so they stay a map.
+//! Makes one of our tools from a server's description of it. The tool is known only at run time, so
+//! it has no struct for its arguments, and they stay a JSON map.
 
 use super::server::Server;
 use super::{names, result};
@@ -12,7 +13,8 @@ use text::{MAX_OUTPUT_BYTES, one_line};
 
 const MAX_DESCRIPTION_CHARS: usize = 2000;
 
-/// `described` is one item of the server's answer to `tools/list`.
+/// Makes a tool that sends its calls to `server`. `described` is one item of the server's answer to
+/// `tools/list`. Fails if that item has no name, or no schema that we can use.
 pub fn make(described: &Value, server: &Server, connection: &Rc<Connection>) -> Result<Tool> {
     let own_name = described["name"].as_str().filter(|name| !name.is_empty());
     let own_name = own_name.context("it has no name")?.to_owned();
@@ -27,7 +29,7 @@ pub fn make(described: &Value, server: &Server, connection: &Rc<Connection>) -> 
         "its schema is over 16 KiB"
     );
 
-    // We don't look at its `readOnlyHint`. Any server can say that of any tool.
+    // We ignore the server's own `readOnlyHint`, because any server can claim that of any tool.
     let risk = if server.read_only.contains(&own_name) {
         Risk::Read
     } else {
@@ -43,22 +45,26 @@ pub fn make(described: &Value, server: &Server, connection: &Rc<Connection>) -> 
     let mut tool = Tool::new(&spec.name, risk, move |arguments, _context| {
         prepare(arguments, remote.clone())
     });
+    // `Tool::new` has derived a schema from the type of the map. We replace it with the server's.
     tool.spec = spec;
     Ok(tool.reaching(Reach::Accounts))
 }
 
-/// A tool as its server knows it.
+/// What we need in order to call one tool of a server.
 struct RemoteTool {
     connection: Rc<Connection>,
+    /// The server's name for the tool, without our prefix.
     own_name: String,
+    /// The schema as the server sent it, before `plain_schema` simplified it for the model.
     own_schema: Value,
-    /// What the model is told of it.
+    /// What the model is told of the tool.
     spec: ToolSpec,
 }
 
+/// Checks the arguments, and prepares the action that sends the call to the server.
 async fn prepare(arguments: Map<String, Value>, remote: Rc<RemoteTool>) -> Result<Action> {
     let arguments = check(arguments, &remote.spec, &remote.own_schema)?;
-    // We can't know what it will do, so all that we can show is what we will send.
+    // We can't know what the server will do, so the preview shows the arguments that we will send.
     let preview = format!("{arguments:#}");
     let work = async move {
         let result = remote.connection.call(&remote.own_name, arguments).await?;
@@ -67,13 +73,16 @@ async fn prepare(arguments: Map<String, Value>, remote: Rc<RemoteTool>) -> Resul
     Ok(Action::new(&preview, work))
 }
 
-/// The server checks the arguments properly. We only catch the slips that models often make.
+/// Removes needless nulls, and fails if a required argument is missing. Models often make these two
+/// mistakes. The server does the full check of the arguments.
 fn check(mut arguments: Map<String, Value>, spec: &ToolSpec, own_schema: &Value) -> Result<Value> {
     let required = spec.parameters["required"]
         .as_array()
         .cloned()
         .unwrap_or_default();
-    // A model writes null for "leave it out". But where a server takes null, it may mean "clear it".
+    // A model often writes null when it means to leave an argument out. But if the server accepts
+    // null, it may mean "clear this value". So a null is kept if the argument is required, or if
+    // its schema mentions the type `"null"`.
     let takes_null = |name: &str| {
         required.contains(&json!(name))
             || own_schema["properties"][name]

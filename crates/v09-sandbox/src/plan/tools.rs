@@ -1,4 +1,5 @@
-//! A plan and a step's outcome arrive as tool calls, so we never have to guess at prose.
+//! The tools with which the model submits a plan and ends a step. A call has structured arguments,
+//! so we never have to guess what the model's prose means.
 
 use crate::permissions::Phase;
 use crate::step::{NewStep, Status, Verdict};
@@ -10,16 +11,18 @@ use serde::Deserialize;
 use text::{clip, one_line};
 
 const MAX_STEPS: usize = 10;
+/// The most that is kept of the note with which the model ends a step.
 const MAX_NOTE_BYTES: usize = 1000;
 
-/// It is offered only in plan mode. It changes nothing, so it is a read.
+/// Makes the tool `submit_plan`, which is offered only in plan mode. It changes nothing, so it
+/// counts as a read.
 pub fn submit_plan_tool() -> Tool {
     let mut tool = Tool::new("submit_plan", Risk::Read, submit_plan);
     tool.phase = Some(Phase::Planning);
     tool
 }
 
-/// It is offered only during a step.
+/// Makes the tool `finish_step`, which is offered only during a step.
 pub fn finish_step_tool() -> Tool {
     let mut tool = Tool::new("finish_step", Risk::Read, finish_step);
     tool.phase = Some(Phase::Step);
@@ -35,6 +38,7 @@ pub struct SubmitPlan {
     steps: Vec<NewStep>,
 }
 
+/// Checks the submitted plan, and ends the turn with it. An error tells the model what to correct.
 pub async fn submit_plan(args: SubmitPlan, _context: ToolContext) -> Result<Action> {
     ensure!(
         !args.goal.trim().is_empty(),
@@ -73,6 +77,7 @@ enum Claim {
     Failed,
 }
 
+/// Ends the turn with the model's own verdict on the step. The step's check may still overrule it.
 async fn finish_step(args: FinishStep, _context: ToolContext) -> Result<Action> {
     let status = if args.status == Claim::Done {
         Status::Done
@@ -83,7 +88,8 @@ async fn finish_step(args: FinishStep, _context: ToolContext) -> Result<Action> 
     Ok(hand_back(Handback::Step(verdict), "Recorded."))
 }
 
-/// An action that ends the turn. We get `handback`, and the model gets `result`.
+/// Makes an action that ends the turn. The code that started the turn gets `handback`, and the
+/// model gets `result`.
 fn hand_back(handback: Handback, result: &'static str) -> Action {
     let mut action = Action::new("", async move { Ok(result.to_owned()) });
     action.handback = Some(handback);

@@ -1,6 +1,6 @@
-//! The system can protect only what exists. A command can still make a `.mcp.json` where there was
-//! none, or a whole new repository with hooks of its own. We can't prevent that, so we check
-//! afterwards, and warn the user.
+//! The operating system can protect only paths that exist. A command can still make a `.mcp.json`
+//! where there was none, or a whole new repository with hooks of its own. We can't prevent that, so
+//! we check afterwards, and warn the user.
 
 use crate::frontend::Event;
 use crate::state::State;
@@ -11,8 +11,9 @@ use std::rc::Rc;
 use text::clip;
 use tokio::sync::oneshot::Receiver;
 
-/// The protected paths that a command has changed. The command sends what was protected when it
-/// began. One that never began, or could not write, sends nothing.
+/// Lists the protected paths that a command has changed. `before` receives what was protected when
+/// the command began. Nothing is sent if the command never began or could only read, and then the
+/// list is empty.
 pub async fn changed_paths(
     before: Receiver<Protections>,
     sandbox: Rc<Sandbox>,
@@ -23,7 +24,8 @@ pub async fn changed_paths(
     }
 }
 
-/// Call after an action's work, however it has ended.
+/// Awaits an action's alarm, and warns the user if it names any path or the check fails. Call this
+/// after the action's work, however that work has ended.
 pub async fn warn_of_changes(alarm: Option<Pending<Vec<String>>>, state: &State) {
     let Some(alarm) = alarm else { return };
     let changes = match alarm.await {

@@ -1,11 +1,12 @@
-//! Assume that the model will be fooled. Whatever it reads may hold orders, and no prompt can be
-//! relied on to stop it from obeying. So we limit what its calls can do, whoever has thought of them.
+//! The sandbox limits what a command can do. We assume that the model will be fooled: any text that
+//! it reads may hold instructions, and no prompt reliably stops it from obeying them. So the limits
+//! apply to every call, whoever has suggested it.
 //!
-//! * This file: starting the sandbox, or refusing to start, and holding the file tools to it.
-//! * `policy`: what a command may change and read, and why.
-//! * `tool`: the confined `run_command`, and the one way out.
-//! * `refusal`: telling the model what has stopped a command.
-//! * `alarm`: noticing what could not be prevented.
+//! * This file starts the sandbox, and makes the file tools respect the paths that it protects.
+//! * `policy` says what a command may change and read, and why.
+//! * `tool` has the confined `run_command`, which can also ask to run outside the sandbox.
+//! * `refusal` tells the model when the sandbox has probably stopped a command.
+//! * `alarm` warns the user of changes that the sandbox could not prevent.
 
 pub mod alarm;
 mod policy;
@@ -23,7 +24,9 @@ use startup::{Mode, Run, existing_path};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+/// The user is shown this line when the sandbox has started.
 const BANNER: &str = "sandbox: commands have no network, and write only in the workspace";
+/// The user is shown this warning on macOS.
 const NEVER_RUN: &str = "The sandbox for macOS has never been run by its authors. Test it first.";
 
 #[derive(clap::Args)]
@@ -37,10 +40,11 @@ pub struct Flags {
     pub sandbox_read: Vec<PathBuf>,
 }
 
-/// Returns `None` if there is to be no sandbox. `named_folders` hold the user's skills and agents.
+/// Starts the sandbox for `--sandbox` or for the demo. Returns `None` if there is to be no sandbox.
+/// `named_folders` hold the user's skills and agents.
 ///
-/// If the sandbox can't start, the program stops. Otherwise "always" would approve commands that
-/// nothing limits.
+/// If `--sandbox` was given and the sandbox can't start, the program stops. Otherwise "always"
+/// would approve commands that nothing limits.
 pub async fn start(
     flags: &Flags,
     named_folders: &[PathBuf],
@@ -54,7 +58,7 @@ pub async fn start(
     if run.mode != Mode::Demo {
         return Ok(None);
     }
-    // The demo plays anywhere. With no sandbox, `run_command` just stays switched off.
+    // The demo must work on any machine. If no sandbox can start, `run_command` stays switched off.
     let started = start_with(policy::build(&[], &[]), run, frontend).await;
     if let Err(error) = &started {
         let warning = format!("{error:#}\nThe demo goes on, and its commands will not be run.");
@@ -63,6 +67,7 @@ pub async fn start(
     Ok(started.ok())
 }
 
+/// Starts a sandbox with `policy`, and tells the user what it limits.
 async fn start_with(policy: Policy, run: &Run, frontend: &dyn Frontend) -> Result<Rc<Sandbox>> {
     let sandbox = Sandbox::start(policy, &run.workspace, &run.home).await;
     let sandbox = sandbox.context("the sandbox cannot start, so nothing is run")?;
@@ -78,8 +83,8 @@ async fn start_with(policy: Policy, run: &Run, frontend: &dyn Frontend) -> Resul
     Ok(Rc::new(sandbox))
 }
 
-/// The file tools run outside the sandbox. So to write a file that it protects takes a person's
-/// yes, even after "always" or with `--yes`.
+/// Makes `action` need a person's yes if it writes a file that the sandbox protects. The file tools
+/// run outside the sandbox, so "always" or `--yes` would otherwise let them write such a file.
 pub async fn guard_write(action: &mut Action, state: &State) -> Result<()> {
     if let (Some(sandbox), Some(change)) = (&state.sandbox, &action.change)
         && sandbox.guards(change).await?

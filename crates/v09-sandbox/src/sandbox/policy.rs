@@ -1,17 +1,19 @@
-//! The policy. A command must be able to change the workspace, or it is of no use. But programs
-//! outside the sandbox obey some of the files there, so a command could escape by writing one.
+//! Says what a confined command may change and read. A command must be able to change the
+//! workspace, or it is of no use. But programs outside the sandbox obey some of the files there, so
+//! a command could escape by writing one of those files.
 
 use confinement::Policy;
 use std::path::PathBuf;
 
-/// These are read-only at any depth.
+/// A file or folder with one of these names is read-only, at any depth of the workspace.
 const PROTECTED_NAMES: &[&str] = &[
-    // Obeyed by git. All of `.git`, since half a dozen files in it can name a program or other settings.
+    // Git obeys these. All of `.git` is protected, since several files in it can name a program to
+    // run or another settings file.
     ".git",
     ".githooks",
     ".husky",
     ".pre-commit-config.yaml",
-    // Obeyed by this agent, and to others.
+    // This agent and other agents obey these.
     ".mcp.json",
     ".agents",
     ".claude",
@@ -19,13 +21,14 @@ const PROTECTED_NAMES: &[&str] = &[
     ".cursor",
     "AGENTS.md",
     "CLAUDE.md",
-    // Obeyed by an editor or a shell, as soon as it opens the folder.
+    // An editor or a shell obeys these as soon as it opens the folder.
     ".vscode",
     ".idea",
     ".envrc",
 ];
 
-/// In the user's home folder. They are outside the workspace, but may be links into it.
+/// These paths in the user's home folder are read-only too. They are normally outside the
+/// workspace, but they may be links into it.
 const PROTECTED_IN_HOME: &[&str] = &[
     ".agents",
     ".claude/skills",
@@ -35,13 +38,16 @@ const PROTECTED_IN_HOME: &[&str] = &[
     ".zshrc",
 ];
 
-/// In the user's home folder too. A skill may have scripts for the model to run.
+/// Commands may read these folders in the user's home folder, because a skill may have scripts for
+/// the model to run.
 const USERS_SKILLS: &[&str] = &[".agents/skills", ".claude/skills"];
 
-/// `named_folders` are those of `--skills` and `--agents`, and `readable` the paths of `--sandbox-read`.
+/// Makes the policy. `named_folders` are the folders of `--skills` and `--agents`, and `readable`
+/// has the paths of `--sandbox-read`.
 ///
-/// What a command reads goes to the model, and so to its provider. Nobody can list all that is
-/// private, so a command sees only the workspace, the system, the toolchains and these.
+/// What a command reads can go to the model, and so to its provider. Nobody can list everything
+/// that is private. So a command sees only the workspace, the system, the toolchains, the user's
+/// skills and the paths given here.
 pub fn build(named_folders: &[PathBuf], readable: &[PathBuf]) -> Policy {
     let mut read_only = named_folders.to_vec();
     let mut readable = [named_folders, readable].concat();

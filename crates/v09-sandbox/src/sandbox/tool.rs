@@ -1,5 +1,6 @@
-//! The same shell, at a lower risk. We never judge a command by its text, since `make` or
-//! `python x.py` can do anything. The operating system judges what it does.
+//! The version of `run_command` that runs in the sandbox. Its risk is `Write`, and not `External`.
+//! We never judge a command by its text, since `make` or `python x.py` can do anything. Instead,
+//! the operating system limits what the command does.
 
 use super::{alarm, refusal};
 use crate::tool::{Action, Reach, Risk, Tool, ToolContext};
@@ -13,14 +14,16 @@ use std::rc::Rc;
 use tokio::sync::oneshot::{self, Sender};
 
 pub const NAME: &str = "run_command";
+/// This warning begins the preview of a command that asks to run outside the sandbox.
 const UNCONFINED: &str = "Outside the sandbox, with all your rights. /undo can't take back what it \
                           does beyond the workspace's files.";
 
-/// Takes the place of the external tool of that name.
+/// Replaces the external `run_command` in `tools` with the confined one.
 pub fn confine(tools: &mut [Tool], sandbox: &Rc<Sandbox>) {
     let sandbox = sandbox.clone();
     let function = move |args, context| run_command(args, sandbox.clone(), context);
-    // It is still the shell, which no guest gets. Even a confined command can read much of the machine.
+    // The reach is still `Shell`, which no guest gets, because even a confined command can read
+    // much of the machine.
     let mut confined = Tool::new(NAME, Risk::Write, function).reaching(Reach::Shell);
     confined.is_confined = true;
     if let Some(external) = tools.iter_mut().find(|tool| tool.spec.name == NAME) {
@@ -39,6 +42,7 @@ struct RunCommand {
     unconfined: Option<bool>,
 }
 
+/// Prepares the action that runs a command, together with the alarm that checks it afterwards.
 async fn run_command(
     args: RunCommand,
     sandbox: Rc<Sandbox>,
@@ -48,8 +52,8 @@ async fn run_command(
         return run_unconfined(args, context).await;
     }
     let preview = format!("$ {}", args.command);
-    // The alarm must run even if the work is stopped, so the two are separate. A oneshot channel
-    // carries one value from the one to the other: what was protected before the command.
+    // The alarm must run even if the work is stopped, so they are separate futures. A oneshot
+    // channel carries one value from the work to the alarm: what was protected before the command.
     let (for_alarm, before) = oneshot::channel();
     let mut action = Action::new(
         &preview,
@@ -59,6 +63,8 @@ async fn run_command(
     Ok(action)
 }
 
+/// Runs the command in the sandbox. If the command may write, the protections that it starts with
+/// are sent to `for_alarm` first.
 async fn run_confined(
     args: RunCommand,
     sandbox: Rc<Sandbox>,
@@ -78,6 +84,7 @@ async fn run_confined(
     let timeout = shell::time_limit(args.timeout);
     let show = |output: &str| context.show_output(output);
     let running = sandbox.run(&args.command, &protections, access, timeout, show);
+    // `make_time_for` extends the turn's default time limit by the time that the command takes.
     match context.clock.make_time_for(timeout, running).await {
         Ok(output) => Ok(refusal::explain(&args.command, output, grants)),
         Err(error) => Err(anyhow!(refusal::explain(
@@ -88,7 +95,8 @@ async fn run_confined(
     }
 }
 
-/// The action says that it would leave the sandbox. `decide` says whether anyone may even be asked.
+/// Prepares a command that asks to run outside the sandbox. The action is marked as unconfined, and
+/// `decide` then either refuses it or asks a person.
 async fn run_unconfined(args: RunCommand, context: ToolContext) -> Result<Action> {
     let args = shell::RunCommand {
         command: args.command,

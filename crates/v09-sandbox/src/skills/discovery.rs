@@ -1,4 +1,4 @@
-//! Where skills are looked for. Of two with one name, the first found is used.
+//! Finds the skills on the disk. If two skills have the same name, the first one found is used.
 
 use super::file::Skill;
 use anyhow::{Result, bail, ensure};
@@ -6,27 +6,36 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use workspace_files::Workspace;
 
+/// The folders that hold skills, both in the workspace and in the user's home folder.
 const PLACES: [&str; 2] = [".agents/skills", ".claude/skills"];
+/// How many levels of folders are searched below each place.
 const MAX_DEPTH: usize = 4;
+/// The search stops after this many folders, so that a huge tree can't make it slow.
 const MAX_FOLDERS: usize = 2000;
 
+/// A folder in which to look for skills.
 #[derive(Clone)]
 pub struct Place {
     pub folder: PathBuf,
-    /// The workspace, for one of its places. A clone's link must not open your other folders.
+    /// The folder that the search must not leave. It is set for the workspace's places, so that a
+    /// link in a cloned project can't give access to your other folders.
     boundary: Option<PathBuf>,
 }
 
+/// The result of a search for skills.
 #[derive(Default)]
 pub struct Found {
     pub skills: Vec<Skill>,
+    /// Problems to report to the user, such as a skill that could not be read.
     pub warnings: Vec<String>,
+    /// The real paths of the folders that have been searched.
     visited: HashSet<PathBuf>,
-    /// Where the links lead that were not followed.
+    /// The targets of the links that were not followed, because they lead out of the workspace.
     outside: Vec<PathBuf>,
 }
 
-/// The folders of `--skills` come first, then the workspace's, and then the user's.
+/// Returns the places to search, in order. The folders that `--skills` has `named` come first, then
+/// the workspace's, and then the user's.
 pub fn places(
     named: &[PathBuf],
     workspace: &Workspace,
@@ -45,6 +54,7 @@ pub fn places(
         add(folder.clone(), None);
     }
     let root = workspace.root();
+    // If the workspace is the user's home folder, its places are added only once, as the user's.
     let is_at_home = user_home.is_some_and(|home| home == root);
     for place in PLACES.iter().filter(|_| !is_at_home) {
         add(root.join(place), Some(root.to_owned()));
@@ -57,11 +67,13 @@ pub fn places(
     Ok(places)
 }
 
+/// Searches all the `places`. A problem becomes a warning, and never an error.
 pub fn search(places: &[Place]) -> Found {
     let mut found = Found::default();
     for place in places {
         found.search(&place.folder, place, 0);
     }
+    // A link needs no warning if its target was searched anyway, as part of another place.
     for folder in found
         .outside
         .iter()
@@ -81,6 +93,7 @@ pub fn search(places: &[Place]) -> Found {
 }
 
 impl Found {
+    /// Loads the skill in `path`, or searches the subfolders if `path` has no `SKILL.md`.
     fn search(&mut self, path: &Path, place: &Place, depth: usize) {
         let Ok(folder) = Workspace::open(path) else {
             return;
@@ -92,13 +105,16 @@ impl Found {
         {
             return self.outside.push(folder.root().into());
         }
-        // People link one skills folder to another, which must be neither a clash nor a loop.
+        // People link one skills folder to another. Each real folder is searched only once, so a
+        // link causes neither a clash of names nor an endless loop.
         if self.visited.len() >= MAX_FOLDERS || !self.visited.insert(folder.root().into()) {
             return;
         }
+        // The two `flatten` calls skip anything that can't be read as a folder or as an entry.
         let entries = path.read_dir().into_iter().flatten().flatten();
         let mut names: Vec<_> = entries.map(|entry| entry.file_name()).collect();
-        names.sort(); // the same index every time, for the cache's sake
+        // Sorting gives the same index every time, which lets the provider's cache be used.
+        names.sort();
         if let Some(name) = names
             .iter()
             .find(|name| name.eq_ignore_ascii_case("SKILL.md"))
@@ -116,6 +132,7 @@ impl Found {
         }
     }
 
+    /// Adds `skill`, or fails if its name is taken. It warns if the folder has a different name.
     fn add(&mut self, skill: Skill) -> Result<()> {
         let name = &skill.name;
         let folder = skill.folder.root();

@@ -1,5 +1,6 @@
-//! A subagent's history is a session like any other, but in no workspace. So no list, search or
-//! `--continue` comes across it, not even those of an earlier stage.
+//! Stores the histories of subagents. Each is a session like any other, but it belongs to no
+//! workspace. So no list, search or `--continue` finds it, even in an earlier stage of this
+//! program.
 
 use super::Store;
 use super::session::Session;
@@ -9,9 +10,11 @@ use common::Message;
 /// What a subagent's session has in the `workspace` column.
 const NO_WORKSPACE: &str = "";
 
+/// One subagent's history, as read from the database.
 pub struct StoredSubagent {
-    /// From 1, in its parent's session.
+    /// The subagents of each session are numbered from 1, in the order in which they were started.
     pub number: u32,
+    /// The name of the subagent's definition.
     pub agent: String,
     pub messages: Vec<Message>,
 }
@@ -35,12 +38,15 @@ impl Session {
         let mut session = Session::new(nowhere, system_prompt);
         session.id = session_id(&self.id, number);
         session.save().await?;
-        session.store = self.store.clone(); // its tools search what its parent's do
+        // The row is stored with no workspace. From now on the session uses its parent's store, so
+        // that its tools search the same notes and sessions as the parent's tools.
+        session.store = self.store.clone();
         Ok(session)
     }
 }
 
 impl Store {
+    /// Adds a row for a new subagent of the session `parent`, and returns the subagent's number.
     fn add_subagent(&self, parent: &str, agent: &str) -> Result<u32> {
         let sql = "SELECT count(*) + 1 FROM children WHERE parent = ?";
         let number = self
@@ -48,6 +54,8 @@ impl Store {
             .rows(sql, [parent])?
             .pop()
             .map_or(1, |(number,)| number);
+        // `?1` to `?4` are the four values below. `count(*)` fills the column `position` with the
+        // number of messages that the parent has now.
         let sql =
             "INSERT INTO children SELECT ?1, ?2, ?3, ?4, count(*) FROM messages WHERE session = ?1";
         self.db
@@ -55,7 +63,7 @@ impl Store {
         Ok(number)
     }
 
-    /// Those that `parent` has started since its message at position `from`.
+    /// The subagents that the session `parent` has started since its message at position `from`.
     pub fn subagents(&self, parent: &str, from: usize) -> Result<Vec<StoredSubagent>> {
         let sql = "SELECT number, agent, session FROM children WHERE parent = ? AND position >= ?
                    ORDER BY number";
@@ -73,10 +81,14 @@ impl Store {
     }
 }
 
+/// The id of a subagent's session. It begins with the parent's id, so `message_bytes` counts the
+/// subagent's messages together with the parent's.
 fn session_id(parent: &str, number: u32) -> String {
     format!("{parent}-{number}")
 }
 
+/// The migrations for the table that links subagents to their parents. Deleting a parent deletes
+/// its rows here, and the trigger then deletes the subagents' sessions.
 pub const TABLES: &[&str] = &["
     CREATE TABLE children (
         parent TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,

@@ -1,5 +1,5 @@
-//! What a subagent may do. It never has more than its parent, and no file that defines one can add
-//! to that.
+//! What a subagent may do. It never has more grants than its parent, and the file that defines it
+//! can't add any.
 
 use super::definition::{Definition, Source};
 use crate::permissions::Grants;
@@ -7,8 +7,9 @@ use crate::sandbox;
 use crate::tool::Reach;
 use anyhow::{Result, ensure};
 
-/// A subagent can't make jobs or save notes, since its parent would not see those. Nor does it have
-/// `Control`, so it can neither speak for a plan nor start subagents of its own.
+/// The most that a subagent's tools may reach. It can't make jobs or save notes, since its parent
+/// would not see those. It also lacks `Control`, so it can't submit a plan, finish a step of one,
+/// or start subagents of its own.
 const FOR_A_SUBAGENT: &[Reach] = &[
     Reach::Nothing,
     Reach::Workspace,
@@ -19,10 +20,10 @@ const FOR_A_SUBAGENT: &[Reach] = &[
     Reach::Accounts,
 ];
 
-/// `tool_names` are those of the parent's tools.
+/// Makes a subagent's grants from `parents`. `tool_names` are the names of the parent's tools.
 ///
-/// All that limits the parent is copied: its flags, its phase and its quota. The answers "always" and
-/// the allowed hosts are shared, so the user is not asked twice.
+/// Everything that limits the parent is copied: its flags, its phase and its quota. The answers
+/// "always" and the allowed hosts are shared, so the user is not asked twice.
 pub fn for_subagent(
     parents: &Grants,
     definition: &Definition,
@@ -30,6 +31,7 @@ pub fn for_subagent(
 ) -> Result<Grants> {
     let mut names = tool_names.to_vec();
     names.retain(|name| definition.allows(name));
+    // An empty list asks for no tools. A list that leaves the agent none is probably a mistake.
     let wants_tools = definition
         .tools
         .as_ref()
@@ -39,8 +41,9 @@ pub fn for_subagent(
         "{}'s file names no tool that we have.",
         definition.name
     );
-    // With a sandbox, our built-in agents also get its commands. Their definitions leave those out,
-    // because without a sandbox the same name would be the unconfined shell.
+    // With a sandbox, the built-in agents also get the confined `run_command`. The definitions of
+    // the agents that only read leave it out, because without a sandbox that name means the
+    // unconfined shell. `named_hosts` is set exactly when there is a sandbox.
     let has_sandbox = parents.named_hosts.is_some();
     if definition.source == Source::BuiltIn && has_sandbox {
         names.push(sandbox::tool::NAME.to_owned());

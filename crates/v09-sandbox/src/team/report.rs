@@ -1,4 +1,5 @@
-//! What comes back from a subagent. Its answer is only a claim, so we put the facts in front of it.
+//! The report that a subagent's parent gets. The subagent's answer may be wrong, so the report
+//! begins with facts that we have recorded ourselves.
 
 use crate::ending::Stop;
 use crate::state::State;
@@ -8,18 +9,21 @@ use anyhow::Result;
 use common::ToolCall;
 use text::{MAX_OUTPUT_BYTES, clip, count};
 
+/// The size to which the list of changed files is cut.
 const MAX_FILES_BYTES: usize = 2000;
 
+/// The outcome of one subagent's task.
 pub struct Report {
-    /// Its answer, or why it has none.
+    /// The subagent's answer, or the reason why it has none.
     pub result: Result<String, Stop>,
-    /// Who it was, how it ended, and what it changed.
+    /// Says which agent it was, how its turn ended, and which files it changed.
     pub facts: String,
-    /// How far it got, if it did not finish.
+    /// What the subagent had found, if it did not finish.
     findings: Option<String>,
 }
 
 impl Report {
+    /// Makes the report on a subagent whose turn has ended. `state` is the subagent's own.
     pub(super) async fn new(
         agent: &str,
         result: Result<String, Stop>,
@@ -45,6 +49,8 @@ impl Report {
             clip(&files, MAX_FILES_BYTES)
         };
         let mut facts = format!("{agent} {how} Files changed: {files}.");
+        // The history shows which files the file tools changed, but not which files a command
+        // changed.
         if work
             .iter()
             .flat_map(|it| &it.calls)
@@ -59,7 +65,7 @@ impl Report {
         })
     }
 
-    /// The subagent's answer, or else what it had found.
+    /// The subagent's answer, or else what it had found. It is `None` if there is neither.
     pub fn words(&self) -> Option<String> {
         match &self.result {
             Ok(answer) => Some(answer.clone()),
@@ -70,7 +76,7 @@ impl Report {
         }
     }
 
-    /// For the parent.
+    /// The whole report as the parent's model gets it: first the facts, then the subagent's words.
     pub fn text(&self) -> String {
         let Some(words) = self.words() else {
             return self.facts.clone();
@@ -79,6 +85,7 @@ impl Report {
     }
 }
 
+/// Whether `call` is to a tool that runs shell commands.
 fn is_a_command(call: &ToolCall, state: &State) -> bool {
     let tool = state.registry.find(&call.name, &state.grants);
     tool.is_ok_and(|tool| tool.reach == Reach::Shell)

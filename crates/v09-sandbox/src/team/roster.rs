@@ -1,4 +1,5 @@
-//! The agents to choose from. They are read once, so the index is the same in every request.
+//! Finds the agents to choose from. Their files are read once, when a conversation opens, so the
+//! index of agents is the same in every request.
 
 use super::Flags;
 use super::definition::{Definition, Source};
@@ -9,29 +10,36 @@ use anyhow::{Context, Result, bail, ensure};
 use std::path::{Path, PathBuf};
 use workspace_files::Workspace;
 
+/// The folders that hold agents' files, both in the workspace and in the user's home folder.
 const PLACES: [&str; 2] = [".agents/agents", ".claude/agents"];
+/// The definitions that are compiled into the program.
 const BUILT_IN: [&str; 3] = [
     include_str!("built_in/explorer.md"),
     include_str!("built_in/reviewer.md"),
     include_str!("built_in/worker.md"),
 ];
+/// The index may take this many bytes, however small the model's window is.
 const MIN_INDEX_BYTES: usize = 1024;
-/// The length of a description in an index that has no room for them all in full.
+/// The length to which descriptions are cut if the index has no room for them all in full.
 const SHORT_CHARS: usize = 300;
-/// Only a slash command or a skill has these fields.
+/// Fields of front matter that belong to a slash command or a skill, and not to an agent.
 const COMMAND_FIELDS: [&str; 3] = ["argument-hint", "allowed-tools", "disable-model-invocation"];
 
+/// All the agents that a conversation can start.
 #[derive(Default)]
 pub struct Roster {
     pub definitions: Vec<Definition>,
-    /// For the model: a line for each agent, as far as there is room.
+    /// The list that the model is shown. It has a line for each agent, as far as there is room.
     pub index: String,
-    /// What the user should know. None of it stops the agent.
+    /// Problems that the user should know of, such as a skipped file. None of them stops the
+    /// program.
     pub warnings: Vec<String>,
 }
 
 impl Roster {
-    /// Of two agents with one name, the first found is used. Ours come last.
+    /// Reads the agents in the folders of `--agents`, then in the workspace, then in the user's
+    /// home folder, and adds the built-in agents last. Of two agents with one name, the first found
+    /// is used. `window` is the size of the model's context window.
     pub async fn discover(
         flags: &Flags,
         workspace: &Workspace,
@@ -48,6 +56,8 @@ impl Roster {
         }
         let places_in = |base: &Path| PLACES.map(|place| base.join(place));
         let at_home = Vec::from_iter(user_home.into_iter().flat_map(places_in));
+        // `own` has the folders that belong to the user. `folders` has all of them, in search
+        // order.
         let own = [named, &at_home].concat();
         let folders = [named, &places_in(workspace.root()), &at_home].concat();
         let mut roster = Self::default();
@@ -57,7 +67,9 @@ impl Roster {
             roster =
                 tasks::on_shared_threads(move || Ok(Self::load_all(folders, &own, &root))).await?;
         }
-        // These three go to the front, so that a full index still has them.
+        // Each built-in agent, or the agent that replaces it, goes to the front, so that a full
+        // index still lists it. Inserting at the front reverses the order, and `rev` makes up for
+        // that.
         for text in BUILT_IN.iter().rev() {
             let mut ours = Definition::parse(text, "")?;
             ours.source = Source::BuiltIn;
@@ -78,6 +90,7 @@ impl Roster {
         Ok(roster)
     }
 
+    /// Finds the agent called `name`. The error lists some of the names that exist.
     pub fn get(&self, name: &str) -> Result<&Definition> {
         let definition = self.definitions.iter().find(|it| it.is_called(name));
         let some: Vec<&str> = self
@@ -89,6 +102,7 @@ impl Roster {
         definition.with_context(|| format!("there is no agent `{name}`. Try: {}.", some.join(", ")))
     }
 
+    /// Reads every agent's file in `folders`. A file that can't be used is skipped with a warning.
     fn load_all(folders: Vec<PathBuf>, own: &[PathBuf], workspace: &Path) -> Self {
         let mut roster = Self::default();
         for path in agent_files::find(folders.into_iter(), &mut roster.warnings) {
@@ -101,7 +115,8 @@ impl Roster {
         roster
     }
 
-    /// `own` has the folders that the user has named, and those in their home.
+    /// Reads the file at `path`, and adds its agent. `own` has the folders that the user has named,
+    /// and those in their home folder. A file anywhere else counts as the workspace's.
     fn load(&mut self, path: &Path, own: &[PathBuf], workspace: &Path) -> Result<()> {
         let text = front_matter::read(path)?;
         if is_a_command(&text, path) {
@@ -113,7 +128,8 @@ impl Roster {
         if !own.iter().any(is_own) {
             definition.source = Source::Workspace;
         }
-        // Or a link in a cloned project could send the user's own notes to the provider.
+        // Without this check, a link in a cloned project could send the user's own notes to the
+        // provider.
         ensure!(
             definition.source != Source::Workspace || is_really_in(path, workspace),
             "a link leads out of the workspace. To use it, name its folder with --agents"
@@ -127,8 +143,11 @@ impl Roster {
         Ok(())
     }
 
+    /// Writes the index in at most `max_bytes`. If it is too long, the descriptions are shortened.
+    /// Any agent that still does not fit is left out, with a warning.
     fn build_index(&mut self, max_bytes: usize) {
         self.index = "One of these names:".into();
+        // This is the size of an agent's line with its full description.
         let size = |it: &Definition| "\n- : ".len() + it.name.len() + it.description.len();
         let in_full = self.index.len() + self.definitions.iter().map(size).sum::<usize>();
         let max_chars = if in_full <= max_bytes {
@@ -155,7 +174,8 @@ impl Roster {
     }
 }
 
-/// In a folder called `agents`, such a field is more likely a slip of an agent's author.
+/// Whether the file defines a slash command or a skill, and not an agent. Inside a folder called
+/// `agents` it never does, because there such a field is more likely a mistake in an agent's file.
 fn is_a_command(text: &str, path: &Path) -> bool {
     let is_among_agents = path.iter().any(|folder| folder == "agents");
     let has_their_fields = |front: FrontMatter| {

@@ -5,10 +5,11 @@
 //!   `Action`: a preview, and the work. The asking is done for you. `run_command` shows the shape.
 //! * If it takes a path from the model, read the top of `files` first.
 //!
-//! The `///` comments on the struct and its fields are sent to the model. They are all that it knows
-//! of a tool, so each says when to use it.
+//! The `///` comments on the struct and its fields are sent to the model. They are all that it
+//! knows of a tool, so each says when to use it.
 //!
-//! A tool is the owner's alone until it declares its `Reach`. Only then can it go to a guest or a job.
+//! A tool is the owner's alone until it declares its `Reach`. Only then can it go to a guest or a
+//! job.
 
 mod calc;
 mod files;

@@ -1,5 +1,6 @@
-//! Posting to a group. It reaches other people and can't be taken back, which is why it is external.
-//! The model picks a name from the user's list, and never sees an address.
+//! The tool that posts to a group. A post reaches other people and can't be taken back, so the
+//! tool's risk is `External`. The model picks a name from the user's list, and never sees an
+//! address.
 
 use crate::tool::{Action, Risk, Tool};
 use anyhow::{Result, bail};
@@ -10,11 +11,13 @@ use std::collections::BTreeMap;
 
 pub const NAME: &str = "send_message";
 
+/// Makes the tool. `webhooks` has the groups that the user has listed, by name. A *webhook* is an
+/// address that posts whatever is sent to it.
 pub fn new(webhooks: BTreeMap<String, Webhook>) -> Tool {
     let names: Vec<String> = webhooks.keys().cloned().collect();
     let function = move |args, _context| send_message(args, webhooks.clone());
     let mut tool = Tool::new(NAME, Risk::External, function);
-    // The names are known only now, so they are added to the schema by hand.
+    // The names are known only at run time, so we add them to the derived schema here.
     if !names.is_empty() {
         tool.spec.parameters["properties"]["to"]["enum"] = names.into();
     }
@@ -28,6 +31,7 @@ struct SendMessage {
     text: String,
 }
 
+/// Checks the group's name and the text, and prepares the action that posts the text.
 async fn send_message(args: SendMessage, webhooks: BTreeMap<String, Webhook>) -> Result<Action> {
     let Some(webhook) = webhooks.get(&args.to).cloned() else {
         let names: Vec<&String> = webhooks.keys().collect();
