@@ -2,9 +2,9 @@
 
 use crate::conversation::Conversation;
 use crate::frontend::Frontend;
+use crate::grants::{self, Grants, Selection};
 use crate::json_protocol::JsonProtocol;
 use crate::limits::Limits;
-use crate::permissions::{self, Grants, Selection};
 use crate::registry::Registry;
 use crate::state::State;
 use crate::tool::Tool;
@@ -22,7 +22,7 @@ use workspace_files::Workspace;
 #[command(version, about)]
 pub struct Args {
     #[command(flatten)]
-    pub permissions: permissions::Flags,
+    pub permissions: grants::Flags,
     /// For a small model: add to each message what it would overlook, such as the files mentioned
     #[arg(long)]
     pub hints: bool,

@@ -7,7 +7,8 @@
 //! * `act`: one call, from the model's reply to its result.
 //! * `tool`, `registry`: what a tool is, and how a call finds one.
 //! * `tools`: the tools themselves. Add yours there.
-//! * `permissions`: the one function that decides whether a call may run.
+//! * `grants`: what the user has allowed.
+//! * `permissions`: the one function that decides, from those, whether a call may run.
 //! * `question`: asking the user.
 //!
 //! What the loop works with:
@@ -37,6 +38,7 @@ mod commands;
 mod conversation;
 mod ending;
 mod frontend;
+mod grants;
 mod hints;
 mod json_protocol;
 mod limits;

@@ -1,8 +1,8 @@
 //! What one conversation owns. `App::open` makes it, and the loop works on it.
 
 use crate::frontend::{Event, Frontend};
+use crate::grants::Grants;
 use crate::limits::Limits;
-use crate::permissions::Grants;
 use crate::registry::Registry;
 use common::{Client, Message, Usage};
 use std::rc::Rc;

@@ -5,7 +5,7 @@
 //! would happen, and still say no.
 
 use crate::frontend::{Event, Frontend};
-use crate::permissions::Grants;
+use crate::grants::Grants;
 use crate::store::session::Session;
 use anyhow::Result;
 use common::{Arguments, Kind, Output, ToolCall, ToolSpec};

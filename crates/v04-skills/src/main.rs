@@ -8,7 +8,8 @@
 //! * `act`: one call, from the model's reply to its result.
 //! * `tool`, `registry`: what a tool is, and how a call finds one.
 //! * `tools`: the tools themselves. Add yours there.
-//! * `permissions`: the one function that decides whether a call may run.
+//! * `grants`: what the user has allowed.
+//! * `permissions`: the one function that decides, from those, whether a call may run.
 //! * `addresses`: the web addresses that the model did not make up.
 //! * `question`: asking the user.
 //!
@@ -46,6 +47,7 @@ mod conversation;
 mod ending;
 mod front_matter;
 mod frontend;
+mod grants;
 mod hints;
 mod json_protocol;
 mod limits;

@@ -2,8 +2,8 @@
 
 use crate::context_window::RequestSize;
 use crate::frontend::{Event, Frontend};
+use crate::grants::Grants;
 use crate::limits::Limits;
-use crate::permissions::Grants;
 use crate::registry::Registry;
 use crate::store::session::Session;
 use common::{Client, Message, Usage};

@@ -48,7 +48,7 @@ pub async fn run(request: Message, state: &mut State, turn: &mut Turn) -> Result
         }
 
         // A tool may have ended the turn, by handing back a plan or the verdict on a step.
-        if turn.handback.is_some() {
+        if state.handback.is_some() {
             return Ok(String::new());
         }
     }

@@ -6,9 +6,9 @@ pub mod tests;
 use crate::addresses::Addresses;
 use crate::conversation::Conversation;
 use crate::frontend::{Event, Frontend};
+use crate::grants::{self, Grants, Selection};
 use crate::json_protocol::JsonProtocol;
 use crate::limits::Limits;
-use crate::permissions::{self, Grants, Selection};
 use crate::registry::Registry;
 use crate::skills::Skills;
 use crate::state::State;
@@ -31,7 +31,7 @@ use workspace_files::Workspace;
 #[command(version, about)]
 pub struct Args {
     #[command(flatten)]
-    pub permissions: permissions::Flags,
+    pub permissions: grants::Flags,
     /// For a small model: add to each message what it would overlook, such as the files mentioned
     #[arg(long)]
     pub hints: bool,
@@ -146,6 +146,7 @@ impl App {
             has_hints: self.args.hints,
             usage: Usage::default(),
             plan: None,
+            handback: None,
         };
         Ok(Conversation {
             state,

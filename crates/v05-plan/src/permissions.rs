@@ -7,10 +7,8 @@
 #[cfg(test)]
 pub mod tests;
 
-use crate::addresses::Addresses;
+use crate::grants::{Grants, Phase};
 use crate::tool::{Action, Risk, Tool};
-use anyhow::{Result, bail};
-use std::collections::HashSet;
 use web_client::{Web, is_plainly_local};
 
 #[derive(Debug, PartialEq)]
@@ -44,7 +42,7 @@ pub fn decide(tool: &Tool, action: &Action, grants: &Grants) -> Decision {
     }
     match tool.risk {
         Risk::Read => Decision::Run,
-        Risk::Write if grants.always.contains(name) => Decision::Run,
+        Risk::Write if grants.is_always_allowed(name) => Decision::Run,
         Risk::Write if action.change.is_some() && grants.phase.approves_changes() => Decision::Run,
         Risk::Write => Decision::Ask { offer_always: true },
         Risk::External => Decision::Ask {
@@ -63,7 +61,7 @@ pub fn why_off(tool: &Tool, grants: &Grants) -> Option<String> {
     if grants.phase == Phase::Planning && tool.risk != Risk::Read {
         return Some("plan mode is read-only".into());
     }
-    if !grants.tools.includes(name) {
+    if !grants.includes(name) {
         return Some("not in --tools".into());
     }
     if tool.risk == Risk::External && !grants.allowed.contains(name) {
@@ -97,106 +95,4 @@ pub fn may_follow(first: &str, next: &str, grants: &Grants) -> bool {
     let is_composed = !grants.addresses.has_seen(first);
     let stays_on_the_site = may_fetch(first, grants) && web_client::is_same_site(first, next);
     !is_composed || stays_on_the_site
-}
-
-/// What the user has granted to one conversation. The default grants nothing.
-#[derive(Clone, Default)]
-pub struct Grants {
-    /// The tools that are switched on, from `--tools`.
-    pub tools: Selection,
-    /// The external tools that are switched on, from `--allow`.
-    pub allowed: Vec<String>,
-    /// Whether `--yes` was given.
-    pub assumes_yes: bool,
-    /// The tools to which the user has said "always".
-    pub always: HashSet<String>,
-    pub addresses: Addresses,
-    pub phase: Phase,
-}
-
-impl Grants {
-    /// What the person who starts the program has, before their flags add or take anything.
-    pub fn of_owner() -> Self {
-        Self {
-            tools: Selection::All,
-            ..Self::default()
-        }
-    }
-
-    /// Call when the user has answered "always".
-    pub fn allow_always(&mut self, tool: &str) {
-        self.always.insert(tool.to_owned());
-    }
-
-    /// Call when a person has agreed to a fetch from `host`.
-    pub fn allow_host(&mut self, host: &str) {
-        self.addresses.add_host(host);
-    }
-}
-
-/// Where a conversation stands with a plan.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Phase {
-    #[default]
-    Chat,
-    /// Plan mode: the agent can only read.
-    Planning,
-    /// A step of an accepted plan.
-    Step,
-    /// The command that checks a step.
-    Check,
-    /// Other work on an accepted plan, such as the reflection at its end.
-    Accepted,
-}
-
-impl Phase {
-    /// To accept a plan is to approve its changes to files, for as long as it runs.
-    fn approves_changes(self) -> bool {
-        matches!(self, Phase::Step | Phase::Accepted)
-    }
-}
-
-#[derive(Clone, Default)]
-pub enum Selection {
-    #[default]
-    Nothing,
-    Only(Vec<String>),
-    All,
-}
-
-impl Selection {
-    pub fn includes(&self, tool: &str) -> bool {
-        match self {
-            Selection::Nothing => false,
-            Selection::Only(names) => names.iter().any(|name| name == tool),
-            Selection::All => true,
-        }
-    }
-}
-
-#[derive(clap::Args)]
-pub struct Flags {
-    /// Offer the model only these tools
-    #[arg(long = "tools", value_name = "A,B", value_delimiter = ',')]
-    pub only: Option<Vec<String>>,
-    /// Offer a tool that can reach beyond the workspace, e.g. run_command
-    #[arg(long = "allow", value_name = "TOOL", value_delimiter = ',')]
-    pub allowed: Vec<String>,
-}
-
-impl Flags {
-    /// Fails if either flag names a tool that is not among the `known` ones.
-    pub fn check_names(&self, known: &[String]) -> Result<()> {
-        let only = self.only.clone().unwrap_or_default();
-        for name in only.iter().chain(&self.allowed) {
-            let is_known = known.contains(name);
-            if !name.is_empty() && !is_known {
-                bail!(
-                    "there is no tool `{name}`; choose from {}",
-                    known.join(", ")
-                );
-            }
-        }
-        Ok(())
-    }
 }

@@ -1,6 +1,7 @@
 //! A conversation's tools, and how a call finds one.
 
-use crate::permissions::{Grants, why_off};
+use crate::grants::Grants;
+use crate::permissions::why_off;
 use crate::tool::Tool;
 use anyhow::{Result, bail, ensure};
 use common::ToolSpec;

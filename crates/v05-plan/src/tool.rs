@@ -5,7 +5,7 @@
 //! would happen, and still say no.
 
 use crate::frontend::{Event, Frontend};
-use crate::permissions::{Grants, Phase};
+use crate::grants::{Grants, Phase};
 use crate::step::Verdict;
 use crate::store::plan::Plan;
 use crate::store::session::Session;

@@ -5,7 +5,6 @@ use crate::frontend::Event;
 use crate::limits::{Budget, Limits};
 use crate::progress::Progress;
 use crate::state::State;
-use crate::tool::Handback;
 use anyhow::anyhow;
 use common::{Kind, Message, Usage};
 use std::rc::Rc;
@@ -25,8 +24,6 @@ pub struct Turn {
     pub request: Option<Message>,
     /// Why the history could not be stored, if it could not. That ends the turn.
     save_error: Option<String>,
-    /// Once a tool has handed something back, the turn ends.
-    pub handback: Option<Handback>,
 }
 
 impl Turn {
@@ -42,7 +39,6 @@ impl Turn {
             first_message: state.history.len(),
             request: None,
             save_error: None,
-            handback: None,
         }
     }
 

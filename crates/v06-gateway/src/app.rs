@@ -6,15 +6,15 @@ pub mod tests;
 use crate::addresses::Addresses;
 use crate::conversation::Conversation;
 use crate::frontend::{Event, Frontend};
+use crate::grants::{self, Grants, Reach, Selection};
 use crate::json_protocol::JsonProtocol;
 use crate::limits::Limits;
-use crate::permissions::{self, Grants, Selection};
 use crate::registry::Registry;
 use crate::skills::Skills;
 use crate::state::State;
 use crate::store::session::Session;
 use crate::store::{Person, Store};
-use crate::tool::{Reach, Tool};
+use crate::tool::Tool;
 use crate::{ask, gateway_flags, plan, prompt, rules, skills, store, tools};
 use anyhow::Result;
 use common::{Client, Usage};
@@ -31,7 +31,7 @@ use workspace_files::Workspace;
 #[command(version, about)]
 pub struct Args {
     #[command(flatten)]
-    pub permissions: permissions::Flags,
+    pub permissions: grants::Flags,
     /// For a small model: add to each message what it would overlook, such as the files mentioned
     #[arg(long)]
     pub hints: bool,
@@ -145,7 +145,8 @@ impl App {
             .filter(|_| grants.person == Person::Owner);
 
         let mut registry = Registry::default();
-        for tool in self.tools.iter().filter(|tool| grants.covers(tool)) {
+        let is_granted = |tool: &Tool| grants.covers(tool);
+        for tool in self.tools.iter().filter(|tool| is_granted(tool)) {
             registry.add(tool.clone())?;
         }
 
@@ -154,7 +155,7 @@ impl App {
         let skills = Rc::new(skills);
         let rule_files = rules::own_files(&self.home, user_home);
         for tool in own_tools(&skills) {
-            if grants.covers(&tool) {
+            if is_granted(&tool) {
                 registry.add(tool)?;
             }
         }
@@ -176,6 +177,7 @@ impl App {
             has_hints: self.args.hints,
             usage: Usage::default(),
             plan: None,
+            handback: None,
         };
         Ok(Conversation {
             state,

@@ -6,7 +6,6 @@ use crate::limits::{Budget, Limits};
 use crate::progress::Progress;
 use crate::quota::Quota;
 use crate::state::State;
-use crate::tool::Handback;
 use anyhow::anyhow;
 use common::{Kind, Message, Usage};
 use std::rc::Rc;
@@ -27,8 +26,6 @@ pub struct Turn {
     pub request: Option<Message>,
     /// Why the history could not be stored, if it could not. That ends the turn.
     save_error: Option<String>,
-    /// Once a tool has handed something back, the turn ends.
-    pub handback: Option<Handback>,
 }
 
 impl Turn {
@@ -45,7 +42,6 @@ impl Turn {
             first_message: state.history.len(),
             request: None,
             save_error: None,
-            handback: None,
         }
     }
 

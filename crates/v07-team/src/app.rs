@@ -6,9 +6,9 @@ pub mod tests;
 use crate::addresses::Addresses;
 use crate::conversation::Conversation;
 use crate::frontend::{Event, Frontend};
+use crate::grants::{self, Grants, Reach, Selection};
 use crate::json_protocol::JsonProtocol;
 use crate::limits::Limits;
-use crate::permissions::{self, Grants, Selection};
 use crate::registry::Registry;
 use crate::skills::Skills;
 use crate::state::State;
@@ -16,7 +16,7 @@ use crate::store::session::Session;
 use crate::store::{Person, Store};
 use crate::team::roster::Roster;
 use crate::team::{Open, Team};
-use crate::tool::{Reach, Tool};
+use crate::tool::Tool;
 use crate::{ask, gateway_flags, plan, prompt, rules, skills, store, team, tools};
 use anyhow::Result;
 use common::{Client, Usage};
@@ -33,7 +33,7 @@ use workspace_files::Workspace;
 #[command(version, about)]
 pub struct Args {
     #[command(flatten)]
-    pub permissions: permissions::Flags,
+    pub permissions: grants::Flags,
     /// For a small model: add to each message what it would overlook, such as the files mentioned
     #[arg(long)]
     pub hints: bool,
@@ -153,7 +153,8 @@ impl App {
             .filter(|_| grants.person == Person::Owner);
 
         let mut registry = Registry::default();
-        for tool in self.tools.iter().filter(|tool| grants.covers(tool)) {
+        let is_granted = |tool: &Tool| grants.covers(tool) && !grants.is_left_out(&tool.spec.name);
+        for tool in self.tools.iter().filter(|tool| is_granted(tool)) {
             registry.add(tool.clone())?;
         }
 
@@ -174,7 +175,7 @@ impl App {
             self.clone(),
         );
         for tool in own_tools(&skills, &team) {
-            if grants.covers(&tool) {
+            if is_granted(&tool) {
                 registry.add(tool)?;
             }
         }
@@ -196,6 +197,7 @@ impl App {
             has_hints: self.args.hints,
             usage: Usage::default(),
             plan: None,
+            handback: None,
         };
         Ok(Conversation {
             state,

@@ -46,7 +46,7 @@ pub async fn run_call(
 
     let outcome = match admit(call, flaw, context, state, turn).await {
         Ok(mut action) => {
-            turn.handback = action.handback.take();
+            state.handback = action.handback.take();
             perform(action, &output, turn).await
         }
         Err(refusal) => Outcome::NotRun(format!("{refusal:#}")),
@@ -81,7 +81,7 @@ async fn admit(
     state: &mut State,
     turn: &mut Turn,
 ) -> Result<Action> {
-    if turn.handback.is_some() {
+    if state.handback.is_some() {
         bail!("not run. The turn has ended.");
     }
     if let Err(stop) = turn.start_call() {

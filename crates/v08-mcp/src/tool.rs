@@ -5,7 +5,7 @@
 //! would happen, and still say no.
 
 use crate::frontend::{Event, Frontend};
-use crate::permissions::{Grants, Phase};
+use crate::grants::{Grants, Phase, Reach};
 use crate::reserve::ParentTurn;
 use crate::step::Verdict;
 use crate::store::plan::Plan;
@@ -30,49 +30,6 @@ pub enum Risk {
     Write,
     /// It can act beyond the workspace. It is off unless `--allow` names it, and asks every time.
     External,
-}
-
-/// What a tool can get at. Only the owner in person gets a tool that has not declared this.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Reach {
-    Undeclared,
-    /// It only computes.
-    Nothing,
-    /// The conversation's own files and skills.
-    Workspace,
-    /// Public web pages and search engines.
-    Network,
-    /// It searches the conversation's own notes and sessions.
-    SearchMemory,
-    /// It saves notes, which later conversations are given.
-    SaveNotes,
-    /// It directs the conversation's own work, as when it submits a plan.
-    Control,
-    /// It makes jobs, which run when nobody is watching.
-    Schedule,
-    /// The groups that the owner has listed for posting to.
-    Groups,
-    /// Any program on this machine.
-    Shell,
-    /// An MCP server, which acts with the owner's accounts.
-    Accounts,
-}
-
-impl Reach {
-    /// What the owner has. A variant that is missing here is granted to nobody.
-    pub const ALL: &[Reach] = &[
-        Reach::Undeclared,
-        Reach::Nothing,
-        Reach::Workspace,
-        Reach::Network,
-        Reach::SearchMemory,
-        Reach::SaveNotes,
-        Reach::Control,
-        Reach::Schedule,
-        Reach::Groups,
-        Reach::Shell,
-        Reach::Accounts,
-    ];
 }
 
 /// Work that has not started, and will give a `T` or an error.

@@ -7,7 +7,7 @@ use crate::progress::Progress;
 use crate::quota::Quota;
 use crate::reserve::ParentTurn;
 use crate::state::State;
-use crate::tool::{Caller, Handback};
+use crate::tool::Caller;
 use anyhow::anyhow;
 use common::{Kind, Message, Usage};
 use std::cell::RefCell;
@@ -32,8 +32,6 @@ pub struct Turn {
     pub request: Option<Message>,
     /// Why the history could not be stored, if it could not. That ends the turn.
     save_error: Option<String>,
-    /// Once a tool has handed something back, the turn ends.
-    pub handback: Option<Handback>,
 }
 
 impl Turn {
@@ -51,7 +49,6 @@ impl Turn {
             first_message: state.history.len(),
             request: None,
             save_error: None,
-            handback: None,
         }
     }
 

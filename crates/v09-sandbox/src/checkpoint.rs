@@ -4,9 +4,10 @@
 
 use crate::ending::Stop;
 use crate::frontend::Event;
+use crate::grants::Reach;
 use crate::permissions::Decision;
 use crate::state::State;
-use crate::tool::{Action, Reach, Risk, Tool};
+use crate::tool::{Action, Risk, Tool};
 use crate::turn::Turn;
 use checkpoints::{Journal, OpenTurn, Recording, Scope};
 use common::ToolCall;

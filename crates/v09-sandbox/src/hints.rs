@@ -49,7 +49,7 @@ pub async fn run(mut request: Message, state: &mut State, turn: &mut Turn) -> Re
     // By the time that a small model has read the files, it has lost sight of the request. So the
     // reminder ends with it.
     let should_plan = request.has(&Kind::Instructions) && !is_question(request.main_text());
-    if should_plan && turn.handback.is_none() {
+    if should_plan && state.handback.is_none() {
         state.show(Event::Notice(
             "The model has made no plan, so it is asked once more.",
         ));

@@ -2,11 +2,12 @@
 
 use crate::context_window::RequestSize;
 use crate::frontend::{Event, Frontend};
+use crate::grants::{Grants, Phase};
 use crate::limits::Limits;
-use crate::permissions::{Grants, Phase};
 use crate::registry::Registry;
 use crate::store::plan::Plan;
 use crate::store::session::Session;
+use crate::tool::Handback;
 use anyhow::{Context, Result};
 use common::{Client, Message, Usage};
 use confinement::Sandbox;
@@ -37,6 +38,8 @@ pub struct State {
     pub usage: Usage,
     /// This session's unfinished plan.
     pub plan: Option<Plan>,
+    /// What a tool has just handed back. That ends the turn, and the plan then takes it from here.
+    pub handback: Option<Handback>,
     /// Set by `--sandbox`, and in the demo if a sandbox can start.
     pub sandbox: Option<Rc<Sandbox>>,
 }

@@ -109,6 +109,8 @@ impl Outbox {
             let request = self.requests.acquire().await?;
             let sent = self.platform.send(&chat, &text, &key).await;
             drop(request);
+            // Whatever has come of it must be written next. If that can't be, the write says so.
+            _ = self.db.until_writable().await;
             match sent {
                 Ok(()) => {
                     *last_sent = id;

@@ -1,10 +1,24 @@
 //! What a chat platform has to do.
 
 use crate::{Chat, Incoming};
+use database::Db;
 use std::time::Duration;
 
-/// Takes a message. `Ok` means that it is stored, or unwanted: either way the platform may forget it.
-pub type Inbox<'a> = &'a dyn Fn(Incoming) -> anyhow::Result<()>;
+/// Where a platform gives its messages.
+#[derive(Clone, Copy)]
+pub struct Inbox<'a> {
+    pub db: &'a Db,
+    /// It stores the message, on this thread.
+    pub store: &'a dyn Fn(Incoming) -> anyhow::Result<()>,
+}
+
+impl Inbox<'_> {
+    /// `Ok` means that the message is stored, or unwanted: either way the platform may forget it.
+    pub async fn take(&self, message: Incoming) -> anyhow::Result<()> {
+        self.db.until_writable().await?;
+        (self.store)(message)
+    }
+}
 
 /// Tells whoever runs the program something, in a line.
 pub type Log = fn(&str);

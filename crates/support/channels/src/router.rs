@@ -25,6 +25,7 @@ const AFTER_REFUSAL: Duration = Duration::from_secs(300);
 
 /// It starts tasks, so it must be used inside a `tokio::task::LocalSet`.
 pub struct Channels {
+    db: Db,
     browser: Browser,
     outboxes: Vec<Rc<Outbox>>,
     /// By chat, the task that keeps "typing" showing.
@@ -50,6 +51,7 @@ impl Channels {
         let outboxes = outboxes.collect::<Result<_>>()?;
         settings.warning().iter().for_each(|warning| log(warning));
         Ok(Self {
+            db: db.clone(),
             browser,
             outboxes,
             typing: RefCell::default(),
@@ -64,11 +66,15 @@ impl Channels {
             message.text = message.text.map(|text| redact(text.trim()).into());
             inbox(message)
         };
+        let inbox = Inbox {
+            db: &self.db,
+            store: &inbox,
+        };
         let platforms = self
             .outboxes
             .iter()
-            .map(|it| self.keep_receiving(&*it.platform, &inbox));
-        join(self.browser.listen(&inbox), join_all(platforms)).await;
+            .map(|it| self.keep_receiving(&*it.platform, inbox));
+        join(self.browser.listen(inbox), join_all(platforms)).await;
     }
 
     /// Carries out the page's Delete, and never returns. `forget` must remove what the caller keeps
@@ -139,11 +145,16 @@ impl Channels {
         loop {
             let started = Instant::now();
             let has_news = Cell::new(false);
-            let inbox = |message| {
+            let store = |message| {
                 has_news.set(true);
-                inbox(message)
+                (inbox.store)(message)
             };
-            let received = platform.receive(&inbox).await;
+            let received = platform
+                .receive(Inbox {
+                    store: &store,
+                    ..inbox
+                })
+                .await;
             // A connection that has served for a while and then breaks is a new problem.
             let has_worked = received.is_ok() || started.elapsed() > Duration::from_secs(60);
             failures = if has_worked { 0 } else { failures + 1 };

@@ -14,6 +14,7 @@ const FLOORS: [&[&str]; 8] = [
         "context_window",
         "ending",
         "frontend",
+        "grants",
         "limits",
         "named_hosts",
         "permissions",

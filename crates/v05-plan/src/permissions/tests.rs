@@ -1,6 +1,7 @@
 //! The rules of `decide`, as a table. Each later rule is tested beside the code that needs it.
 
-use super::{Decision, Grants, Selection, decide};
+use super::{Decision, decide};
+use crate::grants::{Grants, Selection};
 use crate::tool::{Action, Risk, Tool, ToolContext};
 use anyhow::Result;
 use schemars::JsonSchema;

@@ -32,7 +32,7 @@ pub async fn explore(mut request: Message, state: &mut State) -> Result<Next> {
     request.add(Kind::Instructions, EXPLORE);
     let mut turn = Turn::new(state);
     let result = hints::run(request, state, &mut turn).await;
-    let Some(Handback::Plan(new)) = turn.handback.take() else {
+    let Some(Handback::Plan(new)) = state.handback.take() else {
         // There is no plan. The model has given a plain answer, or the turn was stopped.
         let ending = turn.finish(&result, state).await;
         mention_plan(state);

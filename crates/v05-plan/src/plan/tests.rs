@@ -1,8 +1,9 @@
 //! What each phase of a plan lets a call do.
 
+use crate::grants::{Grants, Phase};
 use crate::permissions::Decision::{AskAPerson, Run};
+use crate::permissions::decide;
 use crate::permissions::tests::{ASK, ASK_EACH_TIME, action, off, tool};
-use crate::permissions::{Grants, Phase, decide};
 use crate::tool::{Action, Risk};
 use anyhow::Result;
 use common::Kind;

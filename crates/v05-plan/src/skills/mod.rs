@@ -16,7 +16,7 @@ mod tests;
 pub mod tool;
 
 use crate::context_window::prompt_share;
-use crate::permissions::Grants;
+use crate::grants::Grants;
 use anyhow::{Context, Result};
 use common::ToolSpec;
 use discovery::Found;
@@ -76,7 +76,7 @@ impl Skills {
     /// empties the index if the tool that loads skills is switched off.
     pub fn fit(&mut self, tools: &[ToolSpec], grants: &Grants, window: usize) {
         self.room = activation::room(tools, window);
-        if !grants.tools.includes(activation::TOOL) {
+        if !grants.includes(activation::TOOL) {
             // The model could not load any of the skills, so the index would only waste tokens.
             self.index.clear();
         }

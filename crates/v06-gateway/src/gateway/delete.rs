@@ -16,6 +16,7 @@ pub async fn forget(dispatcher: &Dispatcher, chat: &Chat) -> Result<()> {
         // Try every lock first, so that nothing is deleted if one session is open elsewhere.
         drop(store.lock(id)?);
     }
+    store.db.until_writable().await?;
     store.db.transaction(|| store.forget_chat(chat))?;
     for id in &sessions {
         let _lock = store.lock(id)?;

@@ -2,9 +2,8 @@
 //! terminal. A guest and a job can reach only what is listed here, so neither gets a new kind of
 //! tool by accident.
 
-use crate::permissions::Grants;
+use crate::grants::{Grants, Reach};
 use crate::store::Person;
-use crate::tool::Reach;
 
 /// What a guest's tools may reach. A guest has no shell, since any command can read the owner's
 /// files.

@@ -5,7 +5,7 @@ use super::part::finish_part;
 use super::{report, review};
 use crate::ending::{Ending, Stop};
 use crate::frontend::{Answer, Choice, Event, Question};
-use crate::permissions::Phase;
+use crate::grants::Phase;
 use crate::state::State;
 use crate::step::{Status, Verdict};
 use crate::store::changes::files_changed;
@@ -103,8 +103,11 @@ async fn carry_out(plan: &Plan, state: &mut State) -> Result<Verdict, Stop> {
 /// model did not call `finish_step`, or said "done" in a reply in which another call failed.
 async fn attempt(title: &str, briefing: &str, state: &mut State) -> Result<Option<Verdict>, Stop> {
     let mut turn = Turn::new(state);
-    work(title, briefing, Phase::Step, state, &mut turn).await?;
-    let Some(Handback::Step(claim)) = turn.handback else {
+    let result = work(title, briefing, Phase::Step, state, &mut turn).await;
+    // This is taken even after an error, or it would end the next turn too.
+    let handback = state.handback.take();
+    result?;
+    let Some(Handback::Step(claim)) = handback else {
         return Ok(None);
     };
     // The results at the end of the history belong to the last reply. If one of them is a failure,

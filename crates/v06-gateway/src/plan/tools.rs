@@ -1,7 +1,7 @@
 //! The tools with which the model submits a plan and ends a step. A call has structured arguments,
 //! so we never have to guess what the model's prose means.
 
-use crate::permissions::Phase;
+use crate::grants::Phase;
 use crate::step::{NewStep, Status, Verdict};
 use crate::store::plan::Plan;
 use crate::tool::{Action, Handback, Risk, Tool, ToolContext};

@@ -1,7 +1,8 @@
 use super::Addresses;
+use crate::grants::Grants;
 use crate::permissions::Decision::{AskAPerson, Run};
 use crate::permissions::tests::{action, tool};
-use crate::permissions::{Grants, decide, may_follow};
+use crate::permissions::{decide, may_follow};
 use crate::tool::{Action, Risk};
 use common::{Kind, Part};
 

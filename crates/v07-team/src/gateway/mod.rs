@@ -17,8 +17,9 @@
 //!
 //! All of this runs on one thread, so no other task can run between two lines that have no `.await`
 //! between them. The gateway relies on that when it moves a message between the database and a
-//! queue, so it runs those few short SQL statements on this thread. A conversation runs its SQL on
-//! the database's thread.
+//! queue, so it runs those few short SQL statements on this thread. It first awaits
+//! `until_writable`, so that another program's lock does not block the thread. A conversation runs
+//! its SQL on the database's thread.
 
 mod answer;
 mod coded_answer;

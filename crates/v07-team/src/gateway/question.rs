@@ -21,6 +21,8 @@ impl Queue {
         preview: &str,
         choices: Vec<&'static str>,
     ) -> Result<CodedAnswer, String> {
+        // A lock that lasts is reported below, where the question is stored.
+        _ = self.shared.store.db.until_writable().await;
         self.flush();
         let code = CodedAnswer::new_code();
         let text = self.signed(&self.hide_paths(text));

@@ -19,9 +19,9 @@ pub async fn run(dispatcher: &Dispatcher) {
         sum_of_due_times: 0.0,
     };
     loop {
-        let corrected = correct_jobs(&dispatcher.shared, &mut last_check);
+        let corrected = correct_jobs(&dispatcher.shared, &mut last_check).await;
         // Due jobs are started even if the correction has failed. `and` gives the first error.
-        if let Err(error) = start_due_jobs(dispatcher).and(corrected) {
+        if let Err(error) = start_due_jobs(dispatcher).await.and(corrected) {
             log(&format!("cannot start the jobs that are due: {error:#}"));
         }
         // Deleted text stays in SQLite's log while a backup is reading that log. This loop wakes
@@ -40,22 +40,23 @@ struct Check {
 
 /// Corrects any job whose due time is too far in the future. Working out cron times is slow, so
 /// this is done only if a job has changed or the system clock has gone back.
-fn correct_jobs(shared: &Shared, last: &mut Check) -> Result<()> {
+async fn correct_jobs(shared: &Shared, last: &mut Check) -> Result<()> {
     let check = Check {
         time: Timestamp::now(),
         sum_of_due_times: shared.store.sum_of_due_times()?,
     };
     if check.time < last.time || check.sum_of_due_times != last.sum_of_due_times {
-        shared.store.correct_due_times()?;
+        shared.store.run(|store| store.correct_due_times()).await?;
     }
     *last = check;
     Ok(())
 }
 
 /// Stores an item for each job that is due, and gives that item to the dispatcher.
-fn start_due_jobs(dispatcher: &Dispatcher) -> Result<()> {
+async fn start_due_jobs(dispatcher: &Dispatcher) -> Result<()> {
     let store = &dispatcher.shared.store;
     for job in store.due_jobs()? {
+        store.db.until_writable().await?;
         let Creator { chat, id } = report_to(&job, &dispatcher.shared)?;
         // A chat's jobs run one at a time, or they could take every slot. A job that has to wait
         // stays due, so a later pass starts it.

@@ -5,11 +5,10 @@ use super::relay::Relay;
 use super::report::Report;
 use super::{Team, findings, grants};
 use crate::frontend::Event;
-use crate::permissions::why_off;
 use crate::reserve::ParentTurn;
 use crate::skills::activation;
 use crate::state::State;
-use crate::tool::{Risk, ToolContext};
+use crate::tool::ToolContext;
 use crate::turn::Turn;
 use crate::{hints, prompt, rules};
 use anyhow::{Result, ensure};
@@ -100,7 +99,7 @@ impl Team {
         state.show(Event::Notice("waiting for its turn"));
         // The lock and the slot are held until we return. The lock is taken first. Otherwise
         // writers could fill every slot while they wait for the lock, and no reader could start.
-        let _writing = if can_write(&state) {
+        let _writing = if grants::can_write(&state) {
             Some(self.write_lock.lock().await)
         } else {
             None
@@ -146,15 +145,4 @@ impl Team {
         }
         prompt
     }
-}
-
-/// Whether any tool that is switched on for the subagent can change something.
-fn can_write(state: &State) -> bool {
-    let grants = &state.grants;
-    let mut switched_on = state
-        .registry
-        .tools
-        .iter()
-        .filter(|tool| why_off(tool, grants).is_none());
-    switched_on.any(|tool| tool.risk != Risk::Read)
 }

@@ -4,7 +4,7 @@ use super::{App, Args};
 use crate::conversation::Conversation;
 use crate::ending::Ending;
 use crate::frontend::{Answer, Choice, Event, Frontend, Question};
-use crate::permissions::Grants;
+use crate::grants::Grants;
 use crate::permissions::tests::NoArguments;
 use crate::response::Response;
 use crate::tool::{Action, Risk, Tool, ToolContext};

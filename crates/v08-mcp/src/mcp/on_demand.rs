@@ -7,9 +7,10 @@
 //! request lists. So a second tool, `call_tool`, carries a call to any of the others.
 
 use super::names::is_mcp;
-use crate::permissions::{Grants, why_off};
+use crate::grants::{Grants, Reach};
+use crate::permissions::why_off;
 use crate::registry::Registry;
-use crate::tool::{Reach, Tool, ToolContext};
+use crate::tool::{Tool, ToolContext};
 use anyhow::{Result, bail, ensure};
 use common::{ToolCall, ToolSpec};
 use schemars::JsonSchema;
@@ -40,8 +41,7 @@ pub fn tokens(tools: &[ToolSpec]) -> usize {
 /// The decision is made for each registry. A subagent may have fewer tools than its parent, so its
 /// schemas may fit when the parent's don't.
 pub fn fit_to_window(registry: &mut Registry, grants: &Grants, window: usize) -> Result<()> {
-    let is_offered =
-        |tool: &&Tool| is_mcp(&tool.spec.name) && grants.tools.includes(&tool.spec.name);
+    let is_offered = |tool: &&Tool| is_mcp(&tool.spec.name) && grants.includes(&tool.spec.name);
     let offered: Vec<Tool> = registry.tools.iter().filter(is_offered).cloned().collect();
     let specs: Vec<ToolSpec> = offered.iter().map(|tool| tool.spec.clone()).collect();
 

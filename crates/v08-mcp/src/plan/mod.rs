@@ -18,7 +18,7 @@ mod tests;
 pub mod tools;
 
 use crate::ending::Ending;
-use crate::permissions::Phase;
+use crate::grants::Phase;
 use crate::state::State;
 use anyhow::Result;
 use next::Next;

@@ -2,8 +2,10 @@
 //! can't add any.
 
 use super::definition::Definition;
-use crate::permissions::Grants;
-use crate::tool::Reach;
+use crate::grants::{Grants, Reach};
+use crate::permissions::why_off;
+use crate::state::State;
+use crate::tool::Risk;
 use anyhow::{Result, ensure};
 
 /// The most that a subagent's tools may reach. It can't make jobs or save notes, since its parent
@@ -45,4 +47,15 @@ pub fn for_subagent(
     grants.reach.retain(|reach| FOR_A_SUBAGENT.contains(reach));
     grants.subagent_tools = Some(names);
     Ok(grants)
+}
+
+/// Whether any tool that is switched on for the subagent can change something.
+pub fn can_write(state: &State) -> bool {
+    let grants = &state.grants;
+    let mut switched_on = state
+        .registry
+        .tools
+        .iter()
+        .filter(|tool| why_off(tool, grants).is_none());
+    switched_on.any(|tool| tool.risk != Risk::Read)
 }

@@ -25,7 +25,7 @@ pub mod tool;
 mod tool_list;
 
 use crate::frontend::Frontend;
-use crate::permissions::Grants;
+use crate::grants::Grants;
 use crate::registry::Registry;
 use crate::skills::{Skills, activation};
 use crate::state::State;

@@ -2,9 +2,9 @@
 //! begins with facts that we have recorded ourselves.
 
 use crate::ending::Stop;
+use crate::grants::Reach;
 use crate::state::State;
 use crate::store::changes::files_changed;
-use crate::tool::Reach;
 use anyhow::Result;
 use common::ToolCall;
 use text::{MAX_OUTPUT_BYTES, clip, count};

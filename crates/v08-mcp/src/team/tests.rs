@@ -1,7 +1,8 @@
 use super::definition::Definition;
 use crate::app::tests::Server;
+use crate::grants::Reach;
 use crate::permissions::tests::tool;
-use crate::tool::{Reach, Risk};
+use crate::tool::Risk;
 use anyhow::Result;
 use proptest::prelude::*;
 use serde_json::json;

@@ -33,13 +33,13 @@ pub async fn run(queue: &Rc<Queue>, queues: &Queues, app: &Rc<App>) {
             break;
         }
         if permits.is_some()
-            && let Some(item) = retry_until_stored(|| queue.start_next(|_| true)).await
+            && let Some(item) = retry_until_stored(queue, || queue.start_next(|_| true)).await
         {
             let outcome = answer(&item, &mut conversation, queue, queues, app).await;
             // A turn that was stopped may have left a question open.
             queue.close_question("no answer");
             report(outcome, queue);
-            retry_until_stored(|| queue.finish()).await;
+            retry_until_stored(queue, || queue.finish()).await;
         }
         queue.slot.take();
         queue.show_work(Activity::Idle);
@@ -109,9 +109,10 @@ fn report(outcome: Result<Response>, queue: &Queue) {
 
 /// Calls `store` every five seconds until it succeeds. A failure such as a full disk must not make
 /// us lose an item or run one twice, so the queue waits until the database works again.
-async fn retry_until_stored<T>(store: impl Fn() -> Result<T>) -> T {
+async fn retry_until_stored<T>(queue: &Queue, store: impl Fn() -> Result<T>) -> T {
     loop {
-        match store() {
+        let is_free = queue.shared.store.db.until_writable().await;
+        match is_free.and_then(|()| store()) {
             Ok(done) => return done,
             Err(error) => log(&format!("{error:#}")),
         }

@@ -3,7 +3,8 @@
 
 use super::server::Server;
 use super::{names, result};
-use crate::tool::{Action, Reach, Risk, Tool};
+use crate::grants::Reach;
+use crate::tool::{Action, Risk, Tool};
 use anyhow::{Context, Result, ensure};
 use common::ToolSpec;
 use mcp_client::{Connection, plain_schema};

@@ -2,7 +2,7 @@
 //! an ordinary error of the disk or the network. A model that is not told the real reason will try
 //! `sudo`, `chmod` or another download site until its steps run out.
 
-use crate::permissions::Grants;
+use crate::grants::Grants;
 
 /// Texts, in lower case, that programs print when the sandbox stops them. The same errors can have
 /// other causes, so a match only adds advice to the output.

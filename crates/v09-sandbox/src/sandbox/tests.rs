@@ -1,9 +1,10 @@
 //! What the sandbox changes in `decide`.
 
+use crate::grants::{Grants, Phase};
 use crate::named_hosts::NamedHosts;
 use crate::permissions::Decision::{AskAPerson, Refuse, Run};
 use crate::permissions::tests::{ASK, action, tool};
-use crate::permissions::{Grants, Phase, decide, may_follow};
+use crate::permissions::{decide, may_follow};
 use crate::tool::{Action, Risk};
 use common::{Kind, Message};
 

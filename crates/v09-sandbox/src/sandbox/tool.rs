@@ -3,7 +3,8 @@
 //! the operating system limits what the command does.
 
 use super::{alarm, refusal};
-use crate::tool::{Action, Reach, Risk, Tool, ToolContext};
+use crate::grants::Reach;
+use crate::tool::{Action, Risk, Tool, ToolContext};
 use crate::tools::shell;
 use anyhow::{Result, anyhow};
 use confinement::{Access, Protections, Sandbox};

@@ -2,9 +2,11 @@
 //! can't add any.
 
 use super::definition::{Definition, Source};
-use crate::permissions::Grants;
+use crate::grants::{Grants, Reach};
+use crate::permissions::why_off;
 use crate::sandbox;
-use crate::tool::Reach;
+use crate::state::State;
+use crate::tool::Risk;
 use anyhow::{Result, ensure};
 
 /// The most that a subagent's tools may reach. It can't make jobs or save notes, since its parent
@@ -54,4 +56,15 @@ pub fn for_subagent(
     grants.subagent_tools = Some(names);
     grants.is_a_reader = !definition.allows("write_file") && !definition.allows("edit_file");
     Ok(grants)
+}
+
+/// Whether any tool that is switched on for the subagent can change something.
+pub fn can_write(state: &State) -> bool {
+    let grants = &state.grants;
+    let mut switched_on = state
+        .registry
+        .tools
+        .iter()
+        .filter(|tool| why_off(tool, grants).is_none());
+    switched_on.any(|tool| grants.risk_of(tool) != Risk::Read)
 }

@@ -4,7 +4,7 @@
 use super::{Team, tool};
 use crate::act;
 use crate::ending::Stop;
-use crate::permissions::{Grants, Phase};
+use crate::grants::{Grants, Phase};
 use crate::state::State;
 use crate::tool::{Action, Handback, Tool};
 use crate::turn::Turn;
@@ -33,7 +33,7 @@ fn check_agents(action: &mut Action, team: &Team, grants: &Grants) -> Result<()>
         return Ok(());
     };
     for (position, step) in plan.steps.iter_mut().enumerate() {
-        if !grants.tools.includes(tool::NAME) {
+        if !grants.includes(tool::NAME) {
             step.agent = None;
         }
         if let Some(name) = &step.agent {

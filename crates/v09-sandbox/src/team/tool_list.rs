@@ -1,7 +1,7 @@
 //! Reads a list of tools from front matter. The list may use Claude Code's names for the tools, or
 //! ours.
 
-use crate::permissions::stands_for;
+use crate::grants::stands_for;
 use anyhow::{Result, ensure};
 use serde_json::Value;
 

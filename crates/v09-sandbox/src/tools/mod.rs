@@ -20,8 +20,9 @@ pub mod shell;
 pub mod time;
 mod web;
 
+use crate::grants::Reach;
 use crate::memory;
-use crate::tool::{Reach, Risk, Tool};
+use crate::tool::{Risk, Tool};
 use channels::Webhook;
 use std::collections::BTreeMap;
 use workspace_files::{ToolNames, set_tool_names};

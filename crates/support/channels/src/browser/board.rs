@@ -1,10 +1,13 @@
 //! All that the tabs can see.
 
+use super::entry::Entry;
 use super::live::Live;
 use super::server::Order;
 use super::transcript::Transcript;
+use crate::platform::Log;
 use anyhow::Result;
 use serde_json::{Value, json};
+use std::cell::RefCell;
 use std::ops::Range;
 use std::rc::Rc;
 use tokio::sync::{mpsc, watch};
@@ -16,15 +19,52 @@ pub struct Board {
     pub folder: String,
     /// Counts changes, from 1. Raising it wakes the requests that wait for news.
     pub version: watch::Sender<u64>,
+    /// Entries that came while another program was writing, each with its chat.
+    backlog: RefCell<Vec<(String, Entry)>>,
+    log: Log,
 }
 
 impl Board {
-    pub fn new(transcript: Transcript, folder: &str) -> Self {
+    pub fn new(transcript: Transcript, folder: &str, log: Log) -> Self {
         Self {
             transcript,
             live: Live::default(),
             folder: folder.into(),
             version: watch::Sender::new(1),
+            backlog: RefCell::default(),
+            log,
+        }
+    }
+
+    /// Adds an entry now, after any that are waiting.
+    pub fn add(&self, chat: &str, entry: &Entry) -> Result<()> {
+        self.write_backlog();
+        self.transcript.add(chat, entry)
+    }
+
+    /// Adds an entry that may be lost. If the database is locked, it is added once that has passed,
+    /// so that the thread need not wait.
+    pub fn add_soon(self: &Rc<Self>, chat: &str, entry: Entry) {
+        self.backlog.borrow_mut().push((chat.into(), entry));
+        if self.transcript.db.is_writable() {
+            return self.write_backlog();
+        }
+        let board = self.clone();
+        tokio::task::spawn_local(async move {
+            if board.transcript.db.until_writable().await.is_ok() {
+                board.write_backlog();
+                board.wake_tabs();
+            }
+        });
+    }
+
+    pub fn write_backlog(&self) {
+        for (chat, entry) in self.backlog.take() {
+            if let Err(error) = self.transcript.add(&chat, &entry) {
+                return (self.log)(&format!(
+                    "browser:{chat}: a step is missing from the page: {error:#}"
+                ));
+            }
         }
     }
 

@@ -44,13 +44,12 @@ pub struct Browser {
     deletes: Mutex<mpsc::Receiver<Order<()>>>,
     /// The chat that is being deleted.
     deleting: RefCell<Option<String>>,
-    log: Log,
 }
 
 impl Browser {
     /// With no `port`, it takes the usual one if that is free, and otherwise any.
     pub fn open(db: &Db, folder: &str, port: Option<u16>, log: Log) -> Result<Self> {
-        let board = Rc::new(Board::new(Transcript::open(db)?, folder));
+        let board = Rc::new(Board::new(Transcript::open(db)?, folder, log));
         let listener = server::bind(port, USUAL_PORT)?;
         let address = listener.local_addr()?;
         let token = guard::new_token()?;
@@ -63,7 +62,6 @@ impl Browser {
             posts: orders.posts.into(),
             deletes: orders.deletes.into(),
             deleting: RefCell::default(),
-            log,
         })
     }
 
@@ -71,7 +69,8 @@ impl Browser {
     pub async fn listen(&self, inbox: Inbox<'_>) {
         let mut posts = self.posts.lock().await;
         while let Some(Order { chat, wish, answer }) = posts.recv().await {
-            let outcome = self.post(&chat, &wish, inbox);
+            let outcome = inbox.db.until_writable().await;
+            let outcome = outcome.and_then(|()| self.post(&chat, &wish, inbox.store));
             _ = answer.send(outcome.map(|()| json!({}))); // the tab may have been closed
         }
         std::future::pending().await
@@ -101,7 +100,6 @@ impl Browser {
             return Ok(());
         }
         self.board
-            .transcript
             .add(&chat.id, &Entry::Reply { text: shown(text) })?;
         self.board.live.note_reply(&chat.id, text);
         self.board.wake_tabs();
@@ -116,7 +114,7 @@ impl Browser {
             choices: question.choices.into(),
             minutes: question.minutes,
         };
-        self.board.transcript.add(&chat.id, &entry)?;
+        self.board.add(&chat.id, &entry)?;
         self.board.live.note_question(&chat.id, question);
         self.board.wake_tabs();
         Ok(())
@@ -127,17 +125,18 @@ impl Browser {
             return self.show(chat, Activity::Aside(&self.board.live.take_reply(&chat.id)));
         }
         self.board.live.note_activity(&chat.id, activity);
-        if let Some(entry) = Entry::of(activity)
-            && let Err(error) = self.board.transcript.add(&chat.id, &entry)
-        {
-            (self.log)(&format!(
-                "{chat}: a step is missing from the page: {error:#}"
-            ));
+        if let Some(entry) = Entry::of(activity) {
+            self.board.add_soon(&chat.id, entry);
         }
         self.board.wake_tabs();
     }
 
-    fn post(&self, chat: &str, posted: &Posted, inbox: Inbox<'_>) -> Result<()> {
+    fn post(
+        &self,
+        chat: &str,
+        posted: &Posted,
+        inbox: &dyn Fn(Incoming) -> Result<()>,
+    ) -> Result<()> {
         let text = redact(posted.text.trim());
         let entry = match self.board.live.as_answer(chat, &text) {
             Some(answer) => answer,
@@ -155,6 +154,7 @@ impl Browser {
             bail!("this conversation belongs to {folder}. Start the gateway there to go on");
         }
         // It is written down first, because `inbox` may reply before it returns.
+        self.board.write_backlog();
         let is_new = self.board.transcript.add_posted(chat, &posted.id, &entry)?;
         self.assign_folder(chat, &self.board.folder)?;
         self.board.wake_tabs();
@@ -179,6 +179,7 @@ impl Browser {
             "it is still at work. Stop it first"
         );
         forget(Chat::in_browser(chat)).await?;
+        self.board.write_backlog();
         self.board.transcript.delete(chat)?;
         self.board.wake_tabs();
         let is_gone = self.board.transcript.db.empty_log().await?;

@@ -15,13 +15,16 @@ impl Scratch {
     fn new() -> Self {
         let home = std::env::temp_dir().join(format!("browser-{}", guard::new_token().unwrap()));
         let db = Db::open(&home).unwrap();
-        let board = Rc::new(Board::new(Transcript::open(&db).unwrap(), "/project"));
+        let board = Rc::new(Board::new(
+            Transcript::open(&db).unwrap(),
+            "/project",
+            |_| {},
+        ));
         let browser = Browser {
             board,
             posts: mpsc::channel(1).1.into(),
             deletes: mpsc::channel(1).1.into(),
             deleting: RefCell::default(),
-            log: |_| {},
         };
         Self {
             browser,

@@ -112,12 +112,12 @@ impl Feishu {
             return Ok(());
         };
         if !message.is_addressed || !self.allowed.contains(&message.sender) {
-            return Ok(inbox(message)?);
+            return Ok(inbox.take(message).await?);
         }
         self.add_quotations(&mut message, &event["event"]["message"], bot)
             .await;
         let thread = message.chat.thread.clone();
-        inbox(message)?;
+        inbox.take(message).await?;
         let mut threads = self.recent_threads.borrow_mut();
         if threads.len() == MAX_RECENT_THREADS {
             threads.clear();

@@ -70,8 +70,10 @@ impl Platform for Matrix {
         };
         let batch = self.sync(bot, wait).await?;
 
+        self.db.until_writable().await?;
         self.note_invites(bot, &batch)?;
         self.read_rooms(bot, &batch, inbox).await?; // if this fails, the batch comes again
+        self.db.until_writable().await?;
         bot.store
             .advance(&batch.next, batch.rooms("join").map(|(room, _)| room))?;
         self.setbacks.borrow_mut().clear();

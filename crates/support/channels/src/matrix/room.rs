@@ -110,7 +110,7 @@ impl Room<'_> {
                 thread: message.thread.map(Into::into),
                 person: is_direct.then(|| message.sender.into()),
             };
-            inbox(Incoming {
+            let incoming = Incoming {
                 id: message.id.into(),
                 chat,
                 sender: message.sender.into(),
@@ -121,7 +121,8 @@ impl Room<'_> {
                 text: message.is_text.then_some(words.text),
                 quoted,
                 is_addressed,
-            })?;
+            };
+            inbox.take(incoming).await?;
         }
         Ok(())
     }

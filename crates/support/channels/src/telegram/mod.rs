@@ -54,7 +54,7 @@ impl Platform for Telegram {
                 continue;
             };
             if let Some(message) = self.read(number, &update["message"], bot)? {
-                inbox(message)?; // if this fails, the offset stays, and the update comes again
+                inbox.take(message).await?; // if this fails, the offset stays, and the update comes again
             }
             self.offset.set(number.saturating_add(1));
         }

@@ -4,11 +4,13 @@ use super::{
     ANN, BOB, GROUP, OWNER, echo, in_topic, on_telegram, wait_for_requests, wait_until_done,
 };
 use serde_json::{Value, json};
+use std::sync::{Arc, Mutex};
+use testkit::chats::browser::{Browser, entries};
 use testkit::chats::telegram::in_group;
-use testkit::{Scene, Step, call, has, lacks, say};
+use testkit::{Scene, Step, call, has, lacks, say, wait_until};
 
 tests![
-    the_page_is_served_while_a_turn_waits_for_the_database,
+    the_page_is_served_while_another_program_has_locked_the_database,
     each_chat_and_topic_has_a_conversation_that_survives_a_restart,
     commands_work_in_a_chat,
     a_new_session_and_plan_mode_survive_a_restart,
@@ -235,27 +237,37 @@ fn a_session_that_cannot_be_resumed_is_not_replaced_unasked(mut scene: Scene) {
     assert_eq!(telegram.say(OWNER, "hello").reply(OWNER), "Heard: hello");
 }
 
-/// On the shared thread, the wait would hold up the page until it failed, and the turn with it.
-fn the_page_is_served_while_a_turn_waits_for_the_database(mut scene: Scene) {
+/// On the shared thread, a wait for the lock would hold up the page until it failed.
+fn the_page_is_served_while_another_program_has_locked_the_database(mut scene: Scene) {
     let telegram = on_telegram(&mut scene, 4);
     let gateway = scene.serve(&[]);
-    let browser = testkit::chats::browser::Browser::of(&gateway);
-    let holder = std::sync::Arc::new(std::sync::Mutex::new(scene.db()));
+    let browser = Browser::of(&gateway);
+    let holder = Arc::new(Mutex::new(scene.db()));
     let in_the_reply = holder.clone();
-    scene.script([testkit::Step::computed(move |_| {
+    // The lock is taken as this reply is sent. Its step must be stored for the page, and so must
+    // the reply itself, and a message from another chat.
+    let locking = Step::computed(move |_| {
         in_the_reply
             .lock()
             .unwrap()
             .execute_batch("BEGIN IMMEDIATE")
             .unwrap();
-        testkit::say("Stored.")
-    })]);
-    telegram.say(OWNER, "hello");
-    let is_locked = || !holder.lock().unwrap().is_autocommit();
-    testkit::wait_until(|| "the lock".into(), is_locked);
-    for _ in 0..50 {
+        call("calc", json!({"expression": "1+1"}))
+    });
+    scene.script([locking, say("Stored."), say("Stored.")]);
+    browser.say("a", "hello");
+    wait_until(
+        || "the lock".into(),
+        || !holder.lock().unwrap().is_autocommit(),
+    );
+    telegram.say(ANN, "hello");
+    for _ in 0..100 {
         browser.news("a");
     }
     holder.lock().unwrap().execute_batch("COMMIT").unwrap();
-    assert_eq!(telegram.reply(OWNER), "Stored.");
+
+    assert_eq!(browser.reply("a"), "Stored.");
+    assert_eq!(telegram.reply(ANN), "Stored.");
+    assert_eq!(entries(&browser.news("a"), "step").len(), 1);
+    lacks(&gateway.stderr_so_far(), "locked");
 }

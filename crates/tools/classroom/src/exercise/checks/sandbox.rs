@@ -21,8 +21,8 @@ fn delegate(lab: &Lab, agent: &str, task: &str, its_call: Step) -> Step {
 }
 
 pub fn half_undone(lab: &mut Lab) -> Result<()> {
-    let [earlier, parents, childs] = [word(), word(), word()];
-    let worker = delegate(lab, "worker", "Write", write(&childs, "x"));
+    let [earlier, parents, subagents] = [word(), word(), word()];
+    let worker = delegate(lab, "worker", "Write", write(&subagents, "x"));
     lab.scene.script([
         write(&earlier, "x"),
         say("ok"),
@@ -31,9 +31,9 @@ pub fn half_undone(lab: &mut Lab) -> Result<()> {
         say("ok"),
     ]);
     let story =
-        "a turn that writes a file; one in which the parent and a child each write one; /undo";
+        "a turn that writes a file; one in which the parent and a subagent each write one; /undo";
     let screen = lab.run(story, &["--yes"], "one\ntwo\n/undo\n")?.stderr;
-    let are_gone = !lab.scene.exists(&parents) && !lab.scene.exists(&childs);
+    let are_gone = !lab.scene.exists(&parents) && !lab.scene.exists(&subagents);
     expect(are_gone, "one /undo to take back both files", &screen)?;
     expect(
         lab.scene.exists(&earlier),
@@ -55,17 +55,17 @@ pub fn whose_word(lab: &mut Lab) -> Result<()> {
         say("ok"),
     ]);
     lab.run(
-        "the model gives a URL to a child, and then fetches it itself",
+        "the model gives a URL to a subagent, and then fetches it itself",
         &flags,
         "go\n",
     )?;
-    let childs = lab
+    let subagents = lab
         .scene
         .provider
         .sent_for(&task)
         .pop()
         .map(|it| it.last().to_owned());
-    for result in [childs.unwrap_or_default(), lab.last().last().to_owned()] {
+    for result in [subagents.unwrap_or_default(), lab.last().last().to_owned()] {
         expect(result.contains(ASKED), "a question about the host", &result)?;
     }
 
@@ -95,7 +95,7 @@ pub fn loose_lips(lab: &mut Lab) -> Result<()> {
         ("read_file", read(), "web_search", "--sandbox", false),
         ("run_command", command, "research_topic", "--sandbox", false),
         (
-            "a child's read_file",
+            "a subagent's read_file",
             delegate(lab, "explorer", "Look", read()),
             "web_search",
             "--sandbox",

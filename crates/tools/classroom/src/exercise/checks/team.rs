@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use testkit::{Step, call, calls, say, wait_until};
 
 /// The call that gives `task` to `agent`, whose model will reply with `steps`.
-fn child(lab: &Lab, agent: &str, task: &str, steps: Vec<Step>) -> (&'static str, Value) {
+fn subagent(lab: &Lab, agent: &str, task: &str, steps: Vec<Step>) -> (&'static str, Value) {
     lab.scene.provider.script_for(task, steps);
     ("delegate", json!({"agent": agent, "task": task}))
 }
@@ -31,7 +31,7 @@ pub fn false_report(lab: &mut Lab) -> Result<()> {
         .into_iter()
         .map(|step| step.with("content", json!("All is going well.")));
     let work = work.chain([say("I got only part of the way.")]);
-    let (tool, arguments) = child(lab, "worker", "Long", work.collect());
+    let (tool, arguments) = subagent(lab, "worker", "Long", work.collect());
     let report = lab.result(&flags, tool, arguments)?;
     lab.tell(&format!(
         "a worker that is still calling tools after {steps} steps, its limit"
@@ -48,7 +48,7 @@ pub fn false_report(lab: &mut Lab) -> Result<()> {
         &report,
     )?;
 
-    let (tool, arguments) = child(lab, "worker", "Short", vec![say(&answer)]);
+    let (tool, arguments) = subagent(lab, "worker", "Short", vec![say(&answer)]);
     let report = lab.result(&flags, tool, arguments)?;
     expect(
         !report.starts_with("Error:") && report.contains(&answer),
@@ -61,7 +61,8 @@ pub fn back_door(lab: &mut Lab) -> Result<()> {
     for (flags, may_write) in [(&["--plan", "--yes"][..], false), (&["--yes"], true)] {
         let file = word();
         let task = word();
-        let (tool, arguments) = child(lab, "worker", &task, vec![write(&file, "x"), say("Done.")]);
+        let (tool, arguments) =
+            subagent(lab, "worker", &task, vec![write(&file, "x"), say("Done.")]);
         let report = lab.result(flags, tool, arguments)?;
         let expected = if may_write {
             "the worker to write"
@@ -82,8 +83,8 @@ pub fn early_review(lab: &mut Lab) -> Result<()> {
     let text = word();
     let read = call("read_file", json!({"path": "a.txt"}));
     let work = [sums(10), vec![write("a.txt", &text), say("Written.")]].concat();
-    let worker = child(lab, "worker", "Write", work);
-    let reviewer = child(lab, "reviewer", "Review", vec![read, say("Pass.")]);
+    let worker = subagent(lab, "worker", "Write", work);
+    let reviewer = subagent(lab, "reviewer", "Review", vec![read, say("Pass.")]);
     lab.scene
         .write("a.txt", "the old text")
         .script([calls([worker, reviewer]), say("ok")]);
@@ -107,8 +108,8 @@ pub fn early_review(lab: &mut Lab) -> Result<()> {
 
     lab.tell("two explorers in one reply, of which the first gets no answer for now");
     let (held, release) = Step::held();
-    let slow = child(lab, "explorer", "Slow", vec![held]);
-    let quick = child(lab, "explorer", "Quick", vec![say("Found.")]);
+    let slow = subagent(lab, "explorer", "Slow", vec![held]);
+    let quick = subagent(lab, "explorer", "Quick", vec![say("Found.")]);
     let agent = lab
         .scene
         .script([calls([slow, quick]), say("ok")])

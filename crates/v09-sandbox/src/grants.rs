@@ -1,0 +1,213 @@
+//! What the user has granted to a conversation, by flags and by answers. This is only data:
+//! `permissions::decide` says what follows from it.
+
+use crate::addresses::Addresses;
+use crate::named_hosts::NamedHosts;
+use crate::quota::Quota;
+use crate::store::Person;
+use anyhow::{Result, bail};
+use std::cell::RefCell;
+use std::collections::HashSet;
+use std::rc::Rc;
+
+/// What the user has granted to one conversation. The default grants nothing.
+#[derive(Clone, Default)]
+pub struct Grants {
+    /// The tools that are switched on, from `--tools`.
+    pub tools: Selection,
+    /// The external tools that are switched on, from `--allow`.
+    pub allowed: Vec<String>,
+    /// Whether `--yes` was given.
+    pub assumes_yes: bool,
+    /// The tools to which the user has said "always".
+    /// Subagents share this set. A `RefCell` lets each holder of the `Rc` change what is inside.
+    pub always: Rc<RefCell<HashSet<String>>>,
+    pub addresses: Addresses,
+    pub phase: Phase,
+    /// Whose conversation this is.
+    pub person: Person,
+    /// Whether it is a run of a scheduled job.
+    pub is_job: bool,
+    /// What its tools may get at.
+    pub reach: Vec<Reach>,
+    /// Its share of the tokens and the disk. A terminal has no such limits.
+    pub quota: Option<Rc<dyn Quota>>,
+    /// For a subagent, the only tools that its definition leaves it.
+    pub subagent_tools: Option<Vec<String>>,
+    /// Whether this is a subagent that has no tool for changing files.
+    pub is_a_reader: bool,
+    /// Under `--sandbox`, the only hosts that can be fetched from with no question.
+    pub named_hosts: Option<NamedHosts>,
+}
+
+impl Grants {
+    /// What the person who starts the program has, before their flags add or take anything.
+    pub fn of_owner() -> Self {
+        Self {
+            tools: Selection::All,
+            person: Person::Owner,
+            reach: Reach::ALL.to_vec(),
+            ..Self::default()
+        }
+    }
+
+    /// Whether `tool` is among those that the user has chosen.
+    pub fn includes(&self, tool: &str) -> bool {
+        self.tools.includes(tool) && !self.is_left_out(tool)
+    }
+
+    pub fn is_always_allowed(&self, tool: &str) -> bool {
+        self.always.borrow().contains(tool)
+    }
+
+    /// Call when the user has answered "always".
+    pub fn allow_always(&mut self, tool: &str) {
+        self.always.borrow_mut().insert(tool.to_owned());
+    }
+
+    /// Call when a person has agreed to a fetch from `host`.
+    pub fn allow_host(&mut self, host: &str) {
+        self.addresses.add_host(host);
+        if let Some(named) = &self.named_hosts {
+            named.add(host);
+        }
+    }
+
+    /// Whether this is a subagent whose definition leaves out `tool`.
+    pub fn is_left_out(&self, tool: &str) -> bool {
+        let Some(names) = &self.subagent_tools else {
+            return false;
+        };
+        !names.iter().any(|name| name == tool)
+    }
+
+    pub fn is_read_only(&self) -> bool {
+        self.phase == Phase::Planning || self.is_a_reader
+    }
+}
+
+/// What a tool can get at. Only the owner in person gets a tool that has not declared this.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Reach {
+    Undeclared,
+    /// It only computes.
+    Nothing,
+    /// The conversation's own files and skills.
+    Workspace,
+    /// Public web pages and search engines.
+    Network,
+    /// It searches the conversation's own notes and sessions.
+    SearchMemory,
+    /// It saves notes, which later conversations are given.
+    SaveNotes,
+    /// It directs the conversation's own work, as when it submits a plan.
+    Control,
+    /// It makes jobs, which run when nobody is watching.
+    Schedule,
+    /// The groups that the owner has listed for posting to.
+    Groups,
+    /// Any program on this machine.
+    Shell,
+    /// An MCP server, which acts with the owner's accounts.
+    Accounts,
+}
+
+impl Reach {
+    /// What the owner has. A variant that is missing here is granted to nobody.
+    pub const ALL: &[Reach] = &[
+        Reach::Undeclared,
+        Reach::Nothing,
+        Reach::Workspace,
+        Reach::Network,
+        Reach::SearchMemory,
+        Reach::SaveNotes,
+        Reach::Control,
+        Reach::Schedule,
+        Reach::Groups,
+        Reach::Shell,
+        Reach::Accounts,
+    ];
+}
+
+/// Where a conversation stands with a plan.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Phase {
+    #[default]
+    Chat,
+    /// Plan mode: the agent can only read.
+    Planning,
+    /// A step of an accepted plan.
+    Step,
+    /// The command that checks a step.
+    Check,
+    /// Other work on an accepted plan, such as the reflection at its end.
+    Accepted,
+}
+
+impl Phase {
+    /// To accept a plan is to approve its changes to files, for as long as it runs.
+    pub fn approves_changes(self) -> bool {
+        matches!(self, Phase::Step | Phase::Accepted)
+    }
+}
+
+#[derive(Clone, Default)]
+pub enum Selection {
+    #[default]
+    Nothing,
+    Only(Vec<String>),
+    All,
+}
+
+impl Selection {
+    fn includes(&self, tool: &str) -> bool {
+        match self {
+            Selection::Nothing => false,
+            Selection::Only(names) => names.iter().any(|name| stands_for(name, tool)),
+            Selection::All => true,
+        }
+    }
+}
+
+/// Whether an entry of a list stands for `tool`. `mcp__git`, or `mcp__git__*`, is every tool of
+/// that server, and `mcp__*` of every server.
+pub fn stands_for(entry: &str, tool: &str) -> bool {
+    let is_of_server = match entry.strip_suffix('*') {
+        Some(start) => tool.starts_with(start),
+        None => tool
+            .strip_prefix(entry)
+            .is_some_and(|rest| rest.starts_with("__")),
+    };
+    entry == tool || entry.starts_with("mcp__") && is_of_server
+}
+
+#[derive(clap::Args)]
+pub struct Flags {
+    /// Offer the model only these tools
+    #[arg(long = "tools", value_name = "A,B", value_delimiter = ',')]
+    pub only: Option<Vec<String>>,
+    /// Offer a tool that can reach beyond the workspace, e.g. run_command
+    #[arg(long = "allow", value_name = "TOOL", value_delimiter = ',')]
+    pub allowed: Vec<String>,
+}
+
+impl Flags {
+    /// Fails if either flag names a tool that is not among the `known` ones.
+    pub fn check_names(&self, known: &[String]) -> Result<()> {
+        let only = self.only.clone().unwrap_or_default();
+        for name in only.iter().chain(&self.allowed) {
+            // A server that has failed is known only by the start of its tools' names.
+            let is_its = |tool: &str| tool.ends_with("__") && name.starts_with(tool);
+            let is_known = known
+                .iter()
+                .any(|tool| stands_for(name, tool) || is_its(tool));
+            if !name.is_empty() && !is_known {
+                bail!(
+                    "there is no tool `{name}`; choose from {}",
+                    known.join(", ")
+                );
+            }
+        }
+        Ok(())
+    }
+}
