@@ -5,7 +5,7 @@ use super::{attempts, changes, excerpt};
 use crate::generated::{END, OPENING};
 use anyhow::{Context, Result, bail, ensure};
 use checkout::Phrases;
-use checkout::diff::{files, parts};
+use checkout::diff::files;
 use checkout::markdown::{self, fenced};
 use checkout::repo::{self, Repo};
 use regex::{Regex, regex};
@@ -103,13 +103,10 @@ impl<'a> Generator<'a> {
             ("file", [language, path]) => {
                 Ok(fenced(language, &repo::read(&self.repo.root.join(path))?))
             }
-            ("diff", [from, to, file, part @ ..]) if part.len() <= 1 => {
+            ("diff", [from, to, file]) => {
                 let from = self.repo.stage(from)?;
                 let to = self.repo.stage(to)?;
-                let files = match part.first() {
-                    Some(name) => parts::named(parts::between(self.repo, from, to)?, name)?.files,
-                    None => files::between(from, to),
-                };
+                let files = files::between(from, to);
                 let found = files.into_iter().find(|diff| diff.path == *file);
                 Ok(fenced(
                     "diff",
