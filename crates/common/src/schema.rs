@@ -8,6 +8,7 @@ use schemars::{JsonSchema, Schema};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
+use std::rc::Rc;
 use text::one_line;
 
 /// What a tool's arguments need: `#[derive(Deserialize, JsonSchema)]` on their struct.
@@ -19,8 +20,8 @@ impl<T: DeserializeOwned + JsonSchema + 'static> Arguments for T {}
 pub struct ToolSpec {
     pub name: String,
     pub description: String,
-    /// A JSON Schema.
-    pub parameters: Value,
+    /// A JSON Schema. It is shared, because every conversation and every request copies the spec.
+    pub parameters: Rc<Value>,
 }
 
 impl ToolSpec {
@@ -46,8 +47,13 @@ impl ToolSpec {
         Self {
             name: name.to_owned(),
             description,
-            parameters: schema.to_value(),
+            parameters: Rc::new(schema.to_value()),
         }
+    }
+
+    /// The schema of the argument called `name`, for changing it.
+    pub fn parameter_mut(&mut self, name: &str) -> &mut Value {
+        &mut Rc::make_mut(&mut self.parameters)["properties"][name]
     }
 
     /// The arguments of `call`, or an error that shows the model how to call this tool.

@@ -13,10 +13,36 @@ use std::collections::{HashSet, VecDeque};
 
 #[derive(Serialize)]
 pub struct Payload<'a> {
-    /// Everything but the messages.
     #[serde(flatten)]
-    pub settings: Map<String, Value>,
+    pub settings: Settings<'a>,
     pub messages: Vec<WireMessage<'a>>,
+}
+
+/// Everything in a request but the messages.
+#[derive(Serialize)]
+pub struct Settings<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    model: Option<Value>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    tools: Vec<WireTool<'a>>,
+    #[serde(flatten)]
+    others: Map<String, Value>,
+}
+
+impl Settings<'_> {
+    /// The settings as they are sent. This copies every tool's schema, so it is only for traces.
+    pub fn to_fields(&self) -> Map<String, Value> {
+        match json!(self) {
+            Value::Object(fields) => fields,
+            _ => Map::new(),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct WireTool<'a> {
+    r#type: &'static str,
+    function: &'a ToolSpec,
 }
 
 #[derive(Serialize)]
@@ -49,27 +75,32 @@ struct WireFunction<'a> {
 }
 
 /// Only what every server accepts, then the provider's switches, then the user's own fields.
-pub fn settings(
+pub fn settings<'a>(
     config: &Config,
-    tools: &[ToolSpec],
+    tools: &'a [ToolSpec],
     stream: bool,
     switches: Map<String, Value>,
-) -> Map<String, Value> {
-    let mut settings = Map::from_iter([("model".to_owned(), json!(config.model))]);
-    if !tools.is_empty() {
-        let tools = tools
-            .iter()
-            .map(|tool| json!({"type": "function", "function": tool}));
-        settings.insert("tools".into(), tools.collect());
-    }
+) -> Settings<'a> {
+    let mut fields = Map::from_iter([("model".to_owned(), json!(config.model))]);
     if stream {
-        settings.insert("stream".into(), json!(true));
-        settings.insert("stream_options".into(), json!({"include_usage": true}));
+        fields.insert("stream".into(), json!(true));
+        fields.insert("stream_options".into(), json!({"include_usage": true}));
     }
-    settings.extend(switches);
-    settings.extend(config.extra_body.clone());
-    settings.retain(|_, value| !value.is_null());
-    settings
+    fields.extend(switches);
+    fields.extend(config.extra_body.clone());
+
+    let is_replaced = fields.contains_key("tools");
+    let tools = if is_replaced { &[] } else { tools };
+    let tools = tools.iter().map(|function| WireTool {
+        r#type: "function",
+        function,
+    });
+    fields.retain(|_, value| !value.is_null());
+    Settings {
+        model: fields.shift_remove("model"),
+        tools: tools.collect(),
+        others: fields,
+    }
 }
 
 pub fn messages<'a>(config: &Config, history: &'a [Message]) -> Vec<WireMessage<'a>> {

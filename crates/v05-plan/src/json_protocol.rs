@@ -93,7 +93,9 @@ impl Translator for JsonProtocol {
     /// only tokens that fit the schema, so a reply can only be one valid call or an answer.
     fn schema(&self, request: Request, must_call: bool) -> Value {
         let call = |tool: &ToolSpec| {
-            form(json!({"tool": {"enum": [tool.name]}, "args": closed(tool.parameters.clone())}))
+            form(
+                json!({"tool": {"enum": [tool.name]}, "args": closed(tool.parameters.as_ref().clone())}),
+            )
         };
         // A model that has repeated a call tends to keep repeating it, so that tool is left out of
         // the schema for this request.

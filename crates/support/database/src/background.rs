@@ -79,18 +79,15 @@ impl Db {
         &self,
         query: impl FnOnce(Db) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let db = self.clone();
-        tasks::on_own_thread(move || {
-            // To open a connection takes longer than most queries, so one is kept for the next.
-            let spare = db.shared.spare_reader.lock().take();
-            let reader = match spare {
-                Some(reader) => reader,
-                None => Self::connect(db.shared.path.clone())?,
-            };
-            let found = query(reader.clone());
-            *db.shared.spare_reader.lock() = Some(reader);
-            found
-        })
-        .await
+        // To open a connection and start its thread takes longer than most queries, so one is kept.
+        let spare = self.shared.spare_reader.lock().take();
+        let reader = match spare {
+            Some(reader) => reader,
+            None => Self::connect(self.shared.path.clone())?,
+        };
+        let lent = reader.clone();
+        let found = reader.run(move || query(lent)).await;
+        *self.shared.spare_reader.lock() = Some(reader);
+        found
     }
 }

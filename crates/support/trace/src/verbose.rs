@@ -35,7 +35,7 @@ impl Verbose {
         let (repeated, new) = messages.split_at(same);
 
         let mut fields = Vec::new();
-        for (name, value) in &payload.settings {
+        for (name, value) in &payload.settings.to_fields() {
             let is_repeated = self.fields.get(name) == Some(value);
             let label = label_for(name);
             let shown = lay_out(&label, value, 4);

@@ -94,8 +94,9 @@ impl Writer {
                 _ => messages.push([number, number + 1]),
             }
         }
-        let settings = (written.settings != payload.settings).then(|| payload.settings.clone());
-        written.settings.clone_from(&payload.settings);
+        let current = payload.settings.to_fields();
+        let settings = (written.settings != current).then(|| current.clone());
+        written.settings = current;
         Some(Record::Request {
             messages,
             new,

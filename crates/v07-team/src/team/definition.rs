@@ -26,6 +26,7 @@ pub enum Source {
 }
 
 /// One kind of agent, as its file describes it. Many subagents can be started from one definition.
+#[derive(Clone)]
 pub struct Definition {
     pub name: String,
     /// Tells the parent's model what the agent is for.

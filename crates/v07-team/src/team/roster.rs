@@ -8,16 +8,20 @@ use crate::front_matter::{self, FrontMatter};
 use agent_files::shorten_description;
 use anyhow::{Context, Result, bail, ensure};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use workspace_files::Workspace;
 
 /// The folders that hold agents' files, both in the workspace and in the user's home folder.
 const PLACES: [&str; 2] = [".agents/agents", ".claude/agents"];
-/// The definitions that are compiled into the program.
-const BUILT_IN: [&str; 3] = [
-    include_str!("built_in/explorer.md"),
-    include_str!("built_in/reviewer.md"),
-    include_str!("built_in/worker.md"),
-];
+/// The definitions that are compiled into the program. They are parsed once, at their first use.
+static BUILT_IN: LazyLock<[Definition; 3]> = LazyLock::new(|| {
+    let files = [
+        include_str!("built_in/explorer.md"),
+        include_str!("built_in/reviewer.md"),
+        include_str!("built_in/worker.md"),
+    ];
+    files.map(|text| Definition::parse(text, "").expect("our own files are valid"))
+});
 /// The index may take this many bytes, however small the model's window is.
 const MIN_INDEX_BYTES: usize = 1024;
 /// The length to which descriptions are cut if the index has no room for them all in full.
@@ -70,8 +74,7 @@ impl Roster {
         // Each built-in agent, or the agent that replaces it, goes to the front, so that a full
         // index still lists it. Inserting at the front reverses the order, and `rev` makes up for
         // that.
-        for text in BUILT_IN.iter().rev() {
-            let mut ours = Definition::parse(text, "")?;
+        for mut ours in BUILT_IN.iter().rev().cloned() {
             ours.source = Source::BuiltIn;
             let theirs = roster
                 .definitions

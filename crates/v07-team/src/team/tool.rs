@@ -18,7 +18,7 @@ pub fn new(team: Rc<Team>) -> Tool {
         delegate(args, team.clone(), context)
     });
     // The agents are known only at run time, so we add their index to the derived schema here.
-    tool.spec.parameters["properties"]["agent"]["description"] = index.into();
+    tool.spec.parameter_mut("agent")["description"] = index.into();
     tool.runs_side_by_side = true;
     tool
 }

@@ -58,9 +58,7 @@ impl Session {
     pub async fn resume(store: Store, id: &str) -> Result<Self> {
         let lock = store.lock(id)?;
         let session = id.to_owned();
-        let view = store
-            .run_long_read(move |store| store.load_view(&session))
-            .await?;
+        let view = store.run(move |store| store.load_view(&session)).await?;
         ensure!(!view.is_empty(), "session {id} has been deleted");
         let mut session = Self {
             store,
@@ -228,8 +226,10 @@ impl Store {
         let row = self
             .db
             .insert(sql, (session, &serde_json::to_string(message)?))?;
-        let sql = "INSERT INTO message_index (rowid, text) VALUES (?, ?)";
-        self.db.execute(sql, (row, &search::indexed(words)))?;
+        if !words.is_empty() {
+            let sql = "INSERT INTO message_index (rowid, text) VALUES (?, ?)";
+            self.db.execute(sql, (row, &search::indexed(words)))?;
+        }
         // The first message that has any words gives the session its title.
         let sql =
             "UPDATE sessions SET updated = unixepoch('subsec'), title = iif(title = '', ?, title)

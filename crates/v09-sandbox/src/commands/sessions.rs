@@ -45,9 +45,7 @@ impl Conversation {
         let store = self.state.history.store.clone();
         let session = id.clone();
         // The messages are read first, so that nothing has changed if they turn out to be damaged.
-        let messages = store
-            .run_long_read(move |store| store.messages(&session, 0))
-            .await?;
+        let messages = store.run(move |store| store.messages(&session, 0)).await?;
         if id != self.state.history.id {
             // A session that began as a single task counts as a chat once it is resumed in one.
             if !store.is_one_off {

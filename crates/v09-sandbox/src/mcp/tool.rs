@@ -23,7 +23,7 @@ pub fn make(described: &Value, server: &Server, connection: &Rc<Connection>) -> 
     let spec = ToolSpec {
         name: names::of_tool(&server.prefix, &own_name),
         description: one_line(description, MAX_DESCRIPTION_CHARS),
-        parameters: plain_schema(&described["inputSchema"])?,
+        parameters: Rc::new(plain_schema(&described["inputSchema"])?),
     };
     ensure!(
         json!(spec).to_string().len() <= MAX_OUTPUT_BYTES,

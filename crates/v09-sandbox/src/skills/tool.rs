@@ -20,7 +20,7 @@ pub fn new(skills: Rc<Skills>) -> Tool {
     // The schema limits `name` to the listed skills only if every skill is listed. The user may
     // load an unlisted skill, and the model then needs this tool to read that skill's files.
     if skills.listed.len() == skills.count {
-        tool.spec.parameters["properties"]["name"]["enum"] = skills.listed.clone().into();
+        tool.spec.parameter_mut("name")["enum"] = skills.listed.clone().into();
     }
     tool
 }

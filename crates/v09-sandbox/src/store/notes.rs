@@ -159,8 +159,12 @@ impl Store {
     /// Returns the project notes to send with `text`. They are the best matches, and the newest
     /// notes are added if there are too few. Notes that are already `in_view` are left out.
     pub fn recall(&self, text: &str, in_view: &HashSet<String>) -> Result<Option<String>> {
+        let newest = self.newest_notes(&self.workspace, *RECALLED.start() as u32)?;
+        if newest.is_empty() {
+            return Ok(None);
+        }
         let mut notes = self.matching_notes(text, [&self.workspace; 2], *RECALLED.end())?;
-        for note in self.newest_notes(&self.workspace, *RECALLED.start() as u32)? {
+        for note in newest {
             if notes.len() < *RECALLED.start() && !notes.contains(&note) {
                 notes.push(note);
             }

@@ -21,7 +21,7 @@ const THEIR_NAMES: [(&str, &str); 11] = [
 ];
 
 /// The tools in a field such as `tools` or `disallowedTools`, under our names.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct ToolList {
     /// The tools that are listed with no pattern, as in `Bash`.
     whole: Vec<String>,

@@ -19,7 +19,7 @@ pub fn new(webhooks: BTreeMap<String, Webhook>) -> Tool {
     let mut tool = Tool::new(NAME, Risk::External, function);
     // The names are known only at run time, so we add them to the derived schema here.
     if !names.is_empty() {
-        tool.spec.parameters["properties"]["to"]["enum"] = names.into();
+        tool.spec.parameter_mut("to")["enum"] = names.into();
     }
     tool
 }
