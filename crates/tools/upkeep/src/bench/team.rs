@@ -1,4 +1,4 @@
-//! What children cost, and what running them side by side saves.
+//! What subagents cost, and what running them side by side saves.
 
 use super::probe::{self, Probe, answer, median, tool_call};
 use super::{Rows, row};
@@ -8,7 +8,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 use testkit::{Response, Server};
 
-const CHILDREN: usize = 4;
+const SUBAGENTS: usize = 4;
 const WAIT: Duration = Duration::from_secs(1);
 const TASK: &str = "Wait for the model";
 
@@ -22,10 +22,10 @@ pub fn measure(binary: &Path) -> Result<Rows> {
         Ok(requests[1].time - requests[0].time)
     })?;
     Ok(vec![
-        row("starting a child", &[start]),
+        row("starting a subagent", &[start]),
         row(
-            &format!("{CHILDREN} children that wait 1 s"),
-            &[median(5, || waiting(binary, CHILDREN))?],
+            &format!("{SUBAGENTS} subagents that wait 1 s"),
+            &[median(5, || waiting(binary, SUBAGENTS))?],
         ),
         row(
             "the same, one at a time",
@@ -53,8 +53,8 @@ fn waiting(binary: &Path, at_once: usize) -> Result<Duration> {
         .matches("explorer answered")
         .count();
     ensure!(
-        output.status.success() && reports == CHILDREN,
-        "only {reports} children answered"
+        output.status.success() && reports == SUBAGENTS,
+        "only {reports} subagents answered"
     );
     Ok(time)
 }
@@ -66,7 +66,7 @@ fn reply_to(request: &Value) -> probe::Reply {
     } else if messages[2].is_null() {
         let function = json!({"name": "delegate", "arguments": task().to_string()});
         let call = |at| json!({"index": at, "id": format!("c{at}"), "function": function});
-        return probe::reply(json!({"tool_calls": Value::from_iter((0..CHILDREN).map(call))}));
+        return probe::reply(json!({"tool_calls": Value::from_iter((0..SUBAGENTS).map(call))}));
     }
     answer()
 }
