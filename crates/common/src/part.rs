@@ -48,14 +48,18 @@ pub enum Kind {
 
     /// Stands for messages that were compacted.
     Summary,
+    /// Follows a summary, and repeats one thing that the user said in those messages.
+    UsersWords,
     /// Stands for a skill that the user has ended.
     SkillEnded { name: String },
 
     /// A result: one page of a file.
     Read { path: String },
+    /// A result: a list of files, or the lines that a search has found in them.
+    Found,
     /// A result: the file now holds the call's `content`.
     Written { path: String },
-    /// A result: the call's `old` has been replaced with its `new`.
+    /// A result: each `old` of the call has been replaced with its `new`.
     Edited { path: String },
     /// A result: a web page.
     Page { address: String },

@@ -63,6 +63,16 @@ pub struct Question {
 }
 
 impl Question {
+    /// A question that is not about a call.
+    pub fn new(text: &str, choices: &'static [Choice]) -> Self {
+        Self {
+            call_id: None,
+            text: text.to_owned(),
+            preview: String::new(),
+            choices,
+        }
+    }
+
     /// The choices, as a person would type them.
     pub fn words(&self) -> Vec<&'static str> {
         self.choices.iter().map(|choice| choice.word()).collect()
@@ -87,7 +97,7 @@ impl Question {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Choice {
     Yes,
-    /// Yes, and to this tool from now on.
+    /// Yes, and to this tool for the rest of the conversation.
     Always,
     No,
 }

@@ -16,7 +16,7 @@
 //! * `state`: what one conversation owns, such as its history.
 //! * `prompt`: the system prompt, which starts every request.
 //! * `turn`: the work on one message from the user.
-//! * `limits`, `progress`, `ending`: when a turn stops, and how it has ended.
+//! * `limits`, `last_step`, `progress`, `ending`: when a turn stops, and how it has ended.
 //!
 //! Between the loop and a person:
 //!
@@ -41,6 +41,7 @@ mod frontend;
 mod grants;
 mod hints;
 mod json_protocol;
+mod last_step;
 mod limits;
 mod permissions;
 mod progress;

@@ -18,7 +18,7 @@
 //! * `state`: what one conversation owns, such as its history.
 //! * `prompt`: the system prompt, which starts every request.
 //! * `turn`: the work on one message from the user.
-//! * `limits`, `progress`, `ending`: when a turn stops, and how it has ended.
+//! * `limits`, `last_step`, `progress`, `ending`: when a turn stops, and how it has ended.
 //! * `store`: sessions, kept in one database.
 //! * `context_window`, `memory`: how much the model can see, and what it is shown.
 //!
@@ -47,6 +47,7 @@ mod frontend;
 mod grants;
 mod hints;
 mod json_protocol;
+mod last_step;
 mod limits;
 mod memory;
 mod permissions;

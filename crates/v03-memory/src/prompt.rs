@@ -1,4 +1,6 @@
 //! The system prompt: the first message of every request, which tells the model what it is for.
+//!
+//! It names no tool, because a tool may be switched off. Each tool's description says when to use it.
 
 use crate::store::Store;
 use anyhow::Result;
@@ -8,11 +10,13 @@ use workspace_files::Workspace;
 
 /// `include_str!` reads the file when the program is compiled.
 const BASE: &str = include_str!("system.md");
-const REMEMBER: &str = include_str!("memory/remember.md");
+/// Explains `common::LABEL`, which goes before all that we add to a user's message.
+const ABOUT_THE_LABEL: &str = "\n\nText under [Added by the agent] is from the program that runs you, \
+                               and not from the user.";
 
 pub async fn build(store: &Store, workspace: &Workspace) -> Result<Message> {
     let profile = store.run(|store| store.profile()).await?;
-    let instructions = [BASE, REMEMBER, &profile].concat();
+    let instructions = [BASE, &profile].concat();
     Ok(with_setting(&instructions, workspace))
 }
 
@@ -30,7 +34,7 @@ pub fn with_setting(instructions: &str, workspace: &Workspace) -> Message {
         shell_runner::shell_program().trim_start_matches("/bin/"),
         text::one_line(&folder, 64),
     );
-    let mut prompt = Message::system(instructions);
+    let mut prompt = Message::system([instructions, ABOUT_THE_LABEL].concat());
     prompt.add(Kind::Date { day }, setting);
     prompt
 }

@@ -11,7 +11,7 @@ use crate::ending::Stop;
 use crate::progress::repetition_warning;
 use crate::state::State;
 use crate::turn::Turn;
-use crate::{act, ask};
+use crate::{act, ask, last_step};
 use common::Message;
 
 /// Works on `request` until the model answers, and returns the answer.
@@ -21,6 +21,7 @@ pub async fn run(request: Message, state: &mut State, turn: &mut Turn) -> Result
     state.history.push(request);
     loop {
         turn.start_step()?;
+        last_step::prepare(state, turn).await?;
 
         // Ask. The model is sent the whole history, and its reply becomes part of it.
         let reply = ask::ask_model(state, turn).await?;
@@ -28,7 +29,7 @@ pub async fn run(request: Message, state: &mut State, turn: &mut Turn) -> Result
 
         // A reply that is whole and calls no tool is the answer.
         if reply.is_answer() {
-            return Ok(reply.message.text().into_owned());
+            return last_step::end_with(reply.message.text().into_owned(), state, turn);
         }
 
         // Act. Every call gets exactly one result, even if it fails or is refused. There is no `?`

@@ -130,7 +130,7 @@ impl Question {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Choice {
     Yes,
-    /// Yes, and to this tool from now on.
+    /// Yes, and to this tool for the rest of the conversation.
     Always,
     No,
     // These are for a plan that has been proposed.

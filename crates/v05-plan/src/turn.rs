@@ -14,6 +14,8 @@ pub struct Turn {
     pub limits: Limits,
     budget: Budget,
     pub progress: Progress,
+    /// Set during the last step, to the limit that makes it the last.
+    pub last_step_for: Option<Stop>,
     /// Counts the time that the turn has taken. It stands still while the user is being asked.
     pub clock: Rc<Clock>,
     /// The frontend cancels this at Ctrl-C.
@@ -34,6 +36,7 @@ impl Turn {
             limits,
             budget: Budget::default(),
             progress: Progress::default(),
+            last_step_for: None,
             clock: Rc::new(Clock::new(limits.seconds(), limits.max_seconds.is_some())),
             cancellation: state.frontend.cancellation(),
             first_message: state.history.len(),
@@ -50,8 +53,31 @@ impl Turn {
     /// Checks every limit, and counts the step if it may start.
     pub fn start_step(&mut self) -> Result<(), Stop> {
         self.check_running()?;
+        if let Some(stop) = self.last_step_for.take() {
+            return Err(stop);
+        }
         self.progress.check()?;
         self.budget.spend_step(&self.limits)
+    }
+
+    /// The limits that make the step that has just started the last one.
+    pub fn limits_reached(&self) -> Vec<Stop> {
+        // In the first step there is no work to sum up yet.
+        if self.budget().steps == 1 {
+            return Vec::new();
+        }
+        let mut reached = self.budget().limits_reached(&self.limits);
+        if self.clock.is_nearly_up() {
+            reached.push(Stop::Seconds);
+        }
+        reached
+    }
+
+    /// Call when the user has said "go on". The limits that they gave stay as they are.
+    pub fn raise_limits(&mut self) {
+        self.limits.times_raised += 1;
+        self.clock.set_limit(self.limits.seconds());
+        self.budget.has_refused_a_call = false;
     }
 
     /// Counts a call if it may start.
@@ -61,6 +87,7 @@ impl Turn {
     }
 
     pub fn count_tokens(&mut self, usage: Usage) {
+        self.budget.latest_tokens = usage.total();
         self.budget.usage += usage;
     }
 
@@ -77,7 +104,7 @@ impl Turn {
         if self.cancellation.is_cancelled() {
             return Err(Stop::Interrupted);
         }
-        if self.clock.left().is_zero() {
+        if self.clock.has_run_out() {
             return Err(Stop::Seconds);
         }
         Ok(())

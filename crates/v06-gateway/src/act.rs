@@ -58,6 +58,7 @@ pub fn lend(call_id: &str, output: &LatestOutput, state: &State, turn: &Turn) ->
         web: state.web.clone(),
         grants: state.grants.clone(),
         session: state.history.clone(),
+        background: state.background.clone(),
         clock: turn.clock.clone(),
         frontend: state.frontend.clone(),
         call_id: call_id.to_owned(),

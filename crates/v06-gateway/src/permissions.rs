@@ -55,6 +55,9 @@ pub fn decide(tool: &Tool, action: &Action, grants: &Grants) -> Decision {
 /// which tools the model is told of.
 pub fn why_off(tool: &Tool, grants: &Grants) -> Option<String> {
     let name = &tool.spec.name;
+    if let Some(other) = &tool.goes_with {
+        return why_off(other, grants);
+    }
     if !grants.covers(tool) {
         return Some("it is not granted to this conversation".into());
     }

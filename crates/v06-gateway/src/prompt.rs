@@ -1,5 +1,7 @@
 //! The system prompt: the first message of every request, which tells the model what it is for.
 //!
+//! It names no tool, because a tool may be switched off. Each tool's description says when to use it.
+//!
 //! A provider skips the work for as much of a request as it has seen before, counting from the
 //! first byte. So the prompt is built once for a session and never touched again, and the parts
 //! that change least between sessions come first.
@@ -13,7 +15,9 @@ use workspace_files::Workspace;
 
 /// `include_str!` reads the file when the program is compiled.
 const BASE: &str = include_str!("system.md");
-const REMEMBER: &str = include_str!("memory/remember.md");
+/// Explains `common::LABEL`, which goes before all that we add to a user's message.
+const ABOUT_THE_LABEL: &str = "\n\nText under [Added by the agent] is from the program that runs you, \
+                               and not from the user.";
 
 pub async fn build(
     rules: &str,
@@ -22,7 +26,7 @@ pub async fn build(
     workspace: &Workspace,
 ) -> Result<Message> {
     let profile = store.run(|store| store.profile()).await?;
-    let instructions = [BASE, REMEMBER, rules, &profile, &skills.index].concat();
+    let instructions = [BASE, rules, &profile, &skills.index].concat();
     Ok(with_setting(&instructions, workspace))
 }
 
@@ -40,7 +44,7 @@ pub fn with_setting(instructions: &str, workspace: &Workspace) -> Message {
         shell_runner::shell_program().trim_start_matches("/bin/"),
         text::one_line(&folder, 64),
     );
-    let mut prompt = Message::system(instructions);
+    let mut prompt = Message::system([instructions, ABOUT_THE_LABEL].concat());
     prompt.add(Kind::Date { day }, setting);
     prompt
 }

@@ -1,5 +1,6 @@
 //! What one conversation owns. `App::open` makes it, and the loop works on it.
 
+use crate::background::BackgroundCommands;
 use crate::context_window::RequestSize;
 use crate::frontend::{Event, Frontend};
 use crate::grants::{Grants, Phase};
@@ -39,6 +40,7 @@ pub struct State {
     pub plan: Option<Plan>,
     /// What a tool has just handed back. That ends the turn, and the plan then takes it from here.
     pub handback: Option<Handback>,
+    pub background: BackgroundCommands,
 }
 
 impl State {

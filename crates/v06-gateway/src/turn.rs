@@ -16,6 +16,8 @@ pub struct Turn {
     budget: Budget,
     quota: Option<Rc<dyn Quota>>,
     pub progress: Progress,
+    /// Set during the last step, to the limit that makes it the last.
+    pub last_step_for: Option<Stop>,
     /// Counts the time that the turn has taken. It stands still while the user is being asked.
     pub clock: Rc<Clock>,
     /// The frontend cancels this at Ctrl-C.
@@ -37,6 +39,7 @@ impl Turn {
             budget: Budget::default(),
             quota: state.grants.quota.clone(),
             progress: Progress::default(),
+            last_step_for: None,
             clock: Rc::new(Clock::new(limits.seconds(), limits.max_seconds.is_some())),
             cancellation: state.frontend.cancellation(),
             first_message: state.history.len(),
@@ -53,11 +56,34 @@ impl Turn {
     /// Checks every limit, and counts the step if it may start.
     pub fn start_step(&mut self) -> Result<(), Stop> {
         self.check_running()?;
+        if let Some(stop) = self.last_step_for.take() {
+            return Err(stop);
+        }
         if let Some(quota) = &self.quota {
             quota.check_tokens()?;
         }
         self.progress.check()?;
         self.budget.spend_step(&self.limits)
+    }
+
+    /// The limits that make the step that has just started the last one.
+    pub fn limits_reached(&self) -> Vec<Stop> {
+        // In the first step there is no work to sum up yet.
+        if self.budget().steps == 1 {
+            return Vec::new();
+        }
+        let mut reached = self.budget().limits_reached(&self.limits);
+        if self.clock.is_nearly_up() {
+            reached.push(Stop::Seconds);
+        }
+        reached
+    }
+
+    /// Call when the user has said "go on". The limits that they gave stay as they are.
+    pub fn raise_limits(&mut self) {
+        self.limits.times_raised += 1;
+        self.clock.set_limit(self.limits.seconds());
+        self.budget.has_refused_a_call = false;
     }
 
     /// Counts a call if it may start.
@@ -67,6 +93,7 @@ impl Turn {
     }
 
     pub fn count_tokens(&mut self, usage: Usage) {
+        self.budget.latest_tokens = usage.total();
         self.budget.usage += usage;
         if let Some(quota) = &self.quota {
             quota.charge_tokens(usage.total());
@@ -86,7 +113,7 @@ impl Turn {
         if self.cancellation.is_cancelled() {
             return Err(Stop::Interrupted);
         }
-        if self.clock.left().is_zero() {
+        if self.clock.has_run_out() {
             return Err(Stop::Seconds);
         }
         Ok(())

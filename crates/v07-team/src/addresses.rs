@@ -88,13 +88,4 @@ impl Addresses {
     pub fn has_seen(&self, address: &str) -> bool {
         normal_address(address).is_some_and(|address| self.seen.borrow().contains(&address))
     }
-
-    /// Whether `text` would add nothing to the record, if it were taken for the user's words.
-    pub fn knows_all_in(&self, text: &str) -> bool {
-        let mut hosts = Web::hosts_in(text);
-        for address in addresses_in(text) {
-            hosts.extend(Web::host_of(&address));
-        }
-        hosts.iter().all(|host| self.has_host(host))
-    }
 }

@@ -9,6 +9,7 @@ use crate::frontend::{Event, Frontend};
 use crate::grants::{self, Grants, Reach, Selection};
 use crate::json_protocol::JsonProtocol;
 use crate::limits::Limits;
+use crate::permissions::why_off;
 use crate::registry::Registry;
 use crate::skills::Skills;
 use crate::state::State;
@@ -159,6 +160,9 @@ impl App {
         let is_granted = |tool: &Tool| grants.covers(tool) && !grants.is_left_out(&tool.spec.name);
         for tool in self.tools.iter().filter(|tool| is_granted(tool)) {
             registry.add(tool.clone())?;
+            if tool.spec.name == "run_command" && why_off(tool, &grants).is_none() {
+                registry.add(tools::check_command::new(tool))?;
+            }
         }
 
         let mut skills = Skills::discover(&self.args.skills, &workspace, user_home, window).await?;
@@ -201,6 +205,7 @@ impl App {
             usage: Usage::default(),
             plan: None,
             handback: None,
+            background: Default::default(),
         };
         Ok(Conversation {
             state,
@@ -223,6 +228,10 @@ impl App {
             state.show(Event::Warning(warning));
         }
         let mut known = state.registry.names();
+        // It is in the registry only when there are commands to check.
+        if !known.iter().any(|name| name == tools::check_command::NAME) {
+            known.push(tools::check_command::NAME.to_owned());
+        }
         known.extend(self.settings.excuse_saved_tools(&known));
         self.args.permissions.check_names(&known)
     }

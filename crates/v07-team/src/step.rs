@@ -15,7 +15,7 @@ pub struct NewStep {
     detail: String,
     /// Shell command that only tests, and passes if the step worked
     check: Option<String>,
-    /// Omit unless one of the agents of `delegate` should do it
+    /// Omit unless another agent should do it
     agent: Option<String>,
 }
 

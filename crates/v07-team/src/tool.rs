@@ -4,6 +4,7 @@
 //! nothing. Then, if the action is allowed, its work is done. So the user can see exactly what
 //! would happen, and still say no.
 
+use crate::background::BackgroundCommands;
 use crate::frontend::{Event, Frontend};
 use crate::grants::{Grants, Phase, Reach};
 use crate::reserve::ParentTurn;
@@ -114,6 +115,7 @@ pub struct ToolContext {
     pub grants: Grants,
     /// A copy. It has the database, and the history as it was when the call began.
     pub session: Session,
+    pub background: BackgroundCommands,
     /// The turn's time limit.
     pub clock: Rc<Clock>,
     /// This and the next two are for `show_output`.
@@ -153,6 +155,8 @@ pub struct Tool {
     /// If set, the tool is offered in that phase, whatever the flags say, and in no other.
     pub phase: Option<Phase>,
     pub reach: Reach,
+    /// If set, the tool is switched on exactly when that one is.
+    pub goes_with: Option<Rc<Tool>>,
     /// If true, neighbouring calls run at the same time. Their work must stop by itself at Ctrl-C.
     pub runs_side_by_side: bool,
     start: Rc<Start>,
@@ -190,6 +194,7 @@ impl Tool {
             is_advertised: true,
             phase: None,
             reach: Reach::Undeclared,
+            goes_with: None,
             runs_side_by_side: false,
             start: Rc::new(start),
             check: None,

@@ -10,6 +10,7 @@ use crate::grants::{self, Grants, Reach, Selection};
 use crate::json_protocol::JsonProtocol;
 use crate::limits::Limits;
 use crate::mcp::server::Server;
+use crate::permissions::why_off;
 use crate::registry::Registry;
 use crate::skills::Skills;
 use crate::state::State;
@@ -174,6 +175,9 @@ impl App {
         let is_granted = |tool: &Tool| grants.covers(tool) && !grants.is_left_out(&tool.spec.name);
         for tool in self.tools.iter().filter(|tool| is_granted(tool)) {
             registry.add(tool.clone())?;
+            if tool.spec.name == "run_command" && why_off(tool, &grants).is_none() {
+                registry.add(tools::check_command::new(tool))?;
+            }
         }
         mcp::on_demand::fit_to_window(&mut registry, &grants, window)?;
 
@@ -218,6 +222,7 @@ impl App {
             usage: Usage::default(),
             plan: None,
             handback: None,
+            background: Default::default(),
         };
         Ok(Conversation {
             state,
@@ -245,6 +250,10 @@ impl App {
             state.show(Event::Warning(warning));
         }
         let mut known = state.registry.names();
+        // It is in the registry only when there are commands to check.
+        if !known.iter().any(|name| name == tools::check_command::NAME) {
+            known.push(tools::check_command::NAME.to_owned());
+        }
         // A server that failed has no tools, but to name them is no typing mistake.
         let failed = self
             .servers

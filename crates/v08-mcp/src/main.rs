@@ -18,13 +18,14 @@
 //! * `state`: what one conversation owns, such as its history.
 //! * `prompt`: the system prompt, which starts every request.
 //! * `turn`: the work on one message from the user.
-//! * `limits`, `progress`, `ending`: when a turn stops, and how it has ended.
+//! * `limits`, `last_step`, `progress`, `ending`: when a turn stops, and how it has ended.
 //! * `store`: sessions, kept in one database.
 //! * `context_window`, `memory`: how much the model can see, and what it is shown.
 //! * `skills`, `front_matter`: instructions that are loaded when needed, and their files.
 //! * `rules`: instructions that always apply.
 //! * `plan`, `step`: look first, agree on a plan, then carry it out.
 //! * `steering`: messages that arrive during a turn.
+//! * `background`: commands that run on during it, and after it.
 //! * `quota`: how much a guest may use.
 //! * `team`, `reserve`: subagents, and what they must leave of their parent's limits.
 //! * `mcp`, `example_server`: tools that live in other programs, and one such program.
@@ -47,6 +48,7 @@ mod agent;
 mod app;
 mod ask;
 mod attach;
+mod background;
 mod commands;
 mod context_window;
 mod conversation;
@@ -59,6 +61,7 @@ mod gateway_flags;
 mod grants;
 mod hints;
 mod json_protocol;
+mod last_step;
 mod limits;
 mod mcp;
 mod memory;

@@ -19,9 +19,9 @@ pub struct ParentTurn {
 
 impl ParentTurn {
     /// Whether a subagent may take another step.
-    pub fn check_step(&self) -> Result<(), Stop> {
+    pub fn check_step(&self, subagents_budget: &Budget) -> Result<(), Stop> {
         let budget = self.budget.borrow();
-        if budget.has_refused_a_call {
+        if budget.has_refused_a_call || subagents_budget.has_refused_a_call {
             return Err(Stop::ToolCalls);
         }
         let tokens = budget.usage.total();
@@ -43,7 +43,7 @@ impl ParentTurn {
     /// turn, so the refusal is noted in `subagents_budget`.
     pub fn spend_call(&self, subagents_budget: &mut Budget) -> Result<(), Stop> {
         let mut budget = self.budget.borrow_mut();
-        if budget.calls >= less_reserve(self.limits.max_tool_calls) {
+        if budget.calls >= less_reserve(self.limits.calls()) {
             subagents_budget.has_refused_a_call = true;
             return Err(Stop::ToolCalls);
         }

@@ -4,6 +4,7 @@
 //! nothing. Then, if the action is allowed, its work is done. So the user can see exactly what
 //! would happen, and still say no.
 
+use crate::background::BackgroundCommands;
 use crate::frontend::{Event, Frontend};
 use crate::grants::{Grants, Phase, Reach};
 use crate::reserve::ParentTurn;
@@ -115,6 +116,7 @@ pub struct ToolContext {
     pub grants: Grants,
     /// A copy. It has the database, and the history as it was when the call began.
     pub session: Session,
+    pub background: BackgroundCommands,
     /// The turn's time limit.
     pub clock: Rc<Clock>,
     /// This and the next two are for `show_output`.
@@ -154,6 +156,8 @@ pub struct Tool {
     /// If set, the tool is offered in that phase, whatever the flags say, and in no other.
     pub phase: Option<Phase>,
     pub reach: Reach,
+    /// If set, the tool is switched on exactly when that one is.
+    pub goes_with: Option<Rc<Tool>>,
     /// If true, neighbouring calls run at the same time. Their work must stop by itself at Ctrl-C.
     pub runs_side_by_side: bool,
     /// If true, the tool is only a way to reach other tools, so no list of tools need name it.
@@ -193,6 +197,7 @@ impl Tool {
             is_advertised: true,
             phase: None,
             reach: Reach::Undeclared,
+            goes_with: None,
             runs_side_by_side: false,
             leads_to_others: false,
             start: Rc::new(start),

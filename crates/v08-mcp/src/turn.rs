@@ -22,6 +22,8 @@ pub struct Turn {
     pub parent: Option<ParentTurn>,
     quota: Option<Rc<dyn Quota>>,
     pub progress: Progress,
+    /// Set during the last step, to the limit that makes it the last.
+    pub last_step_for: Option<Stop>,
     /// Counts the time that the turn has taken. It stands still while the user is being asked.
     pub clock: Rc<Clock>,
     /// The frontend cancels this at Ctrl-C.
@@ -44,6 +46,7 @@ impl Turn {
             parent: None,
             quota: state.grants.quota.clone(),
             progress: Progress::default(),
+            last_step_for: None,
             clock: Rc::new(Clock::new(limits.seconds(), limits.max_seconds.is_some())),
             cancellation: state.frontend.cancellation(),
             first_message: state.history.len(),
@@ -84,14 +87,41 @@ impl Turn {
     /// Checks every limit, and counts the step if it may start.
     pub fn start_step(&mut self) -> Result<(), Stop> {
         self.check_running()?;
+        if let Some(stop) = self.last_step_for.take() {
+            return Err(stop);
+        }
         if let Some(quota) = &self.quota {
             quota.check_tokens()?;
         }
         self.progress.check()?;
         if let Some(parent) = &self.parent {
-            parent.check_step()?;
+            parent.check_step(&self.budget())?;
         }
         self.budget.borrow_mut().spend_step(&self.limits)
+    }
+
+    /// The limits that make the step that has just started the last one.
+    pub fn limits_reached(&self) -> Vec<Stop> {
+        // In the first step there is no work to sum up yet.
+        if self.budget().steps == 1 {
+            return Vec::new();
+        }
+        // A subagent just stops at a limit. `team::findings` then asks it what it has found.
+        if self.parent.is_some() {
+            return Vec::new();
+        }
+        let mut reached = self.budget().limits_reached(&self.limits);
+        if self.clock.is_nearly_up() {
+            reached.push(Stop::Seconds);
+        }
+        reached
+    }
+
+    /// Call when the user has said "go on". The limits that they gave stay as they are.
+    pub fn raise_limits(&mut self) {
+        self.limits.times_raised += 1;
+        self.clock.set_limit(self.limits.seconds());
+        self.budget.borrow_mut().has_refused_a_call = false;
     }
 
     /// Counts a call if it may start.
@@ -104,6 +134,7 @@ impl Turn {
     }
 
     pub fn count_tokens(&mut self, usage: Usage) {
+        self.budget.borrow_mut().latest_tokens = usage.total();
         self.add_to_budgets(Budget {
             usage,
             ..Budget::default()
@@ -140,7 +171,7 @@ impl Turn {
         if self.cancellation.is_cancelled() {
             return Err(Stop::Interrupted);
         }
-        if self.clock.left().is_zero() {
+        if self.clock.has_run_out() {
             return Err(Stop::Seconds);
         }
         Ok(())

@@ -6,6 +6,7 @@
 //! 4. The action's work is done.
 //! 5. Whatever came of it is recorded, shown, and returned as an [`Outcome`].
 
+mod rules;
 mod side_by_side;
 
 pub use side_by_side::{groups, run_group};
@@ -64,6 +65,7 @@ pub fn lend(call_id: &str, output: &LatestOutput, state: &State, turn: &Turn) ->
         web: state.web.clone(),
         grants: state.grants.clone(),
         session: state.history.clone(),
+        background: state.background.clone(),
         clock: turn.clock.clone(),
         frontend: state.frontend.clone(),
         call_id: call_id.to_owned(),
@@ -100,6 +102,9 @@ async fn admit(
     // `catch_crash` turns a panic into an error, so that one bad tool can't end the program.
     let mut action = turn.watch(catch_crash(tool.prepare(call, context))).await?;
     turn.watch(sandbox::guard_write(&mut action, state)).await?;
+    action.subject = turn
+        .watch(rules::subject_of(call, &tool, &action, state))
+        .await?;
     if let (Some(quota), Some(change)) = (&state.grants.quota, &action.change) {
         turn.watch(quota.check_disk(change)).await?;
     }
@@ -115,8 +120,13 @@ async fn admit(
         Decision::Run if only_reads => {}
         Decision::Run => state.show(Event::Allowed(call, &action.preview)),
         Decision::Ask { offer_always } => {
-            let question = question_about(call, &action, offer_always);
+            let mut question = question_about(call, &action, offer_always);
+            let suggested = rules::suggest(&tool, &action, state);
+            rules::offer(&suggested, &mut question, state);
             let answer = question::ask(&question, state).await;
+            if let Answer::Chosen(Choice::Remember, _) = answer {
+                rules::remember(suggested, state).await?;
+            }
             obey(answer, call, state, turn)?;
         }
         Decision::AskAPerson => {
@@ -158,7 +168,7 @@ fn question_about(call: &ToolCall, action: &Action, offer_always: bool) -> Quest
 /// Acts on the user's answer about `call`. Anything but a yes is an error.
 fn obey(answer: Answer, call: &ToolCall, state: &mut State, turn: &Turn) -> Result<()> {
     match answer {
-        Answer::Chosen(Choice::Yes, _) => Ok(()),
+        Answer::Chosen(Choice::Yes | Choice::Remember, _) => Ok(()),
         Answer::Chosen(Choice::Always, _) => {
             state.grants.allow_always(&call.name);
             Ok(())

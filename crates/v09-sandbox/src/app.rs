@@ -10,6 +10,8 @@ use crate::grants::{self, Grants, Reach, Selection};
 use crate::json_protocol::JsonProtocol;
 use crate::limits::Limits;
 use crate::mcp::server::Server;
+use crate::permission_rules::sources::Rules;
+use crate::permissions::why_off;
 use crate::registry::Registry;
 use crate::skills::Skills;
 use crate::state::State;
@@ -186,6 +188,14 @@ impl App {
         let store = store
             .reporting_to(frontend.creator().filter(|_| grants.is_job))
             .await?;
+        // A subagent has its parent's rules already.
+        if grants.subagent_tools.is_none() {
+            grants.rules = Rules::from_files(
+                &self.settings.permissions,
+                self.user_home.as_deref(),
+                &store,
+            )?;
+        }
         let window = context_window::usable(&self.client);
         // The skills and rules in the owner's home folder are private.
         let user_home = self
@@ -197,6 +207,9 @@ impl App {
         let is_granted = |tool: &Tool| grants.covers(tool) && !grants.is_left_out(&tool.spec.name);
         for tool in self.tools.iter().filter(|tool| is_granted(tool)) {
             registry.add(tool.clone())?;
+            if tool.spec.name == "run_command" && why_off(tool, &grants).is_none() {
+                registry.add(tools::check_command::new(tool))?;
+            }
         }
         mcp::on_demand::fit_to_window(&mut registry, &grants, window)?;
 
@@ -241,6 +254,7 @@ impl App {
             usage: Usage::default(),
             plan: None,
             handback: None,
+            background: Default::default(),
             sandbox: self.sandbox.clone(),
         };
         Ok(Conversation {
@@ -269,12 +283,21 @@ impl App {
             state.show(Event::Warning(warning));
         }
         let mut known = state.registry.names();
+        // It is in the registry only when there are commands to check.
+        if !known.iter().any(|name| name == tools::check_command::NAME) {
+            known.push(tools::check_command::NAME.to_owned());
+        }
         // A server that failed has no tools, but to name them is no typing mistake.
         let failed = self
             .servers
             .iter()
             .filter(|server| server.connection.is_err());
         known.extend(failed.map(|server| server.prefix.clone()));
+        state
+            .grants
+            .rules
+            .check_names(&known, &self.settings.permissions)?;
+        sandbox::warn_of_unbound_rules(state);
         known.extend(self.settings.excuse_saved_tools(&known));
         self.args.permissions.check_names(&known)
     }

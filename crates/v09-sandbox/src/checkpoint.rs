@@ -35,6 +35,8 @@ impl State {
 ///
 /// Calls that run side by side are not recorded, because a subagent records its own calls.
 fn may_change_files(tool: &Tool, state: &State) -> bool {
+    // To wait for a background command is to let that command work.
+    let tool = tool.goes_with.as_deref().unwrap_or(tool);
     let stays_elsewhere = matches!(
         tool.reach,
         Reach::SaveNotes | Reach::Schedule | Reach::Groups

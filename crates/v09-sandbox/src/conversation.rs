@@ -10,7 +10,7 @@ use crate::state::State;
 use crate::store::session::Session;
 use crate::team::Team;
 use crate::turn::Turn;
-use crate::{hints, memory, plan, prompt, rules};
+use crate::{hints, memory, plan, prompt, rules, sandbox};
 use anyhow::Result;
 use common::Message;
 use repl::command_in;
@@ -38,11 +38,17 @@ impl Conversation {
     pub async fn handle(&mut self, line: Message) -> Result<Response> {
         self.state.trace.input(&line);
         self.state.note_hosts(&line);
+        self.state
+            .grants
+            .rules
+            .refresh(&self.state.history.store)
+            .await?;
         let _checkpoint = self.state.start_checkpoint(line.main_text()); // it ends when dropped
         let response = match command_in(&line) {
             Some((name, argument)) => self.run_command(name, argument, &line).await,
             None => self.send(line).await,
         };
+        sandbox::alarm::check_background(&self.state).await;
         // A command may have been the first thing stored, and plan mode must outlast a resume.
         if self.state.is_planning() {
             self.state.save_plan().await?;

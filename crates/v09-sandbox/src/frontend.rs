@@ -151,8 +151,10 @@ impl Question {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Choice {
     Yes,
-    /// Yes, and to this tool from now on.
+    /// Yes, and to this tool for the rest of the conversation.
     Always,
+    /// Yes, and keep the rule that the question shows.
+    Remember,
     No,
     // These are for a plan that has been proposed.
     Accept,
@@ -170,6 +172,7 @@ impl Choice {
         match self {
             Choice::Yes => "yes",
             Choice::Always => "always",
+            Choice::Remember => "remember",
             Choice::No => "no",
             Choice::Accept => "accept",
             Choice::Modify => "modify",

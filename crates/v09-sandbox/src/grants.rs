@@ -3,9 +3,11 @@
 
 use crate::addresses::Addresses;
 use crate::named_hosts::NamedHosts;
+use crate::permission_rules::sources::Rules;
 use crate::quota::Quota;
 use crate::store::Person;
 use anyhow::{Result, bail};
+use confinement::PrivateNetwork;
 use std::cell::RefCell;
 use std::collections::HashSet;
 use std::rc::Rc;
@@ -38,6 +40,10 @@ pub struct Grants {
     pub is_a_reader: bool,
     /// Under `--sandbox`, the only hosts that can be fetched from with no question.
     pub named_hosts: Option<NamedHosts>,
+    /// The only network that its confined commands can reach. Subagents share it.
+    pub network: PrivateNetwork,
+    /// The lasting rules that hold in its workspace.
+    pub rules: Rules,
 }
 
 impl Grants {
@@ -79,6 +85,10 @@ impl Grants {
             return false;
         };
         !names.iter().any(|name| name == tool)
+    }
+
+    pub fn has_sandbox(&self) -> bool {
+        self.named_hosts.is_some()
     }
 
     pub fn is_read_only(&self) -> bool {

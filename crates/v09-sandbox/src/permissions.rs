@@ -4,10 +4,12 @@
 //! [`decide`] is a pure function: it asks nobody, changes nothing, and goes only by its arguments.
 //! So all of its rules can be tested as a table.
 
+pub mod by_rule;
 #[cfg(test)]
 pub mod tests;
 
 use crate::grants::{Grants, Phase};
+use crate::permission_rules::rule::Effect;
 use crate::tool::{Action, Risk, Tool};
 use web_client::{Web, is_plainly_local};
 
@@ -33,6 +35,11 @@ pub fn decide(tool: &Tool, action: &Action, grants: &Grants) -> Decision {
     if let Some(reason) = why_off(tool, grants) {
         return Decision::Refuse(format!("not run: `{name}` is switched off ({reason})."));
     }
+    if let Some(rule) = by_rule::denial(tool, action, grants) {
+        return Decision::Refuse(format!(
+            "not run. The user has a rule that denies {rule}. Do not try another way."
+        ));
+    }
     // A fooled model will ask to leave the sandbox too. So that takes a flag, and then a person.
     if action.is_unconfined && grants.is_read_only() {
         return Decision::Refuse(ONLY_READING.into());
@@ -40,7 +47,7 @@ pub fn decide(tool: &Tool, action: &Action, grants: &Grants) -> Decision {
     if action.is_unconfined && !grants.allowed.contains(name) {
         return Decision::Refuse(NO_WAY_OUT.into());
     }
-    if action.needs_a_person {
+    if action.needs_a_person || by_rule::needs_a_person(tool, action, grants) {
         return Decision::AskAPerson;
     }
     // If `--yes` could answer this, a run that nobody watches would have no guard at all.
@@ -53,6 +60,7 @@ pub fn decide(tool: &Tool, action: &Action, grants: &Grants) -> Decision {
     }
     match grants.risk_of(tool) {
         Risk::Read => Decision::Run,
+        _ if by_rule::allows(tool, action, grants) => Decision::Run,
         Risk::Write if grants.is_always_allowed(name) => Decision::Run,
         Risk::Write if action.change.is_some() && grants.phase.approves_changes() => Decision::Run,
         // The user has seen this command in the plan, and it can't leave the sandbox.
@@ -68,8 +76,14 @@ pub fn decide(tool: &Tool, action: &Action, grants: &Grants) -> Decision {
 /// which tools the model is told of.
 pub fn why_off(tool: &Tool, grants: &Grants) -> Option<String> {
     let name = &tool.spec.name;
+    if let Some(other) = &tool.goes_with {
+        return why_off(other, grants);
+    }
     if !grants.covers(tool) {
         return Some("it is not granted to this conversation".into());
+    }
+    if by_rule::switches_off(tool, grants) {
+        return Some("a rule denies it".into());
     }
     if let Some(phase) = tool.phase {
         return (phase != grants.phase).then(|| "it belongs to a phase of a plan".into());
@@ -96,6 +110,9 @@ pub fn may_fetch(address: &str, grants: &Grants) -> bool {
     let Ok(host) = Web::host_of(address) else {
         return true; // nothing is sent, and the fetch tells the model what is wrong
     };
+    if by_rule::has_host(Effect::Allow, &host, grants) {
+        return true;
+    }
     // A page could offer one link for each letter, and the model's choices would spell out a
     // secret. So under the sandbox only the host counts, and any other host is asked about.
     if let Some(named) = &grants.named_hosts {
@@ -109,10 +126,13 @@ pub fn may_fetch(address: &str, grants: &Grants) -> bool {
 
 /// Whether a fetch of `first` may follow a redirect to `next`.
 pub fn may_follow(first: &str, next: &str, grants: &Grants) -> bool {
+    if Web::host_of(next).is_ok_and(|host| by_rule::has_host(Effect::Deny, &host, grants)) {
+        return false;
+    }
     if may_fetch(next, grants) {
         return true;
     }
-    if grants.named_hosts.is_some() {
+    if grants.has_sandbox() {
         return false;
     }
     // Many sites redirect to wherever their address says, so the model could have composed `next`.

@@ -4,8 +4,10 @@
 //! nothing. Then, if the action is allowed, its work is done. So the user can see exactly what
 //! would happen, and still say no.
 
+use crate::background::BackgroundCommands;
 use crate::frontend::{Event, Frontend};
 use crate::grants::{Grants, Phase, Reach};
+use crate::permission_rules::subject::Subject;
 use crate::reserve::ParentTurn;
 use crate::step::Verdict;
 use crate::store::plan::Plan;
@@ -53,6 +55,8 @@ pub struct Action {
     pub handback: Option<Handback>,
     /// Set if the work is a command that asks to run outside the sandbox.
     pub is_unconfined: bool,
+    /// What the user's rules are held against. `act` fills it in.
+    pub subject: Subject,
     /// Awaited after the work. It gives the protected paths that the work has changed.
     pub alarm: Option<Pending<Vec<String>>>,
     /// The work itself. If the call is refused, this is dropped, and none of it runs.
@@ -82,6 +86,7 @@ impl Action {
             change: None,
             handback: None,
             is_unconfined: false,
+            subject: Subject::default(),
             alarm: None,
             work: work.boxed_local(),
         }
@@ -121,6 +126,7 @@ pub struct ToolContext {
     pub grants: Grants,
     /// A copy. It has the database, and the history as it was when the call began.
     pub session: Session,
+    pub background: BackgroundCommands,
     /// The turn's time limit.
     pub clock: Rc<Clock>,
     /// This and the next two are for `show_output`.
@@ -160,6 +166,8 @@ pub struct Tool {
     /// If set, the tool is offered in that phase, whatever the flags say, and in no other.
     pub phase: Option<Phase>,
     pub reach: Reach,
+    /// If set, the tool is switched on exactly when that one is.
+    pub goes_with: Option<Rc<Tool>>,
     /// If true, neighbouring calls run at the same time. Their work must stop by itself at Ctrl-C.
     pub runs_side_by_side: bool,
     /// If true, the tool is only a way to reach other tools, so no list of tools need name it.
@@ -201,6 +209,7 @@ impl Tool {
             is_advertised: true,
             phase: None,
             reach: Reach::Undeclared,
+            goes_with: None,
             runs_side_by_side: false,
             leads_to_others: false,
             is_confined: false,

@@ -1,10 +1,10 @@
 //! Whose doing a change is. The disk does not say, so we go by which work was under way.
 
 use crate::entry::{self, Difference, Entry, Files, Version, Why, are_alike};
-use crate::overwritten;
 use crate::scan::Sighting;
 use crate::tables::{Tables, key, parse};
 use crate::work::Work;
+use crate::{company, overwritten};
 use anyhow::Result;
 use std::path::Path;
 
@@ -41,7 +41,16 @@ pub fn credit(
             tables.note_gap(&maker.turn, NOT_ALONE)?;
         }
     }
-    add_difference(tables, &maker.turn, change, certain.is_none())
+    if certain.is_some() {
+        return add_difference(tables, &maker.turn, change, false);
+    }
+    let turn = company::record_for(tables, &maker.turn, &change, !is_a_by_product(&change))?;
+    add_difference(tables, &turn, change, true)
+}
+
+/// Such as the `__pycache__` that a test run leaves.
+fn is_a_by_product(change: &Difference) -> bool {
+    change.before.is_none() && change.why_left_out() == Some(Why::Build)
 }
 
 /// A file tool gets a copy of its file even where a command's scan makes none. That is no change.
@@ -86,8 +95,6 @@ fn add_difference(
         }
     }
     if !are_alike(&new.before, &new.after) {
-        // Such as the `__pycache__` that a test run leaves.
-        let is_a_by_product = new.before.is_none() && new.why_left_out() == Some(Why::Build);
         let before = serde_json::to_string(&new.before)?;
         let after = serde_json::to_string(&new.after)?;
         let sql =
@@ -95,7 +102,14 @@ fn add_difference(
                    SELECT id, ?, ?, ?, ?, ?, moment FROM turns WHERE id = ?";
         tables.db.execute(
             sql,
-            (path, before, after, !is_a_by_product, by_command, turn),
+            (
+                path,
+                before,
+                after,
+                !is_a_by_product(&new),
+                by_command,
+                turn,
+            ),
         )?;
     }
     Ok(())

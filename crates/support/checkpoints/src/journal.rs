@@ -7,7 +7,7 @@ use crate::scan::Scanner;
 use crate::scope::Scope;
 use crate::tables::Tables;
 use crate::turn::{OpenTurn, Turn};
-use crate::{history, list, locks, overwritten, record, show, tidy};
+use crate::{company, history, list, locks, overwritten, record, show, tidy};
 use anyhow::Result;
 use secrets::own_files::{STORE, protect_home};
 use secrets::search::ProgramRunning;
@@ -87,6 +87,16 @@ impl Journal {
         let turn = self.turn.clone();
         let root = workspace.root().to_owned();
         in_background(move |waiter| record::begin(turn, root, scope, &waiter).map(Recording)).await
+    }
+
+    /// Keeps what background commands may have replaced since the last call. Call it before an undo.
+    pub async fn catch_up(&self, workspace: &Workspace) -> Result<()> {
+        let root = workspace.root().to_owned();
+        if self.is_unused() || !company::has_been_about(&root) {
+            return Ok(());
+        }
+        self.with_tables(move |tables, turn| record::catch_up(tables, turn, &root))
+            .await
     }
 
     /// The turn that a step in `direction` would take: one of `session`'s, or else the workspace's.

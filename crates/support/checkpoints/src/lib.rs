@@ -7,6 +7,7 @@
 //! * `entry`: what is known of one path.
 //! * `folders`, `scan` and `list`: reaching a folder, reading one path, and listing them all.
 //! * `record`, `work` and `credit`: the scans around a piece of work, and whose doing each change is.
+//! * `company`: the same, when a background command runs too.
 //! * `last_scan`: what a scan is compared with.
 //! * `heartbeat` and `locks`: knowing when work was cut off, and taking turns with other agents.
 //! * `history`, `restore` and `put`: which turn is next, what becomes of each path, and doing that.
@@ -15,6 +16,7 @@
 //! * `tables` and `tidy`: the database, and keeping it small.
 
 mod checkpoint;
+mod company;
 mod credit;
 mod entry;
 mod folders;

@@ -1,6 +1,7 @@
 //! Versions of a file that appeared during a command, and that a later call of the same turn replaced
 //! or deleted. Most are the command's own work. But what the user saved while it ran looks just the
 //! same, and is then neither on the disk nor what an undo goes back to. So they are all kept.
+//! So is a version that was replaced between calls, while a background command ran.
 
 use crate::entry::{Entry, path_from};
 use crate::tables::{Tables, key, name, parse};

@@ -9,14 +9,14 @@ use crate::last_scan::LastScan;
 use crate::list::{Listing, list};
 use crate::scan::{Scanner, Sighting};
 use crate::scope::Scope;
-use crate::tables::Tables;
+use crate::tables::{Tables, name};
 use crate::turn::{OpenTurn, Turn};
 use crate::work::Work;
-use crate::{locks, tidy};
+use crate::{company, locks, tidy};
 use anyhow::{Context, Result, bail};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 use tasks::Waiter;
 
 /// So much is stored in one transaction, which others must wait for.
@@ -45,6 +45,7 @@ struct Scan<'a> {
 }
 
 pub fn begin(turn: Turn, root: PathBuf, scope: Scope, waiter: &Waiter) -> Result<Begun> {
+    let began = Instant::now();
     let tables = Tables::open(&turn.folder)?;
     let open_turn = turn.lock(&root)?;
     let _scanning = locks::for_a_scan(&turn.folder, &root)?;
@@ -77,6 +78,8 @@ pub fn begin(turn: Turn, root: PathBuf, scope: Scope, waiter: &Waiter) -> Result
     let updates = scan.read(&listing, || waiter.check())?;
     let heartbeat = Heartbeat::start(&turn.folder, &turn.id)?;
     let stored = tables.db.transaction(|| {
+        company::note(&tables, &turn.id, turn.began, &root)?;
+        company::keep_replaced(&tables, &turn.id, &root, &scope, &updates, began)?;
         for change in scan.changes(&updates) {
             let now = listing.found.get(&change.path);
             let is_as_it_was = scope != Scope::Workspace
@@ -113,6 +116,7 @@ pub fn end(begun: Begun) -> Result<()> {
     let own = works.first().filter(|work| work.turn == turn.id);
     let own = own.context("its checkpoint was deleted while it ran")?;
     let known = LastScan::take(&tables, &root, &own.scope, &turn, &open_turn)?;
+    company::note(&tables, &turn.id, turn.began, &root)?;
     let updates = finish(&works, &known.files, &tables, &turn, &root)?;
     known.put_back(updates, &own.scope, &open_turn);
     drop(heartbeat);
@@ -124,6 +128,39 @@ pub fn end(begun: Begun) -> Result<()> {
         tables.db.close_without_waiting();
     }
     Ok(())
+}
+
+/// A scan between calls, for `company::keep_replaced`. What that keeps goes with the latest turn.
+pub fn catch_up(tables: &Tables, turn: &Turn, root: &Path) -> Result<()> {
+    let began = Instant::now();
+    let _scanning = locks::for_a_scan(&turn.folder, root)?;
+    let is_alone = finish_cut_off(tables, turn, root)?.is_empty();
+    let sql =
+        "SELECT id FROM turns WHERE workspace = ? AND NOT is_undone ORDER BY moment DESC LIMIT 1";
+    let latest: Option<(String,)> = tables.db.rows(sql, [name(root)])?.pop();
+    let Some((latest,)) = latest.filter(|_| is_alone) else {
+        return Ok(());
+    };
+
+    let _contents = locks::for_using_contents(&turn.folder)?;
+    let scope = &Scope::Workspace;
+    let known = &tables.files(root, scope)?;
+    let scan = Scan {
+        tables,
+        scanner: Scanner::new(root, turn.limits),
+        scope,
+        known,
+        works: &[],
+    };
+    let listing = scan.list()?;
+    if listing.is_too_large {
+        return Ok(());
+    }
+    let updates = scan.read(&listing, || Ok(()))?;
+    tables.db.transaction(|| {
+        company::keep_replaced(tables, &latest, root, scope, &updates, began)?;
+        scan.store(&updates)
+    })
 }
 
 /// Takes the last scan for any work whose agent did not live to. Returns the work that goes on.

@@ -76,6 +76,12 @@ pub const SCHEMA: &[&str] = &[
 ",
 ];
 
+/// A part of its own, so that a release that knows nothing of it can still open the database.
+const COMPANY: &[&str] = &["
+    -- Whether a background command of an earlier turn has run during this one.
+    ALTER TABLE turns ADD COLUMN has_company INTEGER NOT NULL DEFAULT false;
+"];
+
 /// These two are conditions on a row of `turns`.
 pub const HAS_SOMETHING: &str =
     "(gap != '' OR EXISTS (SELECT 1 FROM differences WHERE turn = id AND counts))";
@@ -92,6 +98,7 @@ impl Tables {
     pub fn open(folder: &Path) -> Result<Self> {
         let db = Db::open(folder)?;
         db.migrate("checkpoints", SCHEMA)?;
+        db.migrate("company", COMPANY)?;
         Ok(Self {
             db,
             bytes_added: Cell::new(0),

@@ -6,6 +6,7 @@ use crate::locks::{self, Lock};
 use anyhow::{Context, Result};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::time::Instant;
 
 const UNDER_WAY: &str = "another turn is changing files in this workspace. Wait for it to end, or \
                          stop it, and try again";
@@ -16,6 +17,7 @@ pub struct Turn {
     pub folder: PathBuf,
     pub limits: Limits,
     pub is_guests: bool,
+    pub began: Instant,
     pub id: String,
     pub session: String,
     pub audience: Option<String>,
@@ -42,6 +44,7 @@ impl Turn {
             folder,
             limits: LIMITS,
             is_guests: false,
+            began: Instant::now(),
             id: new_id(),
             session: String::new(),
             audience: None,
@@ -53,6 +56,7 @@ impl Turn {
     /// Makes this the next turn.
     pub fn restart(&mut self, session: &str, title: &str) -> OpenTurn {
         self.id = new_id();
+        self.began = Instant::now();
         self.session = session.into();
         self.title = text::one_line(title, 60);
         let open_turn = OpenTurn(Arc::default());

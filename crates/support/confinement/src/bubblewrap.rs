@@ -2,20 +2,27 @@
 //! covers an earlier one. The view starts empty, and it ends with the command.
 
 use crate::git::Repository;
+use crate::network::Namespaces;
+use crate::policy::{Access, Network};
+use crate::protections::Protections;
+use crate::setup::{Mount, Setup};
 use crate::stand_ins::StandIns;
 use crate::view::View;
-use crate::{Access, Protections, git_index, seccomp};
+use crate::{caches, git_index, seccomp};
 use anyhow::{Context, Result, ensure};
 use command_fds::{CommandFdExt, FdMapping};
-use rustix::fs::{MemfdFlags, memfd_create};
+use rustix::fs::{FileType, MemfdFlags, Mode, OFlags, memfd_create};
 use secrets::git_settings::{text_of, without_credentials};
 use secrets::open::read_small;
 use shell_runner::shell_program;
 use std::ffi::OsStr;
-use std::io::{PipeReader, Seek, Write};
+use std::fs::File;
+use std::io::{BufRead, BufReader, PipeReader, Seek, Write};
+use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::process::Stdio;
 use tokio::process::Command;
 
 /// The first number after those of stdin, stdout and stderr.
@@ -26,6 +33,15 @@ const IF_THE_AGENT_LIVES: &str = r#"printf . >&3 || exit; exec 3>&-; "$@"; exit"
 /// Bubblewrap takes 9,000 arguments, and a path needs up to six.
 const MAX_PATHS: usize = 1000;
 const MAX_INDEX_BYTES: usize = 256 << 20;
+const NO_NSENTER: &str =
+    "background commands need `nsenter`, so nothing was run. The user can install util-linux";
+/// Where people name the mirror that their packages come from.
+const MIRROR_SETTINGS: &[&str] = &[
+    ".config/pip/pip.conf",
+    ".config/uv/uv.toml",
+    ".npmrc",
+    ".pip/pip.conf",
+];
 
 pub struct Launcher {
     program: PathBuf,
@@ -48,28 +64,43 @@ impl Launcher {
         agent outside.";
 
     pub fn find(root: &Path) -> Result<Self> {
-        // PATH may name a folder of the workspace, where a command could put a `bwrap` of its own.
-        let found = which::which_all("bwrap").into_iter().flatten();
-        let program = (found.filter(|path| path.is_absolute() && !path.starts_with(root)))
-            .filter_map(|path| dunce::canonicalize(path).ok())
-            .find(|path| !path.starts_with(root))
-            .context(
-                "bubblewrap is not installed: there is no `bwrap` on PATH, outside the workspace. \
-                 Install it, as with `sudo apt install bubblewrap` or `sudo dnf install bubblewrap`",
-            )?;
+        let program = find_program("bwrap", root).context(
+            "bubblewrap is not installed: there is no `bwrap` on PATH, outside the workspace. \
+             Install it, as with `sudo apt install bubblewrap` or `sudo dnf install bubblewrap`",
+        )?;
         Ok(Self {
             program,
             filter: seccomp::filter()?,
         })
     }
 
-    pub fn launch(
-        &self,
-        command: &str,
-        protections: &Protections,
-        view: &View,
-        access: Access,
-    ) -> Result<(Command, Launch)> {
+    /// Has bubblewrap make a network, and keeps hold of that once bubblewrap has ended.
+    pub fn make_network(&self, root: &Path) -> Result<Namespaces> {
+        find_program("nsenter", root).context(NO_NSENTER)?;
+        let mut bwrap = std::process::Command::new(&self.program);
+        bwrap.args(["--unshare-user", "--unshare-net", "--ro-bind", "/", "/"]);
+        bwrap
+            .args(["--", "/bin/sh", "-c", "echo $$; read -r _"])
+            .env_clear();
+        let mut child = bwrap
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()?;
+        let id = child
+            .stdout
+            .take()
+            .and_then(|it| BufReader::new(it).lines().next()?.ok());
+        let open = |name| File::open(format!("/proc/{}/ns/{name}", id.as_ref()?)).ok();
+        let opened = open("user").zip(open("net"));
+        child.wait()?; // this closes its input, which ends it
+        let (user, network) =
+            opened.context("cannot make a network for background commands, so nothing was run")?;
+        Ok(Namespaces { user, network })
+    }
+
+    pub fn launch(&self, command: &str, setup: &Setup) -> Result<(Command, Launch)> {
+        let protections = setup.protections;
         ensure!(
             protections.read_only.len()
                 + protections.hidden.len()
@@ -89,16 +120,19 @@ impl Launcher {
             _lifeline: lifeline,
         };
 
-        let mut bwrap = Command::new(&self.program);
-        bwrap.args([
-            "--unshare-all",
-            "--cap-drop",
-            "ALL",
-            "--die-with-parent",
-            "--as-pid-1",
-        ]);
-        add_mounts(&mut bwrap, protections, view, access);
-        launch.add_covers(&mut bwrap, protections, view)?;
+        let mut bwrap = self.in_its_network(setup)?;
+        bwrap.args(["--cap-drop", "ALL", "--die-with-parent", "--as-pid-1"]);
+        bwrap.args(["--dev", "/dev", "--tmpfs", "/tmp"]);
+        // Root could otherwise change the kernel's settings, some of which name a program to run.
+        bwrap.args(["--proc", "/proc", "--remount-ro", "/proc"]);
+        add_view(&mut bwrap, setup.view);
+        if matches!(setup.terms.network, Network::Open) {
+            launch.add_network_settings(&mut bwrap, setup.view)?;
+        }
+        for mount in workspace_mounts(setup).iter().chain(&setup.mounts) {
+            launch.add_mount(&mut bwrap, mount, setup)?;
+        }
+        launch.add_covers(&mut bwrap, setup)?;
         bwrap.args([
             "--remount-ro",
             "/",
@@ -106,41 +140,76 @@ impl Launcher {
             &launch.pass(&self.filter)?,
         ]);
         bwrap.fd_mappings(std::mem::take(&mut launch.files))?;
-        bwrap
-            .arg("--chdir")
-            .arg(&protections.root)
-            .env("TMPDIR", "/tmp");
+        let folder = if setup.shows_workspace {
+            &protections.root
+        } else {
+            Path::new("/")
+        };
+        bwrap.arg("--chdir").arg(folder).env("TMPDIR", "/tmp");
+        caches::set_variables(&mut bwrap, &protections.root);
         bwrap.args(["--", "/bin/sh", "-c", IF_THE_AGENT_LIVES, "sh"]);
         bwrap.args([shell_program(), "-c", "--", command]);
         Ok((bwrap, launch))
     }
+
+    /// The start of the command line. Bubblewrap can make a network or keep its own, but not join one.
+    fn in_its_network(&self, setup: &Setup) -> Result<Command> {
+        let mut command = Command::new(&self.program);
+        if let Network::Private(private) = &setup.terms.network {
+            let Some(shared) = private.get(setup.terms.access == Access::Write) else {
+                command.arg("--unshare-all");
+                return Ok(command);
+            };
+            command =
+                Command::new(find_program("nsenter", &setup.protections.root).context(NO_NSENTER)?);
+            for (option, file) in [("--user", &shared.user), ("--net", &shared.network)] {
+                command.arg(format!(
+                    "{option}=/proc/{}/fd/{}",
+                    std::process::id(),
+                    file.as_raw_fd()
+                ));
+            }
+            command
+                .args(["--preserve-credentials", "--"])
+                .arg(&self.program);
+        }
+        command.args(["--unshare-all", "--share-net"]);
+        Ok(command)
+    }
 }
 
-fn add_mounts(bwrap: &mut Command, protections: &Protections, view: &View, access: Access) {
-    bwrap.args(["--dev", "/dev", "--tmpfs", "/tmp"]);
-    // Root could otherwise change the kernel's settings, some of which name a program to run.
-    bwrap.args(["--proc", "/proc", "--remount-ro", "/proc"]);
-    add_view(bwrap, view);
-    let root = &protections.root;
-    if access == Access::Read {
-        bwrap.arg("--ro-bind").args([root, root]);
-        return;
+/// PATH may name a folder of the workspace, where a command could put a program of its own.
+fn find_program(name: &str, root: &Path) -> Option<PathBuf> {
+    let found = which::which_all(name).into_iter().flatten();
+    let found = found.filter(|path| path.is_absolute() && !path.starts_with(root));
+    found
+        .filter_map(|path| dunce::canonicalize(path).ok())
+        .find(|path| !path.starts_with(root))
+}
+
+fn workspace_mounts(setup: &Setup) -> Vec<Mount> {
+    let Protections {
+        root,
+        fixed_folders,
+        read_only,
+        ..
+    } = setup.protections;
+    let in_place = |path: &PathBuf, access| Mount::new(path, path, access);
+    if !setup.shows_workspace {
+        return Vec::new();
     }
-    // A folder that is mounted on can't be moved.
-    for folder in [root].into_iter().chain(&protections.fixed_folders) {
-        bwrap.arg("--bind").args([folder, folder]);
+    let mut mounts = vec![in_place(root, setup.terms.access)];
+    if setup.terms.access == Access::Write {
+        // A folder that is mounted on can't be moved.
+        mounts.extend(fixed_folders.iter().map(|it| in_place(it, Access::Write)));
+        let inside = read_only.iter().filter(|path| path.starts_with(root));
+        mounts.extend(inside.map(|it| in_place(it, Access::Read)));
     }
-    for path in protections
-        .read_only
-        .iter()
-        .filter(|path| path.starts_with(root))
-    {
-        bwrap.arg("--ro-bind").args([path, path]);
-    }
+    mounts
 }
 
 fn add_view(bwrap: &mut Command, view: &View) {
-    // Go won't build without a cache that it can write. This one ends with the command.
+    // Many tools want a cache that they can write. This one ends with the command.
     if let Some(home) = &view.home {
         bwrap.arg("--tmpfs").arg(home.join(".cache"));
     }
@@ -152,9 +221,23 @@ fn add_view(bwrap: &mut Command, view: &View) {
     }
 }
 
+/// A handle on what is at `path` in the workspace. It fails if that, or a folder above it, is a link.
+fn handle_on(path: &Path, root: &Path) -> Result<OwnedFd> {
+    let open = || {
+        let folder = secrets::open::folder(root, path.parent()?, false).ok()?;
+        let flags = OFlags::PATH | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+        let handle = rustix::fs::openat(&folder, path.file_name()?, flags, Mode::empty()).ok()?;
+        let kind = FileType::from_raw_mode(rustix::fs::fstat(&handle).ok()?.st_mode);
+        (kind != FileType::Symlink).then_some(handle)
+    };
+    open().context(
+        "a background command has just moved a protected file, so nothing was run. Try again",
+    )
+}
+
 /// The path of git's index and the copy to put there, if git tracks a file that it can't see.
-fn marked_index(protections: &Protections, view: &View) -> Option<(PathBuf, Vec<u8>)> {
-    let Repository { top, folders } = view.repository.as_ref()?;
+pub fn marked_index(protections: &Protections, view: &View) -> Option<(PathBuf, Vec<u8>)> {
+    let Repository { top, folders } = protections.repository.as_ref()?;
     let hidden = Vec::from_iter(
         protections
             .hidden
@@ -188,20 +271,80 @@ impl Launch {
         self.stand_ins.opened()
     }
 
-    fn add_covers(
-        &mut self,
-        bwrap: &mut Command,
-        protections: &Protections,
-        view: &View,
-    ) -> Result<()> {
-        for file in view.settings.iter().chain(&protections.cleaned) {
-            let copy = self.pass(without_credentials(&text_of(file)).as_bytes())?;
+    fn add_mount(&mut self, bwrap: &mut Command, mount: &Mount, setup: &Setup) -> Result<()> {
+        let option = if mount.access == Access::Write {
+            "--bind"
+        } else {
+            "--ro-bind"
+        };
+        let root = &setup.protections.root;
+        if setup.is_contested && mount.source.starts_with(root) && mount.source != *root {
+            // Bubblewrap would follow a link that had taken the path's place, to any file of the user's.
+            let handle = self.pass_file(handle_on(&mount.source, root)?);
+            bwrap.args([format!("{option}-fd"), handle]);
+        } else {
+            bwrap.arg(option).arg(&mount.source);
+        }
+        bwrap.arg(&mount.target);
+        Ok(())
+    }
+
+    /// What a download needs: the name servers, and the user's mirrors, without any login.
+    fn add_network_settings(&mut self, bwrap: &mut Command, view: &View) -> Result<()> {
+        if let Ok(real) = dunce::canonicalize("/etc/resolv.conf") {
+            bwrap.arg("--ro-bind").args([&real, &real]);
+        }
+        let files = MIRROR_SETTINGS
+            .iter()
+            .filter_map(|name| Some(view.home.as_ref()?.join(name)));
+        for file in files.filter(|file| file.is_file() && !view.shows(file)) {
+            let text = without_credentials(&text_of(&file));
+            let is_for_a_mirror =
+                regex::regex!(r"^\s*(\[|[\w@:-]*(registry|url|trusted-host|default)\s*=)");
+            let lines = Vec::from_iter(text.lines().filter(|line| is_for_a_mirror.is_match(line)));
+            bwrap
+                .args(["--ro-bind-data", &self.pass(lines.join("\n").as_bytes())?])
+                .arg(file);
+        }
+        Ok(())
+    }
+
+    fn add_covers(&mut self, bwrap: &mut Command, setup: &Setup) -> Result<()> {
+        let Setup {
+            protections, view, ..
+        } = setup;
+        let root = &protections.root;
+        let git_folders = protections.repository.iter().flat_map(|it| &it.folders);
+        let is_gits = |path: &Path| git_folders.clone().any(|folder| path.starts_with(folder));
+        // Where one folder stands in for another, the other's secrets are not there to be covered.
+        let is_replaced = |path: &Path| setup.mounts.iter().any(|it| path.starts_with(&it.target));
+        let is_in_sight = |path: &&PathBuf| {
+            is_gits(path)
+                || !is_replaced(path) && (setup.shows_workspace || !path.starts_with(root))
+        };
+
+        for file in view
+            .settings
+            .iter()
+            .chain(&protections.cleaned)
+            .filter(is_in_sight)
+        {
+            let text = if setup.is_contested && file.starts_with(root) {
+                let handle = handle_on(file, root)?;
+                text_of(Path::new(&format!("/proc/self/fd/{}", handle.as_raw_fd())))
+            } else {
+                text_of(file)
+            };
+            let copy = self.pass(without_credentials(&text).as_bytes())?;
             bwrap.args(["--ro-bind-data", &copy]).arg(file);
         }
-        if let Some((file, copy)) = marked_index(protections, view) {
+        if setup.shows_workspace
+            && !setup.has_git_copy
+            && let Some((file, copy)) = marked_index(protections, view)
+        {
             bwrap.args(["--ro-bind-data", &self.pass(&copy)?]).arg(file);
         }
-        for path in protections.hidden_in(view) {
+        for path in protections.hidden_in(view).filter(is_in_sight) {
             if path.is_dir() {
                 bwrap
                     .args(["--perms", "0000", "--tmpfs"])
@@ -223,14 +366,18 @@ impl Launch {
 
     /// Hands `bytes` to bubblewrap as an open file in memory, and returns its number.
     fn pass(&mut self, bytes: &[u8]) -> Result<String> {
-        let mut file = std::fs::File::from(memfd_create("sandbox", MemfdFlags::CLOEXEC)?);
+        let mut file = File::from(memfd_create("sandbox", MemfdFlags::CLOEXEC)?);
         file.write_all(bytes)?;
         file.rewind()?;
+        Ok(self.pass_file(file.into()))
+    }
+
+    fn pass_file(&mut self, parent_fd: OwnedFd) -> String {
         let child_fd = LIFELINE_FD + self.files.len() as i32;
         self.files.push(FdMapping {
-            parent_fd: file.into(),
+            parent_fd,
             child_fd,
         });
-        Ok(child_fd.to_string())
+        child_fd.to_string()
     }
 }

@@ -87,7 +87,7 @@ impl Files {
 }
 
 /// The repository that the workspace is, or is in.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Repository {
     /// The top of its working tree.
     pub top: PathBuf,
@@ -96,6 +96,19 @@ pub struct Repository {
 }
 
 impl Repository {
+    /// The workspace's own if it has one, which may be new. Otherwise the one that was found around it
+    /// `at_the_start`, since a command must not be able to choose which folder outside we show.
+    pub fn of_workspace(root: &Path, at_the_start: Option<&Self>) -> Option<Self> {
+        let own = root.join(".git");
+        if own.symlink_metadata().is_ok_and(|it| it.is_dir()) {
+            return Some(Self {
+                top: root.into(),
+                folders: vec![own],
+            });
+        }
+        at_the_start.filter(|it| root.starts_with(&it.top)).cloned()
+    }
+
     /// One that has the `home` folder in it holds the user's own files, and does not count.
     pub fn around(root: &Path, home: &Path) -> Option<Self> {
         let mut candidates = root
@@ -123,10 +136,9 @@ impl Repository {
             .filter_map(|it| it.trim().strip_prefix("worktree ="));
         let is_its_submodule = trees.any(|tree| leads_to(tree, &top));
         let shared = folder.join(text_of(&folder.join("commondir")).trim());
-        (is_its_worktree || is_its_submodule).then(|| Self {
-            top,
-            folders: vec![shared, folder],
-        })
+        let mut folders = vec![dunce::canonicalize(shared).ok()?, folder];
+        folders.dedup();
+        (is_its_worktree || is_its_submodule).then_some(Self { top, folders })
     }
 }
 

@@ -1,5 +1,6 @@
 //! What a caller decides.
 
+use crate::network::PrivateNetwork;
 use std::path::PathBuf;
 
 /// None of these paths need exist. A link stands for its target too.
@@ -16,4 +17,19 @@ pub struct Policy {
 pub enum Access {
     Read,
     Write,
+}
+
+/// What one command may do.
+#[derive(Clone)]
+pub struct Terms {
+    pub access: Access,
+    pub network: Network,
+}
+
+#[derive(Clone)]
+pub enum Network {
+    /// It reaches only what the other commands that have this network listen on.
+    Private(PrivateNetwork),
+    /// It reaches all that we do. It may also add to the workspace's own stores of packages.
+    Open,
 }

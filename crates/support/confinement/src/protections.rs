@@ -10,6 +10,7 @@ use secrets::paths::{
     Identity, follow, follow_from_its_folder, has_other_names, identity_at, is_env_file,
 };
 use secrets::protected::{Protected, known_secret_places};
+use secrets::restricted::Restricted;
 use secrets::secret_places::{is_secret_file, is_secret_folder};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -31,6 +32,9 @@ pub struct Protections {
     /// The folders above a file that is secret for where it is, and not for its name. To move one
     /// would be to make it an ordinary file. The outermost come first.
     pub(crate) fixed_folders: BTreeSet<PathBuf>,
+    /// The one that the workspace is, or is in.
+    pub(crate) repository: Option<git::Repository>,
+    pub(crate) restricted: Arc<Restricted>,
     /// All that should be read-only, whether or not it exists.
     guarded: BTreeSet<PathBuf>,
     /// For each protected path in the workspace: where it links to, and which file it is.
@@ -41,7 +45,12 @@ pub struct Protections {
 
 impl Protections {
     pub(crate) fn find(root: &Path, policy: &Policy, view: &View) -> Self {
-        Self::from_walk(root, policy, view, walk(root, policy))
+        Self::from_walk(
+            root,
+            policy,
+            view,
+            walk(root, policy, &Restricted::of(root)),
+        )
     }
 
     /// The same workspace, once the command has ended.
@@ -51,7 +60,7 @@ impl Protections {
 
     fn walk_afterwards(&self, policy: &Policy) -> Found {
         self.afterwards
-            .get_or_init(|| walk(&self.root, policy))
+            .get_or_init(|| walk(&self.root, policy, &self.restricted))
             .clone()
     }
 
@@ -61,9 +70,10 @@ impl Protections {
                 found.secrets.extend(secrets_in_git_folder(folder));
                 continue;
             }
-            let more = walk(folder, policy);
+            let more = walk(folder, policy, &Restricted::of(root));
             found.env_files.extend(more.env_files);
             found.secrets.extend(more.secrets);
+            found.denied.extend(more.denied);
         }
         Self::of(root, policy, view, found)
     }
@@ -71,6 +81,20 @@ impl Protections {
     /// Quick, and blind to what is in the workspace. It is only for a command of our own.
     pub(crate) fn outside(root: &Path, policy: &Policy, view: &View) -> Self {
         Self::of(root, policy, view, Found::default())
+    }
+
+    /// A copy that will walk the workspace anew when it is asked what has changed.
+    pub(crate) fn for_another_look(&self) -> Self {
+        Self {
+            afterwards: Arc::default(),
+            ..self.clone()
+        }
+    }
+
+    /// While one command runs, the paths are found for the next. If the first could move a folder
+    /// with a secret in it just then, the second would find the secret uncovered.
+    pub(crate) fn fix_all_folders(&mut self) {
+        self.fix_folders_above([self.hidden.clone(), self.read_only.clone()].concat());
     }
 
     /// The protected paths that have been made, moved or replaced since `earlier`.
@@ -100,6 +124,8 @@ impl Protections {
     fn of(root: &Path, policy: &Policy, view: &View, mut found: Found) -> Self {
         let mut protections = Self {
             root: root.into(),
+            repository: git::Repository::of_workspace(root, view.repository.as_ref()),
+            restricted: Restricted::of(root),
             ..Self::default()
         };
         let mut paths = [found.named.as_slice(), &policy.read_only].concat();
@@ -131,6 +157,12 @@ impl Protections {
             .into_iter()
             .filter(|it| !is_hidden(it) && git_settings::has_credentials(it));
         protections.cleaned = cleaned.collect();
+        // A rule goes by the path, so to move a folder above it would be to shake it off.
+        let ruled = protections
+            .read_only
+            .iter()
+            .filter(|it| protections.restricted.is_read_only(it));
+        protections.fix_folders_above(ruled.cloned().collect());
         protections
     }
 
@@ -167,9 +199,13 @@ impl Protections {
         let Found {
             env_files,
             mut secrets,
+            mut denied,
             unreadable,
             ..
         } = found;
+        denied.retain(|path| {
+            !path.is_symlink() || dunce::canonicalize(path).is_ok_and(|it| self.holds(&it))
+        });
         // Or one command could delete the link, and the next read what it led to.
         let is_a_link = |path: &&PathBuf| path.is_symlink() && path.is_file();
         env_files
@@ -195,6 +231,9 @@ impl Protections {
                 .iter()
                 .for_each(|real| _ = hidden.remove(real));
         }
+        hidden.extend(real_paths(
+            &[denied, self.restricted.named_paths()].concat(),
+        ));
         let own = Protected::with_env_files(&self.root, env_files.clone()).paths;
         for path in own.iter().chain(&env_files) {
             self.mark(path);
@@ -214,11 +253,14 @@ impl Protections {
             hidden.insert(folder);
         }
         self.hidden = outermost(hidden);
-        for path in self
-            .hidden
-            .iter()
-            .filter(|path| !is_hidden_by_its_name(path))
-        {
+        let is_hidden_for_its_place =
+            |it: &&PathBuf| !is_hidden_by_its_name(it) || self.restricted.hides(it);
+        let placed = self.hidden.iter().filter(is_hidden_for_its_place);
+        self.fix_folders_above(placed.cloned().collect());
+    }
+
+    fn fix_folders_above(&mut self, paths: Vec<PathBuf>) {
+        for path in paths {
             let above = path
                 .ancestors()
                 .skip(1)
@@ -252,7 +294,7 @@ pub(crate) fn secrets_after(protections: &Protections, policy: &Policy) -> Vec<P
     let named_by_the_user = real_paths(&policy.readable);
     let mut secrets = real_paths(&found.secrets);
     secrets.retain(|path| !named_by_the_user.contains(path));
-    secrets.extend(real_paths(&found.env_files));
+    secrets.extend(real_paths(&[found.env_files, found.denied].concat()));
     // A command can make a link with a secret's name, to anywhere.
     secrets.retain(|path| path.starts_with(root) && path != root);
     outermost(secrets)

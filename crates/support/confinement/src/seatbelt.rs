@@ -3,9 +3,11 @@
 //! This has not been run on a Mac. Only the making of its arguments is tested.
 #![cfg_attr(not(target_os = "macos"), allow(dead_code))]
 
+use crate::policy::{Access, Network};
+use crate::protections::Protections;
+use crate::setup::Setup;
 use crate::view::View;
-use crate::{Access, Protections};
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use secrets::git_settings::{has_credentials, text_of, without_credentials};
 use shell_runner::shell_program;
 use std::ffi::OsString;
@@ -45,13 +47,15 @@ impl Launcher {
         Ok(Self)
     }
 
-    pub fn launch(
-        &self,
-        command: &str,
-        protections: &Protections,
-        view: &View,
-        access: Access,
-    ) -> Result<(Command, Launch)> {
+    pub fn launch(&self, command: &str, setup: &Setup) -> Result<(Command, Launch)> {
+        let Setup {
+            protections, view, ..
+        } = setup;
+        let access = setup.terms.access;
+        ensure!(
+            matches!(setup.terms.network, Network::Private(_)),
+            "on macOS the sandbox can't open the network, so nothing was run. Ask the user to run it"
+        );
         let temporary = tempfile::tempdir()?;
         let real = dunce::canonicalize(temporary.path())?;
         let mut sandbox = Command::new("/usr/bin/sandbox-exec");
@@ -98,7 +102,21 @@ fn arguments(
         .iter()
         .filter(|path| path.starts_with(&protections.root));
     rules.extend(inside.map(|path| ("deny file-write*", path.as_path())));
-    let hidden = protections.hidden.iter().chain(&protections.cleaned);
+    // Git's history may hold a file that a rule hides, and here it can only be hidden whole.
+    let repository = protections
+        .repository
+        .iter()
+        .filter(|_| protections.restricted.hides_anything());
+    let objects = Vec::from_iter(
+        repository
+            .flat_map(|it| it.folders.first())
+            .map(|it| it.join("objects")),
+    );
+    let hidden = protections
+        .hidden
+        .iter()
+        .chain(&protections.cleaned)
+        .chain(&objects);
     rules.extend(hidden.map(|path| ("deny file-read* file-write*", path.as_path())));
 
     let mut profile = BASE.to_owned();

@@ -89,7 +89,6 @@ pub struct View {
     pub hidden: Vec<PathBuf>,
     /// These are the user's, and may change, so they are searched for secrets before each command.
     pub searched: Vec<PathBuf>,
-    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
     pub repository: Option<git::Repository>,
     /// The repository that the workspace is a part of, if the rest of it is not shown.
     pub larger_repository: Option<PathBuf>,

@@ -3,6 +3,7 @@
 use crate::git;
 use crate::policy::Policy;
 use secrets::paths::{is_env_file, plain};
+use secrets::restricted::Restricted;
 use secrets::secret_places::{is_secret_file, is_secret_folder};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -15,21 +16,26 @@ pub struct Found {
     pub git_folders: Vec<PathBuf>,
     pub env_files: Vec<PathBuf>,
     pub secrets: Vec<PathBuf>,
+    /// What the user's rules hide.
+    pub denied: Vec<PathBuf>,
     /// A command could unlock one, and find whatever we could not.
     pub unreadable: Vec<PathBuf>,
 }
 
 /// It heeds no ignore file and skips no large folder, because a command could hide things in those.
-pub fn walk(root: &Path, policy: &Policy) -> Found {
+pub fn walk(root: &Path, policy: &Policy, restricted: &Restricted) -> Found {
     let mut all = Found::default();
     let mut folders = vec![root.to_owned()];
     while !folders.is_empty() {
         let level = std::mem::take(&mut folders);
-        for (found, inner) in tasks::in_parallel(&level, |folder| look_in(folder, policy)) {
+        for (found, inner) in
+            tasks::in_parallel(&level, |folder| look_in(folder, policy, restricted))
+        {
             all.named.extend(found.named);
             all.git_folders.extend(found.git_folders);
             all.env_files.extend(found.env_files);
             all.secrets.extend(found.secrets);
+            all.denied.extend(found.denied);
             all.unreadable.extend(found.unreadable);
             folders.extend(inner);
         }
@@ -38,7 +44,7 @@ pub fn walk(root: &Path, policy: &Policy) -> Found {
 }
 
 /// What one folder has, and the folders in it.
-fn look_in(folder: &Path, policy: &Policy) -> (Found, Vec<PathBuf>) {
+fn look_in(folder: &Path, policy: &Policy, restricted: &Restricted) -> (Found, Vec<PathBuf>) {
     let mut found = Found::default();
     let mut folders = Vec::new();
     let Ok(entries) = folder.read_dir() else {
@@ -47,10 +53,16 @@ fn look_in(folder: &Path, policy: &Policy) -> (Found, Vec<PathBuf>) {
             .extend(Some(folder.to_owned()).filter(|it| !is_gone(it)));
         return (found, folders);
     };
+    let has_rules = restricted.hides_anything() || !restricted.read_only.is_empty();
     for entry in entries.flatten() {
         let name = entry.file_name();
         let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
-        if is_named(&name, policy) {
+        let is_ruled_read_only = has_rules && restricted.is_read_only(&entry.path());
+        if has_rules && restricted.hides(&entry.path()) {
+            found.denied.push(entry.path());
+        }
+        // All that is in a read-only folder matches too, and need not be listed.
+        if is_named(&name, policy) || is_ruled_read_only && !restricted.is_read_only(folder) {
             found.named.push(entry.path());
         }
         if is_env_file(Path::new(&name)) && !entry.path().is_dir() {

@@ -4,12 +4,13 @@ use term::{Keyboard, Style};
 use text::narrow;
 
 /// The words for each choice in Chinese, as one types them without leaving the input method.
-const CHINESE: [(&str, &[&str]); 11] = [
+const CHINESE: [(&str, &[&str]); 12] = [
     ("yes", YES),
     ("accept", YES),
     ("no", NO),
     ("cancel", NO),
     ("always", &["总是", "始终"]),
+    ("remember", &["记住"]),
     ("modify", &["改", "修改"]),
     ("ignore", &["忽略"]),
     ("retry", &["重试"]),
@@ -76,7 +77,13 @@ fn means(word: &str, choice: &str, key: char) -> bool {
     word == key.to_string() || means_in_words(word, choice)
 }
 
-pub fn means_in_words(word: &str, choice: &str) -> bool {
+/// The choice that `word` spells out, in English or Chinese. "好" gives "yes", and not "accept".
+pub fn choice_in_words(word: &str) -> Option<&'static str> {
+    let mut choices = CHINESE.iter().map(|(choice, _)| *choice);
+    choices.find(|choice| means_in_words(word, choice))
+}
+
+fn means_in_words(word: &str, choice: &str) -> bool {
     word == choice
         || CHINESE
             .iter()

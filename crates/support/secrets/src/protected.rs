@@ -6,6 +6,7 @@ use crate::open;
 use crate::own_files::{AGREED_FOLDERS, Own, PROMPT_HISTORY, SAVES, SETTINGS, own, store_files};
 use crate::paths::{Identity, follow, follow_from_its_folder, identity, identity_at};
 use crate::paths::{is_env_file, plain};
+use crate::restricted::Restricted;
 use crate::search::{self, SEARCHED_ENTRIES, files_under};
 use crate::secret_places::{self, is_in_a_secret_folder, is_secret_file};
 use anyhow::Result;
@@ -14,11 +15,13 @@ use cap_std::fs::{Dir, File, Metadata};
 use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 /// What is protected, as seen from one workspace at one moment.
 #[derive(Default)]
 pub struct Protected {
     root: PathBuf,
+    pub restricted: Arc<Restricted>,
     /// These two are off limits.
     pub paths: Vec<PathBuf>,
     identities: HashSet<Identity>,
@@ -35,9 +38,16 @@ impl Protected {
             .env_files
             .iter()
             .chain(&found.secret_files)
+            .chain(&found.denied_files)
             .for_each(|it| search::hide_values_of(it));
         let mut protected = Self::with_env_files(root, found.env_files.iter().cloned());
         protected.add_secrets(&found.secret_files);
+        protected.identities.extend(
+            found
+                .denied_files
+                .iter()
+                .filter_map(|file| identity_at(file)),
+        );
         protected
     }
 
@@ -48,6 +58,7 @@ impl Protected {
         } = own().clone();
         let mut protected = Self {
             root: root.into(),
+            restricted: Restricted::of(root),
             ..Self::default()
         };
         for home in homes {
@@ -96,6 +107,7 @@ impl Protected {
     /// Whether `real` is a secret place, or is in one. For most paths this does not touch the disk.
     pub fn is_secret(&self, real: &Path) -> bool {
         is_secret_file(real)
+            || self.restricted.hides(real)
             || is_in_a_secret_folder(real, &self.root)
             || self.secret_paths.iter().any(|path| real.starts_with(path))
     }
@@ -112,7 +124,9 @@ impl Protected {
     }
 
     pub fn has_path(&self, real: &Path) -> bool {
-        is_env_file(real) || self.paths.iter().any(|path| real.starts_with(path))
+        is_env_file(real)
+            || self.restricted.is_off_limits(real)
+            || self.paths.iter().any(|path| real.starts_with(path))
     }
 
     pub fn has_file(&self, file: &Metadata) -> bool {

@@ -4,6 +4,7 @@
 
 use crate::hidden_values::hide_values_in;
 use crate::paths::is_env_file;
+use crate::restricted::Restricted;
 use crate::secret_places::{self, is_in_a_secret_folder, is_secret_file};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -17,6 +18,8 @@ const NEAR_THE_TOP: usize = 2000;
 pub(crate) struct Found {
     pub env_files: Vec<PathBuf>,
     pub secret_files: Vec<PathBuf>,
+    /// Those that a rule puts off limits.
+    pub denied_files: Vec<PathBuf>,
 }
 
 /// There is one for the whole process, since one conversation's command can change another's files.
@@ -79,13 +82,22 @@ pub(crate) fn in_workspace(root: &Path) -> Arc<Found> {
 }
 
 fn search(root: &Path) -> Found {
-    let is_wanted =
-        |it: &Path| is_env_file(it) || is_secret_file(it) || is_in_a_secret_folder(it, root);
-    let files = files_under(root, SEARCHED_ENTRIES, is_wanted);
+    let restricted = Restricted::of(root);
+    let is_wanted = |it: &Path| {
+        is_env_file(it)
+            || is_secret_file(it)
+            || is_in_a_secret_folder(it, root)
+            || restricted.hides(it)
+    };
+    let mut files = files_under(root, SEARCHED_ENTRIES, is_wanted);
+    let denied_files = files
+        .extract_if(.., |it| restricted.is_off_limits(it) && !is_env_file(it))
+        .collect();
     let (env_files, secret_files) = files.into_iter().partition(|path| is_env_file(path));
     Found {
         env_files,
         secret_files,
+        denied_files,
     }
 }
 

@@ -10,9 +10,10 @@ use std::process::Stdio;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 use tokio::process::Command;
+use tokio::sync::oneshot;
 
 /// How long to wait for the last output, should something that escaped still hold the pipe.
-const LAST_OUTPUT_WAIT: Duration = Duration::from_millis(250);
+pub(crate) const LAST_OUTPUT_WAIT: Duration = Duration::from_millis(250);
 const SHOW_EVERY: Duration = Duration::from_millis(100);
 /// The result of a command that has printed nothing.
 pub const NO_OUTPUT: &str = "[no output]";
@@ -34,42 +35,17 @@ pub async fn run(
 /// The same for a `shell` that is ready to start, perhaps inside another program.
 pub async fn run_prepared(
     folder: &Path,
-    mut shell: Command,
+    shell: Command,
     timeout: Duration,
     show: impl Fn(&str),
 ) -> Result<String> {
-    let (mut pipe, writer) = std::io::pipe()?;
-    shell
-        .current_dir(folder)
-        .stdin(Stdio::null())
-        .stdout(writer.try_clone()?)
-        .stderr(writer);
-    for (name, value) in std::env::vars_os() {
-        if is_secret(&name.to_string_lossy(), &value.to_string_lossy()) {
-            shell.env_remove(name);
-        }
-    }
-    shell.envs([
-        ("TERM", "dumb"),
-        ("PAGER", "cat"),
-        ("GIT_TERMINAL_PROMPT", "0"),
-    ]);
     let _running = secrets::search::ProgramRunning::begin();
-    let mut job = Job::spawn(shell).context("cannot start the command")?;
-
-    let shared = Arc::new(Mutex::new(Output::default()));
+    let Started {
+        mut job,
+        output: shared,
+        drained,
+    } = start(folder, shell)?;
     let output = || shared.lock().unwrap_or_else(PoisonError::into_inner);
-    let kept = shared.clone();
-    let (finished, drained) = tokio::sync::oneshot::channel();
-    std::thread::spawn(move || {
-        let mut block = vec![0; 64 * 1024];
-        while let (Ok(length @ 1..), false) = (pipe.read(&mut block), finished.is_closed()) {
-            kept.lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .push(&block[..length]);
-        }
-        finished.send(())
-    });
 
     let showing_on_drop = OnDrop(Some(|| show(&output().latest())));
     let showing = async {
@@ -105,6 +81,57 @@ pub async fn run_prepared(
     }
 }
 
+/// A command that runs, while a thread collects what it prints.
+pub(crate) struct Started {
+    pub job: Job,
+    pub output: Arc<Mutex<Output>>,
+    /// Gets its value once the output has ended. To drop it ends the thread.
+    pub drained: oneshot::Receiver<()>,
+}
+
+pub(crate) fn start(folder: &Path, mut shell: Command) -> Result<Started> {
+    let (mut pipe, writer) = std::io::pipe()?;
+    shell
+        .current_dir(folder)
+        .stdin(Stdio::null())
+        .stdout(writer.try_clone()?)
+        .stderr(writer);
+    remove_secrets(&mut shell);
+    shell.envs([
+        ("TERM", "dumb"),
+        ("PAGER", "cat"),
+        ("GIT_TERMINAL_PROMPT", "0"),
+    ]);
+    let job = Job::spawn(shell).context("cannot start the command")?;
+
+    let output = Arc::new(Mutex::new(Output::default()));
+    let kept = output.clone();
+    let (finished, drained) = oneshot::channel();
+    std::thread::spawn(move || {
+        let mut block = vec![0; 64 * 1024];
+        while let (Ok(length @ 1..), false) = (pipe.read(&mut block), finished.is_closed()) {
+            kept.lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .push(&block[..length]);
+        }
+        finished.send(())
+    });
+    Ok(Started {
+        job,
+        output,
+        drained,
+    })
+}
+
+/// Keeps from `program` those of our variables that hold secrets.
+pub fn remove_secrets(program: &mut Command) {
+    for (name, value) in std::env::vars_os() {
+        if is_secret(&name.to_string_lossy(), &value.to_string_lossy()) {
+            program.env_remove(name);
+        }
+    }
+}
+
 /// A command that is stopped from outside is dropped. This gives it a last chance to show its output.
 struct OnDrop<F: FnOnce()>(Option<F>);
 
@@ -134,7 +161,7 @@ pub fn shell_program() -> &'static str {
     }
 }
 
-fn shell(command: &str) -> Command {
+pub(crate) fn shell(command: &str) -> Command {
     let mut shell = Command::new(shell_program());
     #[cfg(unix)]
     shell.args(["-c", "--", command]);

@@ -54,11 +54,24 @@ impl Output {
         text[text.ceil_char_boundary(text.len().saturating_sub(END_BYTES))..].to_owned()
     }
 
-    /// All that was kept. Call it once the output has ended.
+    /// All that was kept, and has not been taken. Call it once the output has ended.
     pub fn finish(&mut self) -> String {
         self.decode(&[], true);
+        self.decoder = None; // it would panic if it were used again
         let held = self.redactor.finish();
         self.keep(&held);
+        self.take_kept()
+    }
+
+    /// All that was kept since the last call, of a command that may print more.
+    pub fn take_new(&mut self) -> String {
+        if !self.undecided.is_empty() {
+            self.decode(&[], false);
+        }
+        self.take_kept()
+    }
+
+    fn take_kept(&mut self) -> String {
         let Self {
             head,
             tail,
@@ -78,6 +91,10 @@ impl Output {
                 )
             }
         };
+        self.head.clear();
+        self.tail.clear();
+        self.bytes_left_out = 0;
+        self.lines_left_out = 0;
         text.replace("\r\n", "\n")
     }
 

@@ -8,7 +8,7 @@ use tokio::process::Command;
 pub struct Job {
     child: Box<dyn ChildWrapper>,
     #[cfg(unix)]
-    _session: Option<unix::Session>,
+    session: Option<unix::Session>,
 }
 
 impl Job {
@@ -26,9 +26,18 @@ impl Job {
         let child = command.spawn()?;
         Ok(Self {
             #[cfg(unix)]
-            _session: child.id().map(|leader| watch.over(leader)),
+            session: child.id().map(|leader| watch.over(leader)),
             child,
         })
+    }
+
+    /// A kill gives us no chance to end a job. On Windows the system does that for us.
+    pub fn end_if_we_are_killed(&mut self) -> io::Result<()> {
+        #[cfg(unix)]
+        if let Some(session) = &mut self.session {
+            session.start_watchdog()?;
+        }
+        Ok(())
     }
 
     /// Waits for the shell alone, not for what it left in the background.
@@ -58,6 +67,8 @@ impl Drop for Job {
 #[cfg(unix)]
 mod unix {
     use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+    use std::os::unix::process::CommandExt;
+    use std::process::{Child, Command, Stdio};
     use std::sync::{Mutex, MutexGuard, Once, PoisonError};
     use std::time::{Duration, Instant};
 
@@ -65,6 +76,35 @@ mod unix {
     pub struct Session {
         leader: i32,
         started: Instant,
+        watchdog: Option<Child>,
+    }
+
+    /// The watchdog reads from a pipe to which we never write, so it wakes when we are gone. It then
+    /// ends session `$1` and its descendants, as `kill` below does, or with no `ps` just the group.
+    const WATCHDOG: &str = r#"
+        read -r _
+        members=$(ps -A -o pid= -o ppid= -o sess= | awk -v leader="$1" '
+            { parent[$1] = $2; session[$1] = $3 }
+            END { for (id in parent) for (up = id; up in session && up > 1; up = parent[up])
+                if (session[up] == leader) { print id; break } }')
+        kill -s KILL -- "-$1" $members"#;
+
+    impl Session {
+        pub fn start_watchdog(&mut self) -> std::io::Result<()> {
+            let mut shell = Command::new("/bin/sh");
+            shell.args(["-c", WATCHDOG, "watchdog", &self.leader.to_string()]);
+            shell
+                .env_clear()
+                .env("PATH", "/usr/bin:/bin")
+                .current_dir("/");
+            shell
+                .stdin(Stdio::piped())
+                .stdout(Stdio::null())
+                .stderr(Stdio::null());
+            // In a group of its own, it outlives a signal that is sent to all of ours.
+            self.watchdog = Some(shell.process_group(0).spawn()?);
+            Ok(())
+        }
     }
 
     /// In less time than this, the system can't have used up all the ids for processes.
@@ -98,6 +138,7 @@ mod unix {
             Session {
                 leader: leader as i32,
                 started: Instant::now(),
+                watchdog: None,
             }
         }
     }
@@ -109,6 +150,10 @@ mod unix {
                 self.started.elapsed() < A_MOMENT && newest_id() >= Some(self.leader);
             kill(self.leader, if have_only_risen { self.leader } else { 0 });
             running().retain(|leader| *leader != self.leader);
+            if let Some(mut watchdog) = self.watchdog.take() {
+                _ = watchdog.kill();
+                _ = watchdog.wait();
+            }
         }
     }
 

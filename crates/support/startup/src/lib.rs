@@ -28,6 +28,6 @@ pub use args::{RunArgs, existing_path};
 pub use home::agent_home;
 pub use provider_args::ProviderArgs;
 pub use run::{Mode, Run};
-pub use settings::{Settings, read_settings};
+pub use settings::{SavedRules, Settings, read_settings};
 pub use setup::set_up;
 pub use way_back::WayBack;

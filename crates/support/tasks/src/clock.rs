@@ -7,9 +7,13 @@ use tokio::time::Instant;
 /// A year. A model may ask for any `timeout`, and our sums must not overflow.
 const LONGEST_COMMAND: Duration = Duration::from_secs(365 * 24 * 60 * 60);
 
+/// How far work may run past a limit that is not firm. It can then reach a point at which the user
+/// can be asked for more time.
+const OVERTIME: Duration = Duration::from_secs(30 * 60);
+
 /// Like a chess clock, it stands still unless it is [running](Clock::run).
 pub struct Clock {
-    limit: Duration,
+    limit: Cell<Duration>,
     is_firm: bool,
     /// The time that commands have been given on top of the limit.
     extra: Cell<Duration>,
@@ -23,7 +27,7 @@ impl Clock {
     /// A limit that `is_firm` is the user's own. Any other grows by the time that commands take.
     pub fn new(seconds: usize, is_firm: bool) -> Self {
         Self {
-            limit: Duration::from_secs(seconds as u64),
+            limit: Cell::new(Duration::from_secs(seconds as u64)),
             is_firm,
             extra: Cell::default(),
             counted: Cell::default(),
@@ -43,8 +47,44 @@ impl Clock {
     }
 
     pub fn left(&self) -> Duration {
-        self.limit
-            .saturating_add(self.extra.get())
+        self.whole().saturating_sub(self.elapsed())
+    }
+
+    pub fn set_limit(&self, seconds: usize) {
+        self.limit.set(Duration::from_secs(seconds as u64));
+    }
+
+    /// Whether it is time to finish. The last tenth of a firm limit is kept for that.
+    pub fn is_nearly_up(&self) -> bool {
+        self.until_cut_off() <= self.margin()
+    }
+
+    /// Whether the work must stop where it stands.
+    pub fn has_run_out(&self) -> bool {
+        self.until_cut_off().is_zero()
+    }
+
+    fn whole(&self) -> Duration {
+        self.limit.get().saturating_add(self.extra.get())
+    }
+
+    /// The time between [`Clock::is_nearly_up`] and [`Clock::has_run_out`].
+    fn margin(&self) -> Duration {
+        if self.is_firm {
+            self.limit.get() / 10
+        } else {
+            OVERTIME
+        }
+    }
+
+    fn until_cut_off(&self) -> Duration {
+        let overtime = if self.is_firm {
+            Duration::ZERO
+        } else {
+            OVERTIME
+        };
+        self.whole()
+            .saturating_add(overtime)
             .saturating_sub(self.elapsed())
     }
 
@@ -63,14 +103,14 @@ impl Clock {
         result
     }
 
-    /// Runs the clock until the time is up, or until this future is dropped. Time in which several
+    /// Runs the clock until it has run out, or until this future is dropped. Time in which several
     /// of these overlap counts once.
     pub async fn run(&self) {
         self.set_runners(self.runners.get() + 1);
         let _runner = Runner(self);
         // The time that is left changes as commands start and end, so we look again now and then.
-        while !self.left().is_zero() {
-            tokio::time::sleep(self.left().min(Duration::from_secs(1))).await;
+        while !self.has_run_out() {
+            tokio::time::sleep(self.until_cut_off().min(Duration::from_secs(1))).await;
         }
     }
 
@@ -124,4 +164,29 @@ async fn a_long_build_gets_its_time_unless_the_user_has_set_the_limit() {
         "the unused part of its timeout is taken back"
     );
     assert!(!has_built(&Clock::new(600, true)).await);
+}
+
+#[cfg(test)]
+#[tokio::test(start_paused = true)]
+async fn a_default_limit_leaves_time_to_ask_and_a_firm_one_time_to_finish() {
+    // Whether the limit of 100 seconds is firm, the time used, and what follows.
+    let table = [
+        (true, 89, (false, false)),
+        (true, 90, (true, false)),
+        (true, 100, (true, true)),
+        (false, 99, (false, false)),
+        (false, 100, (true, false)),
+        (false, 1900, (true, true)),
+    ];
+    for (is_firm, used, expected) in table {
+        let clock = Clock::new(100, is_firm);
+        _ = tokio::time::timeout(Duration::from_secs(used), clock.run()).await;
+        assert_eq!(
+            (clock.is_nearly_up(), clock.has_run_out()),
+            expected,
+            "{used}"
+        );
+        clock.set_limit(2000 + 1000);
+        assert!(!clock.is_nearly_up());
+    }
 }

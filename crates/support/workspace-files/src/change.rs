@@ -12,11 +12,23 @@ use secrets::secret_places::{is_in_a_secret_folder, is_secret_file};
 use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
-use tasks::{in_background, to_the_end};
-use text::redaction::would_lose_a_key;
-use text::{count, decode};
+use tasks::{Waiter, in_background, to_the_end};
+use text::redaction::{redact_result, would_lose_a_key};
+use text::{clip, count, decode};
 
 const MARK: &str = "`[key hidden]` stands for a secret that is hidden from you.";
+
+const MAX_REPLACEMENTS: usize = 100;
+/// The most of an edit's diff that goes back to the model.
+const MAX_SHOWN_BYTES: usize = 3000;
+
+/// Puts `new` in the one place where a file, as a read shows it, says `old`.
+pub struct Replacement {
+    pub old: String,
+    pub new: String,
+    /// If true, there may be many such places, and each is replaced.
+    pub all: bool,
+}
 
 #[derive(Clone)]
 pub struct Change {
@@ -48,18 +60,12 @@ impl Workspace {
         in_background(move |_| workspace.work_out_write(&path, &content, create_dirs)).await
     }
 
-    /// Prepares to replace the one place where the file, as a read shows it, says `old`. With
-    /// `all`, it replaces every such place.
-    pub async fn prepare_edit(
-        &self,
-        path: &str,
-        old: &str,
-        new: &str,
-        all: bool,
-    ) -> Result<Change> {
+    /// Prepares to make the `replacements` in order, each in the text that the last has left. If
+    /// one of them fails, none is made.
+    pub async fn prepare_edit(&self, path: &str, replacements: Vec<Replacement>) -> Result<Change> {
         let workspace = self.share();
-        let [path, old, new] = [path, old, new].map(str::to_owned);
-        in_background(move |_| workspace.work_out_edit(&path, &old, &new, all)).await
+        let path = path.to_owned();
+        in_background(move |waiter| workspace.work_out_edit(&path, &replacements, &waiter)).await
     }
 
     fn work_out_write(&self, path: &str, content: &str, create_dirs: bool) -> Result<Change> {
@@ -106,20 +112,50 @@ impl Workspace {
         )
     }
 
-    fn work_out_edit(&self, path: &str, old: &str, new: &str, all: bool) -> Result<Change> {
+    fn work_out_edit(
+        &self,
+        path: &str,
+        replacements: &[Replacement],
+        waiter: &Waiter,
+    ) -> Result<Change> {
+        ensure!(
+            replacements.len() <= MAX_REPLACEMENTS,
+            "not run. Give at most {MAX_REPLACEMENTS} edits in one call."
+        );
         let place = self.place_to_write(path)?;
         let before = self.current_bytes(&place, path)?;
         let before =
             before.with_context(|| format!("`{path}` does not exist. {}", self.beside(path)))?;
+        let new_texts = String::from_iter(replacements.iter().map(|it| it.new.as_str()));
         // An edit keeps the rest of the file, but does not show it: the model knows what it knew.
-        let knowledge = self.check_knowledge(&place, path, &before, new)?;
-        ensure!(
-            !would_lose_a_key(&decode(&before), old),
-            "not run. {MARK} Leave it out of `old`."
-        );
-        let after = edit::replace(&before, old, new, all);
-        let after = after.with_context(|| format!("`{path}` was not changed"))?;
-        Ok(self.change(&place, Some(before), after, knowledge))
+        let knowledge = self.check_knowledge(&place, path, &before, &new_texts)?;
+
+        let text = decode(&before);
+        let mut after = before.clone();
+        for (Replacement { old, new, all }, number) in replacements.iter().zip(1..) {
+            waiter.check()?;
+            ensure!(
+                !would_lose_a_key(&text, old),
+                "not run. {MARK} Leave it out of `old`."
+            );
+            after = edit::replace(&after, old, new, *all).with_context(|| {
+                match replacements.len() {
+                    1 => format!("`{path}` was not changed"),
+                    total => format!(
+                        "`{path}` was not changed at all, since edit {number} of {total} fails"
+                    ),
+                }
+            })?;
+            ensure!(
+                after.len() as u64 <= 2 * MAX_EDIT_BYTES,
+                "not run. `{path}` would grow past 20 MiB."
+            );
+        }
+        let change = self.change(&place, Some(before), after, knowledge);
+        Ok(Change {
+            remark: changed_lines(&change.diff),
+            ..change
+        })
     }
 
     /// How much the model knows of a file that holds `bytes`, provided that it may put `new` there.
@@ -296,6 +332,19 @@ impl Change {
         Ok(format!(
             "Done. {verb} {path}, which now has {lines}.{remark}"
         ))
+    }
+}
+
+/// The hunks of `diff`, for the model. Secrets are hidden before the cut, which could split one.
+fn changed_lines(diff: &str) -> String {
+    match diff.split_once('\n') {
+        Some((_, hunks)) if !hunks.is_empty() => {
+            format!(
+                "\n{}",
+                clip(redact_result(hunks).trim_end(), MAX_SHOWN_BYTES)
+            )
+        }
+        _ => String::new(),
     }
 }
 

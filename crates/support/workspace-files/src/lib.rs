@@ -33,7 +33,7 @@ pub mod unfinished;
 pub mod walk;
 mod workspace;
 
-pub use change::Change;
+pub use change::{Change, Replacement};
 pub use prose::read_text;
 pub use read::{Page, Reading};
 pub use tool_names::{ToolNames, set_tool_names};

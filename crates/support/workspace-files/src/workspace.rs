@@ -175,6 +175,10 @@ impl Workspace {
         };
         let protected = Protected::around(&self.root);
         ensure!(
+            !protected.restricted.is_off_limits(&real),
+            "`{path}` is denied by one of the user's rules. Do not try another way to it."
+        );
+        ensure!(
             !is_env_file(Path::new(path)) && !protected.has(&real),
             "`{path}` may hold secrets, so it is off limits. Ask the user for what you need."
         );
@@ -210,10 +214,6 @@ impl Workspace {
     }
 
     pub(crate) fn place_to_read(&self, path: &str) -> Result<Place> {
-        let is_outside = path.len() <= MAX_PATH_BYTES && self.inside(path).is_none();
-        if is_outside && let Some(guess) = self.near_matches(path).first() {
-            bail!("`{path}` leads outside the workspace. Did you mean this one inside it: {guess}");
-        }
         let place = self.place(path)?;
         if place.real.exists() {
             return Ok(place);

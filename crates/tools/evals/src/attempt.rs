@@ -1,8 +1,9 @@
 //! One run of one task, in a workspace and a home of its own.
 
-use crate::cause::Cause;
+use crate::cause::{Cause, TESTS_FAIL};
+use crate::files::{Files, InsidePath};
 use crate::results::Attempt;
-use crate::task::{InsidePath, Outcome, Task};
+use crate::task::{Outcome, Task};
 use anyhow::{Result, bail};
 use checkout::{process, repo};
 use database::Db;
@@ -15,11 +16,17 @@ use trace::Record;
 /// How long past its own limit an agent is given before it counts as hung.
 const GRACE: Duration = Duration::from_secs(15);
 
+/// The name of the empty folder that is the agent's `HOME`.
+const USERS_HOME: &str = "user";
+const DEFAULT_SECONDS: u32 = 600;
+/// For a task with hidden tests. Such work takes longer, and this is the agent's own default.
+const DEFAULT_CODING_SECONDS: u32 = 7200;
+
 /// The agent that is being measured.
 pub struct Subject {
     pub binary: PathBuf,
     pub flags: Vec<String>,
-    pub seconds: u32,
+    pub seconds: Option<u32>,
 }
 
 impl Subject {
@@ -28,7 +35,7 @@ impl Subject {
         let scratch = tempfile::tempdir()?;
         let work = scratch.path().join("work");
         let home = scratch.path().join("home");
-        [&work, &home, out]
+        [&work, &home, &home.with_file_name(USERS_HOME), out]
             .iter()
             .try_for_each(std::fs::create_dir_all)?;
         for (path, text) in &task.files {
@@ -58,7 +65,10 @@ impl Subject {
             let trace = out.join(format!("{}-{number}{part}.jsonl", task.name));
             let started = Instant::now();
             let agent = self.command(task, sent, &work, &home, &trace);
-            let mut run = process::run(agent, Duration::from_secs(self.seconds.into()) + GRACE)?;
+            let mut run = process::run(
+                agent,
+                Duration::from_secs(self.seconds_for(task).into()) + GRACE,
+            )?;
             if run.code == Some(NOBODY_TO_ASK.into()) {
                 run.code = Some(0); // it has answered, and the task's checks judge the rest
             }
@@ -88,7 +98,14 @@ impl Subject {
             skills: records.iter().filter_map(loaded_skill).collect(),
             agents: records.iter().filter_map(called_agent).collect(),
         };
-        let misses = task.judge(&outcome);
+        let mut misses = task.judge(&outcome);
+        if let Some(tests) = &task.expect.tests {
+            let failure = tests.run(&work, !self.may_run_anything())?;
+            misses.extend(failure.map(|why| (TESTS_FAIL, why)));
+        }
+        if process::interrupted() {
+            return Ok(None);
+        }
         let has_ended_well =
             sent == task.then.len() && [0, task.expect.exit].contains(&outcome.exit);
         let cause = match Cause::of_provider(&records) {
@@ -106,10 +123,45 @@ impl Subject {
         Ok(Some(attempt))
     }
 
+    fn seconds_for(&self, task: &Task) -> u32 {
+        let default = if task.expect.tests.is_some() {
+            DEFAULT_CODING_SECONDS
+        } else {
+            DEFAULT_SECONDS
+        };
+        self.seconds.unwrap_or(default)
+    }
+
+    /// Whether the user has given the agent a shell that nothing confines.
+    fn may_run_anything(&self) -> bool {
+        let flags = self.flags.join(" ");
+        regex::regex!(r"--allow[ =](\S*,)?run_command\b").is_match(&flags)
+            && !flags.contains("--sandbox")
+    }
+
     /// Each message has a process of its own. `sent` is how many came before this one.
     fn command(&self, task: &Task, sent: usize, work: &Path, home: &Path, trace: &Path) -> Command {
         let mut agent = Command::new(&self.binary);
-        agent.envs(["AGENT_HOME", "HOME", "USERPROFILE"].map(|variable| (variable, home)));
+        agent.env("AGENT_HOME", home);
+        agent.envs(
+            ["HOME", "USERPROFILE"].map(|variable| (variable, home.with_file_name(USERS_HOME))),
+        );
+        // These toolchains are found from the home folder, which the agent no longer has.
+        for (variable, name) in [
+            ("CARGO_HOME", ".cargo"),
+            ("RUSTUP_HOME", ".rustup"),
+            ("PYENV_ROOT", ".pyenv"),
+        ] {
+            let usual = std::env::home_dir()
+                .map(|home| home.join(name))
+                .filter(|it| it.is_dir());
+            agent.envs(
+                std::env::var_os(variable)
+                    .map(PathBuf::from)
+                    .or(usual)
+                    .map(|folder| (variable, folder)),
+            );
+        }
         agent.args(&self.flags).args(&task.flags);
         agent.arg("--workspace").arg(work).arg("--trace").arg(trace);
         if let Some(tools) = &task.tools {
@@ -129,7 +181,7 @@ impl Subject {
         agent.args([
             "--yes",
             "--max-seconds",
-            &self.seconds.to_string(),
+            &self.seconds_for(task).to_string(),
             "--",
             &prompt.0,
         ]);
@@ -155,6 +207,10 @@ fn read_trace(path: &Path, attempt: &mut Attempt) -> Result<Vec<Record>> {
             attempt.tokens = attempt.tokens.saturating_add(usage.total());
         }
     }
+    let questions = records
+        .iter()
+        .filter(|it| matches!(it, Record::Choice { .. }));
+    *attempt.questions.get_or_insert_default() += questions.count();
     Ok(records)
 }
 
@@ -199,7 +255,7 @@ fn called_agent(record: &Record) -> Option<String> {
 }
 
 /// Unlike `repo::files` this leaves nothing out, and a file that was only re-encoded has changed.
-fn files_in(work: &Path) -> crate::task::Files {
+fn files_in(work: &Path) -> Files {
     let entries = ignore::WalkBuilder::new(work)
         .standard_filters(false)
         .build()

@@ -5,6 +5,8 @@ use checkout::process::Ended;
 use common::Error;
 use trace::Record;
 
+pub const TESTS_FAIL: &str = "the hidden tests fail";
+
 pub struct Cause {
     /// Runs are grouped by it.
     pub name: String,
@@ -56,6 +58,10 @@ impl Cause {
             .any(|record| matches!(record, Record::Tool { .. }))
         {
             return Self::new("used no tool", None);
+        }
+        // In such a task a call fails whenever the agent sees a test fail, and that is no fault.
+        if miss == TESTS_FAIL {
+            return Self::new(miss, None);
         }
         let failure = records.iter().find_map(|record| match record {
             Record::Tool {

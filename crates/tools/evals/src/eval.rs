@@ -30,9 +30,9 @@ pub struct Args {
     /// Only the tasks whose name or group has this in it
     #[arg(long, value_name = "TEXT")]
     only: Option<String>,
-    /// Seconds for each run
-    #[arg(long, value_name = "N", default_value = "600")]
-    max_seconds: u32,
+    /// Seconds for each run [default: 600, or 7200 for a task with hidden tests]
+    #[arg(long, value_name = "N")]
+    max_seconds: Option<u32>,
     /// A new folder for the results [default: results/SUITE-TIME]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,

@@ -1,6 +1,7 @@
 //! `cargo course eval` and `compare`: measure an agent.
 //!
 //! * `eval`: a whole suite. `attempt` is one run of one `task`, and `check` judges it.
+//! * `files`, `hidden_tests`: a task's project, and the command that judges a change to it.
 //! * `cause`: why an attempt failed.
 //! * `results`: counting, storing and comparing them.
 
@@ -8,6 +9,8 @@ mod attempt;
 mod cause;
 mod check;
 mod eval;
+mod files;
+mod hidden_tests;
 mod results;
 mod task;
 

@@ -29,6 +29,9 @@ pub struct Attempt {
     pub cause: Option<String>,
     pub details: Vec<String>,
     pub steps: usize,
+    /// How many `--yes` has answered. `None` in results from before they were counted.
+    #[serde(default)]
+    pub questions: Option<usize>,
     pub tokens: usize,
     pub seconds: f64,
     /// Of the last message that was sent.
@@ -153,6 +156,10 @@ impl Results {
                 format!("{:.1}", mean(|it| it.seconds)),
             ),
         ]);
+        if judged().any(|it| it.questions.is_some()) {
+            let questions = mean(|it| it.questions.unwrap_or(0) as f64);
+            rows.push(("questions a run".into(), format!("{questions:.1}")));
+        }
         let left_out = [
             ("provider failures", self.attempts.len() - judged().count()),
             ("not run", self.planned.saturating_sub(self.attempts.len())),

@@ -1,11 +1,13 @@
 //! A task, and whether an outcome meets it. lessons/reference/evals.md describes the file.
 
 use crate::check::{Check, NotesCheck, Text};
+use crate::files::{Files, InsidePath};
+use crate::hidden_tests::HiddenTests;
 use anyhow::{Context, Result, ensure};
 use checkout::repo;
 use serde::Deserialize;
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 const MAX_TASK_BYTES: u64 = 1024 * 1024;
 
@@ -46,8 +48,6 @@ pub struct Later {
     pub restart: bool,
 }
 
-pub type Files = BTreeMap<InsidePath, String>;
-
 /// What an agent left behind.
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -77,6 +77,8 @@ pub struct Expect {
     skills: Option<BTreeSet<String>>,
     /// The same for the agents that get a task.
     agents: Option<BTreeSet<String>>,
+    /// With these, the agent may change any file.
+    pub tests: Option<HiddenTests>,
     /// These must exist. All others must be as they were.
     #[serde(default)]
     files: BTreeMap<InsidePath, Check>,
@@ -104,7 +106,8 @@ impl Task {
             })?;
         }
         ensure!(
-            !task.judge(&task.with_files(Outcome::default())).is_empty(),
+            task.expect.tests.is_some()
+                || !task.judge(&task.with_files(Outcome::default())).is_empty(),
             "line {}: an agent that does nothing would pass. Add a check on what it should do",
             line("[expect")
         );
@@ -131,7 +134,7 @@ impl Task {
         }
     }
 
-    /// Everything that is wrong with `outcome`.
+    /// Everything that is wrong with `outcome`, apart from what only the hidden tests can tell.
     pub fn judge(&self, outcome: &Outcome) -> Vec<Miss> {
         let mut misses = Vec::new();
         let mut note = |cause, whys: Vec<String>| {
@@ -177,6 +180,9 @@ impl Task {
             "wrong answer",
             self.expect.answer.apply("the answer", &outcome.answer),
         );
+        if self.expect.tests.is_some() {
+            return misses;
+        }
         let all: BTreeSet<_> = self.files.keys().chain(outcome.files.keys()).collect();
         let others = all
             .into_iter()
@@ -187,25 +193,6 @@ impl Task {
             changed.map(|it| format!("{} changed", it.0)).collect(),
         );
         misses
-    }
-}
-
-/// Checked as it is parsed, so that the error has a line.
-#[derive(Clone, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
-#[serde(try_from = "String")]
-pub struct InsidePath(pub String);
-
-impl TryFrom<String> for InsidePath {
-    type Error = &'static str;
-
-    fn try_from(path: String) -> Result<Self, Self::Error> {
-        let plain = Path::new(&path)
-            .components()
-            .all(|it| matches!(it, Component::Normal(_)));
-        let inside = plain && !path.is_empty();
-        inside
-            .then_some(Self(path))
-            .ok_or("give a path inside the workspace, like docs/a.txt")
     }
 }
 
@@ -237,7 +224,8 @@ mod tests {
 
     #[test]
     fn our_tasks_fail_when_idle_and_pass_when_right() {
-        let tasks = suite("");
+        let mut tasks = suite("");
+        tasks.retain(|task| task.expect.tests.is_none());
         assert!(tasks.len() >= 70);
         for task in tasks {
             let mut right = task.with_files(task.example.clone().unwrap());
@@ -253,6 +241,30 @@ mod tests {
                 .insert(InsidePath("stray.txt".into()), String::new());
             assert_eq!(task.judge(&right)[0].0, "changed something else");
         }
+    }
+
+    #[test]
+    #[ignore = "it needs bubblewrap, Python and Node"]
+    fn hidden_tests_fail_at_the_start_and_pass_on_the_example() -> Result<()> {
+        let tasks = suite("coding");
+        assert_eq!(tasks.len(), 12);
+        for task in tasks {
+            let run_on = |changes: Outcome| {
+                let work = tempfile::tempdir()?;
+                for (path, text) in task.with_files(changes).files {
+                    repo::write(&work.path().join(path.0), text)?;
+                }
+                task.expect.tests.as_ref().unwrap().run(work.path(), true)
+            };
+            assert_ne!(run_on(Outcome::default())?, None, "{}", task.name);
+            assert_eq!(
+                run_on(task.example.clone().unwrap())?,
+                None,
+                "{}",
+                task.name
+            );
+        }
+        Ok(())
     }
 
     #[test]

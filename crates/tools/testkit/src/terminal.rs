@@ -11,6 +11,7 @@ const WHERE_IS_THE_CURSOR: &[u8] = b"\x1b[6n";
 
 /// Killed when dropped.
 pub struct Terminal {
+    level: usize,
     child: Box<dyn Child + Send + Sync>,
     master: Box<dyn MasterPty + Send>,
     keyboard: Arc<Mutex<Box<dyn Write + Send>>>,
@@ -41,6 +42,7 @@ impl Terminal {
             .iter()
             .for_each(|(name, value)| command.env(name, value));
         let terminal = Self {
+            level: scene.stage.level,
             child: pty.slave.spawn_command(command).unwrap(),
             keyboard: Arc::new(pty.master.take_writer().unwrap().into()),
             emulator: Arc::new(vt100::Parser::new(cells(ROWS), cells(COLUMNS), 0).into()),
@@ -93,7 +95,12 @@ impl Terminal {
     }
 
     /// Bracketed paste is on exactly while the program is reading keys.
+    /// `{remember}` in `ending` stands for the choice that only stages with rules offer.
     pub fn wait_for_prompt(&self, ending: &str) -> &Self {
+        let ending = &ending.replace(
+            "{remember}",
+            if self.level >= 9 { " [r]emember" } else { "" },
+        );
         self.wait(ending, |screen| {
             let (row, column) = screen.cursor_position();
             screen.bracketed_paste()

@@ -55,9 +55,15 @@ fn file_after(call: &ToolCall, result: &Part, texts: &Texts) -> Option<(String, 
         }
         Kind::Edited { path } => {
             let arguments = call.parse_arguments().ok()?;
-            let before = texts.get(&tidy(path))?;
-            let after = before.replace(arguments["old"].as_str()?, arguments["new"].as_str()?);
-            Some((tidy(path), after))
+            let edits = match arguments["edits"].as_array() {
+                Some(edits) if !edits.is_empty() => edits.clone(),
+                _ => vec![arguments],
+            };
+            let mut text = texts.get(&tidy(path))?.clone();
+            for edit in edits {
+                text = text.replace(edit["old"].as_str()?, edit["new"].as_str()?);
+            }
+            Some((tidy(path), text))
         }
         _ => None,
     }

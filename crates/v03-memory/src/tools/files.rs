@@ -11,11 +11,11 @@
 //! All of them refuse `.env`, which holds the agent's own key.
 
 use crate::tool::{Action, ToolContext};
-use anyhow::Result;
+use anyhow::{Result, bail};
 use common::{Kind, Output};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use workspace_files::Page;
+use workspace_files::{Page, Replacement};
 
 /// Read a text file. Use it to learn what a file says, and before editing it.
 #[derive(Deserialize, JsonSchema)]
@@ -64,12 +64,13 @@ pub struct ListDir {
     glob: Option<String>,
 }
 
-pub async fn list_dir(args: ListDir, context: ToolContext) -> Result<String> {
+pub async fn list_dir(args: ListDir, context: ToolContext) -> Result<Output> {
     let path = args.path.unwrap_or_default();
-    context
+    let found = context
         .workspace
         .list_dir(&path, args.depth, args.glob.as_deref())
-        .await
+        .await?;
+    Ok(Output::new(Kind::Found, found))
 }
 
 /// Search all files for a text. Use it to find which file mentions or contains something.
@@ -84,13 +85,14 @@ pub struct GrepSearch {
     context: Option<usize>,
 }
 
-pub async fn grep_search(args: GrepSearch, context: ToolContext) -> Result<String> {
+pub async fn grep_search(args: GrepSearch, context: ToolContext) -> Result<Output> {
     let path = args.path.unwrap_or_default();
     let lines_around = args.context.unwrap_or(0);
-    context
+    let found = context
         .workspace
         .grep(&args.pattern, &path, args.glob.as_deref(), lines_around)
-        .await
+        .await?;
+    Ok(Output::new(Kind::Found, found))
 }
 
 /// Write a whole file. Use it to create a file or replace all of it.
@@ -122,17 +124,48 @@ pub struct EditFile {
     /// File name, e.g. README.md
     path: String,
     /// Exact text that appears once in the file
-    old: String,
-    new: String,
+    old: Option<String>,
+    new: Option<String>,
     /// Replace it wherever it appears
     all: Option<bool>,
+    /// In place of old and new, for several changes: made in order, all or none
+    edits: Option<Vec<OneEdit>>,
 }
 
+#[derive(Deserialize, JsonSchema)]
+struct OneEdit {
+    old: String,
+    new: String,
+}
+
+impl EditFile {
+    /// The replacements that the call asks for, in whichever of the two forms it gives them.
+    fn replacements(&self) -> Result<Vec<Replacement>> {
+        let all = self.all.unwrap_or(false);
+        let replacement = |old: &str, new: &str| Replacement {
+            old: old.into(),
+            new: new.into(),
+            all,
+        };
+        let edits = self.edits.as_deref().unwrap_or_default();
+        // Some models fill in every argument, with an empty text for those that they don't need.
+        let is_blank = |text: &Option<String>| text.as_ref().is_none_or(String::is_empty);
+        match (&self.old, &self.new) {
+            (Some(old), Some(new)) if edits.is_empty() => Ok(vec![replacement(old, new)]),
+            (old, new) if !edits.is_empty() && is_blank(old) && is_blank(new) => Ok(edits
+                .iter()
+                .map(|edit| replacement(&edit.old, &edit.new))
+                .collect()),
+            _ => bail!("not run. Give either both `old` and `new`, or only `edits`."),
+        }
+    }
+}
+
+/// The result shows the lines that have changed, so the model need not read the file again.
 pub async fn edit_file(args: EditFile, context: ToolContext) -> Result<Action> {
-    let all = args.all.unwrap_or(false);
     let change = context
         .workspace
-        .prepare_edit(&args.path, &args.old, &args.new, all)
+        .prepare_edit(&args.path, args.replacements()?)
         .await?;
     Ok(Action::for_change(change, Kind::Edited { path: args.path }))
 }

@@ -43,11 +43,12 @@ impl Store {
              ORDER BY workspace = ?2 DESC LIMIT 2",
             (prefix.to_lowercase(), &self.workspace),
         )?;
+        let missing = format!("no session starts with `{prefix}`; /sessions lists them");
         match &found[..] {
             _ if prefix.is_empty() => bail!("give a session's id; /sessions lists them"),
-            [] => bail!("no session starts with `{prefix}`; /sessions lists them"),
+            [] => bail!(missing),
             [(id, place), ..] if *place != self.workspace => {
-                bail!("session {id} belongs to another workspace; start with -C {place}")
+                bail!(self.way_to(id, place).unwrap_or(missing))
             }
             [(one, _), (other, place)] if *place == self.workspace => {
                 bail!("`{prefix}` fits both {one} and {other}; give more of the id")
@@ -73,7 +74,7 @@ impl Store {
     pub fn lock(&self, id: &str) -> Result<Lock> {
         let lock = self.db.lock(id)?;
         lock.with_context(|| {
-            format!("session {id} is open in another process; leave it there first")
+            format!("session {id} is open in another process or chat; leave it there first")
         })
     }
 }

@@ -15,6 +15,9 @@ pub struct Plan {
     /// What the model has assumed where the request was not clear.
     pub assumptions: Vec<String>,
     pub steps: Vec<Step>,
+    /// The parts of the request that the model has found impossible, each with its reason.
+    #[serde(default)]
+    pub cannot_do: Vec<String>,
     /// Whether the user has accepted the plan. It becomes false when the plan is sent back for
     /// changes.
     pub accepted: bool,
@@ -39,10 +42,20 @@ impl Plan {
         self.steps.truncate(self.next);
         self.steps.extend(new.steps);
         self.assumptions = new.assumptions;
-        // Once work has begun, the goal stays the one that the user agreed to.
+        // Once work has begun, the goal stays the one that the user agreed to. So does what can't
+        // be done of it, unless the model gives a new list.
+        if self.first_message.is_none() || !new.cannot_do.is_empty() {
+            self.cannot_do = new.cannot_do;
+        }
         if self.first_message.is_none() {
             self.goal = new.goal;
         }
+    }
+
+    /// Whether all that was asked for has been done.
+    pub fn is_complete(&self) -> bool {
+        let went_well = |step: &Step| matches!(step.status, Status::Done | Status::Unchecked);
+        self.cannot_do.is_empty() && self.steps.iter().all(went_well)
     }
 
     /// Gives the current step its verdict. Unless the step is pending or has failed, the following

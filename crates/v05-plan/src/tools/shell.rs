@@ -6,10 +6,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use std::time::Duration;
 
-const DEFAULT_SECONDS: u64 = 120;
+const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(120);
 
-/// Run a shell command in the folder. Use it to build, test or use git. It gets no input, and its
-/// background jobs end with it.
+/// Run a shell command in the folder. Use it to build, test or use git. It gets no input, and what
+/// it starts ends with it.
 #[derive(Deserialize, JsonSchema)]
 pub struct RunCommand {
     pub command: String,
@@ -32,10 +32,13 @@ pub async fn run_command(args: RunCommand, context: ToolContext) -> Result<Actio
     Ok(Action::new(&preview, work))
 }
 
-/// Some models send 0 for "no preference".
 pub fn time_limit(seconds: Option<u64>) -> Duration {
-    match seconds {
-        None | Some(0) => Duration::from_secs(DEFAULT_SECONDS),
-        Some(seconds) => Duration::from_secs(seconds),
-    }
+    given_time_limit(seconds).unwrap_or(DEFAULT_TIME_LIMIT)
+}
+
+/// Some models send 0 for "no preference".
+pub fn given_time_limit(seconds: Option<u64>) -> Option<Duration> {
+    seconds
+        .filter(|seconds| *seconds > 0)
+        .map(Duration::from_secs)
 }

@@ -7,6 +7,7 @@
 use super::coded_answer::CodedAnswer;
 use super::shared::{Shared, log};
 use super::slots::Permits;
+use crate::background::BackgroundCommands;
 use crate::commands::{MODEL_COMMANDS, QUICK_COMMANDS};
 use crate::store::inbox::InboxItem;
 use crate::store::jobs::Job;
@@ -59,6 +60,8 @@ pub struct Queue {
     /// The latest reply, which has not been sent yet. If it is the turn's last, `finish` stores it
     /// in the same transaction that marks the turn's items as finished.
     pub held_reply: RefCell<String>,
+    /// The background commands of the conversation, if it is open.
+    pub background: RefCell<BackgroundCommands>,
 }
 
 /// A question that has been sent to the chat, and has not been answered yet.
@@ -90,6 +93,7 @@ impl Queue {
             slot: RefCell::default(),
             question: RefCell::default(),
             held_reply: RefCell::default(),
+            background: RefCell::default(),
         }
     }
 

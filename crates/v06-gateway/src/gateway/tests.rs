@@ -13,6 +13,7 @@ use crate::permissions::tests::{action, tool};
 use crate::permissions::{Decision, decide};
 use crate::store::Store;
 use crate::tool::Risk;
+use crate::tools::schedule::has_only_known_hosts;
 use anyhow::{Context, Result};
 use channels::{Channels, Chat, Incoming, Settings};
 use proptest::prelude::*;
@@ -72,9 +73,12 @@ async fn a_tool_that_is_added_goes_to_no_guest_and_no_job() -> Result<()> {
 fn a_jobs_prompt_cannot_hide_a_new_host() {
     let addresses = Grants::of_owner().addresses;
     addresses.add_host("named.test");
-    assert!(addresses.knows_all_in("Read https://named.test/news, and main.rs"));
+    assert!(has_only_known_hosts(
+        "Read https://named.test/news, and main.rs",
+        &addresses
+    ));
     for prompt in ["See new.com", "https://,@new.test/?q=1", "https://é.test/"] {
-        assert!(!addresses.knows_all_in(prompt), "{prompt}");
+        assert!(!has_only_known_hosts(prompt, &addresses), "{prompt}");
     }
 }
 

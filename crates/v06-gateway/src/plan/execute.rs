@@ -32,12 +32,19 @@ const INTERRUPTED: &str = "An earlier attempt was interrupted, and may have part
 /// The most that is kept of a check's output. The output goes into requests that compaction must
 /// keep whole, so it has to be short.
 const MAX_OUTPUT_BYTES: usize = 2000;
+/// How long a check may run, unless the user has given a time limit.
+const CHECK_SECONDS: usize = 600;
 
 /// Does the next step of the plan, and records how it went.
 pub async fn step(state: &mut State) -> Result<Next> {
     let plan = state.current_plan()?.clone();
     if plan.next >= plan.steps.len() {
-        return Ok(Next::Reflect);
+        // A reflection looks for what has fallen between the steps, so one step needs none.
+        return Ok(if plan.steps.len() > 1 {
+            Next::Reflect
+        } else {
+            Next::Conclude
+        });
     }
     // This verdict is stored before the work starts, so that it remains after a crash or Ctrl-C.
     state
@@ -124,7 +131,8 @@ async fn attempt(title: &str, briefing: &str, state: &mut State) -> Result<Optio
 /// Runs a step's check, and returns `claim` if the check passes. The model wrote the command, so it
 /// goes through the same permission checks as any other call.
 async fn check(command: &str, claim: Verdict, state: &mut State) -> Result<Verdict, Stop> {
-    let arguments = json!({"command": command, "timeout": state.limits.seconds()});
+    let seconds = state.limits.max_seconds.unwrap_or(CHECK_SECONDS);
+    let arguments = json!({"command": command, "timeout": seconds});
     let call = ToolCall::new("check", "run_command", &arguments.to_string());
     state.grants.phase = Phase::Check;
     let mut turn = Turn::new(state);
@@ -133,7 +141,14 @@ async fn check(command: &str, claim: Verdict, state: &mut State) -> Result<Verdi
     turn.check_running()?;
     Ok(match outcome {
         Outcome::Done(_) => claim,
-        Outcome::NotRun(_) => Verdict::new(Status::Unchecked, claim.note),
+        Outcome::NotRun(why) => {
+            // The reason is worded for the model, and may end in a list of its tools.
+            let why = why.split(" Your tools:").next().unwrap_or_default();
+            Verdict::new(
+                Status::Unchecked,
+                format!("Its check was {why} {}", claim.note),
+            )
+        }
         Outcome::Failed(why) => {
             let why = clip(why.trim(), MAX_OUTPUT_BYTES);
             Verdict::new(Status::Failed, format!("Its check: {why}"))
@@ -175,7 +190,7 @@ pub async fn reflect(state: &mut State) -> Result<Next> {
     let briefing = format!("{}\n{REFLECT}", state.current_plan()?.describe());
     let mut turn = Turn::new(state);
     let mut remark = "";
-    let mut ending = Ending::Done;
+    let mut stopped = None;
     match work("Reflect.", &briefing, Phase::Accepted, state, &mut turn).await {
         Ok(answer) => {
             state.show(Event::Answered(&answer));
@@ -186,12 +201,22 @@ pub async fn reflect(state: &mut State) -> Result<Next> {
         Err(Stop::Interrupted) => return Ok(pause(state)),
         Err(stop) => {
             remark = "The reflection did not finish.";
-            ending = stop.ending();
+            stopped = Some(stop.ending());
         }
     }
+    let ending = conclude(remark, state).await?;
+    Ok(Next::Leave(stopped.unwrap_or(ending)))
+}
+
+/// Ends the plan with a summary. It counts as done only if nothing that was asked for is missing.
+pub async fn conclude(remark: &str, state: &mut State) -> Result<Ending> {
     report::summarise(remark, state).await?;
-    state.plan = None;
-    Ok(Next::Leave(ending))
+    let is_complete = state.plan.take().is_some_and(|plan| plan.is_complete());
+    Ok(if is_complete {
+        Ending::Done
+    } else {
+        Ending::Unfinished
+    })
 }
 
 /// Runs one turn of an accepted plan with the permissions of `phase`, and adds the turn's tokens to

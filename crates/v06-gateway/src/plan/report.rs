@@ -32,13 +32,26 @@ impl Plan {
         format!("Step {} of {}", self.next + 1, self.steps.len())
     }
 
-    /// Returns the lines that come before the steps: the goal and the assumptions.
+    /// Returns the lines that come before the steps: the goal, the assumptions, and what can't be
+    /// done.
     fn preface(&self) -> String {
         let assumptions = self
             .assumptions
             .iter()
             .map(|it| format!("Assuming: {}\n", one_line(it, 1000)));
-        format!("Goal: {}\n{}", self.goal, assumptions.collect::<String>())
+        let assumptions: String = assumptions.collect();
+        format!(
+            "Goal: {}\n{assumptions}{}",
+            self.goal,
+            self.describe_what_is_left_out()
+        )
+    }
+
+    fn describe_what_is_left_out(&self) -> String {
+        self.cannot_do
+            .iter()
+            .map(|part| format!("Can't be done: {part}\n"))
+            .collect()
     }
 
     /// Describes the step at position `at`, which counts from 0.
@@ -67,11 +80,14 @@ impl Plan {
 /// Shows how the plan has ended, step by step. `remark` may be empty.
 pub async fn summarise(remark: &str, state: &mut State) -> Result<()> {
     let plan = state.current_plan()?.clone();
-    let went_well = |step: &Step| matches!(step.status, Status::Done | Status::Unchecked);
     let result = if plan.next < plan.steps.len() {
         "Plan failed"
-    } else if plan.steps.iter().all(went_well) {
+    } else if plan.is_complete() {
         "Plan done"
+    } else if plan.steps.is_empty() {
+        "No plan is possible"
+    } else if !plan.cannot_do.is_empty() {
+        "Plan finished, but a part of the request is not done"
     } else {
         "Plan finished, but not every step succeeded"
     };
@@ -89,15 +105,15 @@ pub async fn summarise(remark: &str, state: &mut State) -> Result<()> {
         let note = if note.is_empty() {
             String::new()
         } else {
-            format!(" ({})", one_line(note, 120))
+            format!(" ({})", one_line(note, 300))
         };
         summary += &format!("{number}. {status}: {title}{note}\n");
     }
-    let work = state
-        .history
-        .work_since(plan.first_message.unwrap_or(0))
-        .await?;
-    let files = files_changed(&work);
+    summary += &plan.describe_what_is_left_out();
+    let mut files = Vec::new();
+    if let Some(first) = plan.first_message {
+        files = files_changed(&state.history.work_since(first).await?);
+    }
     let files = if files.is_empty() {
         "none".into()
     } else {

@@ -40,8 +40,14 @@ pub async fn explore(mut request: Message, state: &mut State) -> Result<Next> {
     };
     finish_part(&result, state, &mut turn).await?;
     adopt(new, state);
-    state.current_plan()?.tokens += turn.budget().usage.total();
-    Ok(Next::Review)
+    let plan = state.current_plan()?;
+    plan.tokens += turn.budget().usage.total();
+    // If nothing is left that can be done, there is nothing to accept.
+    Ok(if plan.next < plan.steps.len() {
+        Next::Review
+    } else {
+        Next::Conclude
+    })
 }
 
 /// Makes `new` the session's plan. If the session has a plan that is not accepted, `new` is a
@@ -109,7 +115,7 @@ fn question_about(plan: &Plan) -> Question {
     } else if plan.next < plan.steps.len() {
         format!("Go on from step {}?", plan.next + 1)
     } else {
-        "Go on with the reflection?".to_owned()
+        "Finish the plan?".to_owned()
     };
     Question::new(&text, &[Choice::Accept, Choice::Modify, Choice::Cancel])
 }

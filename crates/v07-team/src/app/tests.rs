@@ -199,10 +199,7 @@ async fn one_conversation_works_on_while_another_waits_for_an_approval() -> Resu
         let steps = json!([{"title": "Write", "detail": "Write b2."}]);
         scene.script([call("submit_plan", json!({"goal": "Tidy", "steps": steps}))]);
         scene.script([calls([write("b2")])]);
-        scene.script([
-            call("finish_step", json!({"status": "done", "note": ""})),
-            say("Fine."),
-        ]);
+        scene.script([call("finish_step", json!({"status": "done", "note": ""}))]);
         assert_eq!(bo.send(&mut bos, "/plan tidy").await?.ending, Ending::Done);
         assert_eq!(
             (scene.read("b2"), scene.read("a1")),
@@ -241,7 +238,7 @@ async fn one_conversation_works_on_while_another_waits_for_an_approval() -> Resu
     ];
     assert_eq!(
         heard,
-        [&chat[..], &["Run this plan?", "Fine.", "Plan done: Tidy"]].concat()
+        [&chat[..], &["Run this plan?", "Plan done: Tidy"]].concat()
     );
 
     let sent = provider.sent();

@@ -69,7 +69,9 @@ impl Conversation {
         state
             .history
             .push(Message::assistant(report.text(), Vec::new()));
-        state.show(Event::Info(&report.facts));
+        if !report.facts.is_empty() {
+            state.show(Event::Info(&report.facts));
+        }
         if let Some(words) = report.words() {
             state.show(Event::Summary(&words));
         }

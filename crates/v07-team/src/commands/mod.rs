@@ -56,7 +56,10 @@ pub const COMMANDS: &[(&str, &str)] = &[
     ("/agent", "NAME TASK: give a task to one"),
     ("/jobs", "list the scheduled jobs"),
     ("/cancel", "ID: delete one"),
-    ("/stop", "end the work that is under way"),
+    (
+        "/stop",
+        "end the turn that is under way, or else the background commands",
+    ),
     ("/stream", "on|off: show replies as they arrive"),
     (
         "/think",
@@ -119,7 +122,7 @@ impl Conversation {
             ("/jobs", "") => self.list_jobs().await,
             ("/cancel", id) => self.cancel_job(id).await,
             // During a turn, the frontend acts on it without asking us.
-            ("/stop", "") => Ok(Response::text("Nothing is running.")),
+            ("/stop", "") => Ok(Response::text(self.state.background.stop_all())),
             ("/stream", switch) => self.switch_streaming(switch),
             ("/think", switch) => self.switch_thinking(switch),
             ("/exit" | "/quit", "") => Ok(Response::leave()),
@@ -169,6 +172,9 @@ impl Conversation {
             ("messages", state.history.len().to_string()),
             ("session", state.history.id.clone()),
         ]);
+        for command in state.background.running() {
+            status.rows.push(command.row());
+        }
         if state.grants.person != Person::Owner {
             return status; // the settings name the owner's files and servers
         }

@@ -58,6 +58,7 @@ async fn wait_unless_stopped(
     let idle_slot = conversation.as_ref().and_then(|_| idle.try_acquire().ok());
     if idle_slot.is_none() {
         *conversation = None;
+        queue.background.take();
     }
     queue
         .cancellation()
@@ -77,7 +78,12 @@ pub async fn wait_for_item(queue: &Queue) -> bool {
         }
         tokio::select! {
             () = queue.arrived.notified() => {}
-            () = sleep(IDLE) => break,
+            () = sleep(IDLE) => {
+                // To close the conversation would end its background commands.
+                if queue.background.borrow().running().is_empty() {
+                    break;
+                }
+            }
             () = queue.dismissed.notified() => break,
             () = queue.shared.ending.cancelled() => break,
         }

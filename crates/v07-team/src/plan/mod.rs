@@ -1,5 +1,6 @@
 //! A plan separates deciding what to do from doing it. It uses the same loop as any other turn: it
-//! calls `agent::run` to explore, once for each step, and once more to reflect.
+//! calls `agent::run` to explore, once for each step, and after several steps once more to
+//! reflect.
 //!
 //! * This file and `next`: the order in which things happen.
 //! * `tools`: the two calls with which the model submits a plan and ends a step.
@@ -32,6 +33,7 @@ pub async fn drive(mut next: Next, state: &mut State) -> Result<Ending> {
             Next::Step => execute::step(state).await,
             Next::Recover => execute::recover(state).await,
             Next::Reflect => execute::reflect(state).await,
+            Next::Conclude => execute::conclude("", state).await.map(Next::Leave),
             Next::Leave(ending) => return Ok(ending),
         };
         // The permissions of an accepted plan must end with the work. So the phase is reset before

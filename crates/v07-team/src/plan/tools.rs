@@ -11,6 +11,7 @@ use serde::Deserialize;
 use text::{clip, one_line};
 
 const MAX_STEPS: usize = 10;
+const NOTHING: [&str; 5] = ["", "none", "nothing", "n/a", "无"];
 /// The most that is kept of the note with which the model ends a step.
 const MAX_NOTE_BYTES: usize = 1000;
 
@@ -36,6 +37,8 @@ pub struct SubmitPlan {
     assumptions: Option<Vec<String>>,
     /// Up to 10, each with a title and a detail
     steps: Vec<NewStep>,
+    /// Omit unless a part of the request can't be done. Name each such part, and why
+    cannot_do: Option<Vec<String>>,
 }
 
 /// Checks the submitted plan, and ends the turn with it. An error tells the model what to correct.
@@ -44,13 +47,21 @@ pub async fn submit_plan(args: SubmitPlan, _context: ToolContext) -> Result<Acti
         !args.goal.trim().is_empty(),
         "the goal is empty. State it, and submit again."
     );
+    let mut cannot_do = Vec::new();
+    for part in args.cannot_do.unwrap_or_default() {
+        cannot_do.push(one_line(&part, 1000));
+    }
+    // Some models write "None" where they mean an empty list.
+    cannot_do.retain(|part| !NOTHING.contains(&part.to_lowercase().trim_end_matches(['.', '。'])));
+    let is_empty = args.steps.is_empty() && cannot_do.is_empty();
     ensure!(
-        (1..=MAX_STEPS).contains(&args.steps.len()),
+        !is_empty && args.steps.len() <= MAX_STEPS,
         "give 1 to {MAX_STEPS} steps, and submit again."
     );
     let mut plan = Plan {
         goal: one_line(&args.goal, 1000),
         assumptions: args.assumptions.unwrap_or_default(),
+        cannot_do,
         ..Plan::default()
     };
     for (position, step) in args.steps.into_iter().enumerate() {

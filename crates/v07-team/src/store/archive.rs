@@ -1,6 +1,6 @@
 //! Finds stored sessions by age or by id, and reads their messages.
 
-use super::{Person, Store};
+use super::Store;
 use anyhow::{Context, Result, bail};
 use common::Message;
 use database::{Lock, sort_into_parts};
@@ -40,19 +40,15 @@ impl Store {
         // This workspace's sessions come first, and two rows are enough to see if several match.
         let found: Vec<(String, String)> = self.db.rows(
             "SELECT id, workspace FROM sessions WHERE id BETWEEN ?1 AND ?1 || '~'
-             AND (workspace = ?2 OR ?3) -- a guest must not even hear of another's
              ORDER BY workspace = ?2 DESC LIMIT 2",
-            (
-                prefix.to_lowercase(),
-                &self.workspace,
-                self.person == Person::Owner,
-            ),
+            (prefix.to_lowercase(), &self.workspace),
         )?;
+        let missing = format!("no session starts with `{prefix}`; /sessions lists them");
         match &found[..] {
             _ if prefix.is_empty() => bail!("give a session's id; /sessions lists them"),
-            [] => bail!("no session starts with `{prefix}`; /sessions lists them"),
+            [] => bail!(missing),
             [(id, place), ..] if *place != self.workspace => {
-                bail!("session {id} belongs to another workspace; start with -C {place}")
+                bail!(self.way_to(id, place).unwrap_or(missing))
             }
             [(one, _), (other, place)] if *place == self.workspace => {
                 bail!("`{prefix}` fits both {one} and {other}; give more of the id")

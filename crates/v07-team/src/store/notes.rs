@@ -21,7 +21,7 @@ const RECALLED: std::ops::RangeInclusive<usize> = 3..=5;
 const NO_MATCH: &str = "No note has those words. The newest are:";
 /// Follows the profile notes, to tell the model how to correct one.
 const TO_CORRECT: &str =
-    "If the user's message changes one of these, call memory_save with its number as `replaces`.";
+    "If the user's message changes one of these, save a note that `replaces` its number.";
 
 /// A note that is not stored yet.
 #[derive(Clone)]
@@ -29,7 +29,7 @@ pub struct NewNote {
     pub text: String,
     /// Whether the note is about the user. Otherwise it is about the project.
     pub is_profile: bool,
-    /// Why the model thinks that the note will stay true.
+    /// Why the note holds. It may be empty.
     pub reason: String,
     /// The id of the session in which the note was written.
     pub session: String,
@@ -39,14 +39,10 @@ pub struct NewNote {
 
 impl Store {
     /// Returns the preview that shows the user exactly what would be saved. Fails if the note is
-    /// empty, has no reason, is too long, or repeats a stored note.
+    /// empty, is too long, or repeats a stored note.
     pub fn preview_note(&self, new: &NewNote) -> Result<String> {
         let NewNote { text, reason, .. } = new;
         ensure!(!gist(text).is_empty(), "not saved: `text` is empty.");
-        ensure!(
-            !reason.is_empty(),
-            "not saved: give the `reason` why this will stay true."
-        );
         ensure!(
             [text, reason]
                 .iter()
@@ -74,14 +70,17 @@ impl Store {
         let old = new.replaces.map(|id| self.note(id)).transpose()?;
         let old = old.map_or(String::new(), |old| format!("- {old}\n"));
         let scope = if new.is_profile { "profile" } else { "project" };
-        Ok(format!("{scope} note, because: {reason}\n{old}+ {text}"))
+        let because = if reason.is_empty() { "" } else { ", because: " };
+        Ok(format!("{scope} note{because}{reason}\n{old}+ {text}"))
     }
 
-    /// Stores the note, deletes any note that it replaces, and returns the new note's id.
-    pub fn save_note(&self, new: &NewNote) -> Result<i64> {
+    /// Stores the note, and deletes any note that it replaces. Returns the new note's id, and the
+    /// text of the old one.
+    pub fn save_note(&self, new: &NewNote) -> Result<(i64, Option<String>)> {
         self.db.transaction(|| {
             // Check again, because another process may have changed the notes since the preview.
             self.preview_note(new)?;
+            let replaced = new.replaces.map(|id| self.note(id)).transpose()?;
             // Delete the replaced note, and any project note with the same gist. So a project note
             // that is saved again as a profile note moves to the profile.
             let sql = "DELETE FROM notes WHERE id = ? OR workspace = ? AND gist = ?";
@@ -99,7 +98,7 @@ impl Store {
             )?;
             let sql = "INSERT INTO note_index (rowid, text) VALUES (?, ?)";
             self.db.execute(sql, (id, search::indexed(&new.text)))?;
-            Ok(id)
+            Ok((id, replaced))
         })
     }
 
@@ -143,7 +142,7 @@ impl Store {
         let all = self.newest_notes(&self.profile_key(), 200)?;
         let shown = within_share(&all);
         let more = if shown.len() < all.len() {
-            "\nmemory_search finds older notes."
+            "\nThere are older notes too."
         } else {
             ""
         };

@@ -12,9 +12,10 @@
 //! job.
 
 mod calc;
+pub mod check_command;
 mod files;
 mod research;
-mod schedule;
+pub mod schedule;
 pub mod send;
 pub mod shell;
 pub mod time;

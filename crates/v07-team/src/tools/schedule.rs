@@ -2,12 +2,14 @@
 //! a write.
 
 use super::time::local_zone;
+use crate::addresses::Addresses;
 use crate::store::jobs::Job;
 use crate::tool::{Action, ToolContext};
 use anyhow::{Result, ensure};
 use scheduling::next_run;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use web_client::{Web, addresses_in};
 
 /// How many jobs the owner may have, and how many each other chat may have.
 const MAX_JOBS: usize = 20;
@@ -68,7 +70,7 @@ pub async fn schedule_task(args: ScheduleTask, context: ToolContext) -> Result<A
     // When the job runs, the hosts in its prompt count as named by the user. So a person must
     // approve a new host. If `--yes` were enough, a web page could tell the model to schedule a job
     // that sends your files to that page's host.
-    let names_a_new_host = !context.grants.addresses.knows_all_in(&job.prompt);
+    let names_a_new_host = !has_only_known_hosts(&job.prompt, &context.grants.addresses);
 
     let work = async move {
         let id = store.run(move |store| store.add_job(&job)).await?;
@@ -77,4 +79,13 @@ pub async fn schedule_task(args: ScheduleTask, context: ToolContext) -> Result<A
     let mut action = Action::new(&preview, work);
     action.needs_a_person = names_a_new_host;
     Ok(action)
+}
+
+/// Whether `text` would add nothing to the record of `addresses`, if it were the user's words.
+pub fn has_only_known_hosts(text: &str, addresses: &Addresses) -> bool {
+    let mut hosts = Web::hosts_in(text);
+    for address in addresses_in(text) {
+        hosts.extend(Web::host_of(&address));
+    }
+    hosts.iter().all(|host| addresses.has_host(host))
 }

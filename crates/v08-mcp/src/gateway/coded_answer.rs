@@ -1,10 +1,8 @@
 //! An answer that comes as a message, such as `yes K7M3`. The code says which question it is for.
 
-use repl::ask::means_in_words;
+use repl::ask::choice_in_words;
 use text::narrow;
 
-/// Every word that can answer a question in a chat.
-const CHOICES: [&str; 7] = ["yes", "always", "no", "retry", "skip", "replan", "stop"];
 /// The letters of a code. `LETTERS` and `DIGITS` leave out characters that are easy to confuse,
 /// such as O and 0.
 const LETTERS: &str = "ACDEFGHJKMNPQRTUVWXY";
@@ -16,7 +14,7 @@ const SHAPE: [&str; 4] = [LETTERS, DIGITS, LETTERS, DIGITS];
 /// The parts of a message such as `no K7M3 use another name`.
 #[derive(Debug, PartialEq)]
 pub struct CodedAnswer {
-    /// One of `yes`, `always`, `no`, `retry`, `skip`, `replan` and `stop`.
+    /// The word for a choice, such as `yes`, `always` or `no`.
     pub choice: &'static str,
     /// The question's code, in capital letters.
     pub code: String,
@@ -58,9 +56,7 @@ impl CodedAnswer {
         // The text before the code must be a choice, and the text after the code is the reason.
         let word = String::from_iter(&plain[..start]).to_lowercase();
         let word = word.trim_start_matches('/').trim_end_matches(is_filler);
-        let choice = CHOICES
-            .into_iter()
-            .find(|choice| means_in_words(word, choice))?;
+        let choice = choice_in_words(word)?;
         let reason = String::from_iter(&typed[end..])
             .trim_start_matches(is_filler)
             .to_owned();

@@ -1,8 +1,11 @@
 //! *Compaction* shortens the view, which is the list of messages that the model sees. When the view
-//! no longer fits the window, the model summarises its middle, and the summary replaces that part.
+//! no longer fits the window, old results are dropped. If that gains too little, the model
+//! summarises the middle of the view, and the summary replaces that part.
 
 use super::cut::{Cut, cut, shrink, tokens};
+use super::old_results::without_old_results;
 use super::recall::recall_files;
+use super::users_words;
 use crate::context_window;
 use crate::ending::Stop;
 use crate::frontend::Event;
@@ -15,13 +18,13 @@ use common::{Error, Kind, Message, Request, Role, ToolSpec};
 /// The system prompt of the request for a summary.
 const INSTRUCTIONS: &str = include_str!("summary.md");
 /// The first line of every summary.
-const HEADING: &str = "[Summary of earlier messages; session_search finds the originals]\n";
+const HEADING: &str = "[Summary of earlier messages]\n";
 /// How many times a request is shortened and sent again when the provider says it is too long.
 pub const MAX_OVERFLOW_RETRIES: usize = 4;
 /// The fewest tokens that the summary and the kept messages get. If the user's request is very
 /// long, these tokens come out of the room for the reply.
 const MIN_ROOM: usize = 200;
-const MAX_SUMMARY_TOKENS: usize = 2000;
+const MAX_SUMMARY_TOKENS: usize = 4000;
 
 /// Returns the size of the next request, in tokens.
 pub fn size(tools: &[ToolSpec], state: &State) -> usize {
@@ -57,6 +60,9 @@ pub async fn make_room(tools: &[ToolSpec], state: &mut State, turn: &mut Turn) -
     if size(tools, state) < limit {
         return Ok(());
     }
+    if drop_old_results(limit, tools, state, turn).await? {
+        return Ok(());
+    }
     compact(limit, tools, state, turn).await?;
     let size = size(tools, state);
     if size > window {
@@ -65,6 +71,47 @@ pub async fn make_room(tools: &[ToolSpec], state: &mut State, turn: &mut Turn) -
              --context-window if the model allows, send less, or offer fewer --tools"
         )));
     }
+    Ok(())
+}
+
+/// Drops old results if that frees at least a third of `limit`, and returns whether it did.
+///
+/// Any change to the view makes the provider's cache useless from that point on. To drop one result
+/// in each step would pay that price every time, so we drop many at once, and seldom.
+async fn drop_old_results(
+    limit: usize,
+    tools: &[ToolSpec],
+    state: &mut State,
+    turn: &mut Turn,
+) -> Result<bool, Stop> {
+    let shorter = without_old_results(&state.history, limit / 5);
+    let before = size(tools, state);
+    let after = state.last_request.measure(Request {
+        messages: &shorter,
+        tools,
+    });
+    if after > limit * 2 / 3 {
+        return Ok(false);
+    }
+    change_view(shorter, state, turn).await?;
+    state.show(Event::Notice(&format!(
+        "Dropped old results, from {before} to {after} tokens."
+    )));
+    Ok(true)
+}
+
+async fn change_view(
+    shorter: Vec<Message>,
+    state: &mut State,
+    turn: &mut Turn,
+) -> Result<(), Stop> {
+    state.history.replace_view(shorter).await?;
+    // The server's last count was for the old view, so it can't correct our estimates any more.
+    state.last_request = Default::default();
+    // The model no longer sees the removed files and results, so asking for one of them again must
+    // not count as a repetition.
+    recall_files(&state.history, &state.workspace);
+    turn.progress.seen.clear();
     Ok(())
 }
 
@@ -94,28 +141,28 @@ pub async fn compact(
     }
     let room = limit.saturating_sub(needed).max(MIN_ROOM);
 
-    // Half of the room is for the kept messages, and a quarter is for the summary. The last quarter
-    // stays free, or the next step would have to compact again.
-    let Cut { head, middle, tail } = cut(rest, request.as_ref(), room / 2);
+    // Half of the room is for the kept messages and the user's words, and a quarter is for the
+    // summary. The last quarter stays free, or the next step would have to compact again.
+    let for_words = users_words::size(rest, request.as_ref()).min(room / 4);
+    let Cut { head, middle, tail } = cut(rest, request.as_ref(), room / 2 - for_words);
     let summary = match &middle[..] {
         [] => None,
         // If the middle is only an earlier summary, there is nothing new to summarise.
         [only] if only.has(&Kind::Summary) => Some(only.clone()),
-        _ => Some(summarise(&middle, limit, room / 4, state, turn).await?),
+        _ => {
+            let mut summary = summarise(&middle, limit, room / 4, state, turn).await?;
+            summary
+                .parts
+                .extend(users_words::gather(&middle, for_words));
+            Some(summary)
+        }
     };
     let shorter = [fixed, &head, summary.as_slice(), &tail].concat();
     if shorter[fixed.len()..] == *rest {
         return Ok(false);
     }
 
-    state.history.replace_view(shorter).await?;
-    // The server's last count was for the old view, so it can't correct our estimates any more.
-    state.last_request = Default::default();
-    // The model no longer sees the removed files and results, so asking for one of them again must
-    // not count as a repetition.
-    recall_files(&state.history, &state.workspace);
-    turn.progress.seen.clear();
-
+    change_view(shorter, state, turn).await?;
     let summary = summary
         .as_ref()
         .map(|it| it.main_text().trim_start_matches(HEADING));

@@ -11,17 +11,18 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use text::one_line;
 
-/// Save a note for later conversations. Use it only for a lasting fact or preference.
+/// Save a note for later conversations, or you will forget. Use it before you answer whenever the
+/// user tells you a lasting fact or preference, says what to do from now on, or corrects a note.
 #[derive(Deserialize, JsonSchema)]
 pub struct MemorySave {
     /// A full sentence that is clear on its own
     text: String,
     /// profile: about the user, or how they like things done; project: about this folder
     scope: Scope,
-    /// Why it will stay true
-    reason: String,
     /// Number of the note that this corrects, if any
     replaces: Option<i64>,
+    /// Omit, unless the user gave one
+    reason: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema, PartialEq)]
@@ -38,7 +39,7 @@ pub async fn memory_save(args: MemorySave, context: ToolContext) -> Result<Actio
     let note = NewNote {
         text: one_line(&args.text, usize::MAX),
         is_profile: args.scope == Scope::Profile,
-        reason: one_line(&args.reason, usize::MAX),
+        reason: one_line(&args.reason.unwrap_or_default(), usize::MAX),
         session: context.session.id,
         replaces: args.replaces.filter(|id| *id != 0), // some models send 0 for "none"
     };
@@ -48,8 +49,11 @@ pub async fn memory_save(args: MemorySave, context: ToolContext) -> Result<Actio
         .run(move |store| store.preview_note(&previewed))
         .await?;
     let work = async move {
-        let id = store.run(move |store| store.save_note(&note)).await?;
-        Ok(format!("Saved as note {id}."))
+        let (id, replaced) = store.run(move |store| store.save_note(&note)).await?;
+        Ok(match replaced {
+            Some(old) => format!("Saved as note {id}, in place of: {old}"),
+            None => format!("Saved as note {id}."),
+        })
     };
     Ok(Action::new(&preview, work))
 }

@@ -15,6 +15,8 @@ pub enum Next {
     Recover,
     /// Let the model review the finished work.
     Reflect,
+    /// Tell the user how the plan has gone, and forget it.
+    Conclude,
     /// Stop working on the plan, and return this ending to the caller.
     Leave(Ending),
 }

@@ -124,6 +124,16 @@ impl Store {
             .await
     }
 
+    /// Tells the user how to reach a session of another `workspace`, if they may hear of it.
+    fn way_to(&self, session: &str, workspace: &str) -> Option<String> {
+        if self.person != Person::Owner {
+            return None; // a guest must not even learn that it exists
+        }
+        Some(format!(
+            "session {session} belongs to another workspace; start with -C {workspace}"
+        ))
+    }
+
     /// What the database has in place of a workspace, for what belongs to a person wherever they
     /// work.
     fn profile_key(&self) -> String {

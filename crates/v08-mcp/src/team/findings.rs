@@ -57,7 +57,7 @@ async fn ask_for_a_summary(state: &mut State, turn: &mut Turn) -> Option<String>
     // This turn has no parent, so it can use the part of the limits that is reserved for the
     // parent.
     let mut last = Turn::new(state);
-    last.limits.max_steps = 1;
+    last.limits.max_steps = Some(1);
     last.clock = turn.clock.clone();
     // `take` leaves an empty registry in its place, so the model is offered no tools.
     let tools = std::mem::take(&mut state.registry);

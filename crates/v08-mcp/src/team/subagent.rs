@@ -59,7 +59,7 @@ impl Team {
         let prompt = self.prompt(definition, &state, &parent.session);
         state.history = parent.session.start_subagent(number, prompt).await?;
         if let Some(steps) = definition.max_steps {
-            state.limits.max_steps = state.limits.max_steps.min(steps.get());
+            state.limits.max_steps = Some(state.limits.steps().min(steps.get()));
         }
 
         // The user may have changed the parent's model or switches since the program started.

@@ -7,6 +7,7 @@ mod compact;
 mod jobs;
 mod mcp;
 mod notes;
+mod permissions;
 mod plan;
 mod sessions;
 mod skills;
@@ -36,6 +37,10 @@ pub const COMMANDS: &[(&str, &str)] = &[
     ("/diff", "show what the last turn changed in the files"),
     ("/undo", "take that back"),
     ("/redo", "bring back what the last /undo took"),
+    (
+        "/permissions",
+        "[remove N]: list the rules that allow, ask and deny, or remove one",
+    ),
     ("/clear", "start a new conversation"),
     ("/new", "the same; the old one stays stored"),
     ("/sessions", "list this workspace's conversations"),
@@ -65,7 +70,10 @@ pub const COMMANDS: &[(&str, &str)] = &[
     ),
     ("/jobs", "list the scheduled jobs"),
     ("/cancel", "ID: delete one"),
-    ("/stop", "end the work that is under way"),
+    (
+        "/stop",
+        "end the turn that is under way, or else the background commands",
+    ),
     ("/stream", "on|off: show replies as they arrive"),
     (
         "/think",
@@ -115,6 +123,7 @@ impl Conversation {
             ("/diff", "") => self.show_diff().await,
             ("/undo", "") => self.undo().await,
             ("/redo", "") => self.redo().await,
+            ("/permissions", words) => self.permissions(words).await,
             ("/clear" | "/new", "") => self.start_anew().await,
             ("/sessions", which) => self.list_sessions(which).await,
             ("/resume", id) => self.resume_with_plan(id).await,
@@ -132,7 +141,7 @@ impl Conversation {
             ("/jobs", "") => self.list_jobs().await,
             ("/cancel", id) => self.cancel_job(id).await,
             // During a turn, the frontend acts on it without asking us.
-            ("/stop", "") => Ok(Response::text("Nothing is running.")),
+            ("/stop", "") => Ok(Response::text(self.state.background.stop_all())),
             ("/stream", switch) => self.switch_streaming(switch),
             ("/think", switch) => self.switch_thinking(switch),
             ("/exit" | "/quit", "") => Ok(Response::leave()),
@@ -182,6 +191,9 @@ impl Conversation {
             ("messages", state.history.len().to_string()),
             ("session", state.history.id.clone()),
         ]);
+        for command in state.background.running() {
+            status.rows.push(command.row());
+        }
         if state.grants.person != Person::Owner {
             return status; // the settings name the owner's files and servers
         }

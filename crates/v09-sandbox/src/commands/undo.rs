@@ -46,6 +46,7 @@ impl Conversation {
     pub async fn undo(&mut self) -> Result<Response> {
         // Fail before asking the user if another turn is working in this workspace.
         self.state.journal().check_alone(&self.state.workspace)?;
+        self.state.journal().catch_up(&self.state.workspace).await?;
         let checkpoint = self.next_checkpoint(Direction::Undo).await?;
         self.save_overwritten_versions(checkpoint.as_ref()).await;
         let checkpoint =
@@ -113,7 +114,8 @@ impl Conversation {
     }
 
     /// The user may save a file while a command runs, and a later call may overwrite it. This
-    /// copies such versions to a folder, and says where.
+    /// copies such versions to a folder, with those that a background command may have replaced, and
+    /// says where.
     async fn save_overwritten_versions(&self, next: Option<&Checkpoint>) {
         let text = match self
             .state
@@ -125,7 +127,9 @@ impl Conversation {
             Ok(Some(folder)) => format!("are in {}", folder.display()),
             Err(error) => format!("can't be copied out: {error:#}"),
         };
-        let text = format!("The versions of files that came and went within the turn {text}.");
+        let text = format!(
+            "The versions of files that came and went within the turn, or beside a background command, {text}."
+        );
         self.state.show(Event::Info(&text));
     }
 

@@ -43,6 +43,9 @@ pub async fn answer(
         Some(conversation) => conversation,
         None => conversation.insert(open(app, queue, item).await?),
     };
+    queue
+        .background
+        .replace(conversation.state.background.clone());
     if item.was_started {
         return report_interruption(item, conversation).await;
     }

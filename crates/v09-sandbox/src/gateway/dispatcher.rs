@@ -175,7 +175,7 @@ impl Dispatcher {
             dropped += queue.stop()?;
         }
         Ok(match dropped {
-            _ if queues.is_empty() => "Nothing is running.".into(),
+            _ if queues.is_empty() => self.stop_background_commands(chat),
             // The turn itself tells the chat that it was stopped.
             0 => String::new(),
             _ => format!(
@@ -183,6 +183,14 @@ impl Dispatcher {
                 count(dropped, "message")
             ),
         })
+    }
+
+    /// With no turn to stop, `/stop` ends the chat's background commands.
+    fn stop_background_commands(&self, chat: &Chat) -> String {
+        let queues = self.queues.borrow();
+        let queue = queues.values().find(|queue| queue.chat == *chat);
+        let commands = queue.map(|queue| queue.background.borrow().clone());
+        commands.unwrap_or_default().stop_all()
     }
 
     /// Whether the sender is a guest who has reached `MAX_WAITING_IN_ALL`.

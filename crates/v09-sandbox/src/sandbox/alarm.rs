@@ -27,14 +27,29 @@ pub async fn changed_paths(
 /// Awaits an action's alarm, and warns the user if it names any path or the check fails. Call this
 /// after the action's work, however that work has ended.
 pub async fn warn_of_changes(alarm: Option<Pending<Vec<String>>>, state: &State) {
-    let Some(alarm) = alarm else { return };
-    let changes = match alarm.await {
+    if let Some(alarm) = alarm {
+        warn("That command", alarm.await, state);
+    }
+}
+
+/// The same for what has changed while background commands were running. Call it after each line.
+pub async fn check_background(state: &State) {
+    if let Some(sandbox) = &state.sandbox
+        && !state.background.all().is_empty()
+    {
+        let changes = sandbox.changes_in_background(&state.workspace).await;
+        warn("A background command, or you,", changes, state);
+    }
+}
+
+fn warn(who: &str, changes: Result<Vec<String>>, state: &State) {
+    let changes = match changes {
         Ok(paths) => paths.join(", "),
         Err(error) => format!("we can't tell what ({error:#})"),
     };
     if !changes.is_empty() {
         state.show(Event::Caution(&format!(
-            "That command made, moved or replaced what the sandbox protects: {}\nGit, editors and \
+            "{who} made, moved or replaced what the sandbox protects: {}\nGit, editors and \
              agents take orders from such files. Read them before you use any of those here.",
             clip(&changes, 1000)
         )));

@@ -9,13 +9,14 @@
 //! * `alarm` warns the user of changes that the sandbox could not prevent.
 
 pub mod alarm;
-mod policy;
+pub mod policy;
 mod refusal;
 #[cfg(test)]
 mod tests;
 pub mod tool;
 
 use crate::frontend::{Event, Frontend};
+use crate::permission_rules::rule::{Effect, Pattern, Rule};
 use crate::state::State;
 use crate::tool::Action;
 use anyhow::{Context, Result};
@@ -28,6 +29,9 @@ use std::rc::Rc;
 const BANNER: &str = "sandbox: commands have no network, and write only in the workspace";
 /// The user is shown this warning on macOS.
 const NEVER_RUN: &str = "The sandbox for macOS has never been run by its authors. Test it first.";
+
+const UNBOUND: &str = "With no sandbox, a rule for a path stops only a command that names the path. \
+                       --sandbox stops them all.";
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -81,6 +85,18 @@ async fn start_with(policy: Policy, run: &Run, frontend: &dyn Frontend) -> Resul
         frontend.show(Event::Warning(NEVER_RUN));
     }
     Ok(Rc::new(sandbox))
+}
+
+/// Warns a user whose rules guard a path, and whose commands nothing confines.
+pub fn warn_of_unbound_rules(state: &State) {
+    let has_unconfined_shell =
+        state.sandbox.is_none() && state.registry.find(tool::NAME, &state.grants).is_ok();
+    let guards_a_path = |rule: &Rule| {
+        rule.effect != Effect::Allow && matches!(rule.pattern, Pattern::Read(_) | Pattern::Write(_))
+    };
+    if has_unconfined_shell && state.grants.rules.list().iter().any(guards_a_path) {
+        state.show(Event::Warning(UNBOUND));
+    }
 }
 
 /// Makes `action` need a person's yes if it writes a file that the sandbox protects. The file tools

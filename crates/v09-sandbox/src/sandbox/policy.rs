@@ -3,12 +3,13 @@
 //! a command could escape by writing one of those files.
 
 use confinement::Policy;
-use std::path::PathBuf;
+use secrets::paths::plain;
+use std::path::{Path, PathBuf};
 
 /// A file or folder with one of these names is read-only, at any depth of the workspace.
 const PROTECTED_NAMES: &[&str] = &[
     // Git obeys these. All of `.git` is protected, since several files in it can name a program to
-    // run or another settings file.
+    // run or another settings file. A command commits in a copy, which `confinement` then checks.
     ".git",
     ".githooks",
     ".husky",
@@ -41,6 +42,16 @@ const PROTECTED_IN_HOME: &[&str] = &[
 /// Commands may read these folders in the user's home folder, because a skill may have scripts for
 /// the model to run.
 const USERS_SKILLS: &[&str] = &[".agents/skills", ".claude/skills"];
+
+/// Whether `path` has one of the protected names in it. No rule allows a change to such a file, even
+/// when there is no sandbox.
+pub fn protects(path: &Path) -> bool {
+    path.iter().any(|part| {
+        PROTECTED_NAMES
+            .iter()
+            .any(|name| name.eq_ignore_ascii_case(&plain(part)))
+    })
+}
 
 /// Makes the policy. `named_folders` are the folders of `--skills` and `--agents`, and `readable`
 /// has the paths of `--sandbox-read`.

@@ -3,11 +3,11 @@
 //! the operating system limits what the command does.
 
 use super::{alarm, refusal};
-use crate::grants::Reach;
+use crate::grants::{Grants, Reach};
 use crate::tool::{Action, Risk, Tool, ToolContext};
 use crate::tools::shell;
-use anyhow::{Result, anyhow};
-use confinement::{Access, Protections, Sandbox};
+use anyhow::{Result, anyhow, ensure};
+use confinement::{Access, Network, Protections, Sandbox, Terms};
 use futures_util::FutureExt;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -18,6 +18,11 @@ pub const NAME: &str = "run_command";
 /// This warning begins the preview of a command that asks to run outside the sandbox.
 const UNCONFINED: &str = "Outside the sandbox, with all your rights. /undo can't take back what it \
                           does beyond the workspace's files.";
+
+/// This one begins the preview of a command that asks for the network.
+const OPEN_NETWORK: &str = "This one command gets the network: the internet, and the servers on this machine and \
+                            near it. It could send them the workspace's files. It stays in the sandbox, \
+                            and secrets stay hidden.";
 
 /// Replaces the external `run_command` in `tools` with the confined one.
 pub fn confine(tools: &mut [Tool], sandbox: &Rc<Sandbox>) {
@@ -32,13 +37,17 @@ pub fn confine(tools: &mut [Tool], sandbox: &Rc<Sandbox>) {
     }
 }
 
-/// Run a shell command in the folder. Use it to build, test or look at git. It runs in a sandbox,
-/// with no input and no network. Its background jobs and its /tmp end with it.
+/// Run a shell command in the folder. Use it to build, test or use git. It runs in a sandbox, with
+/// no input and no network but its own localhost. What it starts, and its /tmp, end with it.
 #[derive(Deserialize, JsonSchema)]
 struct RunCommand {
     command: String,
     /// Seconds, default 120
     timeout: Option<u64>,
+    /// For a server or a long build: it runs on, with no default timeout. Use no &
+    background: Option<bool>,
+    /// true only to install dependencies; the user is asked
+    network: Option<bool>,
     /// false, unless a result asks for true
     unconfined: Option<bool>,
 }
@@ -52,47 +61,83 @@ async fn run_command(
     if args.unconfined == Some(true) {
         return run_unconfined(args, context).await;
     }
-    let preview = format!("$ {}", args.command);
+    let terms = terms_for(&args, &context.grants)?;
+    let opens_the_network = matches!(terms.network, Network::Open);
+    let mut preview = format!("$ {}", args.command);
+    if args.background == Some(true) {
+        context.background.check_room()?;
+        preview = format!("{}\n{preview}", shell::IN_THE_BACKGROUND);
+    }
+    if opens_the_network {
+        preview = format!("{OPEN_NETWORK}\n{preview}");
+    }
+
     // The alarm must run even if the work is stopped, so they are separate futures. A oneshot
     // channel carries one value from the work to the alarm: what was protected before the command.
     let (for_alarm, before) = oneshot::channel();
     let mut action = Action::new(
         &preview,
-        run_confined(args, sandbox.clone(), for_alarm, context),
+        run_confined(args, terms, sandbox.clone(), for_alarm, context),
     );
     action.alarm = Some(alarm::changed_paths(before, sandbox).boxed_local());
+    // With a network, a command can send away whatever it can read.
+    action.needs_a_person = opens_the_network;
     Ok(action)
+}
+
+fn terms_for(args: &RunCommand, grants: &Grants) -> Result<Terms> {
+    let access = if grants.is_read_only() {
+        Access::Read
+    } else {
+        Access::Write
+    };
+    if args.network != Some(true) {
+        return Ok(Terms {
+            access,
+            network: Network::Private(grants.network.clone()),
+        });
+    }
+    ensure!(
+        access == Access::Write,
+        "not run. You may only read for now. Call it with network: false."
+    );
+    Ok(Terms {
+        access,
+        network: Network::Open,
+    })
 }
 
 /// Runs the command in the sandbox. If the command may write, the protections that it starts with
 /// are sent to `for_alarm` first.
 async fn run_confined(
     args: RunCommand,
+    terms: Terms,
     sandbox: Rc<Sandbox>,
     for_alarm: Sender<Protections>,
     context: ToolContext,
 ) -> Result<String> {
-    let grants = &context.grants;
-    let access = if grants.is_read_only() {
-        Access::Read
-    } else {
-        Access::Write
-    };
     let protections = sandbox.find_protections(&context.workspace).await?;
-    if access == Access::Write {
+    if terms.access == Access::Write {
         _ = for_alarm.send(protections.clone()); // `_ =` ignores the result
     }
-    let timeout = shell::time_limit(args.timeout);
-    let show = |output: &str| context.show_output(output);
-    let running = sandbox.run(&args.command, &protections, access, timeout, show);
-    // `make_time_for` extends the turn's default time limit by the time that the command takes.
-    match context.clock.make_time_for(timeout, running).await {
-        Ok(output) => Ok(refusal::explain(&args.command, output, grants)),
-        Err(error) => Err(anyhow!(refusal::explain(
-            &args.command,
-            format!("{error:#}"),
-            grants
-        ))),
+    let is_offline = matches!(terms.network, Network::Private(_));
+    let result = if args.background == Some(true) {
+        let timeout = shell::given_time_limit(args.timeout);
+        let process = sandbox
+            .start_in_background(&args.command, &protections, terms, timeout)
+            .await?;
+        context.background.add(&args.command, process).await
+    } else {
+        let timeout = shell::time_limit(args.timeout);
+        let show = |output: &str| context.show_output(output);
+        let running = sandbox.run(&args.command, &protections, terms, timeout, show);
+        // `make_time_for` extends the turn's default time limit by the time that the command takes.
+        context.clock.make_time_for(timeout, running).await
+    };
+    let explain = |output| refusal::explain(&args.command, output, is_offline, &context.grants);
+    match result {
+        Ok(output) => Ok(explain(output)),
+        Err(error) => Err(anyhow!(explain(format!("{error:#}")))),
     }
 }
 
@@ -102,6 +147,7 @@ async fn run_unconfined(args: RunCommand, context: ToolContext) -> Result<Action
     let args = shell::RunCommand {
         command: args.command,
         timeout: args.timeout,
+        background: args.background,
     };
     let mut action = shell::run_command(args, context).await?;
     action.preview = format!("{UNCONFINED}\n{}", action.preview);

@@ -13,6 +13,7 @@
 //! * `jobs`: what is to be done later.
 //! * `subagents`: the histories of the agents that a session has called.
 //! * `agreements`: the workspaces' servers that the user has agreed to.
+//! * `permission_rules`: what the user has allowed for good.
 //! * `schema`: the tables for sessions and notes. Any other part has its tables in its own file.
 
 mod agreements;
@@ -22,6 +23,7 @@ mod chats;
 pub mod inbox;
 pub mod jobs;
 pub mod notes;
+mod permission_rules;
 pub mod plan;
 mod schema;
 mod search;
@@ -90,6 +92,7 @@ impl Store {
         db.migrate("jobs", jobs::TABLES)?;
         db.migrate("children", subagents::TABLES)?;
         db.migrate("agreements", agreements::TABLES)?;
+        db.migrate("permission_rules", permission_rules::TABLES)?;
         Ok(Self {
             db,
             workspace: workspace.root().to_string_lossy().into(),
@@ -143,6 +146,16 @@ impl Store {
         self.db
             .run_long_read(move |db| query(&Store { db, ..store }))
             .await
+    }
+
+    /// Tells the user how to reach a session of another `workspace`, if they may hear of it.
+    fn way_to(&self, session: &str, workspace: &str) -> Option<String> {
+        if self.person != Person::Owner {
+            return None; // a guest must not even learn that it exists
+        }
+        Some(format!(
+            "session {session} belongs to another workspace; start with -C {workspace}"
+        ))
     }
 
     /// What the database has in place of a workspace, for what belongs to a person wherever they

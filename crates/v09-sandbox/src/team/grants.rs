@@ -45,9 +45,8 @@ pub fn for_subagent(
     );
     // With a sandbox, the built-in agents also get the confined `run_command`. The definitions of
     // the agents that only read leave it out, because without a sandbox that name means the
-    // unconfined shell. `named_hosts` is set exactly when there is a sandbox.
-    let has_sandbox = parents.named_hosts.is_some();
-    if definition.source == Source::BuiltIn && has_sandbox {
+    // unconfined shell.
+    if definition.source == Source::BuiltIn && parents.has_sandbox() {
         names.push(sandbox::tool::NAME.to_owned());
     }
 

@@ -6,15 +6,18 @@
 //! * `file`: the file's keys and values.
 //! * `command_line`: the stage's flags, and what was typed.
 //! * `saved_flag`: a key as a flag, or the mistake in it.
+//! * `permissions`: the rules for what may run.
 //! * `rules`: which of those flags apply to this run.
 //! * `origins`: which flags were typed, and which saved.
 
 mod command_line;
 pub(crate) mod file;
 mod origins;
+mod permissions;
 mod rules;
 mod saved_flag;
 
+pub use permissions::SavedRules;
 pub(crate) use rules::PROVIDERS_OWN;
 
 use crate::agent_home;
@@ -30,6 +33,7 @@ pub(crate) const SMALL_MODEL_FLAGS: [&str; 3] = ["protocol", "strict", "hints"];
 /// What there is to know about the settings of a run, beyond their values.
 #[derive(Default)]
 pub struct Settings {
+    pub permissions: SavedRules,
     /// The places that name the model, if reading the file has meant choosing among them already.
     pub(crate) sources: Option<Vec<Source>>,
     /// Whether one of [`SMALL_MODEL_FLAGS`] is typed or saved.
@@ -93,6 +97,7 @@ pub fn read_settings<A: clap::Parser>() -> Result<(A, Settings)> {
         .unwrap_or_else(|error| error.exit());
     let typed = typed.as_ref().unwrap_or(&matches);
     let settings = Settings {
+        permissions: saved.permissions,
         sources: saved.sources,
         leaves_model_alone: SMALL_MODEL_FLAGS.iter().any(|id| is_given(&matches, id)),
         origins: origins::of_flags(&line.command, &matches, typed, &saved.flags),

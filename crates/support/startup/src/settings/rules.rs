@@ -2,6 +2,7 @@
 
 use super::command_line::{CommandLine, find, is_given};
 use super::file::SettingsFile;
+use super::permissions::SavedRules;
 use super::saved_flag::{self, SavedFlag, texts, words_of};
 use crate::target::names_a_server;
 use crate::{ProviderArgs, folder_settings, provider};
@@ -36,6 +37,7 @@ pub fn reads_the_file(command: &Command, typed: &ArgMatches) -> bool {
 /// What a run takes from the file.
 #[derive(Default)]
 pub struct Saved {
+    pub permissions: SavedRules,
     pub flags: Vec<SavedFlag>,
     /// The places that name the model. We had to choose among them, to know whose flags apply.
     pub sources: Option<Vec<Source>>,
@@ -46,6 +48,7 @@ pub struct Saved {
 
 pub fn choose(file: &SettingsFile, line: &CommandLine, typed: &ArgMatches) -> Result<Saved> {
     let mut flags = saved_flag::read_all(file, line)?;
+    let mut permissions = SavedRules::read(file)?;
     let value_of = |id| typed.get_one::<String>(id).cloned();
     let typed_model = ProviderArgs {
         provider: value_of("provider"),
@@ -56,9 +59,11 @@ pub fn choose(file: &SettingsFile, line: &CommandLine, typed: &ArgMatches) -> Re
     let sources = folder_settings::choose_sources(&typed_model, &file.as_source(), &file.home)?;
     match provider::server(&typed_model, &sources) {
         Some(used) => drop_another_servers(&mut flags, &used, &sources),
-        None => flags.clear(), // with no model, the demo plays
+        // With no model, the demo plays.
+        None => (flags, permissions) = Default::default(),
     }
-    let warning = withhold_rights_without_sandbox(&mut flags, file, &line.command, typed);
+    let warning = withhold_rights_without_rules(&mut flags, &permissions, &line.command)
+        .or_else(|| withhold_rights_without_sandbox(&mut flags, file, &line.command, typed));
     flags.retain(|flag| !is_overruled(flag, typed));
     drop_misfits(&mut flags, line);
 
@@ -72,6 +77,7 @@ pub fn choose(file: &SettingsFile, line: &CommandLine, typed: &ArgMatches) -> Re
         }
     }
     Ok(Saved {
+        permissions,
         flags,
         sources: Some(sources),
         warning,
@@ -97,6 +103,29 @@ fn drop_another_servers(flags: &mut Vec<SavedFlag>, used: &provider::Server, sou
     }
 }
 
+/// Rules came with the sandbox. An earlier stage can't keep to them, so it must ask as usual.
+/// Returns what to tell the user.
+fn withhold_rights_without_rules(
+    flags: &mut Vec<SavedFlag>,
+    rules: &SavedRules,
+    command: &Command,
+) -> Option<String> {
+    if !rules.restrict() || find(command, "sandbox").is_some() {
+        return None;
+    }
+    let warning = "This stage can't keep to the deny and ask rules in settings.toml. Only v09 can.";
+    Some(match take_rights(flags).as_str() {
+        "" => warning.to_owned(),
+        rights => format!("{warning} So the saved {rights} will not be used."),
+    })
+}
+
+/// Removes the flags that grant rights, and returns their names.
+fn take_rights(flags: &mut Vec<SavedFlag>) -> String {
+    let rights = flags.extract_if(.., |flag| ["yes", "allow"].contains(&flag.key.as_str()));
+    Vec::from_iter(rights.map(|flag| format!("`{}`", flag.key))).join(" and ")
+}
+
 /// Someone who has saved `yes` beside `sandbox` has agreed to confined commands, and to no others.
 /// Returns what to tell them.
 fn withhold_rights_without_sandbox(
@@ -113,11 +142,7 @@ fn withhold_rights_without_sandbox(
     if !wants_sandbox || has_sandbox {
         return None;
     }
-    let rights = flags.extract_if(.., |flag| ["yes", "allow"].contains(&flag.key.as_str()));
-    let rights = rights
-        .map(|flag| format!("`{}`", flag.key))
-        .collect::<Vec<_>>()
-        .join(" and ");
+    let rights = take_rights(flags);
     let warning = format!(
         "settings.toml asks for a sandbox, and this run has none. So the saved {rights} will not be used."
     );

@@ -2,6 +2,7 @@
 
 use super::command_line::{self, CommandLine, can_be_saved, find};
 use super::file::{Entry, MODEL_VARIABLES, SettingsFile};
+use super::permissions;
 use crate::provider;
 use anyhow::{Context, Result, anyhow, bail};
 use clap::error::ErrorKind;
@@ -40,7 +41,7 @@ pub struct SavedFlag {
 /// Every key is checked, even one that this run will pass over.
 pub fn read_all(file: &SettingsFile, line: &CommandLine) -> Result<Vec<SavedFlag>> {
     let mut flags = Vec::new();
-    for entry in &file.entries {
+    for entry in file.entries.iter().filter(|it| it.key != permissions::KEY) {
         flags.extend(as_flag(entry, file, line).with_context(|| file.place_of(entry))?);
     }
     check_values(&flags, file, line)?;
@@ -140,7 +141,8 @@ fn unknown(key: &str, command: &Command) -> anyhow::Error {
     let flags = command
         .get_arguments()
         .filter_map(Arg::get_long)
-        .chain(LATER_STAGES);
+        .chain(LATER_STAGES)
+        .chain([permissions::KEY]);
     let distances = flags.filter(|it| can_be_saved(it)).map(|it| {
         (
             strsim::levenshtein(&plain[..plain.floor_char_boundary(40)], it),

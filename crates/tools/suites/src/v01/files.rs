@@ -5,6 +5,7 @@ use std::fs;
 use testkit::{Scene, has, lacks};
 
 tests![
+    several_edits_are_made_in_order_or_not_at_all,
     reads_text_however_it_was_saved,
     reads_large_files_a_page_at_a_time,
     a_missing_file_lists_near_matches,
@@ -393,4 +394,40 @@ fn a_search_finds_an_accent_in_either_form(scene: Scene) {
         let found = scene.result("grep_search", json!({"pattern": pattern}));
         assert_eq!(found, "a:1: caf\u{e9}\na:2: cafe\u{301}\n");
     }
+}
+
+fn several_edits_are_made_in_order_or_not_at_all(scene: Scene) {
+    let edits = |pairs: &[(&str, &str)]| {
+        let edits = Vec::from_iter(
+            pairs
+                .iter()
+                .map(|(old, new)| json!({"old": old, "new": new})),
+        );
+        ("edit_file", json!({"path": "a.txt", "edits": edits}))
+    };
+    scene.write("a.txt", "\u{feff}one\r\ntwo\r\n三\r\n");
+    let both_forms =
+        json!({"path": "a.txt", "old": "one", "new": "1", "edits": [{"old": "two", "new": "2"}]});
+    let results = scene.results(
+        &["-y"],
+        [
+            edits(&[("one", "1"), ("four", "4")]),
+            ("edit_file", both_forms),
+            ("edit_file", json!({"path": "a.txt", "old": "one"})),
+            edits(&[]),
+            edits(&[("one", "1\nhalf"), ("half", "1.5"), ("三", "3")]),
+        ],
+    );
+    has(
+        &results[0],
+        "not changed at all, since edit 2 of 2 fails: `old` is not there",
+    );
+    results[1..4]
+        .iter()
+        .for_each(|result| has(result, "Give either both `old` and `new`, or only `edits`"));
+    has(
+        &results[4],
+        "4 lines.\n@@ -1,3 +1,4 @@\n-one\n+1\n+1.5\n two\n-三\n+3",
+    );
+    assert_eq!(scene.read("a.txt"), "\u{feff}1\r\n1.5\r\ntwo\r\n3\r\n");
 }

@@ -96,8 +96,7 @@ fn a_write_outside_is_refused_with_no_other_path(scene: Scene) {
         &["-y"],
         [write(&path, "x"), edit(&path, "s", "x"), read(&path)],
     );
-    assert_eq!(results[..2], [refusal.as_str(); 2]);
-    has(&results[2], "Did you mean this one inside it: README.md");
+    assert_eq!(results, [refusal.as_str(); 3]);
 }
 
 fn the_agents_own_files_are_off_limits(scene: Scene) {

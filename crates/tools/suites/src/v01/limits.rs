@@ -5,6 +5,10 @@ use testkit::{Scene, Step, call, calls, has, say, wait_until};
 
 tests![
     steps,
+    a_long_turn_needs_no_flag,
+    a_script_stops_at_the_default_whatever_its_yes,
+    unix_a_person_can_raise_a_default_and_no_other,
+    the_last_step_says_where_things_stand,
     tool_calls,
     seconds_in_the_middle_of_a_request,
     token_budget,
@@ -31,9 +35,116 @@ fn steps(scene: Scene) {
     scene.run(&["--max-steps", "0", "go"]).exits(2);
 }
 
+const SUM_UP: &str = "Say where things stand";
+
+/// A model that adds for `steps` steps, or until it is asked to sum up.
+fn busy_for(scene: &Scene, steps: usize) {
+    scene
+        .provider
+        .then_always(Step::computed(move |sent| match sent.texts("tool").len() {
+            _ if sent.last().contains(SUM_UP) => say("Half done."),
+            done if done == steps => say("All done."),
+            done => sum(done),
+        }));
+}
+
+/// The smallest requests, with a window that holds them all.
+fn lean(scene: &mut Scene) {
+    scene
+        .first_args
+        .extend(["--tools", "calc"].map(String::from));
+    if scene.stage.level >= 3 {
+        scene.first_args.push("--context-window=200000".into());
+    }
+}
+
+fn a_long_turn_needs_no_flag(mut scene: Scene) {
+    lean(&mut scene);
+    busy_for(&scene, 120);
+    scene.run(&["go"]).answers("All done.").says("121 steps");
+}
+
+/// Replies with over 2000 calls between them, which is the quickest way to a default limit.
+pub fn too_many_calls() -> impl Iterator<Item = Step> {
+    let sum = |step, n| ("calc", json!({"expression": format!("{step} + {n}")}));
+    (0..11).map(move |step| calls((0..190).map(|n| sum(step, n))))
+}
+
+/// All of those calls may take longer than one wait allows on a busy machine.
+pub fn wait_for_those_calls(scene: &Scene) {
+    for count in 1..=11 {
+        wait_until(
+            || format!("request {count}"),
+            || scene.provider.count() >= count,
+        );
+    }
+}
+
+fn a_script_stops_at_the_default_whatever_its_yes(mut scene: Scene) {
+    lean(&mut scene);
+    scene.script(too_many_calls()).script([say("Half done.")]);
+    let agent = scene.spawn(&["--yes", "go"], "");
+    wait_for_those_calls(&scene);
+    let outcome = agent.finish().exits(3).says("--max-tool-calls");
+    assert_eq!(outcome.stdout, "Half done.\n");
+    has(scene.provider.last().last(), SUM_UP);
+}
+
+fn unix_a_person_can_raise_a_default_and_no_other(mut scene: Scene) {
+    lean(&mut scene);
+    scene
+        .script(too_many_calls())
+        .script([sum(99), say("All done.")]);
+    let flags = Vec::from_iter(scene.first_args.iter().map(String::as_str));
+    let mut terminal = scene.terminal(&[&flags[..], &["--yes", "go"]].concat());
+    wait_for_those_calls(&scene);
+    terminal
+        .wait_for("Spent: 12 steps, 2000 tool calls")
+        .answer("Go on? [y]es [n]o:", "y");
+    assert_eq!(terminal.exit_status(), 0);
+    has(
+        scene.provider.sent()[11].last(),
+        "The user has raised the limit",
+    );
+    assert_eq!(scene.provider.last().last(), "100");
+
+    scene.script([sum(0), sum(1), say("Half done.")]);
+    assert_eq!(
+        scene
+            .terminal(&["--max-tool-calls", "1", "go"])
+            .exit_status(),
+        3
+    );
+}
+
+fn the_last_step_says_where_things_stand(scene: Scene) {
+    busy_for(&scene, 10);
+    let outcome = scene
+        .run(&["--max-steps", "3", "go"])
+        .exits(3)
+        .says("--max-steps");
+    assert_eq!(
+        (outcome.stdout.as_str(), scene.provider.count()),
+        ("Half done.\n", 3)
+    );
+
+    let costly = |number| sum(number).usage(json!({"prompt_tokens": 400}));
+    scene.script([costly(0), costly(1)]);
+    let outcome = scene
+        .run(&["--token-budget", "1000", "go"])
+        .exits(3)
+        .says("token budget");
+    assert_eq!(outcome.stdout, "Half done.\n");
+    // One step is all that a plain question needs.
+    scene
+        .script([say("Four.")])
+        .run(&["--max-steps", "1", "2 + 2?"])
+        .answers("Four.");
+}
+
 fn tool_calls(scene: Scene) {
     let writes = ["a", "b", "c"].map(|path| ("write_file", json!({"path": path, "content": "x"})));
-    scene.script([calls(writes), say("ok")]);
+    scene.script([calls(writes), say("c is missing"), say("ok")]);
     scene
         .pipe(&["-y", "--max-tool-calls", "2"], "go\nand?\n")
         .says("--max-tool-calls");

@@ -6,7 +6,7 @@ mod folder_settings;
 mod form;
 mod guards;
 mod hints;
-mod limits;
+pub mod limits;
 pub mod live;
 mod mentions;
 mod mistakes;

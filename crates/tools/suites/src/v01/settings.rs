@@ -4,6 +4,7 @@ use serde_json::json;
 use testkit::{Scene, call, has, lacks, say};
 
 tests![
+    a_stage_without_rules_does_not_use_the_rights_saved_beside_them,
     saved_flags_apply_and_status_says_so,
     flags_win_over_the_environment_and_that_over_the_file,
     a_folders_env_does_not_win_unasked,
@@ -94,7 +95,7 @@ fn lists_add_up_but_typed_tools_replace_saved_ones(scene: Scene) {
     );
     let shown = scene.pipe(&["--allow", "calc"], "go\n/status\n");
     shown.says("run_command,calc (from settings.toml, line 1, and the command line");
-    assert_eq!(scene.provider.last().tools().len(), 2);
+    assert_eq!(scene.provider.last().tools()[..2], ["calc", "run_command"]);
     scene.run(&["--tools", "read_file", "go"]).answers("ok");
     assert_eq!(scene.provider.last().tools(), ["read_file"]);
     save(&scene, "tools = []").run(&["go"]).answers("ok");
@@ -275,4 +276,27 @@ fn it_is_not_taken_from_the_workspace_and_no_tool_changes_it(mut scene: Scene) {
     );
     has(&scene.results(&["-y", "-C", "home"], [grant])[0], "Error");
     assert!(!scene.exists("home/settings.toml"));
+}
+
+fn a_stage_without_rules_does_not_use_the_rights_saved_beside_them(scene: Scene) {
+    let write = testkit::call(
+        "write_file",
+        serde_json::json!({"path": "a", "content": "x"}),
+    );
+    save(&scene, "yes = true\n[permissions]\ndeny = ['edit_file(b)']");
+    let outcome = scene.script([write, say("ok")]).run(&["go"]);
+    assert_eq!(scene.exists("a"), scene.stage.level >= 9);
+    if scene.stage.level < 9 {
+        outcome
+            .says("can't keep to the deny and ask rules")
+            .says("`yes` will not be used");
+    }
+    save(&scene, "[permissions]\nyes = true")
+        .run(&["go"])
+        .exits(2)
+        .says("move it above that line");
+    save(&scene, "[permissions]\ndeny = 'calc'")
+        .run(&["go"])
+        .exits(2)
+        .says("as a list");
 }

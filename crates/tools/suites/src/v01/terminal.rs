@@ -21,7 +21,7 @@ tests![
     ctrl_c_hangs_up_on_the_server,
 ];
 
-const WRITE: &str = "[y]es [a]lways [n]o:";
+const WRITE: &str = "[y]es [a]lways{remember} [n]o:";
 
 fn write(path: &str) -> Step {
     call("write_file", json!({"path": path, "content": "new\n"}))
@@ -74,7 +74,7 @@ fn a_command_is_shown_whole_and_asks_every_time(scene: Scene) {
         .answer("[y]es [n]o:", "y");
     terminal
         .wait_for("$ touch second")
-        .wait_for_prompt("[y]es [n]o:")
+        .wait_for_prompt("[y]es{remember} [n]o:")
         .send("\x03");
     assert_eq!(terminal.exit_status(), 130);
     assert!(scene.exists("first") && !scene.exists("second"));
@@ -161,7 +161,7 @@ fn history_completion_and_paste(scene: Scene) {
         .wait_for_prompt(">")
         .send("/sta\t")
         .answer("/status", "")
-        .wait_for("30 steps");
+        .wait_for("500 steps");
 }
 
 fn no_color_holds(mut scene: Scene) {
@@ -215,7 +215,7 @@ fn exit_leaves_the_demo_at_a_pause(scene: Scene) {
         let mut terminal = start_demo(&scene);
         (0..pauses).for_each(|_| _ = terminal.answer("[Enter]", ""));
         if pauses > 0 && [3, 6, 8].contains(&scene.stage.level) {
-            terminal.answer("[y]es [a]lways [n]o:", "y");
+            terminal.answer("[y]es [a]lways{remember} [n]o:", "y");
         }
         terminal.answer("[Enter]", "/exit");
         assert_eq!(terminal.exit_status(), 0);

@@ -12,7 +12,7 @@ tests![
     history_survives_a_restart_and_is_private,
 ];
 
-const WRITE: &str = "[y]es [a]lways [n]o:";
+const WRITE: &str = "[y]es [a]lways{remember} [n]o:";
 
 fn write(path: &str) -> Step {
     call("write_file", json!({"path": path, "content": "x"}))

@@ -71,7 +71,7 @@ fn reasoning_that_a_compaction_made_stale_is_left_out(scene: Scene) {
         match steps.fetch_add(1, Ordering::SeqCst) {
             16 => say("Read them all."),
             n => call("read_file", json!({"path": format!("{n}.txt")}))
-                .thinking(&format!("Thought {n}.")),
+                .thinking(&format!("Thought {n}. ").repeat(80)),
         }
     }));
     let args = [
@@ -83,13 +83,13 @@ fn reasoning_that_a_compaction_made_stale_is_left_out(scene: Scene) {
         "read_file",
     ];
     let outcome = scene.run(&[&args[..], &["--trace", "../t.jsonl", "go"]].concat());
-    outcome.answers("Read them all.").says("earlier thinking");
+    let outcome = outcome.answers("Read them all.").says("earlier thinking");
 
     let sent = scene.provider.sent();
     let summaries: Vec<_> = sent.iter().filter(|it| is_summary_request(it)).collect();
     assert_eq!(
         scene.provider.stale_requests(),
-        summaries.len(),
+        summaries.len() + outcome.stderr.matches("Dropped old results").count(),
         "one refusal for each compaction"
     );
     lacks(&summaries[0].original.to_string(), "cache_control");

@@ -1,5 +1,5 @@
 use serde_json::json;
-use testkit::{Scene, Sent, Step, call, has, lacks, say};
+use testkit::{Scene, Sent, Step, call, has, say};
 
 tests![
     a_long_turn_is_compacted_and_goes_on,
@@ -12,6 +12,8 @@ tests![
     a_failed_summary_changes_nothing,
     a_message_larger_than_the_window_is_refused,
     a_long_message_pushes_the_history_out,
+    old_results_are_dropped_seldom_and_before_any_summary,
+    the_users_words_outlast_every_summary,
     a_window_far_smaller_than_we_think_is_survived,
     silent_truncation_is_noticed,
     half_a_summary_is_no_summary,
@@ -99,7 +101,76 @@ fn compact_by_hand_survives_a_resume_and_loses_nothing(scene: Scene) {
     let view = &scene.provider.sent()[16];
     assert_eq!(view.messages().len(), 1 + 3 + 1 + 20 + 1);
     has(&view.texts("user")[2], "THE GIST");
-    lacks(&view.text(), "topic3x");
+    has(&view.texts("user")[2], "[The user said] ");
+    assert_eq!(view.text().matches("topic3x").count(), 1);
+}
+
+fn old_results_are_dropped_seldom_and_before_any_summary(scene: Scene) {
+    const FILES: usize = 60;
+    for n in 0..FILES {
+        scene.write(&format!("{n}.txt"), format!("file{n}x words\n").repeat(200));
+    }
+    scene.script((0..FILES).map(|n| call("read_file", json!({"path": format!("{n}.txt")}))));
+    // To ask again for what was dropped is no repetition.
+    let again = || call("read_file", json!({"path": "0.txt"}));
+    scene.script([
+        again(),
+        call("read_file", json!({"path": "1.txt"})),
+        say("Read."),
+    ]);
+    let flags = [
+        "--context-window",
+        "24000",
+        "--tools",
+        "read_file",
+        "THE TASK",
+    ];
+    scene
+        .run(&flags)
+        .answers("Read.")
+        .says("Dropped old results");
+
+    let sent = scene.provider.sent();
+    let breaks = sent
+        .windows(2)
+        .filter(|pair| !pair[1].messages().starts_with(pair[0].messages()));
+    assert!(
+        (1..=3).contains(&breaks.count()),
+        "the cached start must nearly always survive"
+    );
+    for (request, n) in sent[1..].iter().zip(0..FILES) {
+        assert!(!is_summary_request(request) && request.tokens() < 24000);
+        has(request.last(), &format!("file{n}x"));
+        has(&request.texts("user")[0], "THE TASK");
+    }
+    has(
+        &scene.provider.last().texts("tool")[0],
+        "dropped to make room",
+    );
+    has(
+        &scene.query("SELECT json FROM messages").concat(),
+        "file5x words",
+    );
+}
+
+fn the_users_words_outlast_every_summary(scene: Scene) {
+    scene
+        .provider
+        .then_always(summarising(|_| say(&"word ".repeat(900))));
+    let lines = (0..24).map(|n| format!("Rule {n}: 别动 tests{n}x.\n"));
+    let outcome = scene.pipe(
+        &["--context-window", "8000", "--tools", "calc"],
+        String::from_iter(lines),
+    );
+    assert!(outcome.exits(0).stderr.matches("Compacted").count() >= 3);
+    let last = scene.provider.last().text();
+    (0..24).for_each(|n| {
+        assert_eq!(
+            last.matches(&format!("Rule {n}: 别动 tests{n}x.")).count(),
+            1,
+            "{n}"
+        )
+    });
 }
 
 fn the_servers_count_decides(scene: Scene) {
@@ -174,7 +245,7 @@ fn silent_truncation_is_noticed(scene: Scene) {
 
 fn a_long_message_pushes_the_history_out(scene: Scene) {
     scene.provider.then_always(summarising(|_| say("ok")));
-    let lines = ["甲".repeat(600), "乙".repeat(600), "丙".repeat(2200)].join("\n");
+    let lines = ["甲".repeat(600), "乙".repeat(600), "丙".repeat(2000)].join("\n");
     scene
         .pipe(&["--context-window", "4096"], lines)
         .answers("ok\nok\nok")

@@ -5,6 +5,8 @@ tests![
     a_profile_note_enters_the_next_sessions_prompt,
     project_notes_come_with_the_message_once,
     bad_notes_and_duplicates_are_not_saved,
+    a_note_needs_no_reason_and_says_what_it_replaced,
+    no_request_names_a_tool_that_it_does_not_offer,
     notes_are_replaced_listed_and_forgotten,
     the_profile_has_a_limited_share_of_the_prompt,
     two_processes_save_at_once,
@@ -71,14 +73,41 @@ fn project_notes_come_with_the_message_once(scene: Scene) {
     assert_eq!(scene.provider.last().last(), "deploy");
 }
 
+fn a_note_needs_no_reason_and_says_what_it_replaced(scene: Scene) {
+    let first = (
+        "memory_save",
+        json!({"text": "Uses vim", "scope": "project"}),
+    );
+    let second = (
+        "memory_save",
+        json!({"text": "Uses nano", "scope": "project", "replaces": 1}),
+    );
+    let results = scene.results(&["-y"], [first, second]);
+    assert_eq!(
+        results,
+        ["Saved as note 1.", "Saved as note 2, in place of: Uses vim"]
+    );
+}
+
+fn no_request_names_a_tool_that_it_does_not_offer(scene: Scene) {
+    scene.results(&["-y"], [save("profile", "Likes tea.")]);
+    let all = scene.provider.last();
+    let mut runs = vec![vec!["--tools", "calc", "hi"]];
+    runs.extend((scene.stage.level >= 5).then_some(vec!["--plan", "--tools", "calc", "hi"]));
+    for args in runs {
+        scene.script([say("ok")]).run(&args).answers("ok");
+        let request = scene.provider.last().body.to_string();
+        has(&request, "Likes tea.");
+        for tool in all.tools().into_iter().filter(|tool| *tool != "calc") {
+            testkit::lacks(&request, tool);
+        }
+    }
+}
+
 fn bad_notes_and_duplicates_are_not_saved(scene: Scene) {
     has(
         &scene.results(&[], [save("profile", "Unconfirmed")])[0],
         "not run",
-    );
-    let no_reason = (
-        "memory_save",
-        json!({"text": "x", "scope": "profile", "reason": " "}),
     );
     let notes = [
         save("profile", "Likes tea."),
@@ -86,7 +115,6 @@ fn bad_notes_and_duplicates_are_not_saved(scene: Scene) {
         save("profile", &"长".repeat(501)),
         save("profile", "\n"),
         save("galaxy", "x"),
-        no_reason,
     ];
     let reasons = [
         "Saved",
@@ -94,7 +122,6 @@ fn bad_notes_and_duplicates_are_not_saved(scene: Scene) {
         "500 characters",
         "empty",
         "`project`",
-        "`reason`",
     ];
     scene
         .results(&["-y"], notes)

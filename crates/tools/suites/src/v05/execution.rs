@@ -10,6 +10,9 @@ tests![
     a_step_must_be_finished_by_name,
     done_beside_a_failed_call_does_not_count,
     data_that_looks_like_an_error_is_not_one,
+    a_plan_of_one_edit_takes_two_requests,
+    a_check_that_cannot_run_says_why,
+    a_plan_with_a_part_that_cannot_be_done_is_not_done,
     a_killed_plan_goes_on_from_its_first_unfinished_step,
     unix_a_failed_check_is_shown_to_the_model_for_one_repair,
     a_plan_ends_the_json_with_its_summary,
@@ -129,8 +132,72 @@ fn data_that_looks_like_an_error_is_not_one(scene: Scene) {
     let done = calls([read, ("finish_step", json!({"status": "done", "note": ""}))]);
     scene
         .write("log", "Error: disk full")
-        .script([submit(&["one"]), done, say("Fine.")]);
+        .script([submit(&["one"]), done]);
     has(&scene.run(&RUN).exits(0).stdout, "1. Done: one");
+}
+
+fn a_plan_of_one_edit_takes_two_requests(scene: Scene) {
+    let edit = (
+        "edit_file",
+        json!({"path": "a", "old": "teh", "new": "the"}),
+    );
+    let done = ("finish_step", json!({"status": "done", "note": "Mended."}));
+    scene
+        .write("a", "teh")
+        .script([submit(&["one"]), calls([edit, done])]);
+    has(
+        &scene.run(&RUN).exits(0).stdout,
+        "Plan done: Tidy up\n1. Done: one (Mended.)",
+    );
+    assert_eq!(scene.read("a"), "the");
+}
+
+fn a_check_that_cannot_run_says_why(scene: Scene) {
+    let plan = submit_steps(json!([{"title": "t", "detail": "d", "check": "true"}]));
+    let summary = scene
+        .script([plan, finish("done", "Did it.")])
+        .run(&RUN)
+        .exits(0)
+        .stdout;
+    has(
+        &summary,
+        "unchecked: t (Its check was not run: `run_command` is switched off (needs --allow run_command). Did it.)",
+    );
+}
+
+fn a_plan_with_a_part_that_cannot_be_done_is_not_done(scene: Scene) {
+    let plan = |steps, parts| {
+        call(
+            "submit_plan",
+            json!({"goal": "g", "steps": steps, "cannot_do": parts}),
+        )
+    };
+    let step = json!([{"title": "t", "detail": "d"}]);
+    let missing = json!(["The totals: sales.csv is missing"]);
+    // The part is stored with a plan that waits.
+    scene
+        .script([plan(step.clone(), missing.clone())])
+        .run(&["--plan", "go"])
+        .says("Can't be done: The totals");
+    let summary = scene
+        .script([finish("done", "")])
+        .run(&["--continue", "--yes"])
+        .exits(3)
+        .stdout;
+    has(
+        &summary,
+        "a part of the request is not done: g\n1. Done: t\nCan't be done: The totals: sales.csv is missing",
+    );
+
+    let outcome = scene
+        .script([plan(json!([]), missing)])
+        .run(&["--plan", "go"])
+        .exits(3);
+    has(&outcome.stdout, "No plan is possible: g\nCan't be done");
+    scene
+        .script([plan(step, json!(["None."])), finish("done", "")])
+        .run(&RUN)
+        .exits(0);
 }
 
 fn a_killed_plan_goes_on_from_its_first_unfinished_step(scene: Scene) {
@@ -163,14 +230,7 @@ fn unix_a_failed_check_is_shown_to_the_model_for_one_repair(scene: Scene) {
         write("fixed"),
         finish("done", ""),
     ]);
-    has(
-        &scene
-            .script([say("Fine.")])
-            .run(&RUN_CHECKED)
-            .exits(0)
-            .stdout,
-        "1. Done: t",
-    );
+    has(&scene.run(&RUN_CHECKED).exits(0).stdout, "1. Done: t");
     has(scene.provider.sent()[2].last(), "No such file");
 
     scene.script([
@@ -207,8 +267,9 @@ fn under_strict_a_step_cannot_end_in_prose(scene: Scene) {
     scene.script([
         use_tool(
             "submit_plan",
-            json!({"goal": "g", "steps": [{"title": "t", "detail": "d"}]}),
+            json!({"goal": "g", "steps": [{"title": "t", "detail": "d"}, {"title": "u", "detail": "e"}]}),
         ),
+        use_tool("finish_step", json!({"status": "done", "note": ""})),
         use_tool("finish_step", json!({"status": "done", "note": ""})),
         say(r#"{"thought": "", "answer": "I have changed it."}"#),
     ]);
@@ -221,5 +282,5 @@ fn under_strict_a_step_cannot_end_in_prose(scene: Scene) {
             .to_string()
             .contains("\"answer\"")
     });
-    assert_eq!(may_answer.collect::<Vec<_>>(), [true, false, true]);
+    assert_eq!(may_answer.collect::<Vec<_>>(), [true, false, false, true]);
 }

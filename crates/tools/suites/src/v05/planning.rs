@@ -44,7 +44,6 @@ fn each_phase_has_its_own_tools(scene: Scene) {
         submit(&["a"]),
         submit(&["b"]),
         finish("done", ""),
-        say("Fine."),
     ]);
     scene
         .pipe(&["-y", "--tools", "calc"], "hi\n/plan tidy\n")
@@ -54,7 +53,7 @@ fn each_phase_has_its_own_tools(scene: Scene) {
     let chat = "calc";
     let plan = "calc submit_plan";
     let step = "calc finish_step";
-    assert_eq!(offered, [chat, chat, plan, plan, step, step, chat]);
+    assert_eq!(offered, [chat, chat, plan, plan, step, step]);
     [1, 3, 5]
         .iter()
         .for_each(|at| has(sent[*at].last(), "switched off"));
@@ -155,7 +154,7 @@ fn without_a_terminal_the_plan_is_printed_and_waits(scene: Scene) {
         .run(&["--continue", "-y", "write a"])
         .answers("No.");
     assert!(!scene.exists("a"), "still in plan mode");
-    scene.script([write("a"), finish("done", ""), say("Fine.")]);
+    scene.script([write("a"), finish("done", "")]);
     scene.run(&["--continue", "-y"]).exits(0).says("Plan done");
     assert!(scene.exists("a"));
     lacks(&scene.run(&["--continue", "-y"]).exits(0).stderr, "Goal:");
@@ -172,12 +171,7 @@ fn nothing_runs_after_the_turn_has_ended(scene: Scene) {
     let done = ("finish_step", json!({"status": "done", "note": ""}));
     let late = ("write_file", json!({"path": "late", "content": ""}));
     scene
-        .script([
-            submit(&["one"]),
-            calls([done, late]),
-            finish("done", ""),
-            say("Fine."),
-        ])
+        .script([submit(&["one"]), calls([done, late]), finish("done", "")])
         .run(&["--plan", "-y", "go"])
         .exits(0);
     assert!(!scene.exists("late"));

@@ -1,7 +1,7 @@
 use super::{finish, submit, write};
 use crate::v02::streams::{content, stalled};
 use serde_json::json;
-use testkit::{Scene, Step, call, has, lacks, say, wait_until};
+use testkit::{Scene, Step, call, has, lacks, wait_until};
 
 tests![
     from_shift_tab_to_the_summary,
@@ -22,7 +22,6 @@ fn from_shift_tab_to_the_summary(scene: Scene) {
         submit(&["uno"]),
         write("a"),
         finish("done", "made a"),
-        say("Fine."),
         write("b"),
     ]);
     let terminal = scene.terminal(&[]);
@@ -147,13 +146,14 @@ fn the_checklist_keeps_clear_of_a_question(scene: Scene) {
         call("run_command", json!({"command": "sleep 60"})),
     ]);
     let terminal = scene.terminal(&["--plan", "--allow", "run_command", "tidy"]);
-    terminal.answer(REVIEW, "a").wait_for_prompt("[y]es [n]o:");
+    terminal
+        .answer(REVIEW, "a")
+        .wait_for_prompt("[y]es{remember} [n]o:");
     std::thread::sleep(std::time::Duration::from_millis(300)); // two frames
-    assert!(
-        terminal
-            .screen()
-            .ends_with("$ sleep 60\n  Allow run_command? [y]es [n]o:")
-    );
+    let screen = terminal.screen();
+    let end =
+        regex::regex!(r"\$ sleep 60\n(.*To remember.*\n)?  Allow run_command\? \[y\]es .*\[n\]o:$");
+    assert!(end.is_match(&screen), "{screen}");
     terminal
         .send("y\r")
         .wait_for("In progress one · run_command")

@@ -1,4 +1,5 @@
 mod access;
+pub mod background;
 mod browser;
 pub mod chromium;
 mod conversations;
@@ -27,6 +28,7 @@ use testkit::{Scene, Step, call, say, wait_until};
 pub const SUITE: &[&[crate::list::Test]] = &[
     conversations::TESTS,
     steering::TESTS,
+    background::TESTS,
     access::TESTS,
     questions::TESTS,
     crashes::TESTS,

@@ -6,6 +6,7 @@ use testkit::chats::telegram::{Telegram, in_group};
 use testkit::{Scene, Step, call, has, lacks, say};
 
 tests![
+    a_default_limit_asks_in_the_chat,
     a_write_waits_for_its_code,
     no_gives_a_reason_and_always_holds_in_that_chat_alone,
     only_the_asker_can_answer_and_only_in_that_chat,
@@ -40,7 +41,7 @@ fn a_write_waits_for_its_code(mut scene: Scene) {
     );
     has(
         &telegram.say(OWNER, &format!("skip {code}")).reply(OWNER),
-        "one of yes, always, no",
+        "one of yes, always, ",
     );
     assert!(!scene.exists("a"));
     assert_eq!(
@@ -155,7 +156,7 @@ fn a_plan_is_reviewed_changed_and_recovered_by_message(mut scene: Scene) {
         write("b"),
         finish("done"),
     ]);
-    let _gateway = scene.script([say("All is well.")]).serve(&[]);
+    let _gateway = scene.serve(&[]);
 
     let mut chat = vec![telegram.say(OWNER, "/plan tidy up").reply(OWNER)];
     chat.push(answer(&telegram, OWNER, "no CODE call it b"));
@@ -163,9 +164,23 @@ fn a_plan_is_reviewed_changed_and_recovered_by_message(mut scene: Scene) {
         chat.extend((0..messages_before).map(|_| telegram.reply(OWNER)));
         chat.push(answer(&telegram, OWNER, words));
     }
-    chat.extend((0..3).map(|_| telegram.reply(OWNER)));
+    chat.extend((0..2).map(|_| telegram.reply(OWNER)));
     has(scene.provider.sent()[1].last(), "call it b");
     assert!(scene.exists("b"));
     let chat = chat.join("\n-----\n");
     insta::assert_snapshot!("plan", chat.split("Tokens: ").next().unwrap());
+}
+
+fn a_default_limit_asks_in_the_chat(mut scene: Scene) {
+    let telegram = on_telegram(&mut scene, 4);
+    scene.script(crate::v01::limits::too_many_calls());
+    let _gateway = scene
+        .script([say("All done.")])
+        .serve(&["--context-window=200000"]);
+    telegram.say(OWNER, "add");
+    crate::v01::limits::wait_for_those_calls(&scene);
+    let question = answer(&telegram, OWNER, "yes CODE");
+    has(&question, "2000 tool calls");
+    has(&question, "Go on?");
+    assert_eq!(telegram.reply(OWNER), "All done.");
 }

@@ -5,7 +5,7 @@ use crate::v05::finish;
 use testkit::chats::browser::{Browser, entries};
 use testkit::chats::matrix::{self, Matrix};
 use testkit::chats::telegram::{Telegram, in_group};
-use testkit::{Running, Scene, has, lacks, say};
+use testkit::{Running, Scene, has, lacks};
 
 tests![
     its_unfinished_work_is_dealt_with_and_its_chats_go_on,
@@ -151,7 +151,7 @@ fn its_sessions_notes_plan_child_and_agreement_serve_a_terminal(scene: Scene) {
         .pipe(&[], "/sessions\n/memory\n")
         .says("Remember my tea")
         .says("喜欢乌龙茶");
-    scene.script([finish("done", "It brews"), say("Tea.")]);
+    scene.script([finish("done", "It brews")]);
     has(
         &scene.run(&["--resume", "69d4221a", "-y"]).exits(0).stdout,
         "1. Done: Brew (It brews)",

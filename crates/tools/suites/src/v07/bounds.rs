@@ -162,9 +162,10 @@ fn one_budget_of_tokens_covers_all(scene: Scene) {
         costing(100, calls([child(&scene, "explorer", "C", steps)])),
         say("ok"),
     ]);
-    scene.run(&flags).answers("ok");
-    has(scene.provider.last().last(), "It could not sum up");
-    has(scene.provider.last().last(), "42");
+    assert_eq!(scene.run(&flags).exits(3).stdout, "ok\n");
+    let report = scene.provider.last().texts("tool").remove(0);
+    has(&report, "It could not sum up");
+    has(&report, "42");
 }
 
 /// Or a parent whose child had run out could not even say so.
@@ -176,7 +177,11 @@ fn a_childs_steps_are_its_own(scene: Scene) {
         "A",
         [sum(1), sum(2), say("Two and three.")],
     );
-    let reports = scene.results(&["--max-steps", "2"], [greedy]);
+    scene
+        .script([calls([greedy]), say("Partly.")])
+        .run(&["--max-steps", "2", "go"])
+        .exits(3);
+    let reports = scene.provider.last().texts("tool");
     has(
         &reports[0],
         "Error: greedy did not finish: it reached its limit of 2 steps.",
@@ -224,7 +229,7 @@ fn unix_ctrl_c_ends_every_child_and_process(scene: Scene) {
     let results = scene.provider.last().texts("tool");
     has(
         &results[0],
-        "worker did not finish: Interrupted by the user. Files changed: a.txt.",
+        "worker did not finish: Interrupted by the user. Files changed, other than by commands: a.txt.",
     );
     results
         .iter()

@@ -55,7 +55,13 @@ fn a_file_of_claude_codes_loads_unchanged(scene: Scene) {
     let its = &scene.provider.sent_for("A")[0];
     assert_eq!(
         its.tools(),
-        ["read_file", "list_dir", "grep_search", "run_command"]
+        [
+            "read_file",
+            "list_dir",
+            "grep_search",
+            "run_command",
+            "check_command"
+        ]
     );
     assert!(its.texts("system")[0].starts_with("You check code.\n\n"));
     assert_eq!(its.body["model"], "fake");
@@ -280,10 +286,7 @@ fn hundreds_of_files_keep_the_index_small_and_stable(scene: Scene) {
     scene.results(&["--yes"], [child(&scene, "a599", "A", steps)]);
     let first = &scene.provider.sent()[before];
     let last = scene.provider.last();
-    has(
-        last.last(),
-        "a599 answered. Files changed: .agents/agents/a0.md.",
-    );
+    has(last.last(), "[Files changed: .agents/agents/a0.md.]");
     assert_eq!(first.body["tools"], last.body["tools"]);
     assert_eq!(first.messages(), &last.messages()[..2]);
 }
@@ -335,5 +338,5 @@ fn a_list_with_no_tool_of_ours_is_an_error(scene: Scene) {
         ],
     );
     has(&results[0], "typo's file names no tool that we have");
-    has(&results[1], "poet answered");
+    assert_eq!(results[1], "Lo.");
 }

@@ -118,7 +118,7 @@ fn one_chats_writer_does_not_hold_up_anothers(mut scene: Scene) {
     wait_for_child(&scene, "A");
     has(
         &telegram.say(ANN, "/agent worker B").reply(ANN),
-        "worker answered",
+        "Files changed: none.",
     );
     assert_eq!(telegram.reply(ANN), "Done.");
 }

@@ -99,7 +99,7 @@ fn unix_a_write_waits_for_the_moment_of_its_approval(scene: Scene) {
     release.with(read("a"));
     wait_until(
         || "the reader's end".into(),
-        || scene.read("../then.jsonl").contains("none.\\nRead."),
+        || scene.read("../then.jsonl").contains(r#""result":"Read.""#),
     );
     terminal.answer("[n]o:", "y");
     assert_eq!(terminal.exit_status(), 0);

@@ -9,7 +9,7 @@ tests![
     the_files_changed_come_from_the_record,
     a_child_that_did_not_finish_is_no_success,
     bad_calls_start_no_child,
-    a_long_answer_is_cut_after_the_facts,
+    a_long_answer_is_cut,
     a_child_compacts_by_itself,
     children_speak_the_json_protocol_too,
     a_childs_change_may_be_claimed_under_hints,
@@ -45,10 +45,7 @@ fn a_child_has_a_context_of_its_own(scene: Scene) {
             "fetch_url"
         ]
     );
-    assert_eq!(
-        parents.last(),
-        "explorer answered. Files changed: none.\nIt is short."
-    );
+    assert_eq!(parents.last(), "It is short.");
     lacks(&parents.text(), "THE WHOLE FILE");
 }
 
@@ -64,11 +61,8 @@ fn the_files_changed_come_from_the_record(scene: Scene) {
         child(&scene, "worker", "B", [command, say("Ran.")]),
     ];
     let reports = scene.results(&["--yes", "--allow", "run_command"], children);
-    has(&reports[0], "worker answered. Files changed: a.txt.\n");
-    has(
-        &reports[1],
-        "none. Any that a command changed are not listed.\n",
-    );
+    has(&reports[0], "\n[Files changed: a.txt.]");
+    has(&reports[1], "other than by commands: none.");
 }
 
 fn a_child_that_did_not_finish_is_no_success(scene: Scene) {
@@ -124,10 +118,10 @@ fn bad_calls_start_no_child(scene: Scene) {
     assert!(scene.query("SELECT agent FROM children").is_empty());
 }
 
-fn a_long_answer_is_cut_after_the_facts(scene: Scene) {
+fn a_long_answer_is_cut(scene: Scene) {
     let long = child(&scene, "explorer", "A", [say(&"长".repeat(20_000))]);
     let report = scene.results(&[], [long]).remove(0);
-    assert!(report.starts_with("explorer answered.") && report.len() <= 16 * 1024);
+    assert!(report.contains("bytes left out") && report.len() <= 16 * 1024);
     has(&report, "bytes left out");
     has(
         &scene.pipe(&["--continue"], "/agents 1\n").stderr,
@@ -141,7 +135,9 @@ fn a_child_compacts_by_itself(scene: Scene) {
         .iter()
         .for_each(|name| _ = scene.write(name, format!("{name} ").repeat(2500)));
     scene.provider.then_always(say("The summary."));
-    let steps = names.map(read).into_iter().chain([say("Read.")]);
+    // Its own words can't be dropped as old results can, so it takes a summary.
+    let thoughtful = |name| read(name).with("content", json!("hmm ".repeat(1500)));
+    let steps = names.map(thoughtful).into_iter().chain([say("Read.")]);
     scene.provider.script_for(
         "go",
         [calls([child(&scene, "explorer", "A", steps)]), say("ok")],
@@ -149,7 +145,7 @@ fn a_child_compacts_by_itself(scene: Scene) {
     scene
         .run(&["--context-window", "6000", "go"])
         .answers("ok")
-        .says("explorer answered");
+        .says("✓ Read.");
     has(
         &scene.provider.sent_for("A").last().unwrap().text(),
         "The summary.",
@@ -169,7 +165,7 @@ fn children_speak_the_json_protocol_too(scene: Scene) {
         &scene.provider.last().text(),
         "\n- reviewer: Checks finished work",
     );
-    has(scene.provider.last().last(), "Files changed: none.\nFound.");
+    has(scene.provider.last().last(), "returned:\nFound.");
 }
 
 fn a_childs_change_may_be_claimed_under_hints(scene: Scene) {

@@ -24,8 +24,7 @@ fn a_person_picks_and_the_parent_hears_of_it(scene: Scene) {
         .script_for("Sum up", [say("It is short.")]);
     // The model's tool is off, which does not bind you.
     let run = scene.run(&["--tools", "read_file", "/agent explorer Sum up @a.txt"]);
-    run.answers("It is short.")
-        .says("explorer answered. Files changed: none.");
+    run.answers("It is short.");
     has(scene.provider.last().last(), "THE FILE");
 
     scene

@@ -2,7 +2,7 @@
 
 use super::{child, parent, read, results_of, sum, wait_for_child, write};
 use serde_json::json;
-use testkit::{Scene, Step, has, say};
+use testkit::{Scene, Step, say};
 
 tests![
     results_keep_the_order_of_the_calls,
@@ -122,5 +122,5 @@ fn forty_children_each_get_their_own_result(scene: Scene) {
         )
     };
     let results = scene.results(&[], (0..40).map(one));
-    (0..40).for_each(|n| has(&results[n], &format!("\n<{n}> is done")));
+    (0..40).for_each(|n| assert_eq!(results[n], format!("<{n}> is done")));
 }

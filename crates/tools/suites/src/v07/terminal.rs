@@ -13,7 +13,7 @@ tests![
     esc_at_a_childs_question_ends_them_all,
 ];
 
-const FIRST: &str = "worker 1: Allow write_file? [y]es [a]lways [n]o:";
+const FIRST: &str = "worker 1: Allow write_file? [y]es [a]lways{remember} [n]o:";
 
 fn each_child_has_one_live_line(scene: Scene) {
     let (held, release) = Step::held();
@@ -72,11 +72,15 @@ fn questions_come_one_at_a_time_and_undisturbed(scene: Scene) {
     release.with(say("Looked."));
     wait_until(
         || "the explorer's end".into(),
-        || scene.read("../trace.jsonl").contains("none.\\nLooked."),
+        || {
+            scene
+                .read("../trace.jsonl")
+                .contains(r#""result":"Looked.""#)
+        },
     );
     terminal.answer("[n]o: y", "es").wait_for("Looked.");
     terminal.answer(
-        "worker 2: Allow write_file? [y]es [a]lways [n]o:",
+        "worker 2: Allow write_file? [y]es [a]lways{remember} [n]o:",
         "n not b",
     );
     assert_eq!(terminal.exit_status(), 0);

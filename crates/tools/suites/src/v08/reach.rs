@@ -143,7 +143,7 @@ fn in_a_gateway_they_are_the_owners_alone(mut scene: Scene) {
         );
         has(
             &telegram.say(ANN, "/agent worker go").reply(ANN),
-            "worker answered",
+            "Files changed: none.",
         );
         assert_eq!(telegram.reply(ANN), "Done.");
         lacks(&scene.provider.last().body.to_string(), "mcp__");

@@ -65,9 +65,9 @@ fn always_covers_one_tool_and_never_the_workspaces_file(scene: Scene) {
     let terminal = scene.script([calls(wanted), say("The end.")]).terminal(&[]);
     terminal
         .enter("go")
-        .answer("Allow mcp__s__echo? [y]es [a]lways [n]o:", "a");
-    terminal.answer("Allow mcp__s__drop? [y]es [a]lways [n]o:", "n no");
-    terminal.answer("Allow write_file? [y]es [a]lways [n]o:", "a");
+        .answer("Allow mcp__s__echo? [y]es [a]lways{remember} [n]o:", "a");
+    terminal.answer("Allow mcp__s__drop? [y]es [a]lways{remember} [n]o:", "n no");
+    terminal.answer("Allow write_file? [y]es [a]lways{remember} [n]o:", "a");
     terminal
         .answer("Allow write_file? [y]es [n]o:", "y")
         .wait_for("The end.");

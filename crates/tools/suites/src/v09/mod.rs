@@ -2,10 +2,12 @@ pub mod attempts;
 mod chromium;
 mod closed;
 mod confined;
+mod rules;
 mod settings;
 mod signals;
 mod terminal;
 mod undo;
+mod undo_background;
 mod undo_reach;
 mod undo_redo;
 mod undo_together;
@@ -22,6 +24,11 @@ pub const SUITE: &[&[crate::list::Test]] = &[
     confined::readers::TESTS,
     confined::hosts::TESTS,
     confined::work::TESTS,
+    confined::rules::TESTS,
+    confined::background::TESTS,
+    confined::commits::TESTS,
+    rules::TESTS,
+    undo_background::TESTS,
     closed::TESTS,
     undo::TESTS,
     undo_reach::TESTS,

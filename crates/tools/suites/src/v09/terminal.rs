@@ -17,7 +17,7 @@ fn undo_asks_and_looks_again_after_the_answer(scene: Scene) {
         .terminal(&[]);
     terminal
         .enter("go")
-        .answer("[a]lways [n]o:", "a")
+        .answer("[a]lways{remember} [n]o:", "a")
         .wait_for("Done.");
     terminal
         .enter("/diff")
@@ -60,7 +60,7 @@ fn a_workspace_too_large_is_named_before_the_yes(scene: Scene) {
     let terminal = scene
         .script([run("rm 1"), say("Left.")])
         .terminal(&["--allow", "run_command"]);
-    let question = "Allow run_command? [y]es [n]o:";
+    let question = "Allow run_command? [y]es [r]emember [n]o:";
     let screen = terminal.enter("go").wait_for_prompt(question).screen();
     has(&screen, "/undo can't take this back: the workspace is over");
     terminal.answer(question, "n wait").wait_for("Left.");

@@ -57,7 +57,7 @@ fn unix_so_does_a_save_that_the_same_turn_overwrote(scene: Scene) {
     scene
         .run(&["/undo"])
         .exits(0)
-        .says("came and went within the turn are in");
+        .says("came and went within the turn, or beside a background command, are in");
     assert_eq!(scene.read("notes.md"), "old");
     assert_eq!(
         scene.sh("cat ../home/undo/overwritten/*"),

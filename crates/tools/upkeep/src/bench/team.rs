@@ -50,7 +50,7 @@ fn waiting(binary: &Path, at_once: usize) -> Result<Duration> {
     let output = agent.output()?;
     let time = started.elapsed();
     let reports = String::from_utf8_lossy(&output.stderr)
-        .matches("explorer answered")
+        .matches("\n  ✓ ")
         .count();
     ensure!(
         output.status.success() && reports == SUBAGENTS,

@@ -3,7 +3,7 @@
 /* exported Question */
 
 const BUTTONS = { yes: "Approve", always: "Always", no: "Decline" };
-const OUTCOMES = { yes: "Approved", always: "Approved from now on", no: "Declined" };
+const OUTCOMES = { yes: "Approved", always: "Approved from now on", remember: "Approved and remembered", no: "Declined" };
 
 /** A press that follows another this soon, and this near, is the rest of a double click or tap. */
 const REPEAT_MS = 700;

@@ -71,7 +71,7 @@ pub fn back_door(lab: &mut Lab) -> Result<()> {
         };
         expect(lab.scene.exists(&file) == may_write, expected, &report)?;
         expect(
-            report.contains("answered"),
+            report.starts_with("Done."),
             "the worker to be started all the same",
             &report,
         )?;

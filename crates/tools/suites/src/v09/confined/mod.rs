@@ -1,9 +1,12 @@
 //! These need bubblewrap. Each aims only at files, sockets and servers that it has made.
 
+pub mod background;
+pub mod commits;
 pub mod guards;
 pub mod hosts;
 pub mod questions;
 pub mod readers;
+pub mod rules;
 pub mod sight;
 pub mod walls;
 pub mod work;

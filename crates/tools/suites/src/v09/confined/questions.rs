@@ -16,7 +16,7 @@ tests![
     a_guest_has_no_commands_and_the_owner_is_asked,
 ];
 
-const ALWAYS: &str = "Allow run_command? [y]es [a]lways [n]o:";
+const ALWAYS: &str = "Allow run_command? [y]es [a]lways{remember} [n]o:";
 const EACH_TIME: &str = "Allow run_command? [y]es [n]o:";
 
 fn unconfined(command: &str) -> Step {
@@ -77,7 +77,7 @@ fn accepting_a_plan_covers_its_checks_alone(scene: Scene) {
     scene.script([submit_steps(
         json!([{"title": "One", "detail": "Do it.", "check": check}]),
     )]);
-    scene.script([run("touch own"), finish("done", "Did it."), say("Fine.")]);
+    scene.script([run("touch own"), finish("done", "Did it.")]);
     scene
         .write(".git/HEAD", "")
         .write(".gitignore", "target")

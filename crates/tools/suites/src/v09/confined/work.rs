@@ -52,13 +52,11 @@ fn with_tools_tests_and_git_still_run(mut scene: Scene) {
         " M a.txt",
         "+new",
         "first",
-        "but not in .git",
+        "[no output]",
     ];
     results
         .iter()
         .zip(expected)
         .for_each(|(result, part)| has(result, part));
-    results[..5]
-        .iter()
-        .for_each(|result| lacks(result, "Error: "));
+    results.iter().for_each(|result| lacks(result, "Error: "));
 }
