@@ -23,6 +23,8 @@ pub struct Progress {
     unusable_replies: usize,
     /// Whether an earlier call of this reply has brought data. The model has not seen that yet.
     has_unseen_data: bool,
+    /// Whether an earlier call of this reply was sent back.
+    has_sent_back: bool,
 }
 
 impl Progress {
@@ -43,9 +45,12 @@ impl Progress {
     }
 
     /// A model writes all the calls of a reply before any of them runs. If it reads a file and
-    /// writes one in the same reply, what it writes is a guess. Such a call is sent back.
-    pub fn check_order(&self, call: &ToolCall, tool: &Tool) -> Result<()> {
-        if self.has_unseen_data && (tool.only_writes() || has_placeholder(call)) {
+    /// writes one in the same reply, what it writes is a guess. Such a call is sent back, and so
+    /// is any later change or command, which would run without it.
+    pub fn check_order(&mut self, call: &ToolCall, tool: &Tool) -> Result<()> {
+        let is_a_guess = self.has_unseen_data && (tool.only_writes() || has_placeholder(call));
+        if is_a_guess || self.has_sent_back {
+            self.has_sent_back = true;
             bail!("not run. You had not yet seen the results above. Use them, and call again.");
         }
         Ok(())
@@ -53,6 +58,7 @@ impl Progress {
 
     pub fn note_reply(&mut self, reply: &Reply) {
         self.has_unseen_data = false;
+        self.has_sent_back = false;
         if reply.is_usable() {
             self.unusable_replies = 0;
             self.stale_steps += 1; // until an outcome shows otherwise

@@ -24,11 +24,16 @@ pub fn with_setting(instructions: &str, workspace: &Workspace) -> Message {
         .file_name()
         .unwrap_or_default()
         .to_string_lossy();
+    let is_in_git = workspace
+        .root()
+        .ancestors()
+        .any(|folder| folder.join(".git").exists());
     let setting = format!(
-        "\n\nDate: {day}. System: {}. Shell: {}. Workspace name: {:?}.",
+        "\n\nDate: {day}. System: {}. Shell: {}. Workspace name: {:?}. Git repository: {}.",
         std::env::consts::OS,
         shell_runner::shell_program().trim_start_matches("/bin/"),
         text::one_line(&folder, 64),
+        if is_in_git { "yes" } else { "no" },
     );
     let mut prompt = Message::system([instructions, ABOUT_THE_LABEL].concat());
     prompt.add(Kind::Date { day }, setting);

@@ -23,7 +23,7 @@ const VARIABLES: &[&str] = &[
     "UV_CACHE_DIR",
     "YARN_CACHE_FOLDER",
     "npm_config_cache",
-    "npm_config_store_dir",
+    "pnpm_config_store_dir",
 ];
 
 /// The stores of downloaded packages: the usual place in the home folder, then the variable that

@@ -7,6 +7,7 @@ use common::{Kind, Message, Role};
 const FIRST: usize = 3;
 /// How many messages stay at the end of the view, if there is room.
 const LAST: usize = 20;
+const CUT_TO_FIT: &str = "\n[Cut to fit the context window. Ask for less at a time.]";
 
 /// The messages, in three parts. The new view is `head`, a summary of `middle`, and then `tail`.
 pub struct Cut {
@@ -28,7 +29,7 @@ pub fn cut(messages: &[Message], request: Option<&Message>, mut room: usize) -> 
     let last = groups.len().saturating_sub(1);
     if let Some(newest) = groups.last_mut().filter(|_| request != Some(last)) {
         // The model needs the newest group for its next step, so shorten that group to make it fit.
-        shrink(newest, room);
+        shrink_newest(newest, room);
     }
 
     // A group at the start stays only if it takes at most a quarter of the room.
@@ -70,6 +71,19 @@ pub fn cut(messages: &[Message], request: Option<&Message>, mut room: usize) -> 
         head: groups[..start].concat(),
         middle: groups[start..].concat(),
         tail: tail.concat(),
+    }
+}
+
+/// Shortens a reply and its results to `room` tokens. A model that finds a gap in a result must be
+/// told why, or it will make the same call again.
+fn shrink_newest(group: &mut [Message], room: usize) {
+    if tokens(group) <= room {
+        return;
+    }
+    let for_remark = Message::user(CUT_TO_FIT).estimate_tokens();
+    shrink(group, room.saturating_sub(for_remark));
+    if let Some(result) = group.last_mut().filter(|last| last.role == Role::Tool) {
+        result.add(Kind::Remark, CUT_TO_FIT);
     }
 }
 

@@ -61,8 +61,9 @@ pub async fn read_file(args: ReadFile, context: ToolContext) -> Result<Action> {
 /// List files. Use it to see what is in a folder, or to find files by name.
 #[derive(Deserialize, JsonSchema)]
 pub struct ListDir {
-    /// Folder name, e.g. src; omit for all
+    /// Folder name, e.g. src; omit for the top
     path: Option<String>,
+    /// Levels, default 1
     depth: Option<usize>,
     /// e.g. *.rs
     glob: Option<String>,

@@ -58,6 +58,7 @@ impl Plan {
     fn describe_step(&self, at: usize) -> String {
         let Step {
             title,
+            check,
             status,
             note,
             ..
@@ -71,6 +72,9 @@ impl Plan {
             // than two steps before the current one.
             let room = if at + 2 < self.next { 100 } else { usize::MAX };
             lines.push(format!("{status}: {}", one_line(note, room)));
+        }
+        if *status == Status::Done && check.is_some() {
+            lines.push("Its check passed.".into());
         }
         // Every line after the title is indented, including the lines inside a step's detail.
         lines.join("\n").replace('\n', "\n   ") + "\n"

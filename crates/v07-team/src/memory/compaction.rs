@@ -197,7 +197,7 @@ async fn summarise(
 ) -> Result<Message, Stop> {
     let notify = |notice: &str| state.show(Event::Notice(notice));
     notify("Summarising the middle of the conversation to make room.");
-    let mut messages = summary_request(middle, limit);
+    let mut messages = summary_request(middle, turn.request.as_ref(), limit);
     let mut retries = 0;
     let reply = loop {
         // No tools are offered, because the model would use them to continue the work.
@@ -209,7 +209,7 @@ async fn summarise(
             Ok(reply) => break reply,
             Err(stop) if is_overflow(&stop) && retries < MAX_OVERFLOW_RETRIES => {
                 // The request for a summary was itself too long, so try one of half the size.
-                messages = summary_request(middle, tokens(&messages) / 2);
+                messages = summary_request(middle, turn.request.as_ref(), tokens(&messages) / 2);
                 retries += 1;
             }
             Err(Stop::Failed(error)) => return Err(could_not_compact(&error.to_string())),
@@ -240,7 +240,7 @@ fn could_not_compact(why: &str) -> Stop {
 
 /// Builds the request for a summary, in about `limit` tokens. The messages of `middle` are written
 /// out as one text, and the longest of them are shortened most.
-fn summary_request(middle: &[Message], limit: usize) -> [Message; 2] {
+fn summary_request(middle: &[Message], request: Option<&Message>, limit: usize) -> [Message; 2] {
     let transcribe = |message: &Message| {
         let calls = message
             .calls
@@ -258,7 +258,13 @@ fn summary_request(middle: &[Message], limit: usize) -> [Message; 2] {
     let mut lines: Vec<Message> = middle.iter().map(transcribe).collect();
     shrink(&mut lines, limit * 3 / 4);
     let text: String = lines.iter().map(Message::main_text).collect();
-    let question = format!("<conversation>\n{text}</conversation>\nWrite the summary.");
+    let mut question = format!("<conversation>\n{text}</conversation>\n");
+    if let Some(request) = request {
+        // The request is not in `middle`, but what is worth keeping depends on it.
+        let start = text::one_line(request.main_text(), limit / 16);
+        question += &format!("The agent is now working on this request: {start}\n");
+    }
+    question += "Write the summary.";
     let mut messages = [Message::system(INSTRUCTIONS), Message::user(question)];
     // Very many short lines can still be too long together, so the joined text is shortened too.
     shrink(&mut messages[1..], limit);

@@ -38,7 +38,8 @@ pub fn confine(tools: &mut [Tool], sandbox: &Rc<Sandbox>) {
 }
 
 /// Run a shell command in the folder. Use it to build, test or use git. It runs in a sandbox, with
-/// no input and no network but its own localhost. What it starts, and its /tmp, end with it.
+/// no input and no network but a localhost that your commands share. What it starts, and its /tmp,
+/// end with it.
 #[derive(Deserialize, JsonSchema)]
 struct RunCommand {
     command: String,

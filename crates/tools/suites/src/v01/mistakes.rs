@@ -50,15 +50,19 @@ fn a_write_waits_until_the_model_has_seen_what_it_read(scene: Scene) {
 fn unix_a_command_waits_only_if_it_has_a_gap_for_a_result(scene: Scene) {
     let commands = [
         "echo 7",
-        "echo '<output of the last command>' > a",
         "echo x > b",
+        "echo '<output of the last command>' > a",
+        "touch after_a",
     ];
     let wanted = commands.map(|command| ("run_command", json!({"command": command})));
     has(
-        &scene.results(&["-y", "--allow", "run_command"], wanted)[1],
+        &scene.results(&["-y", "--allow", "run_command"], wanted)[2],
         "not yet seen",
     );
-    assert!(!scene.exists("a") && scene.exists("b"));
+    assert_eq!(
+        ["b", "a", "after_a"].map(|it| scene.exists(it)),
+        [true, false, false]
+    );
 }
 
 fn a_call_written_as_text_is_run_under_the_usual_rules(scene: Scene) {

@@ -21,7 +21,7 @@ tests![
 fn first_request(scene: Scene) {
     scene.script([say("Hello.")]).run(&["hi"]).answers("Hello.");
     let body = scene.provider.last().body;
-    let most = if scene.stage.level < 7 { 6600 } else { 7200 };
+    let most = if scene.stage.level < 7 { 7000 } else { 7700 };
     assert!(
         body.to_string().len() < most,
         "every request pays for the prompt and the schemas"

@@ -59,9 +59,11 @@ fn a_long_turn_is_compacted_and_goes_on(scene: Scene) {
         .says("THE GIST");
     for sent in scene.provider.sent() {
         assert!(sent.tokens() < 4096 - 512);
-        assert!(
-            is_summary_request(&sent) || sent.texts("user").contains(&"Read everything".into())
-        );
+        if is_summary_request(&sent) {
+            has(sent.last(), "working on this request: Read everything");
+        } else {
+            assert!(sent.texts("user").contains(&"Read everything".into()));
+        }
     }
     assert_eq!(scene.provider.last().text().matches("THE GIST").count(), 1);
 }
@@ -78,6 +80,7 @@ fn a_result_larger_than_the_window_is_clipped(scene: Scene) {
     assert!(
         result.starts_with("开头") && result.contains("left out") && result.chars().count() < 2000
     );
+    has(&result, "Cut to fit the context window");
     assert!(scene.query("SELECT json FROM messages")[3].len() > 15_000);
 }
 

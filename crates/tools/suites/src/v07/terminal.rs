@@ -84,10 +84,7 @@ fn questions_come_one_at_a_time_and_undisturbed(scene: Scene) {
         "n not b",
     );
     assert_eq!(terminal.exit_status(), 0);
-    has(
-        &terminal.screen(),
-        &format!("{FIRST} yes\n  explorer 3: 1 step"),
-    );
+    has(&terminal.screen(), "[n]o: yes\n  explorer 3: 1 step");
     assert!(scene.exists("a") && !scene.exists("b"));
     has(&results_of(&scene, "B")[0], "Declined: not b");
 }
