@@ -6,6 +6,8 @@
 
 pub mod by_rule;
 #[cfg(test)]
+mod rule_tests;
+#[cfg(test)]
 pub mod tests;
 
 use crate::grants::{Grants, Phase};

@@ -145,7 +145,8 @@ impl View {
         let summary = match &output {
             Some(_) if outcome.is_done() => "exit status: 0",
             Some(_) => detail.lines().next().unwrap_or_default(),
-            None => &detail,
+            // An edit's result ends with its diff, which the user has just seen as the preview.
+            None => detail.split("\n@@ ").next().unwrap_or_default(),
         };
         show_last_lines(&output.unwrap_or_default());
         let mark = if outcome.is_done() {

@@ -188,7 +188,7 @@ fn a_task_may_have_to_fail() {
     let finish = |status| call("finish_step", json!({"status": status, "note": ""}));
     has(&report_on(&scene, task, [plan(), finish("failed")]), "1/1");
     has(
-        &report_on(&scene, task, [plan(), finish("done"), say("ok")]),
+        &report_on(&scene, task, [plan(), finish("done")]),
         "it exited with 0, not 3",
     );
 }

@@ -86,7 +86,7 @@ pub async fn summarise(remark: &str, state: &mut State) -> Result<()> {
     let plan = state.current_plan()?.clone();
     let result = if plan.next < plan.steps.len() {
         "Plan failed"
-    } else if plan.is_complete() {
+    } else if plan.is_complete() && !plan.has_step(Status::Failed) {
         "Plan done"
     } else if plan.steps.is_empty() {
         "No plan is possible"

@@ -52,10 +52,14 @@ impl Plan {
         }
     }
 
-    /// Whether all that was asked for has been done.
+    /// Whether a plan that has reached its end has left nothing out. A step that failed on the way
+    /// has been replaced by others, which the user accepted.
     pub fn is_complete(&self) -> bool {
-        let went_well = |step: &Step| matches!(step.status, Status::Done | Status::Unchecked);
-        self.cannot_do.is_empty() && self.steps.iter().all(went_well)
+        self.cannot_do.is_empty() && !self.has_step(Status::Skipped)
+    }
+
+    pub fn has_step(&self, status: Status) -> bool {
+        self.steps.iter().any(|step| step.status == status)
     }
 
     /// Gives the current step its verdict. Unless the step is pending or has failed, the following

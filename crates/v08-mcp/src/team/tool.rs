@@ -24,7 +24,7 @@ pub fn new(team: Rc<Team>) -> Tool {
 }
 
 /// Give a task to another agent, and get its report. Use it when asked to, or for work that needs
-/// many files read. Calls in one reply run at once, so review in a later one.
+/// many files read. Several in one reply run at once, so review in a later one.
 #[derive(Deserialize, JsonSchema)]
 struct Delegate {
     agent: String,

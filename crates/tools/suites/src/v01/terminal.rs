@@ -39,7 +39,12 @@ fn a_turn_on_screen(scene: Scene) {
         .wait_for("2 steps")
         .wait_for_prompt(">");
     let screen = terminal.screen().replace(", send_message (see", " (see"); // from v06 on
-    insta::assert_snapshot!("turn", scene.steady(&screen));
+    let name = if scene.stage.level < 9 {
+        "turn"
+    } else {
+        "turn_with_rules"
+    };
+    insta::assert_snapshot!(name, scene.steady(&screen));
     terminal.enter("/exit");
     assert_eq!(
         (terminal.exit_status(), scene.read("a.txt").as_str()),

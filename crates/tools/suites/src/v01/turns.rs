@@ -240,11 +240,20 @@ fn the_model_is_told_where_it_is(scene: Scene) {
     scene.run(&["-C", "../茶 shop", "hi"]).answers("ok");
     let prompt = scene.provider.last().texts("system").concat();
     let setting = format!(
-        r#"\n\nDate: 20\d\d-\d\d-\d\d\. System: {}\. Shell: \w+\. Workspace name: "茶 shop"\.$"#,
+        r#"\n\nDate: 20\d\d-\d\d-\d\d\. System: {}\. Shell: \w+\. Workspace name: "茶 shop"\. Git repository: no\.$"#,
         std::env::consts::OS
     );
     assert!(
         regex::Regex::new(&setting).unwrap().is_match(&prompt),
         "{prompt}"
+    );
+
+    scene
+        .write("../.git/HEAD", "")
+        .script([say("ok")])
+        .run(&["hi"]);
+    has(
+        &scene.provider.last().texts("system").concat(),
+        "Git repository: yes.",
     );
 }

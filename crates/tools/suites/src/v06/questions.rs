@@ -27,7 +27,12 @@ fn a_write_waits_for_its_code(mut scene: Scene) {
     let _gateway = scene.script([write("a"), say("Written.")]).serve(&[]);
     let question = telegram.say(OWNER, "write it").reply(OWNER);
     let code = code_in(&question);
-    insta::assert_snapshot!("question", question.replace(&code, "CODE"));
+    let name = if scene.stage.level < 9 {
+        "question"
+    } else {
+        "question_with_rules"
+    };
+    insta::assert_snapshot!(name, question.replace(&code, "CODE"));
 
     has(
         &telegram.say(OWNER, "yes").reply(OWNER),

@@ -35,6 +35,10 @@ fn the_tool_as_it_is_offered(scene: Scene) {
     insta::assert_json_snapshot!("run_command", scene.provider.last().body["tools"]);
     has(scene.provider.last().last(), "no terminal to ask on");
     assert!(!scene.exists("a"));
+
+    scene.script([say("ok")]).run(&["--sandbox", "go"]);
+    let bytes = scene.provider.last().body.to_string().len();
+    assert!(bytes < 8000, "the first request has {bytes} bytes");
 }
 
 fn one_always_covers_every_confined_command_and_no_other(scene: Scene) {
