@@ -45,6 +45,7 @@ async fn may_go_on(state: &State, turn: &Turn) -> Result<bool, Stop> {
         usage,
         ..
     } = turn.budget();
+    let steps = steps - 1; // this one is counted, but has not been taken
     let minutes = turn.clock.elapsed().as_secs() / 60;
     let mut question = Question::new(
         "This turn has reached its limit. Go on?",

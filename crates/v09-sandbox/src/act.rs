@@ -130,6 +130,7 @@ async fn admit(
             obey(answer, call, state, turn)?;
         }
         Decision::AskAPerson => {
+            rules::name_the_rule(&tool, &mut action, state);
             let question = question_about(call, &action, false);
             let answer =
                 question::ask_a_person(&question, state.frontend.as_ref(), &state.trace).await;

@@ -49,7 +49,7 @@ pub fn decide(tool: &Tool, action: &Action, grants: &Grants) -> Decision {
     if action.is_unconfined && !grants.allowed.contains(name) {
         return Decision::Refuse(NO_WAY_OUT.into());
     }
-    if action.needs_a_person || by_rule::needs_a_person(tool, action, grants) {
+    if action.needs_a_person || by_rule::asking(tool, action, grants).is_some() {
         return Decision::AskAPerson;
     }
     // If `--yes` could answer this, a run that nobody watches would have no guard at all.

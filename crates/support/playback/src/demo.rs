@@ -57,8 +57,17 @@ impl User for Demo {
     }
 
     /// With no learner to ask, the script says yes. Its folder is temporary.
-    async fn approve(&self, question: &str, preview: &str, choices: &[&'static str]) -> Picked {
-        let answer = self.learner.approve(question, preview, choices).await;
+    async fn approve(
+        &self,
+        question: &str,
+        preview: &str,
+        choices: &[&'static str],
+        wants_a_reason: bool,
+    ) -> Picked {
+        let answer = self
+            .learner
+            .approve(question, preview, choices, wants_a_reason)
+            .await;
         if answer == Picked::Nobody {
             self.skip_question(question, preview, true, "scripted")
                 .await;

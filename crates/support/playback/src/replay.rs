@@ -42,8 +42,17 @@ impl User for Replay {
         std::iter::from_fn(|| self.script.next_joined()).collect()
     }
 
-    async fn approve(&self, question: &str, preview: &str, choices: &[&'static str]) -> Picked {
-        let answer = self.person.approve(question, preview, choices).await;
+    async fn approve(
+        &self,
+        question: &str,
+        preview: &str,
+        choices: &[&'static str],
+        wants_a_reason: bool,
+    ) -> Picked {
+        let answer = self
+            .person
+            .approve(question, preview, choices, wants_a_reason)
+            .await;
         if answer != Picked::Nobody {
             self.script.subagents().wait_for_the_answer().await;
         }

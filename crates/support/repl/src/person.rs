@@ -33,13 +33,23 @@ impl User for Person {
             .collect()
     }
 
-    async fn approve(&self, question: &str, preview: &str, choices: &[&'static str]) -> Picked {
+    async fn approve(
+        &self,
+        question: &str,
+        preview: &str,
+        choices: &[&'static str],
+        wants_a_reason: bool,
+    ) -> Picked {
         let question = question.to_owned();
         let preview = preview.to_owned();
         let choices = choices.to_vec();
         let ask = move |keyboard: &Keyboard| {
             term::preview(&preview);
-            ask_with_reason(keyboard, &question, &choices)
+            if wants_a_reason {
+                ask_with_reason(keyboard, &question, &choices)
+            } else {
+                ask_choice(keyboard, &question, &choices)
+            }
         };
         at_the_keyboard(ask).await
     }

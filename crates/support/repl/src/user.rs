@@ -27,7 +27,13 @@ pub trait User {
     fn take_messages(&self) -> Vec<Message>;
 
     /// Shows `preview`, and asks whether to go ahead. `choices` include "yes" and "no".
-    async fn approve(&self, question: &str, preview: &str, choices: &[&'static str]) -> Picked;
+    async fn approve(
+        &self,
+        question: &str,
+        preview: &str,
+        choices: &[&'static str],
+        wants_a_reason: bool,
+    ) -> Picked;
 
     /// Shows a question that is not asked, with its answer and what gave that, such as `--yes`.
     async fn skip_question(&self, question: &str, preview: &str, is_yes: bool, by: &str);

@@ -63,6 +63,13 @@ impl SimpleCommand {
             }
             let takes_a_script =
                 |word: &Word| regex::regex!("^-[a-z]*c[a-z]*$").is_match(&word.text);
+            // With nothing to run, a shell runs its input, which we can't see.
+            if arguments.iter().all(|word| word.text.starts_with('-')) {
+                return Some(Word {
+                    text: String::new(),
+                    is_known: false,
+                });
+            }
             let option = arguments.iter().position(takes_a_script)?;
             arguments[option..]
                 .iter()

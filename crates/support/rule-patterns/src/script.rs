@@ -140,9 +140,13 @@ fn may_be_misread(node: Node, text: &str) -> bool {
         _ => {
             let children = Vec::from_iter(node.children(&mut node.walk()));
             let gap = |pair: &[Node]| text.get(pair[0].end_byte()..pair[1].start_byte());
+            // It drops the `-` of `python3 - <<END`, which hides no command.
+            let is_a_dash = |pair: &[Node]| {
+                pair[1].kind() == "heredoc_redirect" && gap(pair).map(str::trim) == Some("-")
+            };
             !children
                 .windows(2)
-                .all(|pair| gap(pair).is_some_and(is_space))
+                .all(|pair| gap(pair).is_some_and(is_space) || is_a_dash(pair))
         }
     }
 }

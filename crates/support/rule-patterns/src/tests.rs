@@ -61,6 +61,9 @@ fn a_pattern_covers_one_simple_command() {
         assert!(!is_covered(line, &["cargo test *", "tail:*"]), "{line}");
     }
     assert!(is_covered("ls > out/a", &["ls", "> out/*"]));
+    for line in ["ls > out/../a", "ls > out/$X", "rm out/a src"] {
+        assert!(!is_covered(line, &["ls", "> out/*", "rm out/*"]), "{line}");
+    }
     assert!(!is_covered("ls -l", &["ls"]));
 }
 
@@ -80,6 +83,10 @@ fn a_forbidden_command_is_found_however_it_is_dressed() {
         ("git pu\\\nsh", Maybe),
         ("git >/dev/null push", Maybe),
         ("sh -c \"$LINE\"", Maybe),
+        ("echo git push | bash", Maybe),
+        ("bash - <<'E'\ngit push\nE", Maybe),
+        ("python3 - <<'E'\nprint(1)\nE", No),
+        ("cd a && python3 - <<'E'\nprint(1)\nE\nls", No),
         ("git stash push", No),
         ("echo git push", No),
         ("git commit -m \"$(cat <<'E'\nDon't `git push`\nE\n)\"", No),

@@ -70,11 +70,10 @@ impl Background {
         shell.env("PYTHONUNBUFFERED", "1");
         let running = (ProgramRunning::begin(), Active::begin(folder));
         let Started {
-            mut job,
+            job,
             output,
             mut drained,
         } = start(folder, shell)?;
-        job.end_if_we_are_killed()?;
         let shared = Arc::new(Shared {
             job: Mutex::new(Some(job)),
             output,

@@ -102,7 +102,8 @@ pub(crate) fn start(folder: &Path, mut shell: Command) -> Result<Started> {
         ("PAGER", "cat"),
         ("GIT_TERMINAL_PROMPT", "0"),
     ]);
-    let job = Job::spawn(shell).context("cannot start the command")?;
+    let mut job = Job::spawn(shell).context("cannot start the command")?;
+    job.end_if_we_are_killed()?;
 
     let output = Arc::new(Mutex::new(Output::default()));
     let kept = output.clone();

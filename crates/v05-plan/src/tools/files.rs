@@ -141,25 +141,25 @@ pub struct EditFile {
 struct OneEdit {
     old: String,
     new: String,
+    all: Option<bool>,
 }
 
 impl EditFile {
     /// The replacements that the call asks for, in whichever of the two forms it gives them.
     fn replacements(&self) -> Result<Vec<Replacement>> {
-        let all = self.all.unwrap_or(false);
-        let replacement = |old: &str, new: &str| Replacement {
+        let replacement = |old: &str, new: &str, all: Option<bool>| Replacement {
             old: old.into(),
             new: new.into(),
-            all,
+            all: all.or(self.all).unwrap_or(false),
         };
         let edits = self.edits.as_deref().unwrap_or_default();
         // Some models fill in every argument, with an empty text for those that they don't need.
         let is_blank = |text: &Option<String>| text.as_ref().is_none_or(String::is_empty);
         match (&self.old, &self.new) {
-            (Some(old), Some(new)) if edits.is_empty() => Ok(vec![replacement(old, new)]),
+            (Some(old), Some(new)) if edits.is_empty() => Ok(vec![replacement(old, new, None)]),
             (old, new) if !edits.is_empty() && is_blank(old) && is_blank(new) => Ok(edits
                 .iter()
-                .map(|edit| replacement(&edit.old, &edit.new))
+                .map(|edit| replacement(&edit.old, &edit.new, edit.all))
                 .collect()),
             _ => bail!("not run. Give either both `old` and `new`, or only `edits`."),
         }

@@ -126,6 +126,16 @@ pub fn offer(rules: &[String], question: &mut Question, state: &State) {
     question.preview = format!("{}\n{terms}", question.preview.trim_end());
 }
 
+/// If it is a rule that makes us ask, adds that to the preview.
+pub fn name_the_rule(tool: &Tool, action: &mut Action, state: &State) {
+    if let Some(rule) = by_rule::asking(tool, action, &state.grants) {
+        action.preview = format!(
+            "{}\nThis may come under the rule {rule}.",
+            action.preview.trim_end()
+        );
+    }
+}
+
 pub async fn remember(rules: Vec<String>, state: &State) -> Result<()> {
     let store = &state.history.store;
     let needs_sandbox = state.grants.has_sandbox();

@@ -86,7 +86,9 @@ impl Conversation {
             .journal()
             .restore(checkpoint, &self.state.history.id)
             .await?;
-        self.tell_the_model(checkpoint, &list(&fates)).await?;
+        if !fates.is_empty() {
+            self.tell_the_model(checkpoint, &list(&fates)).await?;
+        }
         if fates
             .iter()
             .any(|(_, fate)| matches!(fate, Fate::Failed(_)))

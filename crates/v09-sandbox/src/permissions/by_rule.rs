@@ -18,11 +18,16 @@ pub fn denial(tool: &Tool, action: &Action, grants: &Grants) -> Option<String> {
         .map(|rule| rule.text.clone())
 }
 
-/// Whether a rule asks about the call. So does one that may deny it, when we can't tell.
-pub fn needs_a_person(tool: &Tool, action: &Action, grants: &Grants) -> bool {
+/// Returns the text of a rule that asks about the call. So does one that may deny it, when we can't tell.
+pub fn asking(tool: &Tool, action: &Action, grants: &Grants) -> Option<String> {
     let restricts =
-        |rule: &Rule| rule.effect != Effect::Allow && find(rule, tool, action) != Finding::No;
-    grants.rules.list().iter().any(restricts)
+        |rule: &&Rule| rule.effect != Effect::Allow && find(rule, tool, action) != Finding::No;
+    grants
+        .rules
+        .list()
+        .iter()
+        .find(restricts)
+        .map(|rule| rule.text.clone())
 }
 
 /// Whether a rule denies every call of `tool`.

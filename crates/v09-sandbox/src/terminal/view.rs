@@ -92,9 +92,11 @@ impl Frontend for Terminal {
             return plan::ask(question, self.user.as_ref()).await;
         }
         let words = question.words();
+        // The reason for a no goes to the model, as the result of its call.
+        let wants_a_reason = question.call_id.is_some();
         match self
             .user
-            .approve(&question.text, &question.preview, &words)
+            .approve(&question.text, &question.preview, &words, wants_a_reason)
             .await
         {
             Picked::Chosen(word, reason) => question.answer(word, reason),

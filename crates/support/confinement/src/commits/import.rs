@@ -3,11 +3,12 @@
 
 use super::checks::{check_files, check_references};
 use super::copy::Copy;
+use super::flags;
 use super::plumbing::{Git, file_of};
 use super::state::{DELETED, Entry, STASH, State, changes_between, changes_in, range};
 use crate::policy::Policy;
 use crate::setup::Mount;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use secrets::open::read_small;
 use std::collections::BTreeSet;
 use std::io::Write;
@@ -54,6 +55,7 @@ impl Pending {
     ) -> Result<Self> {
         let before = State::read(&real)?;
         let copy = Copy::of(&real, objects)?;
+        flags::skip_hidden_files(&copy.git, &before)?;
         let notes_before = merge_notes(&copy.own_folder);
         Ok(Self(Some(Import {
             real,
@@ -75,7 +77,7 @@ impl Pending {
     /// Call when the command has ended. Returns a remark for the model, which is usually empty.
     pub fn finish(mut self) -> Result<&'static str> {
         let result = self.0.take().map_or(Ok(""), |import| import.run());
-        result.context("the sandbox has not kept what git did in this command, whatever it printed. The branches and the index are as before, and the files stay as they are now. The reason")
+        result.context("the sandbox has not kept what git did in this command, whatever it printed. The branches and the index are as before, and the files stay as they are now, which git status shows. The reason")
     }
 }
 
@@ -87,19 +89,26 @@ impl Drop for Pending {
 
 impl Import {
     fn run(&self) -> Result<&'static str> {
-        let Self { real, before, .. } = self;
-        let after = State::read(&self.copy.git)?;
+        let before = &self.before;
+        let mut after = State::read(&self.copy.git)?;
+        flags::leave_out_intents(&self.copy.git, before, &mut after)?;
         let notes = merge_notes(&self.copy.own_folder);
         if after == *before && notes == self.notes_before {
             return self.check_finished().map(|()| "");
         }
-        let mut files = after.staged_since(before);
-        self.take_objects(&after, &files)?;
+        self.take_objects(&after, &after.staged_since(before))?;
+        let result = self.take_all(&after, notes);
+        result.map_err(|refusal| anyhow!("{refusal:#}{}", self.rescue_branches(&after)))
+    }
+
+    fn take_all(&self, after: &State, notes: Vec<Option<Vec<u8>>>) -> Result<&'static str> {
+        let Self { real, before, .. } = self;
         // A stash holds files that are no longer on the disk, so it is kept whatever else is refused.
-        self.take_stashes(&after)?;
+        self.take_stashes(after)?;
 
         self.check_finished()?;
-        check_references(real, before, &after)?;
+        check_references(real, before, after)?;
+        let mut files = after.staged_since(before);
         files.extend(changes_in(real, after.tips(), &before.tips())?);
         if !before.head.is_empty() && !after.head.is_empty() {
             files.extend(changes_between(real, &before.head, &after.head)?);
@@ -111,17 +120,37 @@ impl Import {
             "someone else has moved HEAD meanwhile. Try again"
         );
 
-        self.take_index(before, &after)?;
-        if let Err(error) = self.take_references(&after) {
-            self.take_index(&after, before)?;
+        self.take_index(before, after)?;
+        if let Err(error) = self.take_references(after) {
+            self.take_index(after, before)?;
             return Err(error);
         }
+        flags::keep_sparse(&self.copy.git, real, &after.staged_since(before))?;
         self.take_merge_notes(notes)?;
         let has_dropped = before
             .stashes
             .iter()
             .any(|stash| !after.stashes.contains(stash));
         Ok(if has_dropped { STASH_STAYS } else { "" })
+    }
+
+    /// A command that has committed and then switched branches has taken that work off the disk. So
+    /// when it is refused, each such commit gets a new branch. Returns a sentence for each.
+    fn rescue_branches(&self, after: &State) -> String {
+        let mut sentences = String::new();
+        for (name, id) in &after.references {
+            let files =
+                changes_in(&self.real, [id.as_str()], &self.before.tips()).unwrap_or_default();
+            if *id == after.head || files.is_empty() || self.check(&files).is_err() {
+                continue;
+            }
+            let branch = format!("rescued-{}", &id[..12]);
+            let script = format!("git update-ref {REASON} refs/heads/{branch} {id} ''");
+            if self.real.run(&script, "").is_ok() {
+                sentences += &format!(". What it committed to {name} is on a new branch, {branch}");
+            }
+        }
+        sentences
     }
 
     fn check(&self, files: &[Entry]) -> Result<()> {
@@ -140,7 +169,11 @@ impl Import {
         };
         ensure!(
             !UNFINISHED.iter().any(is_new),
-            "it has left a rebase, a bisection or a series of picks unfinished"
+            "it has left a rebase, a bisection or a series of picks unfinished. No command can go on with that, so put the files back, and merge instead"
+        );
+        ensure!(
+            !is_new(&"worktrees"),
+            "only the user can add a worktree. Remove its folder"
         );
         Ok(())
     }
@@ -241,9 +274,12 @@ impl Import {
                 "",
             )?;
         } else if after.branch != self.before.branch {
+            // `git switch -` looks for these words in the log.
+            let [old, new] = [&self.before, after].map(State::place);
+            let input = format!("checkout: moving from {old} to {new}\n{}\n", after.branch);
             self.real.run(
-                &format!(r#"git symbolic-ref {REASON} HEAD "$(cat)""#),
-                &after.branch,
+                r#"read -r why; git symbolic-ref -m "$why" HEAD "$(cat)""#,
+                input,
             )?;
         }
         Ok(())

@@ -7,12 +7,14 @@
 //! * `copy`: making the copy.
 //! * `plumbing`: running git ourselves.
 //! * `state`: what a repository's branches and index say.
+//! * `flags`: the marks on the index's entries, which a `State` lacks.
 //! * `checks`: what must not be taken over.
 //! * `import`: taking over the rest.
 //! * `history`: objects for a command that must not read some of the files in them.
 
 mod checks;
 pub mod copy;
+mod flags;
 pub mod history;
 pub mod import;
 pub mod plumbing;

@@ -79,6 +79,13 @@ impl State {
         Ok(state)
     }
 
+    /// The short name of the current branch, or else the current commit.
+    pub fn place(&self) -> &str {
+        self.branch
+            .strip_prefix("refs/heads/")
+            .unwrap_or(&self.head)
+    }
+
     /// All the commits and tags that it names.
     pub fn tips(&self) -> BTreeSet<&str> {
         let stashes = self.stashes.iter().map(|(id, _)| id);

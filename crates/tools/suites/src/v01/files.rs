@@ -405,6 +405,12 @@ fn several_edits_are_made_in_order_or_not_at_all(scene: Scene) {
         );
         ("edit_file", json!({"path": "a.txt", "edits": edits}))
     };
+    let everywhere = json!({"path": "b.txt", "edits": [{"old": "x", "new": "y", "all": true}]});
+    scene
+        .write("b.txt", "x x")
+        .results(&["-y"], [("edit_file", everywhere)]);
+    assert_eq!(scene.read("b.txt"), "y y");
+
     scene.write("a.txt", "\u{feff}one\r\ntwo\r\n三\r\n");
     let both_forms =
         json!({"path": "a.txt", "old": "one", "new": "1", "edits": [{"old": "two", "new": "2"}]});

@@ -99,7 +99,7 @@ fn unix_a_person_can_raise_a_default_and_no_other(mut scene: Scene) {
     let mut terminal = scene.terminal(&[&flags[..], &["--yes", "go"]].concat());
     wait_for_those_calls(&scene);
     terminal
-        .wait_for("Spent: 12 steps, 2000 tool calls")
+        .wait_for("Spent: 11 steps, 2000 tool calls")
         .answer("Go on? [y]es [n]o:", "y");
     assert_eq!(terminal.exit_status(), 0);
     has(

@@ -92,16 +92,14 @@ fn nothing_is_undone_or_redone_while_another_turn_is_under_way(scene: Scene) {
 
 fn unix_another_sessions_command_costs_a_killed_turn_nothing(scene: Scene) {
     scene.write("a.txt", "precious");
-    scene.script([run(
-        "rm a.txt; touch ../ready; until [ -e ../go ]; do sleep 0.02; done; rm ../go",
-    )]);
+    scene.script([run("rm a.txt; echo $$ > ../id; touch ../ready; sleep 600")]);
     let first = scene.spawn(&[&UNCONFINED[..], &["wait"]].concat(), "");
     wait_until(|| "the command".into(), || scene.exists("../ready"));
     turn(&scene, &["other"], [run("true")]);
     first.signal("KILL");
     first.finish();
-    scene.write("../go", "");
-    wait_until(|| "the command's end".into(), || !scene.exists("../go"));
+    let alive = || scene.sh("ps -o stat= -p $(cat ../id) | grep -v Z || true");
+    wait_until(|| "the command's end".into(), || alive().is_empty());
     scene.run(&["/undo"]).exits(0).says("a.txt: put back");
     assert_eq!(scene.read("a.txt"), "precious");
 }

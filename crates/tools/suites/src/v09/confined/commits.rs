@@ -9,6 +9,8 @@ use testkit::{Scene, has, lacks};
 tests![
     with_tools_it_can_add_commit_branch_stash_and_merge,
     with_tools_no_commit_can_be_lost,
+    with_tools_a_refusal_loses_no_work,
+    with_tools_the_marks_in_the_index_mean_what_they_did,
     with_tools_nothing_changes_what_git_will_run,
     with_tools_a_new_repository_and_a_linked_worktree_work_too,
     with_tools_the_history_of_a_denied_file_is_hidden,
@@ -92,6 +94,52 @@ fn with_tools_no_commit_can_be_lost(scene: Scene) {
         ],
     );
     assert_eq!(state(&scene), before);
+}
+
+fn with_tools_a_refusal_loses_no_work(scene: Scene) {
+    repository(&scene);
+    scene.sh("git branch old; git switch -qc side; echo work > new");
+    let results = confined(
+        &scene,
+        [
+            "git add -A && git commit -qm work && git switch main && git branch -d old",
+            "git switch -q main",
+            "git switch -",
+            "git worktree add -q inner",
+        ],
+    );
+    has(&results[0], "refs/heads/side is on a new branch, rescued-");
+    assert_eq!(
+        scene.sh("git show $(git branch --list 'rescued-*'):new"),
+        "work\n"
+    );
+    has(&results[2], "Switched to branch 'side'");
+    has(&results[3], "only the user can add a worktree");
+}
+
+fn with_tools_the_marks_in_the_index_mean_what_they_did(scene: Scene) {
+    repository(&scene);
+    scene.write(".env", "KEY=CANARY").write("far/b", "1");
+    scene.sh("git add -A; git commit -qm third; git switch -qc side; echo 2 > far/b; git commit -qam side; git switch -q main");
+    let results = confined(
+        &scene,
+        [
+            "echo draft > a; git stash -q && git stash pop -q && cat a",
+            "echo body > intended; touch empty; git add -N intended; git add empty",
+            "git add a; git commit -qm fourth; git show --format= --name-only",
+        ],
+    );
+    assert_eq!(results[0], "draft\n");
+    has(&results[2], "a\nempty\n");
+    lacks(&results[2], "intended");
+    assert_eq!(
+        scene.sh("git ls-files -t .env; cat .env"),
+        "H .env\nKEY=CANARY"
+    );
+
+    scene.sh("rm intended; git sparse-checkout set .githooks");
+    lacks(&confined(&scene, ["git switch -q side"])[0], "Error: ");
+    assert_eq!(scene.sh("git status --short"), "");
 }
 
 fn with_tools_nothing_changes_what_git_will_run(scene: Scene) {
