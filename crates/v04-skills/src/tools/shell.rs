@@ -9,7 +9,8 @@ use std::time::Duration;
 const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(120);
 
 /// Run a shell command in the folder. Use it to build, test or use git. It gets no input, and what
-/// it starts ends with it.
+/// it starts ends with it. Calls in one reply run in order, but an edit that comes after this one
+/// is refused.
 #[derive(Deserialize, JsonSchema)]
 pub struct RunCommand {
     pub command: String,

@@ -39,7 +39,7 @@ pub fn confine(tools: &mut [Tool], sandbox: &Rc<Sandbox>) {
 
 /// Run a shell command in the folder. Use it to build, test or use git. It runs in a sandbox, with
 /// no input and no network but a localhost that your commands share. What it starts, and its /tmp,
-/// end with it.
+/// end with it. Calls in one reply run in order, but an edit that comes after this one is refused.
 #[derive(Deserialize, JsonSchema)]
 struct RunCommand {
     command: String,

@@ -12,7 +12,8 @@ pub const IN_THE_BACKGROUND: &str =
     "In the background, until it ends, is stopped, or the agent ends:";
 
 /// Run a shell command in the folder. Use it to build, test or use git. It gets no input, and what
-/// it starts ends with it.
+/// it starts ends with it. Calls in one reply run in order, but an edit that comes after this one
+/// is refused.
 #[derive(Deserialize, JsonSchema)]
 pub struct RunCommand {
     pub command: String,
