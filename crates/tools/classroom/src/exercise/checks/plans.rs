@@ -124,12 +124,8 @@ pub fn undo(lab: &mut Lab) -> Result<()> {
         .write("old.txt", &original)
         .provider
         .then_always(say("ok"));
-    lab.scene.script([
-        plan(1, None),
-        calls([write("earlier.txt")]),
-        finish("done"),
-        say("ok"),
-    ]);
+    lab.scene
+        .script([plan(1, None), calls([write("earlier.txt")]), finish("done")]);
     lab.scene.script([
         plan(2, None),
         calls([edit, write(&new)]),
