@@ -40,9 +40,8 @@ fn interrupt(scene: &Scene, signal: &str) {
     );
     agent.signal(signal);
     agent.finish();
-    if signal == "KILL" {
-        scene.sh("kill $(cat ../pid)"); // it was not confined, so it has outlived the agent
-    }
+    let state = "ps -o stat= -p $(cat ../pid) | grep -v Z; true";
+    wait_until(|| "the command's end".into(), || scene.sh(state).is_empty());
 }
 
 fn an_interrupted_command_is_undone(scene: Scene) {

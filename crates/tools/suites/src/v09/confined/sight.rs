@@ -254,17 +254,28 @@ fn a_link_with_a_secrets_name_confirms_no_guess(scene: Scene) {
     has(&guesses, "the right guess");
 }
 
-/// Bubblewrap is held back until the agent is dead, which is the worst that a kill can do.
+/// A kill can come before the agent has started the command's watchdog. To get that case every time,
+/// bubblewrap waits in a session of its own, where no watchdog finds it, until the agent is dead.
 fn a_command_does_not_start_for_an_agent_that_was_killed(mut scene: Scene) {
     let real = scene.sh("command -v bwrap");
-    let late = format!(
-        "#!/bin/sh\ncase \"$*\" in *'touch ran'*) kill -9 $PPID; until [ -e ../go ]; do sleep 0.01; done\n\
-         {0} \"$@\"; touch ../over; exit;; esac\nexec {0} \"$@\"\n",
-        real.trim()
+    let real = real.trim();
+    let held_back = format!(
+        r#"touch ../held
+        until [ -e ../go ]; do sleep 0.01; done
+        {real} "$@"
+        touch ../over"#
+    );
+    let killer = format!(
+        r#"#!/bin/sh
+        case "$*" in *'touch ran'*) ;; *) exec {real} "$@";; esac
+        setsid --fork sh ../held-back "$@"
+        until [ -e ../held ]; do sleep 0.01; done
+        kill -9 $PPID"#
     );
     scene
-        .write("../script", late)
-        .sh("mkdir ../bin; cp ../script ../bin/bwrap; chmod +x ../bin/bwrap");
+        .write("../held-back", held_back)
+        .write("../killer", killer)
+        .sh("mkdir ../bin; cp ../killer ../bin/bwrap; chmod +x ../bin/bwrap");
     let path = format!(
         "{}:{}",
         scene.path("../bin").display(),
