@@ -18,6 +18,11 @@ fn run(program: &str, folder: &Path, args: &[&str]) -> (bool, String) {
         .current_dir(folder)
         .args(args)
         .env("CARGO_TARGET_DIR", format!("{ROOT}/target"));
+    if is_cargo {
+        // An export's crates would otherwise replace the checkout's in that `target`. Cargo keeps
+        // apart what a wrapper has built, even one that does nothing.
+        command.env("RUSTC_WORKSPACE_WRAPPER", "env");
+    }
     let Output {
         status,
         stdout,
