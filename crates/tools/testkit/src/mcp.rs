@@ -13,6 +13,7 @@ pub const NEW: &str = "2026-07-28";
 pub const OLD: &str = "2025-11-25";
 const PIPE_FLAG: &str = "--mcp-pipe";
 const SESSION: &str = "session-1";
+const END_OF_HANDSHAKE: &str = "notifications/initialized";
 
 pub enum Reply {
     Result(Value),
@@ -37,7 +38,7 @@ pub struct FakeMcp {
 struct Shared {
     version: &'static str,
     handlers: HashMap<&'static str, Handler>,
-    is_initialized: bool,
+    is_http_initialized: bool,
     /// What a request in the session gets, from a restart until the next handshake.
     after_restart: Option<Response>,
     received: Vec<Value>,
@@ -163,24 +164,17 @@ impl Drop for FakeMcp {
 }
 
 /// The messages to send back, or `None` to exit.
-fn respond(shared: &Mutex<Shared>, message: &Value) -> Option<Vec<Value>> {
+fn respond(shared: &Mutex<Shared>, message: &Value, is_initialized: bool) -> Option<Vec<Value>> {
     let method = message["method"].as_str().unwrap_or_default();
     let id = &message["id"];
     let mut state = shared.lock().unwrap();
     state.received.push(message.clone());
-    state.is_initialized |= method == "notifications/initialized";
     if id.is_null() || method.is_empty() {
         return Some(Vec::new());
     }
     let is_new = state.version == NEW;
     let has_version = message["params"]["_meta"]["io.modelcontextprotocol/protocolVersion"] == NEW;
-    if method.starts_with("tools/")
-        && !(if is_new {
-            has_version
-        } else {
-            state.is_initialized
-        })
-    {
+    if method.starts_with("tools/") && !(if is_new { has_version } else { is_initialized }) {
         state
             .offences
             .push(format!("{method} came without a handshake or a version"));
@@ -207,9 +201,12 @@ fn respond(shared: &Mutex<Shared>, message: &Value) -> Option<Vec<Value>> {
 }
 
 fn serve_pipe(shared: &Mutex<Shared>, mut stream: TcpStream) -> io::Result<()> {
-    shared.lock().unwrap().is_initialized = false;
+    // Several pipes can be open at once, and each needs a handshake of its own.
+    let mut is_initialized = false;
     for line in BufReader::new(stream.try_clone()?).lines() {
-        let Some(replies) = respond(shared, &line?.parse().expect("a line of JSON")) else {
+        let message: Value = line?.parse().expect("a line of JSON");
+        is_initialized |= message["method"] == END_OF_HANDSHAKE;
+        let Some(replies) = respond(shared, &message, is_initialized) else {
             break;
         };
         stream
@@ -258,8 +255,10 @@ fn serve_http(shared: &Mutex<Shared>, request: &HttpRequest) -> Response {
             request.headers
         ));
     }
+    state.is_http_initialized |= method == END_OF_HANDSHAKE;
+    let is_initialized = state.is_http_initialized;
     drop(state);
-    let Some(replies) = respond(shared, &message) else {
+    let Some(replies) = respond(shared, &message, is_initialized) else {
         return empty(400);
     };
     let events = String::from_iter(replies.iter().map(|reply| format!("data: {reply}\n\n")));
