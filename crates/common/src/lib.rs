@@ -2,7 +2,7 @@
 //!
 //! A [`Request`] holds [`Message`]s and [`ToolSpec`]s, and a [`Client`] turns it into a [`Reply`].
 //!
-//! * `message`, `part`, `exchange`, `outcome`, `schema`: those types.
+//! * `message`, `part`, `picture`, `exchange`, `outcome`, `schema`: those types.
 //! * `stored`: a message as a database holds it. `coerce`: mending a call's arguments.
 //! * `config`, [`presets`]: the server, and what we know of each provider.
 //! * `models`, `local`: a model's window and prices, from our table or from a local server.
@@ -32,6 +32,7 @@ mod models;
 mod outcome;
 mod part;
 mod payload;
+mod picture;
 pub mod presets;
 mod reply;
 mod retry;
@@ -64,6 +65,7 @@ pub use models::Model;
 pub use outcome::{Outcome, Output};
 pub use part::{Kind, LABEL, Part};
 pub use payload::Payload;
+pub use picture::Picture;
 pub use reply::{MAX_CALLS, with_plain_content};
 pub use schema::{Arguments, ToolSpec};
 pub use seams::{Failure, ModelInUse, Observer, Translator, Transport};

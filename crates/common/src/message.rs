@@ -116,6 +116,11 @@ impl Message {
         self.first_text_if(|kind| !kind.is_labelled())
     }
 
+    /// Whether it has neither a text nor a call. Servers refuse such a reply, so it is never sent.
+    pub(crate) fn is_blank(&self) -> bool {
+        self.calls.is_empty() && self.text().trim().is_empty()
+    }
+
     /// Whether any part is of that kind.
     pub fn has(&self, kind: &Kind) -> bool {
         self.parts.iter().any(|part| part.kind == *kind)

@@ -4,6 +4,7 @@
 //! anything by searching a message for a marker. It looks at each part's [`Kind`], which only our
 //! own code can set.
 
+use crate::Picture;
 use serde::{Deserialize, Serialize};
 
 /// In a user's message, this line tells the model where the user's words end. It is for the model
@@ -31,6 +32,8 @@ pub enum Kind {
     Quoted,
     /// A file that goes with the user's message.
     Attached { path: String },
+    /// A picture, from the user or from a tool. The part's text names it.
+    Picture(Picture),
     /// The names of the workspace's files.
     Listing,
     /// A remark from the agent to the model.

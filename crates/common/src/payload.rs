@@ -64,8 +64,8 @@ pub enum Entry<'a> {
     Chat(&'a WireMessage<'a>),
     Messages(messages::Turn<'a>),
     Responses(responses::Item<'a>),
-    /// Any of those, with a cache mark added.
-    Marked(Value),
+    /// Any of those, with pictures or a cache mark added.
+    Amended(Value),
 }
 
 impl<'a> Payload<'a> {
@@ -130,7 +130,7 @@ impl<'a> Payload<'a> {
     pub fn messages(&self) -> Vec<Entry<'_>> {
         let history = &self.history;
         match self.api {
-            Api::Chat => history.iter().map(Entry::Chat).collect(),
+            Api::Chat => history.iter().map(Entry::for_chat).collect(),
             Api::Messages => messages::turns(history)
                 .into_iter()
                 .map(Entry::Messages)
@@ -157,7 +157,7 @@ impl<'a> Payload<'a> {
         for at in self.cache_marks(messages.len()) {
             let mut marked = json!(messages[at]);
             cache::add_mark(&mut marked);
-            messages[at] = Entry::Marked(marked);
+            messages[at] = Entry::Amended(marked);
         }
         messages
     }
@@ -175,6 +175,16 @@ impl<'a> Payload<'a> {
             history: [(self.api.history_field(), self.messages_as_sent())].into(),
         };
         serde_json::to_vec(&whole).unwrap_or_default()
+    }
+}
+
+impl<'a> Entry<'a> {
+    fn for_chat(message: &'a WireMessage<'a>) -> Self {
+        if message.pictures.is_empty() {
+            Self::Chat(message)
+        } else {
+            Self::Amended(message.with_listed_content())
+        }
     }
 }
 

@@ -56,6 +56,13 @@ impl ToolSpec {
         &mut Rc::make_mut(&mut self.parameters)["properties"][name]
     }
 
+    /// Takes an optional argument out of the schema.
+    pub fn remove_parameter(&mut self, name: &str) {
+        if let Value::Object(all) = &mut Rc::make_mut(&mut self.parameters)["properties"] {
+            all.shift_remove(name);
+        }
+    }
+
     /// The arguments of `call`, or an error that shows the model how to call this tool.
     pub fn arguments<A: DeserializeOwned>(&self, call: &ToolCall) -> Result<A> {
         let advise = |problem: String| anyhow!("{problem}. Call it as {}.", self.usage());

@@ -1,7 +1,7 @@
 //! Guesses token counts, for when the server has not given any.
 
 use crate::translation::layout;
-use crate::{Message, Request};
+use crate::{Message, Picture, Request};
 use text::estimate_tokens;
 
 /// The markers that a chat template puts around each message, call and tool.
@@ -13,11 +13,16 @@ impl Message {
             FRAME_TOKENS + estimate_tokens(&call.name) + estimate_tokens(&call.arguments)
         });
         let text = estimate_tokens(&self.text()) + estimate_tokens(&self.thinking);
-        FRAME_TOKENS + text + calls.sum::<usize>()
+        let pictures = self.pictures().map(Picture::estimate_tokens);
+        FRAME_TOKENS + text + calls.chain(pictures).sum::<usize>()
     }
 
     /// Cuts each text in the message down to about `max_bytes`.
     pub fn clip(&mut self, max_bytes: usize) {
+        // A token is about four bytes.
+        if self.pictures().map(Picture::estimate_tokens).sum::<usize>() * 4 > max_bytes {
+            self.drop_pictures("There was no room to show it.");
+        }
         let clip = |text: &mut String| *text = text::clip(text, max_bytes).into_owned();
         for part in &mut self.parts {
             clip(&mut part.text);

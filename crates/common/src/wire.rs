@@ -5,12 +5,13 @@
 //! Pairing calls with results is left to the loop, where the lesson on it is.
 
 use crate::config::Config;
+use crate::picture::{Batch, WirePicture};
 use crate::presets::MissingReasoning;
 use crate::stale::StaleReasoning;
 use crate::{Api, Message, Role, ToolCall};
 use serde::Serialize;
 use serde_json::value::RawValue;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 use std::borrow::Cow;
 use std::collections::{HashSet, VecDeque};
 use std::sync::LazyLock;
@@ -35,6 +36,12 @@ pub struct WireMessage<'a> {
     /// For a result. Only Messages has a field for it.
     #[serde(skip)]
     pub(crate) is_failure: bool,
+    /// Only a user's message has any. Each protocol writes them in its own way.
+    #[serde(skip)]
+    pub(crate) pictures: Vec<WirePicture<'a>>,
+    /// Whether it is a reply that we have made up.
+    #[serde(skip)]
+    is_filler: bool,
 }
 
 #[derive(Serialize)]
@@ -61,7 +68,6 @@ pub fn messages<'a>(
     history: &'a [Message],
     stale: &StaleReasoning,
 ) -> Vec<WireMessage<'a>> {
-    let is_mistral = config.model.to_lowercase().contains("stral");
     let mut ids = Ids::default();
     let author = config.author();
     let mut wire: Vec<WireMessage> = Vec::with_capacity(history.len());
@@ -70,12 +76,8 @@ pub fn messages<'a>(
         let previous = wire.last().map(|previous| previous.role);
         match message.role {
             Role::System if previous.is_some() => next.role = Role::User,
-            Role::User if is_mistral && previous == Some(Role::Tool) => {
-                wire.push(WireMessage::new(Role::Assistant, "(stopped)".into())); // their templates insist
-            }
-            Role::Assistant if message.calls.is_empty() && message.text().trim().is_empty() => {
-                continue;
-            }
+            Role::User => wire.extend(filler_before_user(config, previous)),
+            Role::Assistant if message.is_blank() => continue,
             Role::Assistant => {
                 ids.open.clear();
                 // Not all stored messages name their author. Hosted providers are the strict ones,
@@ -97,14 +99,78 @@ pub fn messages<'a>(
                 next.tool_call_id = Some(ids.close(&message.call_id));
                 next.is_failure = message.failed == Some(true);
             }
-            Role::System | Role::User => {}
+            Role::System => {}
         }
         wire.push(next);
     }
     wire
 }
 
+/// Mistral's templates refuse a user's message straight after a result.
+fn filler_before_user(config: &Config, previous: Option<Role>) -> Option<WireMessage<'static>> {
+    let is_needed = previous == Some(Role::Tool) && config.model.to_lowercase().contains("stral");
+    is_needed.then(|| WireMessage {
+        is_filler: true,
+        ..WireMessage::new(Role::Assistant, "(stopped)".into())
+    })
+}
+
+/// Puts each batch of pictures just before the reply that it led to. `/chat/completions` has no place
+/// for a picture in a result, so for all three protocols it goes in a user's message after the results.
+pub(crate) fn with_pictures<'a>(
+    config: &Config,
+    messages: Vec<WireMessage<'a>>,
+    batches: Vec<Batch<'a>>,
+) -> Vec<WireMessage<'a>> {
+    let mut batches = batches.into_iter();
+    let mut wire = Vec::new();
+    for message in messages {
+        if message.role == Role::Assistant && !message.is_filler {
+            add_batch(config, batches.next().unwrap_or_default(), &mut wire);
+        }
+        wire.push(message);
+    }
+    for batch in batches {
+        add_batch(config, batch, &mut wire);
+    }
+    wire
+}
+
+fn add_batch<'a>(config: &Config, batch: Batch<'a>, wire: &mut Vec<WireMessage<'a>>) {
+    if batch.sent.is_empty() && batch.left_out == 0 {
+        return;
+    }
+    let previous = wire.last().map(|previous| previous.role);
+    if previous != Some(Role::User) {
+        wire.extend(filler_before_user(config, previous));
+        wire.push(WireMessage::new(
+            Role::User,
+            "[The pictures in those results]".into(),
+        ));
+    }
+    let Some(last) = wire.last_mut() else { return };
+    last.pictures.extend(batch.sent);
+    if batch.left_out > 0 {
+        let which = if last.pictures.is_empty() {
+            "those pictures".into()
+        } else {
+            format!("the first {} of those pictures", batch.left_out)
+        };
+        *last.content.to_mut() +=
+            &format!("\n[You can't see {which}. Do not guess: say so if it matters.]");
+    }
+}
+
 impl<'a> WireMessage<'a> {
+    /// The message for `/chat/completions`, whose content is a list if there are pictures in it.
+    pub(crate) fn with_listed_content(&self) -> Value {
+        let mut content = vec![json!({"type": "text", "text": self.content})];
+        for picture in &self.pictures {
+            content.push(json!({"type": "image_url", "image_url": {"url": picture.as_url()}}));
+        }
+        json!({"role": self.role, "content": content})
+    }
+
     fn new(role: Role, text: Cow<'a, str>) -> Self {
         // A key can come in any text: an attached file, a rule, or something that was pasted.
         let content = match text {
@@ -119,6 +185,8 @@ impl<'a> WireMessage<'a> {
             provider_fields: None,
             blank_reasoning: None,
             is_failure: false,
+            pictures: Vec::new(),
+            is_filler: false,
         }
     }
 }

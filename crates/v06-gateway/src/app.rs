@@ -16,7 +16,9 @@ use crate::state::State;
 use crate::store::session::Session;
 use crate::store::{Person, Store};
 use crate::tool::Tool;
-use crate::{ask, context_window, gateway_flags, plan, prompt, rules, skills, store, tools};
+use crate::{
+    ask, context_window, gateway_flags, pictures, plan, prompt, rules, skills, store, tools,
+};
 use anyhow::Result;
 use common::{Client, Usage};
 use startup::{Run, RunArgs, Settings};
@@ -50,6 +52,9 @@ pub struct Args {
     pub plan: bool,
     #[command(flatten)]
     pub gateway: gateway_flags::Flags,
+
+    #[command(flatten)]
+    pub pictures: pictures::Flags,
     #[command(flatten)]
     pub run: RunArgs,
     #[command(flatten)]
@@ -87,25 +92,29 @@ impl App {
         if let Some(tokens) = args.context_window {
             client.set_window(tokens as usize);
         }
+        if let Some(vision) = args.pictures.vision {
+            client.set_vision(vision == pictures::Vision::On);
+        }
         let channels = args.gateway.load_channels(run)?;
+        let store = Store::open(&run.home, &run.workspace, run.has_task)?;
         // A webhook's address is a secret, so it is read only if the tool can be used.
         let may_send = args
             .permissions
             .allowed
             .iter()
             .any(|name| name == tools::send::NAME);
-        let webhooks = if may_send {
-            channels.webhooks()?
+        let destinations = if may_send {
+            channels.destinations(&store.db)?
         } else {
             Default::default()
         };
         Ok(Self {
             args,
-            tools: tools::all(webhooks),
+            tools: tools::all(destinations),
             settings: run.settings.clone(),
             client,
             trace: run.trace.clone(),
-            store: Store::open(&run.home, &run.workspace, run.has_task)?,
+            store,
             home: run.home.clone(),
             user_home: run.user_home.clone(),
             channels: Rc::new(channels),

@@ -2,6 +2,7 @@
 //! `permissions::decide` says what follows from it.
 
 use crate::addresses::Addresses;
+use crate::job_grant::JobGrant;
 use crate::quota::Quota;
 use crate::store::Person;
 use anyhow::{Result, bail};
@@ -25,6 +26,8 @@ pub struct Grants {
     pub person: Person,
     /// Whether it is a run of a scheduled job.
     pub is_job: bool,
+    /// If it is, what that job may do with no question.
+    pub job_grant: JobGrant,
     /// What its tools may get at.
     pub reach: Vec<Reach>,
     /// Its share of the tokens and the disk. A terminal has no such limits.

@@ -42,6 +42,12 @@ pub fn decide(tool: &Tool, action: &Action, grants: &Grants) -> Decision {
     }
     match tool.risk {
         Risk::Read => Decision::Run,
+        _ if grants
+            .job_grant
+            .allows(action.change.as_ref(), action.post.as_ref()) =>
+        {
+            Decision::Run
+        }
         Risk::Write if grants.is_always_allowed(name) => Decision::Run,
         Risk::Write if action.change.is_some() && grants.phase.approves_changes() => Decision::Run,
         Risk::Write => Decision::Ask { offer_always: true },

@@ -18,7 +18,9 @@ use crate::store::{Person, Store};
 use crate::team::roster::Roster;
 use crate::team::{Open, Team};
 use crate::tool::Tool;
-use crate::{ask, context_window, gateway_flags, plan, prompt, rules, skills, store, team, tools};
+use crate::{
+    ask, context_window, gateway_flags, pictures, plan, prompt, rules, skills, store, team, tools,
+};
 use anyhow::Result;
 use common::{Client, Usage};
 use startup::{Run, RunArgs, Settings};
@@ -52,6 +54,9 @@ pub struct Args {
     pub plan: bool,
     #[command(flatten)]
     pub gateway: gateway_flags::Flags,
+
+    #[command(flatten)]
+    pub pictures: pictures::Flags,
     #[command(flatten)]
     pub team: team::Flags,
     #[command(flatten)]
@@ -91,25 +96,29 @@ impl App {
         if let Some(tokens) = args.context_window {
             client.set_window(tokens as usize);
         }
+        if let Some(vision) = args.pictures.vision {
+            client.set_vision(vision == pictures::Vision::On);
+        }
         let channels = args.gateway.load_channels(run)?;
+        let store = Store::open(&run.home, &run.workspace, run.has_task)?;
         // A webhook's address is a secret, so it is read only if the tool can be used.
         let may_send = args
             .permissions
             .allowed
             .iter()
             .any(|name| name == tools::send::NAME);
-        let webhooks = if may_send {
-            channels.webhooks()?
+        let destinations = if may_send {
+            channels.destinations(&store.db)?
         } else {
             Default::default()
         };
         Ok(Self {
             args,
-            tools: tools::all(webhooks),
+            tools: tools::all(destinations),
             settings: run.settings.clone(),
             client,
             trace: run.trace.clone(),
-            store: Store::open(&run.home, &run.workspace, run.has_task)?,
+            store,
             home: run.home.clone(),
             user_home: run.user_home.clone(),
             channels: Rc::new(channels),

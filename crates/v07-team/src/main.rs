@@ -26,6 +26,8 @@
 //! * `plan`, `step`: look first, agree on a plan, then carry it out.
 //! * `steering`: messages that arrive during a turn.
 //! * `background`: commands that run on during it, and after it.
+//! * `pictures`: what the model is shown besides text.
+//! * `job_grant`: what a scheduled job may do with nobody there.
 //! * `quota`: how much a guest may use.
 //! * `team`, `reserve`: subagents, and what they must leave of their parent's limits.
 //!
@@ -58,11 +60,13 @@ mod gateway;
 mod gateway_flags;
 mod grants;
 mod hints;
+mod job_grant;
 mod json_protocol;
 mod last_step;
 mod limits;
 mod memory;
 mod permissions;
+mod pictures;
 mod plan;
 mod progress;
 mod prompt;
@@ -98,6 +102,10 @@ const NAME: &str = env!("CARGO_PKG_NAME");
 /// Everything runs on one thread. While one piece of work waits at an `.await`, another can go on.
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
+    // A document is parsed in a second copy of this program, which can be killed if it gets stuck.
+    if let Some(status) = documents::worker::serve_if_asked() {
+        return status;
+    }
     let ending = start().await;
     let status = match ending.unwrap_or_else(terminal::show_error) {
         Ending::Done => 0,

@@ -11,7 +11,7 @@ use crate::ending::Stop;
 use crate::progress::repetition_warning;
 use crate::state::State;
 use crate::turn::Turn;
-use crate::{act, ask, last_step};
+use crate::{act, ask, last_step, pictures};
 use common::Message;
 
 /// Works on `request` until the model answers, and returns the answer.
@@ -22,6 +22,7 @@ pub async fn run(request: Message, state: &mut State, turn: &mut Turn) -> Result
     loop {
         turn.start_step()?;
         state.take_in_messages().await;
+        pictures::prepare(state, turn).await?;
         last_step::prepare(state, turn).await?;
 
         // Ask. The model is sent the whole history, and its reply becomes part of it.

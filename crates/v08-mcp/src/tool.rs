@@ -7,6 +7,7 @@
 use crate::background::BackgroundCommands;
 use crate::frontend::{Event, Frontend};
 use crate::grants::{Grants, Phase, Reach};
+use crate::job_grant::Post;
 use crate::reserve::ParentTurn;
 use crate::step::Verdict;
 use crate::store::plan::Plan;
@@ -52,6 +53,8 @@ pub struct Action {
     pub change: Option<Change>,
     /// Set if the call ends the turn, with what it gives to the plan that started the turn.
     pub handback: Option<Handback>,
+    /// Set if all that the work does is post to a group.
+    pub post: Option<Post>,
     /// The work itself. If the call is refused, this is dropped, and none of it runs.
     pub work: Pending<Output>,
 }
@@ -78,6 +81,7 @@ impl Action {
             address: None,
             change: None,
             handback: None,
+            post: None,
             work: work.boxed_local(),
         }
     }
@@ -87,7 +91,9 @@ impl Action {
     pub fn for_change(change: Change, kind: Kind) -> Self {
         let diff = change.diff();
         // Whoever writes `.mcp.json` chooses programs for us, and for other agents, to run.
-        let needs_a_person = change.is_secret() || change.is_to(mcp_client::WORKSPACE_FILE);
+        let needs_a_person = change.is_secret()
+            || change.loses_formatting()
+            || change.is_to(mcp_client::WORKSPACE_FILE);
         let applying = change.clone().apply();
         let work = async { Ok(Output::new(kind, applying.await?)) };
         Self {

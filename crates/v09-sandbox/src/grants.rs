@@ -2,6 +2,7 @@
 //! `permissions::decide` says what follows from it.
 
 use crate::addresses::Addresses;
+use crate::job_grant::JobGrant;
 use crate::named_hosts::NamedHosts;
 use crate::permission_rules::sources::Rules;
 use crate::quota::Quota;
@@ -30,6 +31,8 @@ pub struct Grants {
     pub person: Person,
     /// Whether it is a run of a scheduled job.
     pub is_job: bool,
+    /// If it is, what that job may do with no question.
+    pub job_grant: JobGrant,
     /// What its tools may get at.
     pub reach: Vec<Reach>,
     /// Its share of the tokens and the disk. A terminal has no such limits.

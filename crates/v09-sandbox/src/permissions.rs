@@ -62,6 +62,12 @@ pub fn decide(tool: &Tool, action: &Action, grants: &Grants) -> Decision {
     }
     match grants.risk_of(tool) {
         Risk::Read => Decision::Run,
+        _ if grants
+            .job_grant
+            .allows(action.change.as_ref(), action.post.as_ref()) =>
+        {
+            Decision::Run
+        }
         _ if by_rule::allows(tool, action, grants) => Decision::Run,
         Risk::Write if grants.is_always_allowed(name) => Decision::Run,
         Risk::Write if action.change.is_some() && grants.phase.approves_changes() => Decision::Run,

@@ -7,6 +7,7 @@
 use crate::background::BackgroundCommands;
 use crate::frontend::{Event, Frontend};
 use crate::grants::{Grants, Phase, Reach};
+use crate::job_grant::Post;
 use crate::permission_rules::subject::Subject;
 use crate::reserve::ParentTurn;
 use crate::step::Verdict;
@@ -53,6 +54,8 @@ pub struct Action {
     pub change: Option<Change>,
     /// Set if the call ends the turn, with what it gives to the plan that started the turn.
     pub handback: Option<Handback>,
+    /// Set if all that the work does is post to a group.
+    pub post: Option<Post>,
     /// Set if the work is a command that asks to run outside the sandbox.
     pub is_unconfined: bool,
     /// What the user's rules are held against. `act` fills it in.
@@ -85,6 +88,7 @@ impl Action {
             address: None,
             change: None,
             handback: None,
+            post: None,
             is_unconfined: false,
             subject: Subject::default(),
             alarm: None,
@@ -97,7 +101,9 @@ impl Action {
     pub fn for_change(change: Change, kind: Kind) -> Self {
         let diff = change.diff();
         // Whoever writes `.mcp.json` chooses programs for us, and for other agents, to run.
-        let needs_a_person = change.is_secret() || change.is_to(mcp_client::WORKSPACE_FILE);
+        let needs_a_person = change.is_secret()
+            || change.loses_formatting()
+            || change.is_to(mcp_client::WORKSPACE_FILE);
         let applying = change.clone().apply();
         let work = async { Ok(Output::new(kind, applying.await?)) };
         Self {

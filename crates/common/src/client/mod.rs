@@ -21,6 +21,9 @@ pub struct Client {
     translator: Option<Rc<dyn Translator>>,
     /// The user's own figure, which replaces the one in `facts`.
     chosen_window: Option<usize>,
+    /// The user's own word on whether the model sees pictures.
+    chosen_vision: Option<bool>,
+    has_refused_pictures: Cell<bool>,
     switches: RefCell<Switches>,
     stale_reasoning: RefCell<StaleReasoning>,
     must_call: bool,
@@ -47,6 +50,8 @@ impl Client {
             observer: None,
             translator: None,
             chosen_window: None,
+            chosen_vision: None,
+            has_refused_pictures: Cell::new(false),
             switches: RefCell::default(),
             stale_reasoning: RefCell::default(),
             must_call: false,
@@ -134,6 +139,7 @@ impl Client {
         self.facts = Model::look_up(self.config.preset, name).into();
         self.ask_server_about_model().await;
         self.has_switched = true;
+        self.has_refused_pictures.set(false);
         self.must_call = false;
         self.switches.replace_with(|old| old.for_another_model());
 
@@ -197,6 +203,17 @@ impl Client {
         if let Some(observer) = &self.observer {
             observer.model(self.in_use());
         }
+    }
+
+    /// A model that we know nothing of is sent pictures until its server refuses them.
+    pub fn sees_pictures(&self) -> bool {
+        let is_expected = self.facts.sees_pictures.unwrap_or(true);
+        self.chosen_vision
+            .unwrap_or(is_expected && !self.has_refused_pictures.get())
+    }
+
+    pub fn set_vision(&mut self, is_on: bool) {
+        self.chosen_vision = Some(is_on);
     }
 
     /// `None` leaves it to the provider.

@@ -1,6 +1,7 @@
 //! A request in, a reply out, with retries in between.
 
 use crate::payload::Contents;
+use crate::picture::{self, Detail};
 use crate::retry::retry;
 use crate::switches::{Refusal, Situation};
 use crate::{Body, Client, Error, Failure, Payload, Protocol, Reply, Request, Usage};
@@ -29,7 +30,42 @@ impl Client {
         self.exchange(request, true, read, notify).await
     }
 
+    /// A picture that the server refuses would make every later request fail too. So after an error
+    /// that may mean that, we try once without the pictures, and leave them out if that works.
     async fn exchange(
+        &self,
+        request: Request<'_>,
+        is_streamed: bool,
+        read: impl AsyncFn(Body) -> Result<Value, Error>,
+        notify: impl Fn(&str),
+    ) -> Result<Reply, Error> {
+        let outcome = self
+            .exchange_with_mends(request, is_streamed, &read, &notify)
+            .await;
+        let Err(Error::Fatal(error) | Error::Transient(error)) = &outcome else {
+            return outcome;
+        };
+        let has_sent_pictures = self.sees_pictures() && has_pictures(request);
+        if !has_sent_pictures || self.chosen_vision.is_some() || !picture::may_be_refused(error) {
+            return outcome;
+        }
+
+        self.has_refused_pictures.set(true);
+        let Ok(reply) =
+            Box::pin(self.exchange_with_mends(request, is_streamed, &read, &notify)).await
+        else {
+            self.has_refused_pictures.set(false);
+            return outcome;
+        };
+        let cause = error.split(". Check").next().unwrap_or(error);
+        let warning = format!("The model was not shown the pictures, since {cause}.");
+        Ok(Reply {
+            warning: Some(warning),
+            ..reply
+        })
+    }
+
+    async fn exchange_with_mends(
         &self,
         request: Request<'_>,
         is_streamed: bool,
@@ -95,18 +131,39 @@ impl Client {
                 .map(|it| it.schema(request, self.must_call))
                 .unwrap_or_default()
         };
-        let contents = Contents {
-            history: wire::messages(&self.config, sent.messages, &self.stale_reasoning.borrow()),
-            tools: sent.tools,
-            is_streamed,
-            reply_limit: situation.reply_limit,
-            is_cached: cache::is_worthwhile(request),
-            switches: self.switches.borrow().fields(situation, schema),
+        let has_pictures = has_pictures(request);
+        let payload_with = |detail: Detail| {
+            let mut history =
+                wire::messages(&self.config, sent.messages, &self.stale_reasoning.borrow());
+            if has_pictures {
+                // They are taken from the messages as they were before any translation into text.
+                history = wire::with_pictures(
+                    &self.config,
+                    history,
+                    picture::batches(request.messages, detail),
+                );
+            }
+            let contents = Contents {
+                history,
+                tools: sent.tools,
+                is_streamed,
+                reply_limit: situation.reply_limit,
+                is_cached: cache::is_worthwhile(request),
+                switches: self.switches.borrow().fields(situation, schema),
+            };
+            Payload::new(&self.config, contents)
         };
-        let payload = Payload::new(&self.config, contents);
+        let payload = payload_with(if self.sees_pictures() {
+            Detail::Whole
+        } else {
+            Detail::Nothing
+        });
         if let Some(observer) = &self.observer {
-            observer.request(self.transport.url(), &payload);
+            let outline =
+                (has_pictures && self.sees_pictures()).then(|| payload_with(Detail::Outline));
+            observer.request(self.transport.url(), outline.as_ref().unwrap_or(&payload));
         }
+
         let started = Instant::now();
         let attempt = async || -> Result<(Value, Reply), Failure> {
             let mut body = self.transport.send(&payload, is_streamed).await?;
@@ -124,7 +181,11 @@ impl Client {
         }
         let (_, mut reply) = outcome?;
         reply.message.author = Some(self.config.author());
-        if self.seems_truncated(sent, &reply) && !self.warned_of_truncation.replace(true) {
+        // Models differ too much in what a picture costs for this guess to hold with one.
+        if !has_pictures
+            && self.seems_truncated(sent, &reply)
+            && !self.warned_of_truncation.replace(true)
+        {
             reply.warning = Some(format!(
                 "The server read only {} of about {} tokens, so it may be dropping the oldest \
                  messages. On Ollama, raise OLLAMA_CONTEXT_LENGTH.",
@@ -149,4 +210,11 @@ impl Client {
         let estimate = Request { tools: &[], ..sent }.estimate_tokens();
         estimate > 2048 && reply.usage.input < estimate * 6 / 10
     }
+}
+
+fn has_pictures(request: Request) -> bool {
+    request
+        .messages
+        .iter()
+        .any(|message| message.pictures().next().is_some())
 }

@@ -1,5 +1,6 @@
 //! One request to a platform. An address may hold a token, so no error here repeats one.
 
+use crate::file::check_size;
 use crate::platform::Failure;
 use serde_json::Value;
 use std::time::Duration;
@@ -85,6 +86,24 @@ pub async fn read(mut response: reqwest::Response) -> Result<Answer, Failure> {
         headers: response.headers().clone(),
         body,
     })
+}
+
+/// Reads a response that should be a file. `why` explains any other answer.
+pub async fn read_file(
+    mut response: reqwest::Response,
+    why: fn(&Answer) -> Failure,
+) -> Result<Vec<u8>, Failure> {
+    if response.status() != 200 {
+        return Err(why(&read(response).await?));
+    }
+    let check = |bytes: u64| check_size(bytes).map_err(|error| Failure::Refused(error.to_string()));
+    check(response.content_length().unwrap_or(0))?;
+    let mut bytes = Vec::new();
+    while let Some(chunk) = response.chunk().await.map_err(unreachable)? {
+        bytes.extend(chunk);
+        check(bytes.len() as u64)?;
+    }
+    Ok(bytes)
 }
 
 pub fn unreachable(error: reqwest::Error) -> Failure {

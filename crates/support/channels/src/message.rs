@@ -1,6 +1,6 @@
 //! What comes in and goes out, in no platform's own terms.
 
-use crate::Quotation;
+use crate::{Attachment, Quotation};
 use ring::digest::{SHA256, digest};
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -81,11 +81,14 @@ pub struct Incoming {
     pub sender: String,
     /// What they call themselves, which proves nothing.
     pub name: String,
-    /// The sender's own words, without the mention of the bot. `None` for a picture and the like.
+    /// The sender's own words, without the mention of the bot. `None` for what we can't take, such as a voice message.
     pub text: Option<String>,
     /// What they have forwarded, quoted or replied to. It is never a command or an answer.
     #[serde(default)]
     pub quoted: Vec<Quotation>,
+    /// Its own, or those of the message that it replies to.
+    #[serde(default)]
+    pub files: Vec<Attachment>,
     /// Whether it is in a direct chat, mentions the bot, or replies to it.
     pub is_addressed: bool,
 }
@@ -102,6 +105,7 @@ impl Incoming {
             name,
             text: Some(text.into()),
             quoted: Vec::new(),
+            files: Vec::new(),
             is_addressed: true,
         }
     }
@@ -136,6 +140,14 @@ impl fmt::Display for Question<'_> {
     }
 }
 
+/// One line of a plan's checklist.
+#[derive(Clone, Debug, Serialize)]
+pub struct PlanStep {
+    pub title: String,
+    /// `pending`, `running`, `done`, `failed` or `skipped`.
+    pub status: &'static str,
+}
+
 /// Signs of work under way. The browser shows them all, and other platforms at most "typing".
 #[derive(Clone, Copy, Debug)]
 pub enum Activity<'a> {
@@ -161,6 +173,8 @@ pub enum Activity<'a> {
         is_ok: bool,
         detail: &'a str,
     },
+    /// The steps of the plan that is being carried out.
+    Plan(&'a [PlanStep]),
     /// The name of a subagent, and what it is doing now.
     Subagent(&'a str, &'a str),
     /// The subagent with this name has ended.

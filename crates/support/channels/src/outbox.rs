@@ -2,8 +2,8 @@
 //! crash nor an outage loses one. Each chat has a sending task of its own, which keeps that chat's
 //! messages in order, and holds up no other chat when it has to wait.
 
-use crate::Chat;
 use crate::platform::{Failure, Log, Platform, pause};
+use crate::{Chat, File};
 use anyhow::{Context, Result};
 use database::Db;
 use std::cell::RefCell;
@@ -14,7 +14,8 @@ use tokio::sync::Semaphore;
 use tokio::time::sleep;
 
 /// A released migration is never edited: add another to the list.
-const TABLES: &[&str] = &["
+const TABLES: &[&str] = &[
+    "
     CREATE TABLE outbox (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         chat TEXT NOT NULL, -- as JSON
@@ -24,7 +25,11 @@ const TABLES: &[&str] = &["
         due REAL NOT NULL DEFAULT 0 -- stored, so that a restart can't cut a rate limit short
     );
     CREATE INDEX outbox_by_chat ON outbox (chat);
-"];
+",
+    "
+    ALTER TABLE outbox ADD file BLOB; -- if this is set, `text` is the file's name
+",
+];
 /// With a minute between tries, this is a day of trying.
 const MAX_FAILURES: u32 = 24 * 60;
 const MAX_REQUESTS: usize = 16;
@@ -32,7 +37,7 @@ const UNDELIVERED: &str = "A reply could not be delivered here. The gateway's lo
 
 /// For one platform.
 pub struct Outbox {
-    pub platform: Box<dyn Platform>,
+    pub platform: Rc<dyn Platform>,
     db: Db,
     /// The chats that have a sending task.
     busy: RefCell<HashSet<String>>,
@@ -42,7 +47,7 @@ pub struct Outbox {
 
 impl Outbox {
     /// Sets about sending what the last run left.
-    pub fn open(platform: Box<dyn Platform>, db: &Db, log: Log) -> Result<Rc<Self>> {
+    pub fn open(platform: Rc<dyn Platform>, db: &Db, log: Log) -> Result<Rc<Self>> {
         db.migrate("outbox", TABLES)?;
         let sql = "SELECT DISTINCT chat FROM outbox WHERE chat ->> 'platform' = ?";
         let left: Vec<(String,)> = db.rows(sql, [platform.name()])?;
@@ -71,6 +76,15 @@ impl Outbox {
         Ok(())
     }
 
+    /// The file itself is stored, so it is sent as it is now, whatever happens to it meanwhile.
+    pub fn post_file(self: &Rc<Self>, chat: &Chat, file: &File) -> Result<()> {
+        let chat = serde_json::to_string(chat)?;
+        let sql = "INSERT INTO outbox (chat, text, file) VALUES (?, ?, ?)";
+        self.db.execute(sql, (&chat, file.name(), &*file.bytes))?;
+        self.start_sender(chat);
+        Ok(())
+    }
+
     pub fn is_empty(&self) -> bool {
         self.busy.borrow().is_empty()
     }
@@ -95,11 +109,11 @@ impl Outbox {
     /// from being sent again.
     async fn deliver_all(&self, stored_chat: &str, last_sent: &mut i64) -> Result<()> {
         let chat: Chat = serde_json::from_str(stored_chat).context("a chat in it is damaged")?;
-        let oldest = "SELECT id, text, key, failures + 1, due - unixepoch('subsec') FROM outbox
+        let oldest = "SELECT id, text, key, failures + 1, due - unixepoch('subsec'), file NOTNULL FROM outbox
             WHERE chat = ? AND id > ? ORDER BY id LIMIT 1";
         let mut removed = self.remove_up_to(stored_chat, *last_sent);
         while let Some(row) = self.db.rows(oldest, (stored_chat, *last_sent))?.pop() {
-            let (id, text, key, tries, wait): (i64, String, String, u32, f64) = row;
+            let (id, text, key, tries, wait, is_file): (i64, String, String, u32, f64, bool) = row;
             // We never set a longer wait, so it was stored while the clock was ahead.
             if let Ok(wait) = Duration::try_from_secs_f64(wait)
                 && wait <= pause(tries, Some(Duration::MAX))
@@ -107,7 +121,13 @@ impl Outbox {
                 sleep(wait).await;
             }
             let request = self.requests.acquire().await?;
-            let sent = self.platform.send(&chat, &text, &key).await;
+            let sent = if is_file {
+                self.platform
+                    .send_file(&chat, &text, &self.file_in(id).await?, &key)
+                    .await
+            } else {
+                self.platform.send(&chat, &text, &key).await
+            };
             drop(request);
             // Whatever has come of it must be written next. If that can't be, the write says so.
             _ = self.db.until_writable().await;
@@ -136,6 +156,17 @@ impl Outbox {
         removed
     }
 
+    async fn file_in(&self, id: i64) -> Result<Vec<u8>> {
+        let query = move |db: Db| db.rows("SELECT file FROM outbox WHERE id = ?", [id]);
+        let (bytes,) = self
+            .db
+            .run_long_read(query)
+            .await?
+            .pop()
+            .context("a file in it has gone")?;
+        Ok(bytes)
+    }
+
     fn remove_up_to(&self, stored_chat: &str, id: i64) -> Result<()> {
         if id > 0 {
             self.db.execute(
@@ -151,7 +182,7 @@ impl Outbox {
         if text == UNDELIVERED {
             return self.remove(id);
         }
-        let sql = "UPDATE outbox SET text = ?, key = key || 'n' WHERE id = ?";
+        let sql = "UPDATE outbox SET text = ?, file = NULL, key = key || 'n' WHERE id = ?";
         self.db.execute(sql, (UNDELIVERED, id))?;
         Ok(())
     }

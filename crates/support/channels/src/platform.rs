@@ -35,6 +35,23 @@ pub trait Platform {
     /// Sends one of those, as plain text. `key` is the same on every try, so a platform that can
     /// recognise a repeat is able to drop it.
     async fn send(&self, chat: &Chat, text: &str, key: &str) -> Result<(), Failure>;
+    /// The same for a file.
+    async fn send_file(
+        &self,
+        chat: &Chat,
+        name: &str,
+        bytes: &[u8],
+        key: &str,
+    ) -> Result<(), Failure>;
+
+    /// Whether the platform does recognise a repeat by its key.
+    fn drops_repeats(&self) -> bool {
+        true
+    }
+
+    /// Fetches the file that a message has named by this `id`.
+    async fn download(&self, id: &str) -> Result<Vec<u8>, Failure>;
+
     /// Shows "typing" for about five seconds, where there is such a thing.
     async fn show_typing(&self, _chat: &Chat) {}
 }

@@ -1,12 +1,12 @@
 //! All the platforms that are set up, behind one interface.
 
-use crate::browser::Browser;
+use crate::browser::{Browser, JobStatus, PageRequest};
+use crate::file::check_size;
 use crate::message::BROWSER;
 use crate::outbox::Outbox;
 use crate::platform::{Failure, Inbox, Log, Platform, pause};
-use crate::{Activity, Chat, Incoming, Question, Settings};
-use crate::{feishu::Feishu, matrix::Matrix, telegram::Telegram};
-use anyhow::{Context, Result};
+use crate::{Activity, Attachment, Chat, Incoming, Question, Reply, Settings, Source, Style};
+use anyhow::{Context, Result, bail};
 use database::Db;
 use futures_util::future::{join, join_all};
 use std::cell::{Cell, RefCell};
@@ -22,6 +22,8 @@ use tokio::time::{Instant, sleep, sleep_until};
 const MAX_TEXT_BYTES: usize = 64 * 1024;
 /// A refusal, such as of the token, is worth asking about again only rarely.
 const AFTER_REFUSAL: Duration = Duration::from_secs(300);
+
+const DOWNLOAD_TRIES: u32 = 3;
 
 /// It starts tasks, so it must be used inside a `tokio::task::LocalSet`.
 pub struct Channels {
@@ -43,7 +45,7 @@ impl Channels {
         port: Option<u16>,
         log: fn(&str),
     ) -> Result<Self> {
-        let platforms = platforms(settings, db, log)?;
+        let platforms = settings.platforms(db, log)?;
         let browser = Browser::open(db, folder, port, log)?;
         let outboxes = platforms
             .into_iter()
@@ -77,10 +79,43 @@ impl Channels {
         join(self.browser.listen(inbox), join_all(platforms)).await;
     }
 
-    /// Carries out the page's Delete, and never returns. `forget` must remove what the caller keeps
-    /// of the chat. If that fails, the page keeps the conversation, so the user can try again.
-    pub async fn serve_deletes(&self, forget: impl AsyncFn(Chat) -> Result<()>) {
-        self.browser.serve_deletes(forget).await;
+    /// Gives `handle` what the page's buttons ask for, and never returns. If it fails, the page says
+    /// why, and the user can try again.
+    pub async fn serve_page(&self, handle: impl AsyncFn(PageRequest) -> Result<()>) {
+        self.browser.serve_requests(handle).await;
+    }
+
+    /// Sets the jobs that the page lists.
+    pub fn show_jobs(&self, jobs: Vec<JobStatus>) {
+        self.browser.show_jobs(jobs);
+    }
+
+    /// Has the page show whether `chat` is in plan mode. It can be part of the caller's transaction.
+    pub fn show_plan_mode(&self, chat: &Chat, is_on: bool) -> Result<()> {
+        if !chat.is_in_browser() {
+            return Ok(());
+        }
+        self.browser.show_plan_mode(chat, is_on)
+    }
+
+    /// Fetches a file that has come with a message in `chat`.
+    pub async fn download(&self, chat: &Chat, file: &Attachment) -> Result<Vec<u8>> {
+        check_size(file.size)?;
+        let outbox = self.outbox(chat).context("its platform is not set up")?;
+        let Source::Platform(id) = &file.source else {
+            bail!("it is in the workspace already")
+        };
+        let mut tries = 0;
+        loop {
+            tries += 1;
+            match outbox.platform.download(id).await {
+                Ok(bytes) => return Ok(bytes),
+                Err(Failure::ForNow(..)) if tries < DOWNLOAD_TRIES => {
+                    sleep(pause(tries, None)).await
+                }
+                Err(Failure::ForNow(problem, _) | Failure::Refused(problem)) => bail!(problem),
+            }
+        }
     }
 
     /// Says which folder a conversation on the page belongs to, if it has none yet.
@@ -93,23 +128,31 @@ impl Channels {
         Ok(chat.is_in_browser() && self.browser.other_folder(&chat.id)?.is_some())
     }
 
-    /// Stores `text`, to be sent as soon as may be, unless it is blank. It can be part of the
-    /// caller's transaction.
+    /// The same as `reply`, for a plain text.
     pub fn say(&self, chat: &Chat, text: &str) -> Result<()> {
-        if text.trim().is_empty() {
+        self.reply(chat, &Reply::new(Style::Plain, text))
+    }
+
+    /// Stores `reply`, to be sent as soon as may be, unless it is empty. It can be part of the
+    /// caller's transaction.
+    pub fn reply(&self, chat: &Chat, reply: &Reply) -> Result<()> {
+        if reply.is_empty() {
             return Ok(());
         }
-        let text = redact(text);
         if chat.platform == BROWSER {
-            return self.browser.say(chat, &text);
+            return self.browser.reply(chat, reply);
         }
-        match self.outbox(chat) {
-            Some(outbox) => outbox.post(chat, &clip(&text, MAX_TEXT_BYTES))?,
-            None => (self.log)(&format!(
+        let Some(outbox) = self.outbox(chat) else {
+            (self.log)(&format!(
                 "{chat}: a reply is dropped: its platform is not set up"
-            )),
-        }
-        Ok(())
+            ));
+            return Ok(());
+        };
+        outbox.post(chat, &clip(&redact(&reply.as_text()), MAX_TEXT_BYTES))?;
+        reply
+            .files
+            .iter()
+            .try_for_each(|file| outbox.post_file(chat, file))
     }
 
     pub fn ask(&self, chat: &Chat, question: Question) -> Result<()> {
@@ -206,38 +249,4 @@ impl Channels {
             task.abort();
         }
     }
-}
-
-fn platforms(settings: &Settings, db: &Db, log: Log) -> Result<Vec<Box<dyn Platform>>> {
-    let mut platforms: Vec<Box<dyn Platform>> = Vec::new();
-    if let Some(section) = &settings.telegram {
-        let url = section
-            .url(Some("https://api.telegram.org"))
-            .context("in [telegram]")?;
-        let token = settings.variable("TELEGRAM_BOT_TOKEN")?;
-        platforms.push(Box::new(Telegram::new(&url, token, db, log)?));
-    }
-    if let Some(section) = &settings.matrix {
-        let url = section.url(None).context("in [matrix]")?;
-        let token = settings.variable("MATRIX_TOKEN")?;
-        let allowed = section.allowed().collect();
-        platforms.push(Box::new(Matrix::new(&url, token, allowed, db, log)?));
-    }
-    if let Some(section) = &settings.feishu {
-        let url = section
-            .url(Some("https://open.feishu.cn"))
-            .context("in [feishu]")?;
-        let id = "FEISHU_APP_ID";
-        let secret = "FEISHU_APP_SECRET";
-        let allowed = section.allowed().collect();
-        let feishu = Feishu::new(
-            &url,
-            settings.variable(id)?,
-            settings.variable(secret)?,
-            allowed,
-            log,
-        )?;
-        platforms.push(Box::new(feishu));
-    }
-    Ok(platforms)
 }

@@ -28,6 +28,8 @@ pub struct Settings {
     pub(crate) matrix: Option<Section>,
     pub(crate) feishu: Option<Section>,
     webhooks: BTreeMap<String, WebhookSection>,
+    /// For each name, a chat such as `matrix:!abc:example.org`.
+    pub(crate) chats: BTreeMap<String, String>,
     /// The values of those variables that are set.
     #[serde(skip)]
     variables: BTreeMap<String, String>,
@@ -68,6 +70,7 @@ impl Default for Settings {
             matrix: None,
             feishu: None,
             webhooks: BTreeMap::new(),
+            chats: BTreeMap::new(),
             variables: BTreeMap::new(),
         }
     }
@@ -122,7 +125,7 @@ impl Settings {
     }
 
     /// The groups that can be posted to, by name. Fails if the address of one is not set.
-    pub fn webhooks(&self) -> Result<BTreeMap<String, Webhook>> {
+    pub(crate) fn webhooks(&self) -> Result<BTreeMap<String, Webhook>> {
         let mut webhooks = BTreeMap::new();
         for (name, section) in &self.webhooks {
             let webhook = self
@@ -193,7 +196,44 @@ impl Settings {
                  values in AGENT_HOME's .env"
             );
         }
+        for (name, address) in &settings.chats {
+            settings
+                .chat_at(address)
+                .with_context(|| format!("bad `{name}` under [chats]"))?;
+            ensure!(
+                !settings.webhooks.contains_key(name),
+                "a chat and a webhook are both called `{name}`: rename one"
+            );
+        }
         Ok(settings)
+    }
+
+    /// Reads a chat as the gateway's log writes it, such as `telegram:-100123`, or `telegram:-100123/7`
+    /// for one of its topics.
+    pub(crate) fn chat_at(&self, address: &str) -> Result<Chat> {
+        let (platform, rest) = address.split_once(':').unwrap_or_default();
+        let platform = platform.trim();
+        let rest = rest.trim();
+        let (id, thread) = rest
+            .split_once('/')
+            .map_or((rest, None), |(id, thread)| (id, Some(thread)));
+        let (is_set_up, is_an_id) = match platform {
+            "telegram" => (self.telegram.is_some(), id.parse::<i64>().is_ok()),
+            "matrix" => (self.matrix.is_some(), id.starts_with('!')),
+            "feishu" => (self.feishu.is_some(), id.starts_with("oc_")),
+            _ => (false, false),
+        };
+        ensure!(
+            is_an_id && !rest.contains(char::is_whitespace),
+            "give a platform and a chat's id, as in \"telegram:-100123\", \"matrix:!abc:example.org\" or \"feishu:oc_123\""
+        );
+        ensure!(is_set_up, "it needs a [{platform}] section");
+        Ok(Chat {
+            platform: platform.into(),
+            id: id.into(),
+            thread: thread.map(Into::into),
+            person: None,
+        })
     }
 
     fn lists(&self, platform: &str, id: &str) -> bool {

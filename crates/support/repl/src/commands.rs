@@ -18,8 +18,10 @@ pub fn parse_command(line: &str) -> Option<(&str, &str)> {
         .strip_prefix('/')?
         .chars()
         .all(|c| c.is_ascii_alphabetic() || c == '-');
-    // `/tmp is full` is a message too, and so is pasted text whose first line is `/clear`.
-    let is_path = name.len() > 1 && std::path::Path::new(name).exists() && !argument.is_empty();
+    // `/tmp is full` is a message too. `/run 3` is not, although Linux has a folder of that name.
+    let is_sentence = argument.contains(char::is_alphabetic) && !argument.starts_with("--");
+    let is_path = name.len() > 1 && std::path::Path::new(name).exists() && is_sentence;
+    // Pasted text may have `/clear` as its first line.
     let is_pasted = line[name.len()..].starts_with('\n') && !argument.trim().is_empty();
     (is_word && !is_path && !is_pasted).then(|| (name, argument.trim()))
 }

@@ -1,6 +1,8 @@
 //! A change to a file, worked out first and made later, so that it can be shown in between.
 
 use crate::MAX_EDIT_BYTES;
+use crate::converter::{self, Converter, WHICH_STAGE_CAN};
+use crate::document_change::DocumentTexts;
 use crate::seen::Knowledge;
 use crate::tool_names::tool_names;
 use crate::workspace::Place;
@@ -44,6 +46,8 @@ pub struct Change {
     is_secret: bool,
     /// For the model, after the result.
     remark: String,
+    /// Set if the file is a document.
+    document: Option<DocumentTexts>,
 }
 
 impl Workspace {
@@ -57,7 +61,8 @@ impl Workspace {
         let workspace = self.share();
         let path = path.to_owned();
         let content = content.to_owned();
-        in_background(move |_| workspace.work_out_write(&path, &content, create_dirs)).await
+        in_background(move |waiter| workspace.work_out_write(&path, &content, create_dirs, &waiter))
+            .await
     }
 
     /// Prepares to make the `replacements` in order, each in the text that the last has left. If
@@ -68,23 +73,31 @@ impl Workspace {
         in_background(move |waiter| workspace.work_out_edit(&path, &replacements, &waiter)).await
     }
 
-    fn work_out_write(&self, path: &str, content: &str, create_dirs: bool) -> Result<Change> {
+    fn work_out_write(
+        &self,
+        path: &str,
+        content: &str,
+        create_dirs: bool,
+        waiter: &Waiter,
+    ) -> Result<Change> {
         let place = self.place_to_write(path)?;
         ensure!(
             !path.ends_with('/'),
             "`{path}` names a folder. Add the file's name."
         );
-        ensure!(
-            !form::is_binary_format(&place.real),
-            "not run. `{path}` names a format that is not text, and no program would open it. \
-             Write a text format such as .md, .csv, .html or .svg, and tell the user."
-        );
+        let converter = converter::writer_of(&place.real);
+        if converter.is_none() && form::is_binary_format(&place.real) {
+            bail!(cannot_write(path));
+        }
         let folder = place.real.parent().unwrap_or(self.root());
         ensure!(
             create_dirs || folder.is_dir(),
             "the folder `{}` does not exist. Check the path, or set create_dirs to true.",
             self.display(folder)
         );
+        if let Some(converter) = converter {
+            return self.work_out_document(converter, &place, content, waiter);
+        }
         let Some(before) = self.current_bytes(&place, path)? else {
             ensure!(
                 !would_lose_a_key("", content),
@@ -92,24 +105,50 @@ impl Workspace {
             );
             return Ok(self.change(&place, None, content.into(), Knowledge::Whole));
         };
-        let problem = match self.check_knowledge(&place, path, &before, content)? {
-            Knowledge::Stale => "may have changed since you saw it, and the change",
-            Knowledge::Part => "has more than the part that you have seen, and the rest",
-            Knowledge::Unread | Knowledge::Whole => {
-                let after = form::keep(&before, content);
-                let after = after.with_context(|| format!("`{path}` was not changed"))?;
-                let remark = match form::describe(&after).as_str() {
-                    "" => String::new(),
-                    form => format!(" It keeps its form: {form}."),
-                };
-                let change = self.change(&place, Some(before), after, Knowledge::Whole);
-                return Ok(Change { remark, ..change });
-            }
+        let knowledge = self.check_knowledge(&place, path, &decode(&before), content)?;
+        check_nothing_is_lost(knowledge, path, &format!(", or use {}", tool_names().edit))?;
+        let after = form::keep(&before, content);
+        let after = after.with_context(|| format!("`{path}` was not changed"))?;
+        let remark = match form::describe(&after).as_str() {
+            "" => String::new(),
+            form => format!(" It keeps its form: {form}."),
         };
-        bail!(
-            "not run. `{path}` {problem} would be lost. Read it again, to its end, or use {}.",
-            tool_names().edit
-        )
+        let change = self.change(&place, Some(before), after, Knowledge::Whole);
+        Ok(Change { remark, ..change })
+    }
+
+    fn work_out_document(
+        &self,
+        converter: &dyn Converter,
+        place: &Place,
+        content: &str,
+        waiter: &Waiter,
+    ) -> Result<Change> {
+        let path = self.display(&place.real);
+        let not_written = || format!("`{path}` was not written");
+        ensure!(
+            !would_lose_a_key("", content),
+            "not run. {MARK} It must not go into a file."
+        );
+        let before = self.current_bytes(place, &path)?;
+        let after = converter
+            .write(&place.real, content)
+            .with_context(not_written)?;
+        let texts = DocumentTexts::of(converter, &place.real, before.as_deref(), &after, waiter);
+        let texts = texts.with_context(not_written)?;
+        if let Some(text) = &texts.before {
+            check_nothing_is_lost(
+                self.check_knowledge(place, &path, text, content)?,
+                &path,
+                "",
+            )?;
+        }
+        let diff = texts.diff(&path);
+        Ok(Change {
+            diff,
+            document: Some(texts),
+            ..self.change_without_diff(place, before, after, Knowledge::Whole)
+        })
     }
 
     fn work_out_edit(
@@ -123,14 +162,17 @@ impl Workspace {
             "not run. Give at most {MAX_REPLACEMENTS} edits in one call."
         );
         let place = self.place_to_write(path)?;
+        ensure!(
+            converter::reader_of(&place.real).is_none(),
+            "not run. `{path}` is a document, which can't be edited in place. Write a whole .docx or .xlsx instead."
+        );
         let before = self.current_bytes(&place, path)?;
         let before =
             before.with_context(|| format!("`{path}` does not exist. {}", self.beside(path)))?;
         let new_texts = String::from_iter(replacements.iter().map(|it| it.new.as_str()));
         // An edit keeps the rest of the file, but does not show it: the model knows what it knew.
-        let knowledge = self.check_knowledge(&place, path, &before, &new_texts)?;
-
         let text = decode(&before);
+        let knowledge = self.check_knowledge(&place, path, &text, &new_texts)?;
         let mut after = before.clone();
         for (Replacement { old, new, all }, number) in replacements.iter().zip(1..) {
             waiter.check()?;
@@ -158,23 +200,22 @@ impl Workspace {
         })
     }
 
-    /// How much the model knows of a file that holds `bytes`, provided that it may put `new` there.
+    /// How much the model knows of a file that says `text`, provided that it may put `new` there.
     fn check_knowledge(
         &self,
         place: &Place,
         path: &str,
-        bytes: &[u8],
+        text: &str,
         new: &str,
     ) -> Result<Knowledge> {
-        let text = decode(bytes);
-        let knowledge = self.seen.knowledge_of(&place.real, &text);
+        let knowledge = self.seen.knowledge_of(&place.real, text);
         // The answer to an edit that misses, and the diff of any change, would show the secret.
         ensure!(
             !place.is_secret || matches!(knowledge, Knowledge::Part | Knowledge::Whole),
             "not run. `{path}` may hold secrets. Read it first, which asks the user."
         );
         ensure!(
-            !would_lose_a_key(&text, new),
+            !would_lose_a_key(text, new),
             "not run. {MARK} Use {}, and leave it be.",
             tool_names().edit
         );
@@ -188,13 +229,28 @@ impl Workspace {
         after: Vec<u8>,
         knowledge: Knowledge,
     ) -> Change {
+        let diff = preview::diff(&self.display(&place.real), before.as_deref(), &after);
+        Change {
+            diff,
+            ..self.change_without_diff(place, before, after, knowledge)
+        }
+    }
+
+    fn change_without_diff(
+        &self,
+        place: &Place,
+        before: Option<Vec<u8>>,
+        after: Vec<u8>,
+        knowledge: Knowledge,
+    ) -> Change {
         let path = self.display(&place.real);
         // A new `.npmrc` gives nothing away and replaces nothing. A new file in `.ssh` may let someone in.
         let is_secret = place.is_secret
             && (before.is_some() || is_in_a_secret_folder(&place.real, Path::new("")));
         Change {
             workspace: Arc::new(self.share()),
-            diff: preview::diff(&path, before.as_deref(), &after),
+            diff: String::new(),
+            document: None,
             remark: String::new(),
             path,
             before: before.map(Arc::from),
@@ -247,6 +303,13 @@ impl Change {
         self.is_secret
     }
 
+    /// Whether it replaces a document that a person may have laid out.
+    pub fn loses_formatting(&self) -> bool {
+        self.document
+            .as_ref()
+            .is_some_and(|texts| texts.loses_formatting)
+    }
+
     /// Where the file really is, from the workspace.
     pub fn path(&self) -> &str {
         &self.path
@@ -291,6 +354,7 @@ impl Change {
             knowledge,
             remark,
             is_secret,
+            document,
             ..
         } = self;
         // The user may have taken minutes to approve, and may have used them to edit the file.
@@ -306,7 +370,10 @@ impl Change {
                 workspace.look_again();
             }
         }
-        let text = decode(&after);
+        let text = match &document {
+            Some(texts) => texts.after.to_string(),
+            None => decode(&after).to_string(),
+        };
         if knowledge != Knowledge::Stale {
             workspace.seen.note(&place.real, Some(&text), knowledge);
         }
@@ -333,6 +400,32 @@ impl Change {
             "Done. {verb} {path}, which now has {lines}.{remark}"
         ))
     }
+}
+
+fn cannot_write(path: &str) -> String {
+    let problem =
+        format!("not run. `{path}` names a format that is not text, and no program would open it.");
+    let text_formats = "a text format such as .md, .csv, .html or .svg, and tell the user";
+    match form::extension_of(Path::new(path)).as_str() {
+        _ if converter::is_set() => {
+            format!("{problem} Write a .docx, an .xlsx, or {text_formats}.")
+        }
+        "docx" | "xlsx" => {
+            format!("{problem} This stage can't write it; {WHICH_STAGE_CAN}. Write {text_formats}.")
+        }
+        _ => format!("{problem} Write {text_formats}."),
+    }
+}
+
+/// Fails if to replace the whole file would lose text that the model has not seen. `other_way` ends the
+/// advice.
+fn check_nothing_is_lost(knowledge: Knowledge, path: &str, other_way: &str) -> Result<()> {
+    let problem = match knowledge {
+        Knowledge::Stale => "may have changed since you saw it, and the change",
+        Knowledge::Part => "has more than the part that you have seen, and the rest",
+        Knowledge::Unread | Knowledge::Whole => return Ok(()),
+    };
+    bail!("not run. `{path}` {problem} would be lost. Read it again, to its end{other_way}.")
 }
 
 /// The hunks of `diff`, for the model. Secrets are hidden before the cut, which could split one.

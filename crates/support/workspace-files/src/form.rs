@@ -125,6 +125,6 @@ fn with_mixed_line_ends(old: &str, content: &str, usual_end: &str) -> String {
     text
 }
 
-fn extension_of(path: &Path) -> String {
+pub fn extension_of(path: &Path) -> String {
     secrets::paths::plain(path.extension().unwrap_or_default())
 }

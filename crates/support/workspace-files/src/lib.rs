@@ -6,6 +6,8 @@
 //! * `change`: a write or an edit, which is worked out first and made later.
 //! * `edit`, `nearest`, `form`, [`preview`]: matching a text, keeping a file's encoding, and the diff.
 //! * [`save`], [`unfinished`]: putting the bytes on the disk, and tidying up after a kill.
+//! * `converter`, `document_change`: documents, for a program that has parsers for them.
+//! * `uploads`: saving the files that people send.
 //! * `seen`: what the model knows of each file.
 //! * [`walk`]: going through a folder as git sees it.
 //! * [`mentions`]: the files that a message names.
@@ -14,6 +16,8 @@
 //! * [`resources`]: open files and disk space.
 
 mod change;
+mod converter;
+mod document_change;
 mod edit;
 mod form;
 pub mod mentions;
@@ -30,10 +34,12 @@ mod skipped;
 mod tests;
 mod tool_names;
 pub mod unfinished;
+mod uploads;
 pub mod walk;
 mod workspace;
 
 pub use change::{Change, Replacement};
+pub use converter::{Converter, is_picture, set_converter};
 pub use prose::read_text;
 pub use read::{Page, Reading};
 pub use tool_names::{ToolNames, set_tool_names};

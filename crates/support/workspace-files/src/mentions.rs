@@ -1,6 +1,6 @@
 //! The files that a message names.
 
-use crate::Workspace;
+use crate::{Workspace, converter, is_picture};
 use std::collections::HashMap;
 use std::path::Path;
 
@@ -11,7 +11,21 @@ const MAX_NAME_CHARS: usize = 255;
 const MAX_SEARCHED_BYTES: usize = 2000;
 
 /// The files that `text` names as `@path` or `@"a path"`.
+///
+/// A program that has set a converter gets the pictures from [`marked_pictures`] instead.
 pub fn marked<'a>(text: &'a str, workspace: &Workspace) -> Vec<&'a str> {
+    let mut paths = all_marked(text, workspace);
+    paths.retain(|path| !(converter::is_set() && is_picture(path)));
+    paths
+}
+
+pub fn marked_pictures<'a>(text: &'a str, workspace: &Workspace) -> Vec<&'a str> {
+    let mut paths = all_marked(text, workspace);
+    paths.retain(|path| is_picture(path));
+    paths
+}
+
+fn all_marked<'a>(text: &'a str, workspace: &Workspace) -> Vec<&'a str> {
     let in_an_address = |at: usize| text[..at].ends_with(|c: char| c.is_ascii_alphanumeric());
     let marks = text
         .match_indices('@')

@@ -1,8 +1,9 @@
 //! Reads a file a page at a time. One that is too large to change is never held whole.
 
+use crate::converter::{self, why_unreadable};
 use crate::seen::Knowledge;
 use crate::workspace::Place;
-use crate::{MAX_EDIT_BYTES, Workspace};
+use crate::{MAX_EDIT_BYTES, Workspace, form};
 use anyhow::{Context, Result, bail, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use std::fs::File;
@@ -63,7 +64,7 @@ impl Workspace {
             match workspace.read(&place, &path, page, &waiter)? {
                 Content::Text(text) => Ok(text),
                 Content::Binary(size) => {
-                    bail!("`{path}` is a binary file of {size} bytes, and only text can be read.")
+                    bail!("{}.", why_unreadable(&path, size))
                 }
             }
         })
@@ -78,7 +79,17 @@ impl Workspace {
         let file = self
             .open_file(place)
             .with_context(|| format!("cannot read `{path}`"))?;
+        if let Some(converter) = converter::reader_of(&place.real) {
+            let text = converter::whole_file(file)
+                .and_then(|bytes| converter.read(&place.real, &bytes, waiter));
+            let text = text.with_context(|| format!("cannot read `{path}`"))?;
+            return self.show_page(place, &text, page, waiter);
+        }
         let size = file.metadata()?.len();
+        // A PDF may begin as text, but its words are compressed.
+        if form::extension_of(&place.real) == "pdf" {
+            return Ok(Content::Binary(size));
+        }
         if size > MAX_EDIT_BYTES {
             let Some(text) = open_text(file)? else {
                 return Ok(Content::Binary(size));
@@ -92,8 +103,12 @@ impl Workspace {
             self.seen.note(&place.real, Some(&text), Knowledge::Unread);
             return Ok(Content::Binary(size));
         }
+        self.show_page(place, &text, page, waiter)
+    }
+
+    fn show_page(&self, place: &Place, text: &str, page: Page, waiter: &Waiter) -> Result<Content> {
         let shown = read_page(text.as_bytes(), Some(text.lines().count()), page, waiter)?;
-        self.seen.note_page(&place.real, &text, shown.bytes);
+        self.seen.note_page(&place.real, text, shown.bytes);
         Ok(Content::Text(shown.text))
     }
 }
@@ -102,6 +117,36 @@ impl Reading {
     /// Whether the file is in a secret place.
     pub fn is_secret(&self) -> bool {
         self.place.as_ref().is_ok_and(|place| place.is_secret)
+    }
+
+    /// Where the file really is, from the workspace. Fails if it can't be read.
+    pub fn real_path(&self) -> Result<String> {
+        match &self.place {
+            Ok(place) => Ok(self.workspace.display(&place.real)),
+            Err(error) => bail!("{error:#}"),
+        }
+    }
+
+    /// Makes the read fail if the file may hold secrets. It is for those who have no way to ask.
+    pub fn unless_secret(self) -> Self {
+        let place = self.place.and_then(|place| place.unless_secret(&self.path));
+        Self { place, ..self }
+    }
+
+    /// The whole file, as it is on the disk.
+    pub async fn bytes(self) -> Result<Vec<u8>> {
+        let Self {
+            workspace,
+            path,
+            place,
+        } = self;
+        let place = place?;
+        ensure!(
+            !place.real.is_dir(),
+            "`{path}` is a folder. Give the path of a file."
+        );
+        let bytes = in_background(move |_| converter::whole_file(workspace.open_file(&place)?));
+        bytes.await.with_context(|| format!("cannot read `{path}`"))
     }
 
     /// The file's text, with `\n` line ends and, when there is more, a note on how to go on.
@@ -120,7 +165,7 @@ impl Reading {
                     }
                     Ok(text)
                 }
-                Content::Binary(size) => Ok(format!("[`{path}` is a binary file of {size} bytes]")),
+                Content::Binary(size) => Ok(format!("[{}]", why_unreadable(&path, size))),
             },
         )
         .await

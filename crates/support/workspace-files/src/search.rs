@@ -1,6 +1,7 @@
 //! Listing and searching, as git sees the folder.
 
 use crate::Workspace;
+use crate::converter;
 use crate::read::open_text;
 use crate::skipped::{MAX_NOTES_BYTES, Skipped};
 use crate::tool_names::tool_names;
@@ -190,12 +191,27 @@ impl Search {
             return Ok(());
         }
         file.rewind()?;
+        if let Some(converter) = converter::reader_of(Path::new(name)) {
+            let text = converter::whole_file(file)
+                .and_then(|bytes| converter.read(Path::new(name), &bytes, &self.waiter));
+            return match text {
+                Ok(text) => self.lines(text.as_bytes(), name),
+                Err(error) => {
+                    self.skipped.add_document(name, &error);
+                    Ok(())
+                }
+            };
+        }
         // A PDF may begin as text, but its words are compressed.
         let text = open_text(file)?.filter(|_| !name.to_lowercase().ends_with(".pdf"));
-        let Some(mut text) = text else {
+        let Some(text) = text else {
             self.skipped.binary.push(name.into());
             return Ok(());
         };
+        self.lines(text, name)
+    }
+
+    fn lines(&mut self, mut text: impl BufRead, name: &str) -> Result<()> {
         let mut piece = Vec::new();
         // The context that a match here would get, and how much the last one is still owed.
         let mut before = VecDeque::new();

@@ -1,14 +1,15 @@
 //! What a search has passed over. Unless the model is told, it takes "no matches" for "not there".
 
+use crate::converter::{WHICH_STAGE_CAN, needs_a_later_stage};
 use crate::form::is_document;
 use std::path::Path;
 use text::one_line;
 
 /// Names are added to a note until it is this long.
 const NAMES_BYTES: usize = 250;
-const MAX_NAME_CHARS: usize = 80;
+const MAX_NAME_CHARS: usize = 120;
 /// Three notes, each of which may end in a long name.
-pub const MAX_NOTES_BYTES: usize = 3 * (NAMES_BYTES + 4 * MAX_NAME_CHARS + 100);
+pub const MAX_NOTES_BYTES: usize = 3 * (NAMES_BYTES + 4 * MAX_NAME_CHARS + 150);
 
 #[derive(Default)]
 pub struct Skipped {
@@ -18,6 +19,13 @@ pub struct Skipped {
 }
 
 impl Skipped {
+    /// Notes a document that could not be converted, with the first sentence of the reason.
+    pub fn add_document(&mut self, name: &str, error: &anyhow::Error) {
+        let error = error.to_string();
+        let cause = error.split(". ").next().unwrap_or_default();
+        self.unreadable.push(format!("{name} ({cause})"));
+    }
+
     pub fn add_notes_to(mut self, mut result: String) -> String {
         // A word is far likelier to be in a document than in a picture.
         self.binary
@@ -32,6 +40,13 @@ impl Skipped {
                 result.push('\n');
             }
             result += &format!("[Skipped, since they {reason}: {}]", list(names));
+        }
+        if self
+            .binary
+            .iter()
+            .any(|name| is_document(Path::new(name)) && needs_a_later_stage(name))
+        {
+            result += &format!("\n[This stage can't search documents; {WHICH_STAGE_CAN}]");
         }
         result
     }

@@ -123,3 +123,31 @@ proptest! {
         prop_assert!(clip(&text, limit).len() <= limit);
     }
 }
+
+#[test]
+fn an_uploads_name_means_nothing_to_any_program() {
+    for (sent, saved) in [
+        ("周报 (1).docx", "周报_1.docx"),
+        ("../../.bashrc", "bashrc"),
+        ("C:\\Users\\a\\x.pdf:stream", "x.pdf_stream"),
+        ("AGENTS.md", "file-AGENTS.md"),
+        ("com1.tar.gz", "file-com1.tar.gz"),
+        ("-rf $(id)\u{202e}gpj.exe. ", "rf_id_gpj.exe"),
+        ("..", "file"),
+    ] {
+        let (stem, extension) = crate::uploads::safe_name(sent);
+        assert_eq!(stem + &extension, saved);
+    }
+}
+
+proptest! {
+    #![proptest_config(testkit::seeded())]
+
+    #[test]
+    fn any_name_becomes_one_short_visible_name(name in r"(\PC|[./\\ ]){0,300}") {
+        let (stem, extension) = crate::uploads::safe_name(&name);
+        let name = stem + &extension;
+        prop_assert!(name.len() < 150 && !name.starts_with(['.', '-']) && !name.ends_with('.'));
+        prop_assert!(name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c)));
+    }
+}

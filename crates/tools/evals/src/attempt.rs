@@ -1,6 +1,7 @@
 //! One run of one task, in a workspace and a home of its own.
 
 use crate::cause::{Cause, TESTS_FAIL};
+use crate::document::text_of;
 use crate::files::{Files, InsidePath};
 use crate::results::Attempt;
 use crate::task::{Outcome, Task};
@@ -40,6 +41,9 @@ impl Subject {
             .try_for_each(std::fs::create_dir_all)?;
         for (path, text) in &task.files {
             repo::write(&work.join(&path.0), text)?;
+        }
+        for file in &task.copy {
+            std::fs::copy(file, work.join(file.file_name().unwrap_or_default()))?;
         }
         // The user's settings come along, but not their notes, sessions or skills.
         for file in [".env", "agreed-folders"] {
@@ -271,10 +275,8 @@ fn files_in(work: &Path) -> Files {
             .ok()?
             .to_string_lossy()
             .replace('\\', "/");
-        Some((
-            InsidePath(path),
-            String::from_utf8_lossy(&bytes).into_owned(),
-        ))
+        let text = text_of(&path, &bytes);
+        Some((InsidePath(path), text))
     };
     entries.filter_map(file).collect()
 }

@@ -8,6 +8,7 @@
 mod attempt;
 mod cause;
 mod check;
+mod document;
 mod eval;
 mod files;
 mod hidden_tests;

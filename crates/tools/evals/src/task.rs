@@ -1,6 +1,7 @@
 //! A task, and whether an outcome meets it. lessons/reference/evals.md describes the file.
 
 use crate::check::{Check, NotesCheck, Text};
+use crate::document::text_of;
 use crate::files::{Files, InsidePath};
 use crate::hidden_tests::HiddenTests;
 use anyhow::{Context, Result, ensure};
@@ -34,6 +35,9 @@ pub struct Task {
     pub tools: Option<Vec<String>>,
     #[serde(default)]
     pub files: Files,
+    /// Files that are not text, from this file's folder. `load` adds what the checks see of them to `files`.
+    #[serde(default)]
+    pub copy: Vec<PathBuf>,
     pub expect: Expect,
     /// A right outcome, which proves that the checks can be passed.
     example: Option<Outcome>,
@@ -104,6 +108,19 @@ impl Task {
                 let name = given.display();
                 format!("line {line}: there is no folder `{name}`. Give it from this file's folder")
             })?;
+        }
+        for file in &mut task.copy {
+            *file = path.with_file_name("").join(&file);
+            let bytes = std::fs::read(&file).with_context(|| {
+                format!(
+                    "line {}: cannot read {}. Give it from this file's folder",
+                    line("copy"),
+                    file.display()
+                )
+            })?;
+            let name = file.file_name().unwrap_or_default().to_string_lossy();
+            task.files
+                .insert(InsidePath(name.to_string()), text_of(&name, &bytes));
         }
         ensure!(
             task.expect.tests.is_some()

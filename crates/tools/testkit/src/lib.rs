@@ -12,6 +12,7 @@
 pub mod chats;
 pub mod mcp;
 pub mod network;
+mod pictures;
 mod provider;
 mod scene;
 mod server;
@@ -23,7 +24,7 @@ mod terminal;
 pub use provider::Provider;
 pub use provider_rules::{Sent, as_events, check_request, check_tools};
 pub use scene::{Outcome, Running, Scene, Stage, send_signal, steady, wait_until};
-pub use server::{HttpRequest, Response, Server};
+pub use server::{FormPart, HttpRequest, Response, Server};
 pub use step::{Release, Step, call, calls, say};
 pub use tab::Tab;
 pub use terminal::Terminal;
@@ -54,4 +55,10 @@ pub fn seeded() -> proptest::test_runner::Config {
         failure_persistence: None,
         ..Default::default()
     }
+}
+
+/// One of the documents and pictures that `scripts/make_office_files.py` has had other programs write.
+pub fn office_file(name: &str) -> Vec<u8> {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/office");
+    std::fs::read(format!("{folder}/{name}")).expect(name)
 }

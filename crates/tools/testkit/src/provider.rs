@@ -25,6 +25,8 @@ struct State {
     side_scripts: Vec<(String, VecDeque<Step>)>,
     fallback: Option<Step>,
     sent: Vec<Sent>,
+    /// Those of each request. What is in `sent` has only its text.
+    pictures: Vec<Vec<Vec<u8>>>,
     rejections: Vec<String>,
     /// How many requests were refused for reasoning that is not, or no longer, valid.
     stale_requests: usize,
@@ -92,6 +94,11 @@ impl Provider {
 
     pub fn sent(&self) -> Vec<Sent> {
         self.state.lock().unwrap().sent.clone()
+    }
+
+    /// For each request so far, the bytes of each of its pictures.
+    pub fn pictures(&self) -> Vec<Vec<Vec<u8>>> {
+        self.state.lock().unwrap().pictures.clone()
     }
 
     pub fn count(&self) -> usize {
@@ -178,7 +185,9 @@ impl State {
     }
 
     fn receive(&mut self, request: &HttpRequest) -> (Sent, Step) {
-        let body: Value = serde_json::from_slice(&request.body).unwrap_or_default();
+        let mut body: Value = serde_json::from_slice(&request.body).unwrap_or_default();
+        let pictures = crate::pictures::take(&request.path, &mut body);
+        self.pictures.push(pictures.clone().unwrap_or_default());
         let (body, original) = match request.path.as_str() {
             MESSAGES => (messages::as_chat(&body), body),
             RESPONSES => (responses::as_chat(&body), body),
@@ -192,7 +201,9 @@ impl State {
             headers: request.headers.clone(),
         };
         self.sent.push(sent.clone());
-        let step = self.check(&sent).and_then(|()| self.next_step(&sent));
+        let step = pictures
+            .and_then(|_| self.check(&sent))
+            .and_then(|()| self.next_step(&sent));
         let step = step.unwrap_or_else(|problem| {
             self.rejections
                 .push(format!("request {}: {problem}", self.sent.len()));

@@ -13,7 +13,38 @@ pub struct HttpRequest {
     pub body: Vec<u8>,
 }
 
+/// One field of a form that uploads a file.
+pub struct FormPart {
+    /// It is empty unless the field is a file.
+    pub file_name: String,
+    pub bytes: Vec<u8>,
+}
+
 impl HttpRequest {
+    /// `None` unless the body is a well-formed `multipart/form-data` that has this field.
+    pub fn form_part(&self, field: &str) -> Option<FormPart> {
+        let boundary = self
+            .header("content-type")?
+            .strip_prefix("multipart/form-data; boundary=")?;
+        let pattern = format!(
+            r#"--{boundary}\r\nContent-Disposition: form-data; name="{}"(?:; filename="([^"\r\n]+)"\r\nContent-Type: \S+)?\r\n\r\n((?s-u:.*?))\r\n--{boundary}"#,
+            regex::escape(field)
+        );
+        let found = regex::bytes::Regex::new(&pattern)
+            .ok()?
+            .captures(&self.body)?;
+        let file_name = found
+            .get(1)
+            .map_or("".into(), |name| String::from_utf8_lossy(name.as_bytes()));
+        let is_whole = self
+            .body
+            .ends_with(format!("--{boundary}--\r\n").as_bytes());
+        is_whole.then(|| FormPart {
+            file_name: file_name.into(),
+            bytes: found[2].into(),
+        })
+    }
+
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers
             .iter()

@@ -16,6 +16,7 @@ const FLOORS: [&[&str]; 8] = [
         "ending",
         "frontend",
         "grants",
+        "job_grant",
         "limits",
         "named_hosts",
         "permission_rules",

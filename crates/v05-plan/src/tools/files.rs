@@ -22,7 +22,7 @@ use workspace_files::{Page, Replacement};
 #[derive(Deserialize, JsonSchema)]
 pub struct ReadFile {
     /// File name, e.g. README.md
-    path: String,
+    pub path: String,
     /// First line; omit to read from the start
     offset: Option<usize>,
     /// Number of lines; omit to read all

@@ -49,6 +49,7 @@ pub const COMMANDS: &[(&str, &str)] = &[
         "[on|off|go|TASK]: plan mode (also Shift+Tab); go takes up an unfinished plan",
     ),
     ("/jobs", "list the scheduled jobs"),
+    ("/run", "ID: try one now"),
     ("/cancel", "ID: delete one"),
     (
         "/stop",
@@ -73,6 +74,7 @@ pub const QUICK_COMMANDS: &[&str] = &[
     "/sessions",
     "/memory",
     "/jobs",
+    "/run",
     "/cancel",
     "/stream",
     "/think",
@@ -112,6 +114,7 @@ impl Conversation {
             ("/unskill", skill) => self.end_skill(skill).await,
             ("/plan", words) => self.plan_command(words, line).await,
             ("/jobs", "") => self.list_jobs().await,
+            ("/run", id) => self.run_job(id).await,
             ("/cancel", id) => self.cancel_job(id).await,
             // During a turn, the frontend acts on it without asking us.
             ("/stop", "") => Ok(Response::text(self.state.background.stop_all())),

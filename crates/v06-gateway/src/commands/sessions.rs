@@ -71,7 +71,9 @@ impl Conversation {
     pub async fn delete(&mut self, prefix: &str) -> Result<Response> {
         let id = self.find_session(Some(prefix)).await?;
         let question = format!("Delete session {id} for good?");
-        ensure!(self.is_sure(&question).await, "nothing was deleted");
+        if !self.is_sure(&question).await {
+            return Ok(Response::text("Nothing was deleted."));
+        }
         let mut lines = Vec::new();
         if id == self.state.history.id {
             lines.push(self.start_anew().await?.text);

@@ -5,14 +5,14 @@
 //! `Cell` or a `RefCell`.
 
 use super::coded_answer::CodedAnswer;
-use super::shared::{Shared, log};
+use super::shared::Shared;
 use super::slots::Permits;
 use crate::background::BackgroundCommands;
 use crate::commands::{MODEL_COMMANDS, QUICK_COMMANDS};
 use crate::store::inbox::InboxItem;
 use crate::store::jobs::Job;
 use anyhow::Result;
-use channels::{Activity, Chat};
+use channels::{Activity, Chat, Reply};
 use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, VecDeque};
 use std::rc::Rc;
@@ -59,7 +59,9 @@ pub struct Queue {
     pub question: RefCell<Option<OpenQuestion>>,
     /// The latest reply, which has not been sent yet. If it is the turn's last, `finish` stores it
     /// in the same transaction that marks the turn's items as finished.
-    pub held_reply: RefCell<String>,
+    pub held_reply: RefCell<Reply>,
+    /// Whether the conversation was in plan mode when its last item had been answered.
+    pub is_planning: Cell<Option<bool>>,
     /// The background commands of the conversation, if it is open.
     pub background: RefCell<BackgroundCommands>,
 }
@@ -70,6 +72,8 @@ pub struct OpenQuestion {
     pub code: String,
     /// The words that are accepted as an answer.
     pub choices: Vec<&'static str>,
+    /// Whether a message with no code counts as a no, with that message as the reason.
+    pub takes_any_message: bool,
     /// Carries the answer to the turn that is waiting for it, as an `asyncio.Future` would.
     pub answer: oneshot::Sender<CodedAnswer>,
 }
@@ -93,6 +97,7 @@ impl Queue {
             slot: RefCell::default(),
             question: RefCell::default(),
             held_reply: RefCell::default(),
+            is_planning: Cell::new(None),
             background: RefCell::default(),
         }
     }
@@ -199,7 +204,7 @@ impl Queue {
         let account = self.account();
         let unsaved = &self.shared.unsaved_tokens;
         store.db.transaction(|| {
-            self.post(&self.held_reply.borrow())?;
+            self.post_last()?;
             if let Some(account) = &account
                 && let Some(tokens) = unsaved.borrow().get(account)
             {
@@ -231,68 +236,11 @@ impl Queue {
         Ok(self.waiting.take().len())
     }
 
-    /// Sends the held reply, if there is one, and then `text`. A failure is only logged.
-    pub fn say(&self, text: &str) {
-        if let Err(error) = self
-            .post(&self.held_reply.take())
-            .and_then(|()| self.post(text))
-        {
-            log(&format!("{}: cannot store a reply: {error:#}", self.name));
-        }
-    }
-
-    /// Sends the held reply, if there is one.
-    pub fn flush(&self) {
-        self.say("");
-    }
-
-    /// Makes `text` the held reply, because it may be the turn's last message. A different reply
-    /// that was held before is sent first.
-    pub fn hold(&self, text: &str) {
-        if !text.is_empty() && *self.held_reply.borrow() != text {
-            self.flush();
-            self.held_reply.replace(text.into());
-        }
-    }
-
     /// Shows the chat what the turn is doing. A job shows nothing, because its chat may be showing
     /// a turn of its own at the same time.
     pub fn show_work(&self, activity: Activity) {
         if self.job.is_none() {
             self.shared.channels.show(&self.chat, activity);
-        }
-    }
-
-    /// Puts the job's number in front of `text`, if this queue is for a job.
-    pub fn signed(&self, text: &str) -> String {
-        match &self.job {
-            Some(job) if !text.is_empty() => format!("[Job {}] {text}", job.id),
-            _ => text.to_owned(),
-        }
-    }
-
-    /// Hides the owner's folders in `text`, unless this is the owner's chat. An error may name a
-    /// folder of this machine, and the model may repeat what an error says.
-    pub fn hide_paths(&self, text: &str) -> String {
-        let mut text = text.to_owned();
-        if !self.is_owner_chat() {
-            for path in &self.shared.private_paths {
-                text = text.replace(path, "[path hidden]");
-            }
-        }
-        text
-    }
-
-    /// Stores `text`, to be sent to the chat. A job's text is also stored as a report, which the
-    /// chat's model is given later.
-    fn post(&self, text: &str) -> Result<()> {
-        let text = self.hide_paths(text);
-        self.shared.channels.say(&self.chat, &self.signed(&text))?;
-        match &self.job {
-            Some(job) if !text.is_empty() => {
-                self.shared.store.add_report(&self.chat, job.id, &text)
-            }
-            _ => Ok(()),
         }
     }
 }

@@ -11,6 +11,7 @@
 //! * `chats`: which sessions a chat has, and what its jobs have reported.
 //! * `usage`: how much each guest has used.
 //! * `jobs`: what is to be done later.
+//! * `pictures`: the pictures that the messages name.
 //! * `schema`: the tables for sessions and notes. Any other part has its tables in its own file.
 
 mod archive;
@@ -19,6 +20,7 @@ mod chats;
 pub mod inbox;
 pub mod jobs;
 pub mod notes;
+mod pictures;
 pub mod plan;
 mod schema;
 mod search;
@@ -79,6 +81,7 @@ impl Store {
         db.migrate("inbox", inbox::TABLES)?;
         db.migrate("gateway", chats::TABLES)?;
         db.migrate("jobs", jobs::TABLES)?;
+        db.migrate("pictures", pictures::TABLES)?;
         Ok(Self {
             db,
             workspace: workspace.root().to_string_lossy().into(),

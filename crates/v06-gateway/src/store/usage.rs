@@ -34,17 +34,23 @@ impl Store {
         Ok(rows.into_iter().map(|(folder,)| folder.into()).collect())
     }
 
-    /// The total size of the messages in this workspace's sessions, and in any session whose id
-    /// begins with the id of one of those.
+    /// The total size of the messages and pictures in this workspace's sessions, and in any session
+    /// whose id begins with the id of one of those.
     pub fn message_bytes(&self) -> Result<i64> {
+        Ok(self.bytes_in("messages", "json")? + self.bytes_in("pictures", "base64")?)
+    }
+
+    fn bytes_in(&self, table: &str, column: &str) -> Result<i64> {
         // `||` joins strings, and `~` sorts after every character of an id. So `BETWEEN` matches
         // the ids that begin with `sessions.id`. `CROSS JOIN` makes SQLite read `sessions` first,
-        // and `coalesce` gives 0 if there are no messages.
-        let sql = "SELECT coalesce(sum(octet_length(json)), 0) FROM sessions CROSS JOIN messages
-            ON session BETWEEN sessions.id AND sessions.id || '~' WHERE workspace = ?";
+        // and `coalesce` gives 0 if there are no rows.
+        let sql = format!(
+            "SELECT coalesce(sum(octet_length({column})), 0) FROM sessions CROSS JOIN {table}
+            ON session BETWEEN sessions.id AND sessions.id || '~' WHERE workspace = ?"
+        );
         Ok(self
             .db
-            .rows(sql, [&self.workspace])?
+            .rows(&sql, [&self.workspace])?
             .pop()
             .map_or(0, |(bytes,)| bytes))
     }

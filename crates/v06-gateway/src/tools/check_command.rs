@@ -22,8 +22,7 @@ pub fn new(shell: &Tool) -> Tool {
     tool
 }
 
-/// Get a background command's new output. Its end is reported at your next step, and not after
-/// you have answered, so wait for a result that you need.
+/// Get a background command's new output. Wait for any result that you need before you answer.
 #[derive(Deserialize, JsonSchema)]
 struct CheckCommand {
     id: usize,

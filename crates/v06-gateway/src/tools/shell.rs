@@ -19,7 +19,7 @@ pub struct RunCommand {
     pub command: String,
     /// Seconds, default 120
     pub timeout: Option<u64>,
-    /// For a server or a long build: it runs on, with no default timeout. Use no &
+    /// For a server or a long build. It has no default timeout. Use no &
     pub background: Option<bool>,
 }
 

@@ -51,10 +51,11 @@ pub const COMMANDS: &[(&str, &str)] = &[
     ),
     (
         "/agents",
-        "[N]: list the agents and this session's children, or show all that one said",
+        "[N]: list the agents and this session's subagents, or show all that one said",
     ),
     ("/agent", "NAME TASK: give a task to one"),
     ("/jobs", "list the scheduled jobs"),
+    ("/run", "ID: try one now"),
     ("/cancel", "ID: delete one"),
     (
         "/stop",
@@ -79,6 +80,7 @@ pub const QUICK_COMMANDS: &[&str] = &[
     "/sessions",
     "/memory",
     "/jobs",
+    "/run",
     "/cancel",
     "/stream",
     "/think",
@@ -120,6 +122,7 @@ impl Conversation {
             ("/agents", number) => self.list_agents(number).await,
             ("/agent", words) => self.use_agent(words, line).await,
             ("/jobs", "") => self.list_jobs().await,
+            ("/run", id) => self.run_job(id).await,
             ("/cancel", id) => self.cancel_job(id).await,
             // During a turn, the frontend acts on it without asking us.
             ("/stop", "") => Ok(Response::text(self.state.background.stop_all())),

@@ -135,11 +135,14 @@ impl Dispatcher {
             chat, sender, text, ..
         } = &item.message;
         let Some(text) = text else {
-            return Ok(Triage::Reply("I can read text only.".into()));
+            return Ok(Triage::Reply(
+                "I can read only text, documents and pictures.".into(),
+            ));
         };
         let reply = if text.len() > MAX_KIB * 1024 {
             format!("That is over the limit of {MAX_KIB} KiB. Send less at once.")
-        } else if text.is_empty() && item.message.quoted.is_empty() {
+        } else if text.is_empty() && item.message.quoted.is_empty() && item.message.files.is_empty()
+        {
             "Tell me what to do. /help lists the commands.".into()
         } else if parse_command(text) == Some(("/stop", "")) {
             self.stop(chat)?
@@ -154,6 +157,8 @@ impl Dispatcher {
                 Some(queue) => queue.take_answer(answer, sender),
                 None => "No question is open with that code.".into(),
             }
+        } else if self.revises_a_plan(item, text) {
+            String::new()
         } else if self.has_too_many_waiting(&item.message) {
             format!("{MAX_WAITING_IN_ALL} of your messages are waiting, which is the limit.")
         } else {
@@ -164,6 +169,13 @@ impl Dispatcher {
                 .map_or(Triage::Enqueue, |it| find_room(it)));
         };
         Ok(Triage::Reply(reply))
+    }
+
+    /// If the item's conversation is asking about a plan, gives it `text` as what should change.
+    fn revises_a_plan(&self, item: &InboxItem, text: &str) -> bool {
+        let is_only_words = !item.is_command() && item.message.files.is_empty() && !text.is_empty();
+        let queue = self.queues.borrow().get(&item.conversation()).cloned();
+        is_only_words && queue.is_some_and(|queue| queue.take_as_reason(text, &item.message.sender))
     }
 
     /// Stops the chat's turn and any of its jobs that are running, and drops the items that wait.

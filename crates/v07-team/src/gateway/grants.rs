@@ -3,6 +3,7 @@
 //! tool by accident.
 
 use crate::grants::{Grants, Reach};
+use crate::job_grant::JobGrant;
 use crate::store::Person;
 
 /// What a guest's tools may reach. A guest has no shell, since any command can read the owner's
@@ -45,9 +46,11 @@ pub fn for_guest(owner_grants: Grants) -> Grants {
 }
 
 /// Makes a job's grants from those of its chat. The job keeps them all, including the owner's
-/// `--yes`, but loses any reach that is not in `FOR_A_JOB`.
-pub fn for_job(mut grants: Grants) -> Grants {
+/// `--yes`, but loses any reach that is not in `FOR_A_JOB`. `its_own` is what the user
+/// has granted to this job alone.
+pub fn for_job(mut grants: Grants, its_own: JobGrant) -> Grants {
     grants.reach.retain(|reach| FOR_A_JOB.contains(reach));
     grants.is_job = true;
+    grants.job_grant = its_own;
     grants
 }

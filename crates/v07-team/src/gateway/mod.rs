@@ -6,11 +6,13 @@
 //! * `queue` holds one conversation's items, both those that wait and those being answered.
 //! * `worker` gives a queue's items to its conversation, one at a time.
 //! * `answer` handles one item.
+//! * `replies` stores what a queue has to say, and `files` deals with the files that come and go.
 //! * `slots` and `quota` limit each guest's share of the turns, the tokens and the disk.
 //! * `open` opens a chat's conversation, and `grants` says what that conversation may do.
 //! * `view`, `question` and `coded_answer` make a queue a frontend, so that events and questions
 //!   reach the chat.
 //! * `scheduler` makes an item for each job that is due.
+//! * `job_list` shows the jobs on the browser page, and carries out its buttons.
 //! * `reports` tells a chat's model what the chat's jobs have said.
 //! * `delete` removes a conversation that the user has deleted on the browser page.
 //! * `shared` holds what all queues use.
@@ -25,11 +27,14 @@ mod answer;
 mod coded_answer;
 mod delete;
 mod dispatcher;
+mod files;
 pub mod grants;
+mod job_list;
 mod open;
 mod question;
 mod queue;
 mod quota;
+mod replies;
 mod reports;
 mod scheduler;
 mod shared;
@@ -42,7 +47,7 @@ mod worker;
 use crate::app::App;
 use crate::ending::Ending;
 use anyhow::{Context, Result};
-use channels::Channels;
+use channels::{Channels, PageRequest};
 use dispatcher::Dispatcher;
 use shared::{Shared, log};
 use signals::told_to_end;
@@ -88,10 +93,14 @@ async fn run(app: Rc<App>) -> Result<()> {
     for item in shared.store.unfinished_items()? {
         dispatcher.pass_on(item)?;
     }
+    let serve_page = async |request| match request {
+        PageRequest::Delete(chat) => delete::forget(&dispatcher, &chat).await,
+        PageRequest::Job(id, action) => dispatcher.act_on_job(id, action).await,
+    };
     // The first three futures never finish, so all four run together until the fourth does.
     tokio::select! {
         () = shared.channels.listen(|message| dispatcher.receive(message)) => {}
-        () = shared.channels.serve_deletes(async |chat| delete::forget(&dispatcher, &chat).await) => {}
+        () = shared.channels.serve_page(serve_page) => {}
         () = scheduler::run(&dispatcher) => {}
         () = told_to_end => log("stopping"),
     }

@@ -5,6 +5,7 @@ use super::coded_answer::CodedAnswer;
 use super::queue::{OpenQuestion, Queue};
 use super::shared::log;
 use channels::{Activity, Question};
+use repl::ask::choice_in_words;
 use std::time::Duration;
 use tokio::sync::oneshot;
 use tokio::time::timeout;
@@ -20,6 +21,7 @@ impl Queue {
         text: &str,
         preview: &str,
         choices: Vec<&'static str>,
+        takes_any_message: bool,
     ) -> Result<CodedAnswer, String> {
         // A lock that lasts is reported below, where the question is stored.
         _ = self.shared.store.db.until_writable().await;
@@ -46,6 +48,7 @@ impl Queue {
         self.question.replace(Some(OpenQuestion {
             code,
             choices,
+            takes_any_message,
             answer,
         }));
 
@@ -98,6 +101,33 @@ impl Queue {
             _ = question.answer.send(answer);
         }
         String::new()
+    }
+
+    /// Takes an ordinary message as a no with a reason, if the open question allows that. Returns
+    /// whether it did.
+    pub fn take_as_reason(&self, text: &str, sender: &str) -> bool {
+        let is_welcome = self
+            .question
+            .borrow()
+            .as_ref()
+            .is_some_and(|it| it.takes_any_message);
+        // A bare "yes" lacks the code, but it is certainly not a request for changes.
+        let word = text
+            .trim_matches(|c: char| !c.is_alphanumeric())
+            .to_lowercase();
+        if !is_welcome || sender != self.sender() || choice_in_words(&word).is_some() {
+            return false;
+        }
+        if let Some(OpenQuestion { code, answer, .. }) =
+            self.close_question("sent back for changes")
+        {
+            _ = answer.send(CodedAnswer {
+                choice: "no",
+                code,
+                reason: text.into(),
+            });
+        }
+        true
     }
 
     /// Tells the chat that a question is still open, if one is. Call it for a message that is not

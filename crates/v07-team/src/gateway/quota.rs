@@ -8,8 +8,8 @@ use crate::quota::Quota;
 use crate::store::Store;
 use crate::store::inbox::InboxItem;
 use anyhow::{Result, ensure};
-use workspace_files::Change;
 use workspace_files::resources::disk_use;
+use workspace_files::{Change, Workspace};
 
 const MEGABYTE: u64 = 1_000_000;
 /// The most that a guest chat's stored sessions may take together. There is a limit because
@@ -39,12 +39,40 @@ impl Quota for Queue {
     }
 
     async fn check_disk(&self, change: &Change) -> Result<()> {
-        match self.account() {
-            Some(account) if !self.is_owner_chat() => {
-                self.shared.check_files(account, change).await
-            }
-            _ => Ok(()),
-        }
+        // A change that adds no bytes is always allowed, so that a guest can make room.
+        let Some(account) = self.guests_account().filter(|_| change.growth() > 0) else {
+            return Ok(());
+        };
+        check_settings_folders(change).await?;
+        ensure!(
+            self.shared
+                .has_room(account, change.workspace(), change.growth())
+                .await?,
+            "not written: the user's files would pass their limit of {} MB. Tell them. They \
+             can have files emptied, or ask the owner to raise `guest_megabytes`.",
+            self.shared.settings.guest_megabytes
+        );
+        Ok(())
+    }
+}
+
+impl Queue {
+    /// Fails if the sender has no room in `workspace` for a file of this many `bytes`.
+    pub async fn check_room(&self, workspace: &Workspace, bytes: u64) -> Result<()> {
+        let Some(account) = self.guests_account() else {
+            return Ok(());
+        };
+        ensure!(
+            self.shared.has_room(account, workspace, bytes).await?,
+            "your files would pass their limit of {} MB. The owner can remove some, or raise `guest_megabytes`",
+            self.shared.settings.guest_megabytes
+        );
+        Ok(())
+    }
+
+    /// The account whose share of the disk the running turn uses. The owner's own folders have no limit.
+    fn guests_account(&self) -> Option<String> {
+        self.account().filter(|_| !self.is_owner_chat())
     }
 }
 
@@ -76,41 +104,34 @@ impl Shared {
         Ok(())
     }
 
-    /// Fails if `change` would take a guest over a limit on disk space. A guest can start any
-    /// number of groups, each with its own folder, so all the folders that they have written in
-    /// count.
-    async fn check_files(&self, account: String, change: &Change) -> Result<()> {
-        if change.growth() == 0 {
-            // A change that adds no bytes is always allowed, so that a guest can make room.
-            return Ok(());
-        }
-        let root = change.workspace().root();
-        let path = change.path().to_lowercase();
-        if SETTINGS_FOLDERS
-            .iter()
-            .any(|folder| path.starts_with(folder))
-        {
-            let used = disk_use(SETTINGS_FOLDERS.map(|folder| root.join(folder)).into()).await?;
-            ensure!(
-                used + change.growth() <= MAX_SETTINGS_BYTES,
-                "not written: .agents and .claude may hold {} kB in this chat.",
-                MAX_SETTINGS_BYTES / 1000
-            );
-        }
-        let limit = self.settings.guest_megabytes;
-        let folder = root.to_string_lossy().into_owned();
+    /// Whether a guest may add this many `bytes` to `workspace`. A guest can start any number of
+    /// groups, each with its own folder, so all the folders that they have written in count.
+    async fn has_room(&self, account: String, workspace: &Workspace, bytes: u64) -> Result<bool> {
+        let folder = workspace.root().to_string_lossy().into_owned();
         let folders = self
             .store
             .run(move |store| store.add_folder(&account, &folder))
             .await?;
-        let used = disk_use(folders).await?;
-        ensure!(
-            used + change.growth() <= u64::from(limit) * MEGABYTE,
-            "not written: the user's files would pass their limit of {limit} MB. Tell them. They \
-             can have files emptied, or ask the owner to raise `guest_megabytes`."
-        );
-        Ok(())
+        Ok(disk_use(folders).await? + bytes <= u64::from(self.settings.guest_megabytes) * MEGABYTE)
     }
+}
+
+/// Fails if `change` would take the `SETTINGS_FOLDERS` over their limit.
+async fn check_settings_folders(change: &Change) -> Result<()> {
+    let root = change.workspace().root();
+    let path = change.path().to_lowercase();
+    if SETTINGS_FOLDERS
+        .iter()
+        .any(|folder| path.starts_with(folder))
+    {
+        let used = disk_use(SETTINGS_FOLDERS.map(|folder| root.join(folder)).into()).await?;
+        ensure!(
+            used + change.growth() <= MAX_SETTINGS_BYTES,
+            "not written: .agents and .claude may hold {} kB in this chat.",
+            MAX_SETTINGS_BYTES / 1000
+        );
+    }
+    Ok(())
 }
 
 /// Fails if a guest chat's sessions have reached their size limit. `store` must be that chat's.

@@ -131,7 +131,7 @@ impl Store {
     /// is dropped, so that `/jobs` lists the job while it waits.
     fn retire_job(&self, item: &InboxItem) -> Result<()> {
         match &item.job {
-            Some(job) if job.cron.is_none() => self.delete_job(job),
+            Some(job) if job.cron.is_none() && !job.is_trial => self.delete_job(job),
             _ => Ok(()),
         }
     }

@@ -11,6 +11,7 @@
 //! * `chats`: which sessions a chat has, and what its jobs have reported.
 //! * `usage`: how much each guest has used.
 //! * `jobs`: what is to be done later.
+//! * `pictures`: the pictures that the messages name.
 //! * `subagents`: the histories of the agents that a session has called.
 //! * `schema`: the tables for sessions and notes. Any other part has its tables in its own file.
 
@@ -20,6 +21,7 @@ mod chats;
 pub mod inbox;
 pub mod jobs;
 pub mod notes;
+mod pictures;
 pub mod plan;
 mod schema;
 mod search;
@@ -81,6 +83,7 @@ impl Store {
         db.migrate("inbox", inbox::TABLES)?;
         db.migrate("gateway", chats::TABLES)?;
         db.migrate("jobs", jobs::TABLES)?;
+        db.migrate("pictures", pictures::TABLES)?;
         db.migrate("children", subagents::TABLES)?;
         Ok(Self {
             db,

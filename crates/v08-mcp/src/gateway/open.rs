@@ -4,9 +4,11 @@ use super::grants;
 use super::queue::Queue;
 use crate::app::App;
 use crate::conversation::Conversation;
+use crate::job_grant::JobGrant;
 use crate::store::inbox::InboxItem;
+use crate::tools::office;
 use anyhow::{Context, Result, ensure};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use workspace_files::Workspace;
 
@@ -17,16 +19,23 @@ pub async fn open(app: &Rc<App>, queue: &Rc<Queue>, item: &InboxItem) -> Result<
     if !queue.is_owner_chat() {
         grants = grants::for_guest(grants);
     }
-    if queue.job.is_some() {
-        grants = grants::for_job(grants);
+    let workspace = workspace(app, queue, item)?;
+    if let Some(job) = &queue.job {
+        let instruction_folders = instruction_folders(app, &workspace);
+        grants = grants::for_job(
+            grants,
+            JobGrant {
+                instruction_folders,
+                ..job.grant.clone()
+            },
+        );
     }
     grants.quota = Some(queue.clone());
 
-    let mut conversation = app
-        .open(workspace(app, queue, item)?, grants, queue.clone())
-        .await?;
-    // All chats write to one trace, so each record names its conversation.
+    let mut conversation = app.open(workspace, grants, queue.clone()).await?;
     let state = &mut conversation.state;
+    office::explain_handing_over(&mut state.registry.tools);
+    // All chats write to one trace, so each record names its conversation.
     state.trace = state.trace.for_conversation(&queue.name);
     state.client.report_to(state.trace.clone());
 
@@ -53,6 +62,24 @@ fn workspace(app: &App, queue: &Queue, item: &InboxItem) -> Result<Workspace> {
     let folder = app.home.join("chats").join(queue.chat.folder_name());
     std::fs::create_dir_all(&folder).context("cannot make this chat's folder")?;
     Workspace::open(&folder)
+}
+
+/// Where the folders of skills and agents really are. No job's grant covers a file in one of them.
+fn instruction_folders(app: &App, workspace: &Workspace) -> Vec<PathBuf> {
+    let mut folders = app.named_folders();
+    for name in [
+        ".agents",
+        ".agents/skills",
+        ".claude",
+        ".claude/skills",
+        ".claude/agents",
+    ] {
+        folders.push(workspace.root().join(name));
+    }
+    let real = folders
+        .iter()
+        .filter_map(|folder| Workspace::open(folder).ok());
+    real.map(|folder| folder.root().to_owned()).collect()
 }
 
 /// Goes back to the session that this chat was in, if it has one. Each run of a job starts a new

@@ -7,9 +7,11 @@ use super::shared::log;
 use crate::ending::Stop;
 use crate::frontend::{Answer, Choice, Event, Frontend, Question};
 use crate::plan::review::TERMS;
+use crate::step::Status;
 use crate::store::inbox::InboxItem;
 use crate::store::jobs::Creator;
-use channels::Activity;
+use crate::store::plan::Plan;
+use channels::{Activity, PlanStep, Style};
 use common::{Message, Outcome, Reply, ToolCall};
 use tasks::CancellationToken;
 use text::clip;
@@ -40,7 +42,9 @@ impl Frontend for Queue {
             }
             Event::Info(text) | Event::Warning(text) => self.say(text),
             Event::Proposed(plan) => self.say(&format!("{}\n{TERMS}", plan.describe())),
+            Event::StepStarted(plan) => self.show_plan(plan, "running"),
             Event::StepEnded(plan, verdict) => {
+                self.show_plan(plan, name_of(verdict.status));
                 self.say(&format!(
                     "{}, {}: {}",
                     plan.heading(),
@@ -50,14 +54,25 @@ impl Frontend for Queue {
             }
             Event::SubagentDoing(name, doing) => self.show_work(Activity::Subagent(name, doing)),
             Event::SubagentEnded(name, _) => self.show_work(Activity::SubagentEnded(name)),
-            Event::Paused => self.hold("The plan is paused; /plan go takes it up again."),
-            Event::Answered(answer) => self.hold(answer),
+            Event::Paused => self.hold(
+                Style::Plain,
+                "The plan is paused; /plan go takes it up again.",
+            ),
+            Event::Answered(answer) => self.hold(Style::Markdown, answer),
             Event::Stopped(Stop::Interrupted) if self.shared.ending.is_cancelled() => {
-                self.hold("I am being shut down, so this is interrupted. It won't run again.");
+                self.hold(
+                    Style::Plain,
+                    "I am being shut down, so this is interrupted. It won't run again.",
+                );
             }
             Event::Stopped(stop) => {
                 log(&format!("{}: {stop}", self.name));
-                self.hold(&stop.to_string());
+                let style = if matches!(stop, Stop::Interrupted) {
+                    Style::Plain
+                } else {
+                    Style::Error
+                };
+                self.hold(style, &stop.to_string());
             }
             _ => {}
         }
@@ -69,7 +84,7 @@ impl Frontend for Queue {
             return self.ask_about_plan(question).await;
         }
         match self
-            .ask_in_chat(&question.text, &question.preview, question.words())
+            .ask_in_chat(&question.text, &question.preview, question.words(), false)
             .await
         {
             Ok(answer) => question.answer(answer.choice, answer.reason),
@@ -89,10 +104,12 @@ impl Frontend for Queue {
 
     /// Takes the waiting items that may join the running turn, and stops at the first that may not.
     ///
-    /// A command waits for the turn's end. So does a message from another person, because it could
-    /// otherwise use approvals that were not given to that person.
+    /// A command waits for the turn's end, and so does a message whose files must be fetched. So does
+    /// one from another person, because it could otherwise use approvals that were not given to them.
     fn take_messages(&self) -> Vec<Message> {
-        let may_join = |it: &InboxItem| !it.is_command() && it.message.sender == self.sender();
+        let may_join = |it: &InboxItem| {
+            !it.is_command() && it.message.files.is_empty() && it.message.sender == self.sender()
+        };
         let mut messages = Vec::new();
         while let Ok(Some(item)) = self.start_next(may_join) {
             self.owes_reply.set(true);
@@ -117,13 +134,13 @@ impl Frontend for Queue {
 
 impl Queue {
     /// Asks whether to accept a plan. In a chat, a plan is answered with yes or no, like a call. A
-    /// no with a reason asks for changes, and a no without one cancels the plan.
+    /// no with a reason asks for changes, and so does any other message. A plain no cancels the plan.
     async fn ask_about_plan(&self, question: &Question) -> Answer {
         let text = format!(
-            "{} To have it changed, say no with a reason.",
+            "{} To have it changed, say what should change.",
             question.text
         );
-        let answer = match self.ask_in_chat(&text, "", vec!["yes", "no"]).await {
+        let answer = match self.ask_in_chat(&text, "", vec!["yes", "no"], true).await {
             Ok(answer) => answer,
             Err(reason) => return Answer::Chosen(Choice::No, reason),
         };
@@ -138,13 +155,33 @@ impl Queue {
     /// Shows what the model says between its calls, normally only as activity. If an item has just
     /// joined the turn, the text may be the reply to that item, so it is sent as a message.
     fn show_reply(&self, reply: &Reply) {
+        if let Some(warning) = &reply.warning {
+            self.say(warning);
+        }
         let text = reply.message.main_text();
         if self.owes_reply.get() && reply.is_usable() && !text.trim().is_empty() {
             self.owes_reply.set(false);
-            self.hold(text);
+            self.hold(Style::Markdown, text);
         } else if !reply.is_answer() {
             self.show_work(Activity::Aside(text));
         }
+    }
+
+    /// Shows the plan as a checklist. `current` is the status of the step that is being worked on.
+    fn show_plan(&self, plan: &Plan, current: &'static str) {
+        let mut steps = Vec::new();
+        for (at, step) in plan.steps.iter().enumerate() {
+            let status = if at == plan.next {
+                current
+            } else {
+                name_of(step.status)
+            };
+            steps.push(PlanStep {
+                title: step.title.clone(),
+                status,
+            });
+        }
+        self.show_work(Activity::Plan(&steps));
     }
 
     /// Shows how a call has ended, with its result cut to a limited size.
@@ -155,6 +192,15 @@ impl Queue {
             is_ok: outcome.is_done(),
             detail: &clip(&detail, 4096),
         });
+    }
+}
+
+fn name_of(status: Status) -> &'static str {
+    match status {
+        Status::Pending => "pending",
+        Status::Done | Status::Unchecked => "done",
+        Status::Failed => "failed",
+        Status::Skipped => "skipped",
     }
 }
 

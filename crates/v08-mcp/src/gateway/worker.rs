@@ -10,7 +10,7 @@ use crate::conversation::Conversation;
 use crate::frontend::Frontend;
 use crate::response::Response;
 use anyhow::Result;
-use channels::Activity;
+use channels::{Activity, Style};
 use std::rc::Rc;
 use std::time::Duration;
 use tokio::time::sleep;
@@ -39,6 +39,12 @@ pub async fn run(queue: &Rc<Queue>, queues: &Queues, app: &Rc<App>) {
             // A turn that was stopped may have left a question open.
             queue.close_question("no answer");
             report(outcome, queue);
+            if let Some(conversation) = &conversation {
+                queue.hand_back_files(&conversation.state.workspace).await;
+                queue
+                    .is_planning
+                    .set(Some(conversation.state.is_planning()));
+            }
             retry_until_stored(queue, || queue.finish()).await;
         }
         queue.slot.take();
@@ -94,22 +100,29 @@ pub async fn wait_for_item(queue: &Queue) -> bool {
 /// Turns the outcome of an item into text, and holds that text as the turn's last message.
 fn report(outcome: Result<Response>, queue: &Queue) {
     match outcome {
-        Ok(response) if response.leaves => queue.hold("A chat has no exit. /new starts afresh."),
+        Ok(response) if response.leaves => {
+            queue.hold(Style::Plain, "A chat has no exit. /new starts afresh.")
+        }
         Ok(response) => {
             // The response is added to the held reply, so that the chat gets both in one message.
-            let mut text = queue.held_reply.take();
-            // `/help` lists `/exit`, which does not work in a chat, so that row is left out.
-            for (name, about) in response.rows.iter().filter(|(name, _)| name != "/exit") {
-                text += &format!("{name}  {about}\n");
+            let mut reply = queue.held_reply.borrow_mut();
+            // `/help` lists `/exit` and a key, neither of which works in a chat.
+            for (name, about) in response
+                .rows
+                .into_iter()
+                .filter(|(name, _)| name != "/exit")
+            {
+                reply
+                    .rows
+                    .push((name, about.replace(" (also Shift+Tab)", "")));
             }
-            text += &response.text;
-            queue.held_reply.replace(text.trim_end().to_owned());
+            reply.text += &response.text;
             log(&format!(
                 "{}: the turn has ended: {:?}",
                 queue.name, response.ending
             ));
         }
-        Err(error) => queue.hold(&format!("Error: {error:#}")),
+        Err(error) => queue.hold(Style::Error, &format!("Error: {error:#}")),
     }
 }
 

@@ -69,7 +69,7 @@ async fn prepare(arguments: Map<String, Value>, remote: Rc<RemoteTool>) -> Resul
     let preview = format!("{arguments:#}");
     let work = async move {
         let result = remote.connection.call(&remote.own_name, arguments).await?;
-        result::for_model(&result)
+        result::for_model(&result).await
     };
     Ok(Action::new(&preview, work))
 }

@@ -11,6 +11,7 @@
 //! * `chats`: which sessions a chat has, and what its jobs have reported.
 //! * `usage`: how much each guest has used.
 //! * `jobs`: what is to be done later.
+//! * `pictures`: the pictures that the messages name.
 //! * `subagents`: the histories of the agents that a session has called.
 //! * `agreements`: the workspaces' servers that the user has agreed to.
 //! * `schema`: the tables for sessions and notes. Any other part has its tables in its own file.
@@ -22,6 +23,7 @@ mod chats;
 pub mod inbox;
 pub mod jobs;
 pub mod notes;
+mod pictures;
 pub mod plan;
 mod schema;
 mod search;
@@ -83,6 +85,7 @@ impl Store {
         db.migrate("inbox", inbox::TABLES)?;
         db.migrate("gateway", chats::TABLES)?;
         db.migrate("jobs", jobs::TABLES)?;
+        db.migrate("pictures", pictures::TABLES)?;
         db.migrate("children", subagents::TABLES)?;
         db.migrate("agreements", agreements::TABLES)?;
         Ok(Self {

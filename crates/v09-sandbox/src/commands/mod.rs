@@ -61,7 +61,7 @@ pub const COMMANDS: &[(&str, &str)] = &[
     ),
     (
         "/agents",
-        "[N]: list the agents and this session's children, or show all that one said",
+        "[N]: list the agents and this session's subagents, or show all that one said",
     ),
     ("/agent", "NAME TASK: give a task to one"),
     (
@@ -69,6 +69,7 @@ pub const COMMANDS: &[(&str, &str)] = &[
         "list the MCP servers, their tools, and what those cost",
     ),
     ("/jobs", "list the scheduled jobs"),
+    ("/run", "ID: try one now"),
     ("/cancel", "ID: delete one"),
     (
         "/stop",
@@ -93,6 +94,7 @@ pub const QUICK_COMMANDS: &[&str] = &[
     "/sessions",
     "/memory",
     "/jobs",
+    "/run",
     "/cancel",
     "/stream",
     "/think",
@@ -139,6 +141,7 @@ impl Conversation {
             ("/agent", words) => self.use_agent(words, line).await,
             ("/mcp", "") => Ok(self.list_servers()),
             ("/jobs", "") => self.list_jobs().await,
+            ("/run", id) => self.run_job(id).await,
             ("/cancel", id) => self.cancel_job(id).await,
             // During a turn, the frontend acts on it without asking us.
             ("/stop", "") => Ok(Response::text(self.state.background.stop_all())),

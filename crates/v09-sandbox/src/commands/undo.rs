@@ -6,7 +6,7 @@ use crate::ending::Ending;
 use crate::frontend::Event;
 use crate::response::Response;
 use crate::store::session::Session;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use checkpoints::{Checkpoint, Direction, Fate};
 use common::{Kind, Message};
 use text::name_some;
@@ -58,7 +58,9 @@ impl Conversation {
             checkpoint.skipped_note
         );
         self.state.show(Event::Info(&terms));
-        ensure!(self.is_sure("Undo it?").await, "nothing was undone");
+        if !self.is_sure("Undo it?").await {
+            return Ok(Response::text("Nothing was undone."));
+        }
         let next = "Another /undo takes the turn before, and /redo brings back what this one took.";
         self.restore(&checkpoint, next).await
     }
@@ -73,7 +75,9 @@ impl Conversation {
         let name = self.name_of(&checkpoint);
         let terms = format!("About to redo {name}\n{}", list(&checkpoint.files));
         self.state.show(Event::Info(terms.trim_end()));
-        ensure!(self.is_sure("Redo it?").await, "nothing was redone");
+        if !self.is_sure("Redo it?").await {
+            return Ok(Response::text("Nothing was redone."));
+        }
         self.restore(&checkpoint, "/undo takes it back again.")
             .await
     }

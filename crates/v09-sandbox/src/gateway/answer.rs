@@ -5,6 +5,7 @@ use super::queue::{Queue, Queues, close_queues};
 use super::quota::check_sessions;
 use crate::app::App;
 use crate::conversation::Conversation;
+use crate::ending::Stop;
 use crate::frontend::Frontend;
 use crate::quota::Quota;
 use crate::response::Response;
@@ -82,7 +83,14 @@ pub async fn answer(
         })
         .await?;
     }
-    let response = conversation.handle(item.to_message()).await;
+    let receiving = queue.message_with_files(item, &conversation.state.workspace);
+    let Some(message) = queue.cancellation().run_until_cancelled(receiving).await else {
+        return Ok(Response::text(Stop::Interrupted.to_string()));
+    };
+    let Some(message) = message? else {
+        return Ok(Response::text(""));
+    };
+    let response = conversation.handle(message).await;
     if queue.cancellation().is_cancelled() && item.is_for_the_model() {
         // A request that is stopped reports no usage, but the provider still charges for it. So the
         // account is charged an estimate.

@@ -24,6 +24,7 @@ pub async fn run(dispatcher: &Dispatcher) {
         if let Err(error) = start_due_jobs(dispatcher).await.and(corrected) {
             log(&format!("cannot start the jobs that are due: {error:#}"));
         }
+        _ = dispatcher.show_jobs(); // `/jobs` reports a row that is damaged
         // Deleted text stays in SQLite's log while a backup is reading that log. This loop wakes
         // every second anyway, so it also tries again to empty the log.
         _ = dispatcher.shared.store.db.retry_emptying_log();
@@ -55,7 +56,8 @@ async fn correct_jobs(shared: &Shared, last: &mut Check) -> Result<()> {
 /// Stores an item for each job that is due, and gives that item to the dispatcher.
 async fn start_due_jobs(dispatcher: &Dispatcher) -> Result<()> {
     let store = &dispatcher.shared.store;
-    for job in store.due_jobs()? {
+    for mut job in store.due_jobs()? {
+        job.is_trial = !job.is_due(); // a job that is due anyway needs no extra run
         store.db.until_writable().await?;
         let Creator { chat, id } = report_to(&job, &dispatcher.shared)?;
         // A chat's jobs run one at a time, or they could take every slot. A job that has to wait
@@ -71,12 +73,12 @@ async fn start_due_jobs(dispatcher: &Dispatcher) -> Result<()> {
             continue;
         }
         // The message's id has the due time in it, so the inbox accepts each run only once.
-        let message = Incoming::made(
-            format!("{} at {}", job.name(), job.due),
-            chat,
-            &id,
-            &job.prompt,
-        );
+        let time = if job.is_trial {
+            Timestamp::now()
+        } else {
+            job.due
+        };
+        let message = Incoming::made(format!("{} at {time}", job.name()), chat, &id, &job.prompt);
         // One transaction moves the due time and stores the item, so that a crash can neither skip
         // this run nor repeat it.
         let item = store.db.transaction(|| {

@@ -29,8 +29,8 @@ use workspace_files::Workspace;
 fn a_guest_and_a_job_reach_only_what_is_listed() {
     let owner = Grants::of_owner();
     let guest = for_guest(owner.clone());
-    let job = for_job(owner.clone());
-    let guests_job = for_job(guest.clone());
+    let job = for_job(owner.clone(), Default::default());
+    let guests_job = for_job(guest.clone(), Default::default());
 
     // A reach, and whether the owner, a guest, the owner's job and a guest's job have it.
     let table = [
@@ -57,7 +57,11 @@ async fn a_tool_that_is_added_goes_to_no_guest_and_no_job() -> Result<()> {
     let table = [
         (owner.clone(), true, "done"),
         (for_guest(owner.clone()), false, "there is no tool `it`"),
-        (for_job(owner), false, "there is no tool `it`"),
+        (
+            for_job(owner, Default::default()),
+            false,
+            "there is no tool `it`",
+        ),
     ];
     for (grants, is_offered, result) in table {
         server.scene.script([call("it", json!({})), say("ok")]);

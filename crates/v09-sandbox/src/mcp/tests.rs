@@ -1,4 +1,5 @@
 use super::{names, result};
+use futures_util::FutureExt;
 use proptest::prelude::*;
 use serde_json::json;
 use std::collections::BTreeSet;
@@ -29,6 +30,8 @@ proptest! {
         let text = text.repeat(times);
         let field = if kind == "text" { "text" } else { "data" };
         let result = json!({"content": [{"type": kind, field: text}], "structuredContent": [text]});
-        prop_assert!(result::for_model(&result).unwrap().len() <= MAX_OUTPUT_BYTES);
+        // With no `mimeType` nothing is a picture, so there is nothing to wait for.
+let output = result::for_model(&result).now_or_never().unwrap().unwrap();
+prop_assert!(output.parts[0].text.len() <= MAX_OUTPUT_BYTES);
     }
 }

@@ -37,15 +37,15 @@ pub fn confine(tools: &mut [Tool], sandbox: &Rc<Sandbox>) {
     }
 }
 
-/// Run a shell command in the folder. Use it to build, test or use git. It runs in a sandbox, with
+/// Run a shell command in the folder. Use it to build, test or use git. It is in a sandbox, with
 /// no input and no network but a localhost that your commands share. What it starts, and its /tmp,
-/// end with it. Calls in one reply run in order, but an edit that comes after this one is refused.
+/// end with it. Calls in a reply run in order, but a later edit is refused.
 #[derive(Deserialize, JsonSchema)]
 struct RunCommand {
     command: String,
     /// Seconds, default 120
     timeout: Option<u64>,
-    /// For a server or a long build: it runs on, with no default timeout. Use no &
+    /// For a server or a long build. It has no default timeout. Use no &
     background: Option<bool>,
     /// true only to install dependencies; the user is asked
     network: Option<bool>,

@@ -2,6 +2,7 @@
 //! one, but only a gateway runs jobs.
 
 use super::Store;
+use crate::job_grant::JobGrant;
 use anyhow::{Context, Result};
 use channels::Chat;
 use jiff::{Timestamp, ZonedDateTime, tz::TimeZone};
@@ -9,7 +10,7 @@ use scheduling::next_run;
 use serde::{Deserialize, Serialize};
 
 /// One scheduled job. This is stored as JSON, so a new field needs a default.
-#[derive(Clone, Deserialize, Serialize)]
+#[derive(Clone, Default, Deserialize, Serialize)]
 pub struct Job {
     pub id: i64,
     /// When the job is to run next. This is stored in a column of its own, so that SQL can compare
@@ -25,6 +26,22 @@ pub struct Job {
     pub workspace: String,
     /// Who made the job, and in which chat. It is `None` if the job was made at a terminal.
     pub creator: Option<Creator>,
+    #[serde(default)]
+    pub grant: JobGrant,
+    pub last_run: Option<LastRun>,
+    /// Whether `/run` has asked for an extra run, which leaves the schedule as it is.
+    #[serde(default)]
+    pub is_trial: bool,
+}
+
+#[derive(Clone, Deserialize, Serialize)]
+pub struct LastRun {
+    /// When it ended, in milliseconds since 1970.
+    pub ended: i64,
+    /// Whether it came to an answer.
+    pub is_ok: bool,
+    /// The start of that answer, or of the reason why there was none.
+    pub text: String,
 }
 
 /// The person who made a job, and the chat that gets its reports.
@@ -42,6 +59,10 @@ impl Job {
         format!("job {}", self.id)
     }
 
+    pub fn is_due(&self) -> bool {
+        self.due <= Timestamp::now()
+    }
+
     /// The due time as text for the user. It includes the offset from UTC, because the server and
     /// the user are often in different time zones.
     pub fn next_run(&self) -> String {
@@ -49,6 +70,18 @@ impl Job {
             .to_zoned_datetime(TimeZone::system())
             .strftime("%A %F %T (UTC%:z)")
             .to_string()
+    }
+
+    /// How the last run went, as text for the user.
+    pub fn last_result(&self) -> String {
+        let Some(LastRun { ended, is_ok, text }) = &self.last_run else {
+            return "none yet".into();
+        };
+        let time = Timestamp::from_millisecond(*ended)
+            .unwrap_or_default()
+            .to_zoned_datetime(TimeZone::system());
+        let outcome = if *is_ok { "finished" } else { "did not finish" };
+        format!("{}, {outcome}: {text}", time.strftime("%F %R"))
     }
 
     /// When the job would be due if it were made now. It is `None` if the job was given a date, or
@@ -89,14 +122,31 @@ impl Store {
             .collect()
     }
 
-    /// Lists everyone's jobs that are due now, earliest first.
+    /// Lists everyone's jobs that are due now or are to be tried, earliest first.
     pub fn due_jobs(&self) -> Result<Vec<Job>> {
-        let sql = "SELECT id, due, json FROM jobs WHERE due <= ? ORDER BY due";
+        let sql = "SELECT id, due, json FROM jobs WHERE due <= ? OR (json_valid(json) AND json ->> 'is_trial') ORDER BY due";
         self.db
             .rows(sql, [Timestamp::now().as_millisecond()])?
             .into_iter()
             .map(read)
             .collect()
+    }
+
+    /// Asks the gateway for an extra run of `job`, or withdraws that.
+    pub fn set_trial(&self, job: &Job, is_trial: bool) -> Result<()> {
+        self.set_field(job.id, "$.is_trial", &is_trial)
+    }
+
+    pub fn set_last_run(&self, job: &Job, last_run: &LastRun) -> Result<()> {
+        self.set_field(job.id, "$.last_run", last_run)
+    }
+
+    /// Changes one field of a job's JSON. To store the whole job could undo a change to another.
+    fn set_field(&self, id: i64, field: &str, value: &impl Serialize) -> Result<()> {
+        let sql = "UPDATE jobs SET json = json_set(json, ?, json(?)) WHERE id = ?";
+        self.db
+            .execute(sql, (field, serde_json::to_string(value)?, id))?;
+        Ok(())
     }
 
     pub fn has_job(&self, job: &Job) -> Result<bool> {
@@ -107,7 +157,9 @@ impl Store {
     /// Moves a repeating job to its next run, or deletes it if it has none. The next run is counted
     /// from now, so a job that has missed ten runs is run only once.
     pub fn reschedule(&self, job: &Job) -> Result<()> {
+        self.set_trial(job, false)?;
         match job.due_from_now() {
+            _ if job.is_trial => Ok(()),
             // A job that runs only once is deleted when that run starts.
             _ if job.cron.is_none() => Ok(()),
             Some(due) => self.set_due(job, due),

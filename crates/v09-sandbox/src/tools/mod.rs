@@ -14,6 +14,7 @@
 mod calc;
 pub mod check_command;
 mod files;
+pub mod office;
 mod research;
 pub mod schedule;
 pub mod send;
@@ -24,30 +25,31 @@ mod web;
 use crate::grants::Reach;
 use crate::memory;
 use crate::tool::{Risk, Tool};
-use channels::Webhook;
+use channels::Destination;
 use std::collections::BTreeMap;
 use workspace_files::{ToolNames, set_tool_names};
 
-pub fn all(webhooks: BTreeMap<String, Webhook>) -> Vec<Tool> {
+pub fn all(destinations: BTreeMap<String, Destination>) -> Vec<Tool> {
     // The workspace's errors give advice, such as to read a file first, so it needs these names.
     set_tool_names(ToolNames {
         read: "read_file",
         edit: "edit_file",
     });
+    workspace_files::set_converter(&documents::Office); // it now reads and writes documents too
     vec![
-        Tool::new("read_file", Risk::Read, files::read_file).reaching(Reach::Workspace),
+        office::read_file_tool().reaching(Reach::Workspace),
         Tool::read("list_dir", files::list_dir).reaching(Reach::Workspace),
         Tool::read("grep_search", files::grep_search).reaching(Reach::Workspace),
         Tool::read("calc", calc::calc).reaching(Reach::Nothing),
-        Tool::new("write_file", Risk::Write, files::write_file).reaching(Reach::Workspace),
+        office::write_file_tool().reaching(Reach::Workspace),
         Tool::new("edit_file", Risk::Write, files::edit_file).reaching(Reach::Workspace),
         Tool::new("run_command", Risk::External, shell::run_command).reaching(Reach::Shell),
         Tool::read("web_search", web::web_search).reaching(Reach::Network),
         Tool::new("fetch_url", Risk::Read, web::fetch_url).reaching(Reach::Network),
         Tool::read("current_time", time::current_time).reaching(Reach::Nothing),
         Tool::read("research_topic", research::research_topic).reaching(Reach::Network),
-        Tool::new("schedule_task", Risk::Write, schedule::schedule_task).reaching(Reach::Schedule),
-        send::new(webhooks).reaching(Reach::Groups),
+        schedule::new(destinations.clone()).reaching(Reach::Schedule),
+        send::new(destinations).reaching(Reach::Groups),
         Tool::new("memory_save", Risk::Write, memory::tools::memory_save)
             .reaching(Reach::SaveNotes),
         Tool::read("memory_search", memory::tools::memory_search).reaching(Reach::SearchMemory),

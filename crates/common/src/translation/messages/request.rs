@@ -26,6 +26,9 @@ enum Content<'a> {
     Text {
         text: &'a str,
     },
+    Image {
+        source: Value,
+    },
     ToolUse {
         id: &'a str,
         name: &'a str,
@@ -80,7 +83,13 @@ fn write_blocks<S: Serializer>(messages: &[WireMessage], serializer: S) -> Resul
             &message.content
         };
         match message.role {
-            Role::System | Role::User => list.serialize_element(&Content::Text { text })?,
+            Role::System | Role::User => {
+                list.serialize_element(&Content::Text { text })?;
+                for picture in &message.pictures {
+                    let source = json!({"type": "base64", "media_type": picture.media_type, "data": picture.base64});
+                    list.serialize_element(&Content::Image { source })?;
+                }
+            }
             Role::Tool => list.serialize_element(&Content::ToolResult {
                 tool_use_id: message.tool_call_id.as_deref().unwrap_or_default(),
                 content: text,

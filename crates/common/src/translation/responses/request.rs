@@ -4,7 +4,7 @@ use crate::Role;
 use crate::translation::layout::{self, Block};
 use crate::wire::WireMessage;
 use serde::Serialize;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -25,6 +25,11 @@ pub enum Item<'a> {
         content: [OutputText<'a>; 1],
         #[serde(skip_serializing_if = "Option::is_none")]
         phase: Option<&'a str>,
+    },
+    #[serde(rename = "message")]
+    MessageWithPictures {
+        role: Role,
+        content: Vec<Value>,
     },
     FunctionCall {
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -62,6 +67,7 @@ pub fn items<'a>(history: &'a [WireMessage<'a>]) -> Vec<Item<'a>> {
     for message in history {
         match message.role {
             Role::System => {}
+            Role::User if !message.pictures.is_empty() => items.push(with_pictures(message)),
             Role::User => items.push(Item::Message {
                 role: Role::User,
                 content: &message.content,
@@ -75,6 +81,18 @@ pub fn items<'a>(history: &'a [WireMessage<'a>]) -> Vec<Item<'a>> {
         }
     }
     items
+}
+
+fn with_pictures<'a>(message: &WireMessage) -> Item<'a> {
+    let mut content = vec![json!({"type": "input_text", "text": message.content})];
+    for picture in &message.pictures {
+        content
+            .push(json!({"type": "input_image", "image_url": picture.as_url(), "detail": "auto"}));
+    }
+    Item::MessageWithPictures {
+        role: Role::User,
+        content,
+    }
 }
 
 fn item_of(block: Block) -> Item {

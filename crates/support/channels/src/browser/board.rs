@@ -1,9 +1,10 @@
 //! All that the tabs can see.
 
-use super::entry::Entry;
+use super::entry::{Entry, shown};
+use super::jobs::JobStatus;
 use super::live::Live;
-use super::server::Order;
-use super::transcript::Transcript;
+use super::orders::{Order, Query};
+use super::transcript::{Listed, MAX_CHATS, Transcript};
 use crate::platform::Log;
 use anyhow::Result;
 use serde_json::{Value, json};
@@ -15,6 +16,7 @@ use tokio::sync::{mpsc, watch};
 pub struct Board {
     pub transcript: Transcript,
     pub live: Live,
+    pub jobs: RefCell<Vec<JobStatus>>,
     /// Where the gateway works.
     pub folder: String,
     /// Counts changes, from 1. Raising it wakes the requests that wait for news.
@@ -29,6 +31,7 @@ impl Board {
         Self {
             transcript,
             live: Live::default(),
+            jobs: RefCell::default(),
             folder: folder.into(),
             version: watch::Sender::new(1),
             backlog: RefCell::default(),
@@ -82,28 +85,66 @@ impl Board {
 
     /// This is a task of its own, so that tabs hear the last words of a program that is ending, and
     /// has stopped listening.
-    pub async fn answer_reads(self: Rc<Self>, mut reads: mpsc::Receiver<Order<Range<i64>>>) {
-        while let Some(Order { chat, wish, answer }) = reads.recv().await {
-            _ = answer.send(self.read(&chat, wish)); // the tab may have been closed
+    pub async fn answer_queries(self: Rc<Self>, mut queries: mpsc::Receiver<Order<Query>>) {
+        while let Some(Order { wish, answer }) = queries.recv().await {
+            // A search may be slow, and other tabs should not wait for it.
+            let board = self.clone();
+            tokio::task::spawn_local(async move {
+                _ = answer.send(board.answer(wish).await); // the tab may have been closed
+            });
         }
+    }
+
+    async fn answer(&self, query: Query) -> Result<Value> {
+        match query {
+            Query::News { chat, ids } => self.read(&chat, ids),
+            Query::File {
+                chat,
+                entry,
+                number,
+            } => Ok(json!(self.transcript.file(&chat, entry, number)?)),
+            Query::Search { words, before } => {
+                let search = move |db| Transcript { db }.chats(&words, before);
+                let chats = self.transcript.db.run_long_read(search).await?;
+                Ok(json!({"has_more": chats.len() == MAX_CHATS, "chats": self.describe_all(chats)}))
+            }
+            Query::Rename { chat, title } => {
+                self.transcript.db.until_writable().await?;
+                self.transcript.rename(&chat, &shown(&title))?;
+                self.wake_tabs();
+                Ok(json!({}))
+            }
+        }
+    }
+
+    fn describe_all(&self, chats: Vec<Listed>) -> Vec<Value> {
+        chats
+            .into_iter()
+            .map(|listed| self.describe(listed))
+            .collect()
+    }
+
+    fn describe(&self, listed: Listed) -> Value {
+        json!({
+            "id": listed.id,
+            "title": listed.title,
+            "last": listed.last,
+            "status": self.live.status(&listed.id),
+            "is_elsewhere": listed.folder.is_some_and(|folder| folder != self.folder),
+            "is_planning": listed.is_planning,
+        })
     }
 
     /// What a tab needs in order to show `chat`, given that it lacks only the entries with these ids.
     pub fn read(&self, chat: &str, ids: Range<i64>) -> Result<Value> {
-        let mut chats = Vec::new();
-        for listed in self.transcript.chats()? {
-            chats.push(json!({
-                "id": listed.id,
-                "title": listed.title,
-                "last": listed.last,
-                "status": self.live.status(&listed.id),
-                "is_elsewhere": listed.folder.is_some_and(|folder| folder != self.folder),
-            }));
-        }
+        let chats = self.transcript.chats("", i64::MAX)?;
         let excerpt = self.transcript.read(chat, ids)?;
         Ok(json!({
             "version": *self.version.borrow(),
-            "chats": chats,
+            "has_more": chats.len() == MAX_CHATS,
+            "chats": self.describe_all(chats),
+            "chat": self.transcript.chat(chat)?.map(|listed| self.describe(listed)),
+            "jobs": *self.jobs.borrow(),
             "folder": self.folder,
             "other_folder": self.other_folder(chat)?,
             "first": self.transcript.first_id(chat)?,

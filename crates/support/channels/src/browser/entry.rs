@@ -1,7 +1,8 @@
 //! The kinds of thing that a transcript holds. They are stored as JSON, and sent to the page so.
 
-use crate::Activity;
-use serde::Serialize;
+use crate::file::is_drawn;
+use crate::{Activity, Reply, Style};
+use serde::{Deserialize, Serialize};
 use text::clip;
 use text::redaction::redact;
 
@@ -13,10 +14,19 @@ pub const MAX_TEXT_BYTES: usize = 512 * 1024;
 pub enum Entry {
     User {
         text: String,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        files: Vec<ListedFile>,
     },
     Stop,
     Reply {
         text: String,
+        style: Style,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        diffs: Vec<String>,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        rows: Vec<(String, String)>,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        files: Vec<ListedFile>,
     },
     Aside {
         text: String,
@@ -53,12 +63,51 @@ pub enum Entry {
     },
 }
 
+/// Only its place is kept, so the page shows the file as it is now.
+#[derive(Debug, Deserialize, PartialEq, Serialize)]
+pub struct ListedFile {
+    pub folder: String,
+    pub path: String,
+    pub is_picture: bool,
+}
+
+impl ListedFile {
+    pub fn new(folder: &str, path: &str) -> Self {
+        Self {
+            folder: folder.into(),
+            path: path.into(),
+            is_picture: is_drawn(path),
+        }
+    }
+}
+
 impl Entry {
+    pub fn of_reply(reply: &Reply) -> Self {
+        let Reply {
+            diffs,
+            rows,
+            text,
+            style,
+            files,
+        } = reply.map_texts(shown);
+        let files = files
+            .iter()
+            .map(|file| ListedFile::new(&file.folder, &file.path))
+            .collect();
+        Self::Reply {
+            text,
+            style,
+            diffs,
+            rows,
+            files,
+        }
+    }
+
     /// `None` for what is not kept.
     pub fn of(activity: Activity) -> Option<Self> {
         Some(match activity {
             Activity::Working | Activity::Piece(_) | Activity::Idle => return None,
-            Activity::Waiting | Activity::CutOff => return None,
+            Activity::Waiting | Activity::CutOff | Activity::Plan(_) => return None,
             Activity::Subagent(..) | Activity::SubagentEnded(_) => return None,
             Activity::Aside(text) | Activity::Preview(text) if text.trim().is_empty() => {
                 return None;

@@ -1,21 +1,11 @@
 //! Who gets in. Whoever does can run commands as the user, and loopback alone keeps out neither the
 //! machine's other users nor the other sites that are open in the user's browser.
 
-use anyhow::{Result, anyhow};
 use axum::http::{HeaderMap, StatusCode, Uri, header};
-use ring::rand::{SecureRandom, SystemRandom};
 use subtle::ConstantTimeEq;
 
 /// A status, and a sentence for whoever gets it.
 pub type Refusal = (StatusCode, String);
-
-pub fn new_token() -> Result<String> {
-    let mut bytes = [0; 16];
-    SystemRandom::new()
-        .fill(&mut bytes)
-        .map_err(|_| anyhow!("the system gave no random numbers"))?;
-    Ok(bytes.iter().map(|byte| format!("{byte:02x}")).collect())
-}
 
 pub fn check(uri: &Uri, headers: &HeaderMap, token: &str) -> Result<(), Refusal> {
     // A site can point its own name at 127.0.0.1, but the browser still sends that name here.

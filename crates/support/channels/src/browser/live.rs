@@ -2,7 +2,7 @@
 //! every question is closed, which is the truth.
 
 use super::entry::{Entry, MAX_TEXT_BYTES, shown};
-use crate::{Activity, Question};
+use crate::{Activity, PlanStep, Question};
 use serde_json::{Map, Value, json};
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
@@ -18,6 +18,9 @@ pub struct Live {
 #[derive(Default)]
 struct Going {
     is_working: bool,
+    /// Whether the work is still waiting for its turn.
+    is_waiting: bool,
+    plan: Vec<PlanStep>,
     reply: Unfinished,
     /// What each subagent is doing, by its name, the oldest first.
     subagents: Map<String, Value>,
@@ -38,6 +41,7 @@ impl Live {
         match activity {
             Activity::Waiting | Activity::Working | Activity::Idle => {
                 going.is_working = !matches!(activity, Activity::Idle);
+                going.is_waiting = matches!(activity, Activity::Waiting);
                 going.reply = Unfinished::default();
             }
             Activity::Piece(piece) => {
@@ -46,6 +50,13 @@ impl Live {
             }
             Activity::Aside(_) | Activity::Note(_) | Activity::CutOff => {
                 going.reply = Unfinished::default()
+            }
+            Activity::Plan(steps) => {
+                let hide_keys = |step: &PlanStep| PlanStep {
+                    title: shown(&step.title),
+                    ..*step
+                };
+                going.plan = steps.iter().map(hide_keys).collect();
             }
             Activity::Subagent(name, doing) => {
                 going
@@ -111,8 +122,9 @@ impl Live {
     pub fn status(&self, chat: &str) -> &'static str {
         match self.chats.borrow().get(chat) {
             None => "idle",
-            Some(going) if going.questions.is_empty() => "working",
-            Some(_) => "asking",
+            Some(going) if !going.questions.is_empty() => "asking",
+            Some(going) if going.is_waiting => "waiting",
+            Some(_) => "working",
         }
     }
 
@@ -123,6 +135,8 @@ impl Live {
         let codes: Vec<&String> = going.questions.keys().collect();
         json!({
             "is_working": going.is_working,
+            "is_waiting": going.is_waiting,
+            "plan": going.plan,
             "reply": going.reply.text,
             "strands": Vec::from_iter(&going.subagents),
             "questions": codes,

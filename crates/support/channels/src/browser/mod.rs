@@ -4,32 +4,38 @@
 //! there is something, as Telegram does. So a slow tab only asks less often, and nothing queues up
 //! for it. Nor can a tab hear what was said in a transaction that is then rolled back.
 //!
-//! * `server`: the routes, which pass their requests on to [`Browser`] and its board.
+//! * `server`: the routes, which pass `orders` on to [`Browser`] and its board.
 //! * `guard`: who gets in.
 //! * `board`: all that the tabs can see, which is the next two.
 //! * `transcript`: what has been said, on disk. `entry` has the kinds of thing in it.
 //! * `live`: what is going on, in memory.
+//! * `jobs`: the scheduled jobs, as the page lists them.
 //! * `page`: the HTML, the style and the script.
 
 mod board;
 mod entry;
 mod guard;
+mod jobs;
 mod live;
+mod orders;
 mod page;
 mod server;
 #[cfg(test)]
 mod tests;
 mod transcript;
 
+pub use jobs::{JobAction, JobStatus};
+pub use orders::PageRequest;
+
 use crate::message::BROWSER_USER;
 use crate::platform::{Inbox, Log};
-use crate::{Activity, Chat, Incoming, Question};
+use crate::{Activity, Attachment, Chat, Incoming, Question, Reply, Source};
 use anyhow::{Result, bail, ensure};
 use board::Board;
 use database::{Db, STILL_ON_DISK};
-use entry::{Entry, shown};
+use entry::{Entry, ListedFile, shown};
+use orders::{Order, Posted, Senders};
 use serde_json::{Value, json};
-use server::{Order, Posted};
 use std::cell::RefCell;
 use std::rc::Rc;
 use text::redaction::{self, redact};
@@ -41,7 +47,7 @@ const USUAL_PORT: u16 = 8600;
 pub struct Browser {
     board: Rc<Board>,
     posts: Mutex<mpsc::Receiver<Order<Posted>>>,
-    deletes: Mutex<mpsc::Receiver<Order<()>>>,
+    requests: Mutex<mpsc::Receiver<Order<PageRequest>>>,
     /// The chat that is being deleted.
     deleting: RefCell<Option<String>>,
 }
@@ -52,15 +58,28 @@ impl Browser {
         let board = Rc::new(Board::new(Transcript::open(db)?, folder, log));
         let listener = server::bind(port, USUAL_PORT)?;
         let address = listener.local_addr()?;
-        let token = guard::new_token()?;
-        let orders = server::start(listener, &token, board.version.subscribe())?;
-        tokio::task::spawn_local(board.clone().answer_reads(orders.reads));
+        let token = crate::random::new_token()?;
+        let (queries, queries_out) = orders::channel();
+        let (posts, posts_out) = orders::channel();
+        let (requests, requests_out) = orders::channel();
+        server::start(
+            listener,
+            &token,
+            folder,
+            Senders {
+                queries,
+                posts,
+                requests,
+            },
+            board.version.subscribe(),
+        )?;
+        tokio::task::spawn_local(board.clone().answer_queries(queries_out));
         log(&format!("browser: chat at http://{address}/?token={token}"));
         redaction::register(&token); // only now, or the log would have hidden it
         Ok(Self {
             board,
-            posts: orders.posts.into(),
-            deletes: orders.deletes.into(),
+            posts: posts_out.into(),
+            requests: requests_out.into(),
             deleting: RefCell::default(),
         })
     }
@@ -68,23 +87,39 @@ impl Browser {
     /// Takes what the tabs send, and never returns.
     pub async fn listen(&self, inbox: Inbox<'_>) {
         let mut posts = self.posts.lock().await;
-        while let Some(Order { chat, wish, answer }) = posts.recv().await {
+        while let Some(Order { wish, answer }) = posts.recv().await {
             let outcome = inbox.db.until_writable().await;
-            let outcome = outcome.and_then(|()| self.post(&chat, &wish, inbox.store));
+            let outcome = outcome.and_then(|()| self.post(&wish, inbox.store));
             _ = answer.send(outcome.map(|()| json!({}))); // the tab may have been closed
         }
         std::future::pending().await
     }
 
-    pub async fn serve_deletes(&self, forget: impl AsyncFn(Chat) -> Result<()>) {
-        let mut deletes = self.deletes.lock().await;
-        while let Some(Order { chat, answer, .. }) = deletes.recv().await {
-            self.deleting.replace(Some(chat.clone()));
-            let outcome = self.delete(&chat, &forget).await;
+    pub async fn serve_requests(&self, handle: impl AsyncFn(PageRequest) -> Result<()>) {
+        let mut requests = self.requests.lock().await;
+        while let Some(Order { wish, answer }) = requests.recv().await {
+            let outcome = match wish {
+                PageRequest::Delete(chat) => {
+                    self.deleting.replace(Some(chat.id.clone()));
+                    self.delete(&chat.id, &handle).await
+                }
+                request => handle(request).await.map(|()| json!({})),
+            };
             self.deleting.take();
             _ = answer.send(outcome);
         }
         std::future::pending().await
+    }
+
+    pub fn show_jobs(&self, jobs: Vec<JobStatus>) {
+        if *self.board.jobs.borrow() != jobs {
+            self.board.jobs.replace(jobs);
+            self.board.wake_tabs();
+        }
+    }
+
+    pub fn show_plan_mode(&self, chat: &Chat, is_on: bool) -> Result<()> {
+        self.board.transcript.set_planning(&chat.id, is_on)
     }
 
     pub fn assign_folder(&self, chat: &str, folder: &str) -> Result<()> {
@@ -95,13 +130,9 @@ impl Browser {
         self.board.other_folder(chat)
     }
 
-    pub fn say(&self, chat: &Chat, text: &str) -> Result<()> {
-        if text.trim().is_empty() {
-            return Ok(());
-        }
-        self.board
-            .add(&chat.id, &Entry::Reply { text: shown(text) })?;
-        self.board.live.note_reply(&chat.id, text);
+    pub fn reply(&self, chat: &Chat, reply: &Reply) -> Result<()> {
+        self.board.add(&chat.id, &Entry::of_reply(reply))?;
+        self.board.live.note_reply(&chat.id, &reply.text);
         self.board.wake_tabs();
         Ok(())
     }
@@ -131,17 +162,20 @@ impl Browser {
         self.board.wake_tabs();
     }
 
-    fn post(
-        &self,
-        chat: &str,
-        posted: &Posted,
-        inbox: &dyn Fn(Incoming) -> Result<()>,
-    ) -> Result<()> {
+    fn post(&self, posted: &Posted, inbox: &dyn Fn(Incoming) -> Result<()>) -> Result<()> {
+        let chat = posted.chat.as_str();
         let text = redact(posted.text.trim());
         let entry = match self.board.live.as_answer(chat, &text) {
             Some(answer) => answer,
             None if text == "/stop" => Entry::Stop,
-            None => Entry::User { text: shown(&text) },
+            None => Entry::User {
+                text: shown(&text),
+                files: posted
+                    .files
+                    .iter()
+                    .map(|path| ListedFile::new(&self.board.folder, path))
+                    .collect(),
+            },
         };
         ensure!(
             self.deleting.borrow().as_deref() != Some(chat),
@@ -159,12 +193,19 @@ impl Browser {
         self.assign_folder(chat, &self.board.folder)?;
         self.board.wake_tabs();
         // A repeat is passed on too: we may have been killed just here the first time.
-        let taken = inbox(Incoming::made(
+        let mut message = Incoming::made(
             posted.id.clone(),
             Chat::in_browser(chat),
             BROWSER_USER,
             &text,
-        ));
+        );
+        let attachment = |path: &String| Attachment {
+            name: path.clone(),
+            size: 0,
+            source: Source::Workspace(path.clone()),
+        };
+        message.files = posted.files.iter().map(attachment).collect();
+        let taken = inbox(message);
         if taken.is_err() && is_new {
             // If this fails too, `taken` has the cause, and a retry will find the entry in place.
             _ = self.board.transcript.take_back(chat, &posted.id);
@@ -172,13 +213,17 @@ impl Browser {
         taken
     }
 
-    async fn delete(&self, chat: &str, forget: &impl AsyncFn(Chat) -> Result<()>) -> Result<Value> {
+    async fn delete(
+        &self,
+        chat: &str,
+        handle: &impl AsyncFn(PageRequest) -> Result<()>,
+    ) -> Result<Value> {
         // Its question, and the button that stops it, would go too.
         ensure!(
             self.board.live.status(chat) == "idle",
             "it is still at work. Stop it first"
         );
-        forget(Chat::in_browser(chat)).await?;
+        handle(PageRequest::Delete(Chat::in_browser(chat))).await?;
         self.board.write_backlog();
         self.board.transcript.delete(chat)?;
         self.board.wake_tabs();

@@ -4,63 +4,50 @@
 //! |---|---|
 //! | `GET /` | The page. |
 //! | `GET /chats/ID` | The list of chats, and this one's latest entries between `after` and `before`. Given the last answer's `version`, it first waits for a change. |
-//! | `POST /chats/ID` | Takes `{"id": …, "text": …}`, and answers once the message is stored. |
+//! | `POST /chats/ID` | Takes `{"id": …, "text": …, "files": […]}`, and answers once the message is stored. |
+//! | `PATCH /chats/ID` | Gives the conversation the name `title`. |
 //! | `DELETE /chats/ID` | Deletes the conversation, and answers with a `remark` for the user, which may be empty. |
-//!
-//! axum wants handlers that could move between threads, which the database can't. So a handler only
-//! sends an [`Order`] down a channel, and waits for the answer.
+//! | `GET /chats/ID/files/ENTRY/N` | One of an entry's files. |
+//! | `GET /chats` | The chats that hold `words`, and are older than `before`. |
+//! | `POST /uploads` | Saves the body in the workspace as a file called `name`, and answers with its `path`. |
+//! | `POST /jobs/ID/ACTION` | Runs, stops or cancels a job. |
 
+use super::entry::ListedFile;
 use super::guard::{self, Refusal, parameter};
+use super::jobs::JobAction;
+use super::orders::{PageRequest, Posted, Query, Senders, failed, order};
 use super::page::Page;
+use crate::Chat;
+use crate::file::{MAX_FILE_BYTES, MAX_FILE_MB, MAX_FILES, media_type, name_in};
 use anyhow::{Context, Result};
 use axum::Router;
-use axum::body::{Body, HttpBody, to_bytes};
+use axum::body::{Body, Bytes, HttpBody, to_bytes};
 use axum::extract::{Path, Request, State};
 use axum::http::{HeaderValue, StatusCode, Uri, header};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{Html, IntoResponse, Response};
-use axum::routing::get;
-use serde::Deserialize;
-use serde_json::Value;
+use axum::routing::{get, post};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
 use std::net::{Ipv4Addr, TcpListener};
-use std::ops::Range;
 use std::str::FromStr;
 use std::sync::Arc;
-use text::one_line;
-use tokio::sync::{mpsc, oneshot, watch};
+use std::time::Duration;
+use tokio::sync::watch;
+use workspace_files::Workspace;
 
 /// Only an outer bound: whoever reads the messages has a limit of their own. `composer.js` knows it.
-const MAX_BODY_BYTES: usize = 256 * 1024;
-/// With more requests than this, the rest wait in their connections.
-const MAX_ORDERS: usize = 64;
-
-pub struct Order<Wish> {
-    pub chat: String,
-    pub wish: Wish,
-    pub answer: oneshot::Sender<Result<Value>>,
-}
-
-pub struct Orders {
-    /// Each wants the entries with these ids.
-    pub reads: mpsc::Receiver<Order<Range<i64>>>,
-    pub posts: mpsc::Receiver<Order<Posted>>,
-    /// These can take seconds, and no message should wait behind one.
-    pub deletes: mpsc::Receiver<Order<()>>,
-}
-
-#[derive(Deserialize)]
-pub struct Posted {
-    /// The page makes it up, and uses it again if it has to try again.
-    pub id: String,
-    pub text: String,
-}
+const MAX_BODY_BYTES: u64 = 256 * 1024;
+/// A request for news is answered after this long even if there is none. So a tab that hears nothing
+/// for longer knows that the gateway has stopped.
+const HEARTBEAT: Duration = Duration::from_secs(8);
 
 struct Site {
     token: String,
+    /// Where the gateway works.
+    folder: String,
     page: Page,
-    reads: mpsc::Sender<Order<Range<i64>>>,
-    posts: mpsc::Sender<Order<Posted>>,
-    deletes: mpsc::Sender<Order<()>>,
+    orders: Senders,
     version: watch::Receiver<u64>,
 }
 
@@ -79,30 +66,35 @@ pub fn bind(wanted: Option<u16>, usual: u16) -> Result<TcpListener> {
     })
 }
 
-pub fn start(listener: TcpListener, token: &str, version: watch::Receiver<u64>) -> Result<Orders> {
-    let (reads, reads_out) = mpsc::channel(MAX_ORDERS);
-    let (posts, posts_out) = mpsc::channel(MAX_ORDERS);
-    let (deletes, deletes_out) = mpsc::channel(MAX_ORDERS);
+pub fn start(
+    listener: TcpListener,
+    token: &str,
+    folder: &str,
+    orders: Senders,
+    version: watch::Receiver<u64>,
+) -> Result<()> {
     let site = Arc::new(Site {
         token: token.into(),
+        folder: folder.into(),
         page: Page::new()?,
-        reads,
-        posts,
-        deletes,
+        orders,
         version,
     });
     let routes = Router::new()
         .route("/", get(page))
-        .route("/chats/{chat}", get(read).post(post).delete(delete))
+        .route("/chats", get(search))
+        .route(
+            "/chats/{chat}",
+            get(news).post(message).patch(rename).delete(delete),
+        )
+        .route("/chats/{chat}/files/{entry}/{number}", get(download))
+        .route("/uploads", post(upload))
+        .route("/jobs/{job}/{action}", post(job))
         .layer(from_fn_with_state(site.clone(), door))
         .with_state(site);
     listener.set_nonblocking(true)?;
     tokio::spawn(axum::serve(tokio::net::TcpListener::from_std(listener)?, routes).into_future());
-    Ok(Orders {
-        reads: reads_out,
-        posts: posts_out,
-        deletes: deletes_out,
-    })
+    Ok(())
 }
 
 /// Every request comes through here, even one for which there is no route.
@@ -131,55 +123,139 @@ async fn page(State(site): Shared) -> Html<String> {
     Html(site.page.html.clone())
 }
 
-async fn read(State(site): Shared, Path(chat): Path<String>, uri: Uri) -> Answer {
+async fn news(State(site): Shared, Path(chat): Path<String>, uri: Uri) -> Answer {
+    check_id(&chat)?;
     let after = number(&uri, "after", 0i64)?;
     let before = number(&uri, "before", i64::MAX)?;
     let known = number(&uri, "version", 0)?;
-    _ = site
-        .version
-        .clone()
-        .wait_for(|version| *version != known)
-        .await;
-    order(&site.reads, chat, after.saturating_add(1)..before).await
+    let mut version = site.version.clone();
+    _ = tokio::time::timeout(HEARTBEAT, version.wait_for(|version| *version != known)).await;
+    let ids = after.saturating_add(1)..before;
+    let news = order(&site.orders.queries, Query::News { chat, ids }).await?;
+    // A long transcript takes a while to parse, and every conversation shares this thread.
+    let news = tokio::task::spawn_blocking(|| with_markdown_parsed(news)).await;
+    as_json(news.map_err(|error| failed(error.into()))?)
 }
 
-async fn post(State(site): Shared, Path(chat): Path<String>, body: Body) -> Answer {
-    let too_long = || {
-        let why = format!("A message may have at most {} KiB.", MAX_BODY_BYTES / 1024);
-        (StatusCode::PAYLOAD_TOO_LARGE, why)
-    };
-    // A body that declares its length is refused before any of it is read.
-    if body.size_hint().lower() > MAX_BODY_BYTES as u64 {
-        return Err(too_long());
+/// Adds a `tree` to each text that a model wrote. So the page parses nothing, and builds its elements
+/// one by one.
+fn with_markdown_parsed(mut news: Value) -> Value {
+    let tree_of = |text: &Value| json!(markdown::parse(text.as_str().unwrap_or_default()));
+    for entry in news["entries"].as_array_mut().into_iter().flatten() {
+        // A reply that an earlier release stored has no style.
+        let is_plain = entry["style"] == "plain" || entry["style"] == "error";
+        if entry["kind"] == "aside" || entry["kind"] == "reply" && !is_plain {
+            entry["tree"] = tree_of(&entry["text"]);
+        }
     }
-    let bytes = to_bytes(body, MAX_BODY_BYTES)
-        .await
-        .map_err(|_| too_long())?;
+    news["live"]["tree"] = tree_of(&news["live"]["reply"]);
+    news
+}
+
+async fn message(State(site): Shared, Path(chat): Path<String>, body: Body) -> Answer {
+    check_id(&chat)?;
+    let too_long = format!("A message may have at most {} KiB.", MAX_BODY_BYTES / 1024);
+    let bytes = read_body(body, MAX_BODY_BYTES, too_long).await?;
     let posted: Posted =
         serde_json::from_slice(&bytes).map_err(|_| bad("Send JSON with an `id` and a `text`."))?;
     check_id(&posted.id)?;
-    if posted.text.trim().is_empty() {
+    if posted.text.trim().is_empty() && posted.files.is_empty() {
         return Err(bad("The message is empty."));
     }
-    order(&site.posts, chat, posted).await
+    if posted.files.len() > MAX_FILES {
+        return Err(bad(&format!(
+            "A message may have at most {MAX_FILES} files."
+        )));
+    }
+    as_json(order(&site.orders.posts, Posted { chat, ..posted }).await?)
+}
+
+async fn search(State(site): Shared, uri: Uri) -> Answer {
+    let words = parameter(&uri, "words").unwrap_or_default();
+    let before = number(&uri, "before", i64::MAX)?;
+    as_json(order(&site.orders.queries, Query::Search { words, before }).await?)
+}
+
+async fn rename(State(site): Shared, Path(chat): Path<String>, uri: Uri) -> Answer {
+    let title = parameter(&uri, "title").unwrap_or_default();
+    as_json(order(&site.orders.queries, Query::Rename { chat, title }).await?)
 }
 
 async fn delete(State(site): Shared, Path(chat): Path<String>) -> Answer {
-    order(&site.deletes, chat, ()).await
+    check_id(&chat)?;
+    as_json(
+        order(
+            &site.orders.requests,
+            PageRequest::Delete(Chat::in_browser(&chat)),
+        )
+        .await?,
+    )
 }
 
-async fn order<Wish>(orders: &mpsc::Sender<Order<Wish>>, chat: String, wish: Wish) -> Answer {
-    check_id(&chat)?;
-    let (answer, answered) = oneshot::channel();
-    _ = orders.send(Order { chat, wish, answer }).await; // if it fails, so does the next
-    let stopping = |_| {
-        (
-            StatusCode::SERVICE_UNAVAILABLE,
-            "The gateway is stopping.".into(),
-        )
+async fn job(State(site): Shared, Path((job, action)): Path<(i64, JobAction)>) -> Answer {
+    as_json(order(&site.orders.requests, PageRequest::Job(job, action)).await?)
+}
+
+async fn upload(State(site): Shared, uri: Uri, body: Body) -> Answer {
+    let name = parameter(&uri, "name").unwrap_or_default();
+    let too_large = format!("A file may have at most {MAX_FILE_MB} MB.");
+    let bytes = read_body(body, MAX_FILE_BYTES, too_large).await?;
+    let workspace = Workspace::open(site.folder.as_ref()).map_err(failed)?;
+    let path = workspace
+        .save_upload(&name, bytes.into())
+        .await
+        .map_err(failed)?;
+    as_json(json!({"path": path}))
+}
+
+async fn download(
+    State(site): Shared,
+    Path((chat, entry, number)): Path<(String, i64, u32)>,
+) -> Answer {
+    let file = order(
+        &site.orders.queries,
+        Query::File {
+            chat,
+            entry,
+            number,
+        },
+    )
+    .await?;
+    let file: ListedFile = serde_json::from_value(file).map_err(|error| failed(error.into()))?;
+    // The path is checked again, since it may lead elsewhere by now.
+    let workspace = Workspace::open(file.folder.as_ref()).map_err(failed)?;
+    let reading = workspace.prepare_read(&file.path).await.unless_secret();
+    let bytes = reading.bytes().await.map_err(failed)?;
+
+    // Anything but a picture is only saved. If the browser opened it, it would be a page of ours.
+    let (kind, how) = if file.is_picture {
+        (media_type(&file.path), "inline")
+    } else {
+        ("application/octet-stream", "attachment")
     };
-    let failed = |error| (StatusCode::CONFLICT, one_line(&format!("{error:#}"), 500));
-    let json = answered.await.map_err(stopping)?.map_err(failed)?;
+    let name = utf8_percent_encode(name_in(&file.path), NON_ALPHANUMERIC);
+    let headers = [
+        (header::CONTENT_TYPE, kind.to_owned()),
+        (
+            header::CONTENT_DISPOSITION,
+            format!("{how}; filename*=UTF-8''{name}"),
+        ),
+    ];
+    Ok((headers, bytes).into_response())
+}
+
+async fn read_body(body: Body, max_bytes: u64, too_large: String) -> Result<Bytes, Refusal> {
+    let refusal = (StatusCode::PAYLOAD_TOO_LARGE, too_large);
+    // A body that declares its length is refused before any of it is read.
+    if body.size_hint().lower() > max_bytes {
+        return Err(refusal);
+    }
+    to_bytes(body, max_bytes as usize)
+        .await
+        .map_err(|_| refusal)
+}
+
+fn as_json(json: Value) -> Answer {
     Ok((
         [(header::CONTENT_TYPE, "application/json")],
         json.to_string(),

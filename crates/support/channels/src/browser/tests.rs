@@ -13,7 +13,8 @@ struct Scratch {
 
 impl Scratch {
     fn new() -> Self {
-        let home = std::env::temp_dir().join(format!("browser-{}", guard::new_token().unwrap()));
+        let home =
+            std::env::temp_dir().join(format!("browser-{}", crate::random::new_token().unwrap()));
         let db = Db::open(&home).unwrap();
         let board = Rc::new(Board::new(
             Transcript::open(&db).unwrap(),
@@ -23,7 +24,7 @@ impl Scratch {
         let browser = Browser {
             board,
             posts: mpsc::channel(1).1.into(),
-            deletes: mpsc::channel(1).1.into(),
+            requests: mpsc::channel(1).1.into(),
             deleting: RefCell::default(),
         };
         Self {
@@ -55,7 +56,7 @@ impl Drop for Scratch {
 }
 
 #[test]
-fn what_is_rolled_back_or_blank_was_never_said() {
+fn what_is_rolled_back_was_never_said() {
     let it = Scratch::new();
     let failed: Result<()> = it.db.transaction(|| {
         it.browser.say(&it.chat, "lost")?;
@@ -65,7 +66,6 @@ fn what_is_rolled_back_or_blank_was_never_said() {
     it.db
         .transaction(|| it.browser.say(&it.chat, "kept"))
         .unwrap();
-    it.browser.say(&it.chat, " ").unwrap();
     it.browser.show(&it.chat, Activity::Aside(""));
     assert_eq!(it.texts(), json!(["kept"]));
     assert_eq!(it.news()["chats"][0]["title"], "jobs");
@@ -75,19 +75,19 @@ fn what_is_rolled_back_or_blank_was_never_said() {
 fn a_message_is_shown_once_and_only_if_it_was_taken() {
     let it = Scratch::new();
     let posted = Posted {
+        chat: "jobs".into(),
+        files: Vec::new(),
         id: "1".into(),
         text: "hi".into(),
     };
     let refuse = |_| bail!("the disk is full");
-    assert!(it.browser.post("jobs", &posted, &refuse).is_err());
+    assert!(it.browser.post(&posted, &refuse).is_err());
     assert_eq!(it.news()["chats"], json!([]));
     it.browser
-        .post("jobs", &posted, &|message| {
-            it.browser.say(&message.chat, "hello")
-        })
+        .post(&posted, &|message| it.browser.say(&message.chat, "hello"))
         .unwrap();
-    it.browser.post("jobs", &posted, &|_| Ok(())).unwrap();
-    assert!(it.browser.post("jobs", &posted, &refuse).is_err());
+    it.browser.post(&posted, &|_| Ok(())).unwrap();
+    assert!(it.browser.post(&posted, &refuse).is_err());
     assert_eq!(it.texts(), json!(["hi", "hello"]));
 }
 
@@ -175,5 +175,11 @@ proptest! {
             let url = url::Url::parse(&format!("http://{host}")).unwrap();
             prop_assert!(matches!(url.host_str(), Some("localhost" | "127.0.0.1")));
         }
+    }
+}
+
+impl Browser {
+    fn say(&self, chat: &Chat, text: &str) -> Result<()> {
+        self.reply(chat, &Reply::new(crate::Style::Markdown, text))
     }
 }

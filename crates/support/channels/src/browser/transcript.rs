@@ -3,8 +3,9 @@
 //!
 //! Nothing here begins a transaction, because the caller may be in one.
 
-use super::entry::Entry;
-use anyhow::{Context, Result};
+use super::entry::{Entry, ListedFile};
+use crate::file::name_in;
+use anyhow::{Context, Result, ensure};
 use database::Db;
 use serde_json::{Map, Value};
 use std::ops::Range;
@@ -31,18 +32,27 @@ const TABLES: &[&str] = &[
     "
     ALTER TABLE browser_chats ADD folder TEXT; -- null until the user has written in it
 ",
+    "
+    ALTER TABLE browser_chats ADD is_named INTEGER NOT NULL DEFAULT false; -- its title is settled
+    ALTER TABLE browser_chats ADD is_planning INTEGER NOT NULL DEFAULT false;
+    UPDATE browser_chats SET is_named = title NOT LIKE '/%';
+",
 ];
 /// One read stops at either of these.
 const MAX_ENTRIES: usize = 200;
 const ENOUGH_BYTES: usize = 1024 * 1024;
-const MAX_CHATS: i64 = 200;
+/// One page of the list.
+pub const MAX_CHATS: usize = 200;
 const MAX_TITLE_CHARS: usize = 60;
+
+const LISTED: &str = "SELECT id, title, last, folder, is_planning FROM browser_chats";
 
 pub struct Listed {
     pub id: String,
     pub title: String,
     pub last: i64,
     pub folder: Option<String>,
+    pub is_planning: bool,
 }
 
 pub struct Excerpt {
@@ -107,19 +117,55 @@ impl Transcript {
         Ok(())
     }
 
-    /// The latest first.
-    pub fn chats(&self) -> Result<Vec<Listed>> {
-        let sql = "SELECT id, title, last, folder FROM browser_chats ORDER BY last DESC LIMIT ?";
-        let rows = self.db.rows(sql, [MAX_CHATS])?;
-        Ok(rows
+    pub fn rename(&self, chat: &str, title: &str) -> Result<()> {
+        let title = one_line(title, MAX_TITLE_CHARS);
+        ensure!(!title.is_empty(), "the name is empty");
+        let sql = "UPDATE browser_chats SET title = ?, is_named = true WHERE id = ?";
+        ensure!(
+            self.db.execute(sql, (title, chat))? == 1,
+            "there is no such conversation"
+        );
+        Ok(())
+    }
+
+    pub fn set_planning(&self, chat: &str, is_on: bool) -> Result<()> {
+        let sql = "UPDATE browser_chats SET is_planning = ?1 WHERE id = ?2 AND is_planning != ?1";
+        self.db.execute(sql, (is_on, chat))?;
+        Ok(())
+    }
+
+    /// One page of the conversations whose `last` is below `before`, the latest first. Unless `words` is
+    /// empty, only those that have it in their title or in a message.
+    pub fn chats(&self, words: &str, before: i64) -> Result<Vec<Listed>> {
+        // `instr` takes the words as they are. To `LIKE`, a `%` or a `_` in them would be a pattern.
+        let condition = "last < ?1 AND (instr(lower(title), lower(?2)) OR EXISTS (
+                SELECT 1 FROM browser_entries WHERE chat = browser_chats.id
+                AND entry ->> 'kind' IN ('user', 'reply') AND instr(lower(entry ->> 'text'), lower(?2))))";
+        let sql = format!("{LISTED} WHERE {condition} ORDER BY last DESC LIMIT {MAX_CHATS}");
+        Ok(self
+            .db
+            .rows(&sql, (before, words))?
             .into_iter()
-            .map(|(id, title, last, folder)| Listed {
-                id,
-                title,
-                last,
-                folder,
-            })
+            .map(listed)
             .collect())
+    }
+
+    pub fn chat(&self, id: &str) -> Result<Option<Listed>> {
+        Ok(self
+            .db
+            .rows(&format!("{LISTED} WHERE id = ?"), [id])?
+            .pop()
+            .map(listed))
+    }
+
+    /// One of an entry's files. They are counted from 0.
+    pub fn file(&self, chat: &str, entry: i64, number: u32) -> Result<ListedFile> {
+        let sql = "SELECT entry -> 'files' -> ? FROM browser_entries WHERE chat = ? AND id = ?";
+        let found: Option<(Option<String>,)> = self.db.rows(sql, (number, chat, entry))?.pop();
+        let json = found
+            .and_then(|(json,)| json)
+            .context("there is no such file")?;
+        Ok(serde_json::from_str(&json)?)
     }
 
     /// When this changes, a tab knows that the entries it has were deleted.
@@ -155,14 +201,20 @@ impl Transcript {
     }
 
     fn insert(&self, chat: &str, posted_id: Option<&str>, entry: &Entry) -> Result<()> {
-        let title = match entry {
-            Entry::User { text } => one_line(text, MAX_TITLE_CHARS),
-            _ => chat.into(),
-        };
-        // The first message is the title. A command such as /help is one only until the next.
-        let sql = "INSERT INTO browser_chats (id, title) VALUES (?1, ?2)
-            ON CONFLICT DO UPDATE SET title = ?2 WHERE title LIKE '/%' AND ?2 != id";
-        self.db.execute(sql, (chat, title))?;
+        self.db.execute(
+            "INSERT OR IGNORE INTO browser_chats (id, title) VALUES (?1, ?1)",
+            [chat],
+        )?;
+        if let Entry::User { text, files } = entry {
+            let first_file = files.first().map_or("", |file| name_in(&file.path));
+            let title = one_line(
+                if text.is_empty() { first_file } else { text },
+                MAX_TITLE_CHARS,
+            );
+            let sql =
+                "UPDATE browser_chats SET title = ?, is_named = ? WHERE id = ? AND NOT is_named";
+            self.db.execute(sql, (title, gives_a_task(text), chat))?;
+        }
         let sql = "INSERT INTO browser_entries (chat, posted_id, entry) VALUES (?, ?, ?)";
         let id = self
             .db
@@ -170,5 +222,25 @@ impl Transcript {
         self.db
             .execute("UPDATE browser_chats SET last = ? WHERE id = ?", (id, chat))?;
         Ok(())
+    }
+}
+
+fn listed(
+    (id, title, last, folder, is_planning): (String, String, i64, Option<String>, bool),
+) -> Listed {
+    Listed {
+        id,
+        title,
+        last,
+        folder,
+        is_planning,
+    }
+}
+
+/// The first message that gives a task is the title. A command such as `/help` is one only until then.
+fn gives_a_task(text: &str) -> bool {
+    match text.split_once(char::is_whitespace) {
+        Some(("/plan" | "/skill" | "/agent", rest)) => !["on", "off", "go"].contains(&rest.trim()),
+        _ => !text.starts_with('/'),
     }
 }

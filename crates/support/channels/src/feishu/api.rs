@@ -2,6 +2,7 @@
 
 use crate::Chat;
 use crate::http::{self, Answer};
+use crate::multipart::{self, Upload, with_file};
 use crate::platform::Failure;
 use reqwest::RequestBuilder;
 use serde_json::{Value, json};
@@ -90,9 +91,14 @@ impl Api {
     }
 
     /// Feishu posts only one message with the same `uuid` in an hour.
-    pub async fn send(&self, chat: &Chat, text: &str, uuid: &str) -> Result<(), Failure> {
-        let content = json!({"text": text}).to_string();
-        let mut message = json!({"msg_type": "text", "content": content, "uuid": uuid});
+    pub async fn send(
+        &self,
+        chat: &Chat,
+        kind: &str,
+        content: Value,
+        uuid: &str,
+    ) -> Result<(), Failure> {
+        let mut message = json!({"msg_type": kind, "content": content.to_string(), "uuid": uuid});
         // The only way into a thread is to reply to one of its messages.
         if let Some(first) = &chat.thread {
             let mut reply = message.clone();
@@ -112,6 +118,48 @@ impl Api {
         let path = "/open-apis/im/v1/messages?receive_id_type=chat_id";
         body_of(self.with_token(|| self.post(path, &message)).await?)?;
         Ok(())
+    }
+
+    /// Returns the key by which a message can name the file.
+    pub async fn upload(&self, name: &str, bytes: &[u8]) -> Result<String, Failure> {
+        let url = format!("{}/open-apis/im/v1/files", self.url);
+        let fields = [("file_type", "stream"), ("file_name", name)];
+        let request = || {
+            with_file(
+                self.client.post(&url),
+                &fields,
+                Upload {
+                    field: "file",
+                    name,
+                    bytes,
+                },
+            )
+        };
+        let body = body_of(self.with_token(request).await?)?;
+        Ok(body["data"]["file_key"]
+            .as_str()
+            .ok_or_else(|| left_out("key for the file"))?
+            .into())
+    }
+
+    /// `path` is from `path_of_file`.
+    pub async fn download(&self, path: &str) -> Result<Vec<u8>, Failure> {
+        let token = self.token().await?;
+        let request = self
+            .client
+            .get(format!("{}{path}", self.url))
+            .bearer_auth(&token);
+        let response = request
+            .timeout(multipart::PATIENCE)
+            .send()
+            .await
+            .map_err(http::unreachable)?;
+        let file = http::read_file(response, why).await;
+        if matches!(file, Err(Failure::ForNow(..))) {
+            // The token may have gone stale, so the next try gets a new one.
+            self.token.lock().await.take_if(|held| held.text == token);
+        }
+        file
     }
 
     /// A token can go stale early, such as while a laptop sleeps. Then a new one gets one try.
@@ -170,8 +218,20 @@ impl Api {
 }
 
 fn path_of_message(id: &str) -> String {
-    let id: String = url::form_urlencoded::byte_serialize(id.as_bytes()).collect();
-    format!("/open-apis/im/v1/messages/{id}")
+    format!("/open-apis/im/v1/messages/{}", escaped(id))
+}
+
+/// Where to fetch a message's `file` or `image`, which is its `kind`.
+pub fn path_of_file(message: &str, kind: &str, key: &str) -> String {
+    format!(
+        "{}/resources/{}?type={kind}",
+        path_of_message(message),
+        escaped(key)
+    )
+}
+
+fn escaped(id: &str) -> String {
+    url::form_urlencoded::byte_serialize(id.as_bytes()).collect()
 }
 
 /// Success is `code` 0. A failure may come with any status, 200 included.
@@ -201,7 +261,7 @@ pub fn why(answer: &Answer) -> Failure {
         TOKEN_IS_STALE => for_now(CHECK_CREDENTIALS),
         11205 | 230006 => for_now("Give the app the bot ability, and publish a version"),
         99991672 => for_now(
-            "Give the app the scope that it lacks (to send, im:message:send_as_bot), and publish a \
+            "Give the app the scope that it lacks (to send, im:message:send_as_bot; for files, im:resource and im:message:readonly), and publish a \
              version",
         ),
         // It comes with status 429, but no wait of ours would help.

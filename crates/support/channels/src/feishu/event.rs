@@ -1,6 +1,7 @@
 //! One of Feishu's events as an [`Incoming`].
 
-use crate::{Chat, Incoming};
+use super::api::path_of_file;
+use crate::{Attachment, Chat, Incoming};
 use serde_json::Value;
 use std::collections::HashMap;
 use text::one_line;
@@ -30,6 +31,7 @@ pub fn read_message(event: &Value, bot: &str) -> Option<Incoming> {
     let is_addressed = is_direct || mentions.iter().any(|it| it["id"]["open_id"] == bot);
     let text = text_of(&message["message_type"], &message["content"]);
     let text = text.map(|text| with_names(&text, mentions, bot));
+    let files = files_in(&id, &message["message_type"], &message["content"]);
     // An event has no name for its sender, and asking for one would need a further scope.
     Some(Incoming {
         id,
@@ -38,6 +40,7 @@ pub fn read_message(event: &Value, bot: &str) -> Option<Incoming> {
         sender,
         text,
         quoted: Vec::new(),
+        files,
         is_addressed,
     })
 }
@@ -47,7 +50,33 @@ pub fn text_of(kind: &Value, content: &Value) -> Option<String> {
     match kind.as_str()? {
         "text" => Some(content["text"].as_str()?.into()),
         "post" => text_of_post(&content),
+        "file" | "image" => Some(String::new()),
         _ => None,
+    }
+}
+
+/// The file of the message with this `id`, or its pictures.
+pub fn files_in(id: &str, kind: &Value, content: &Value) -> Vec<Attachment> {
+    let content: Value =
+        serde_json::from_str(content.as_str().unwrap_or_default()).unwrap_or_default();
+    let attachment = |holder: &Value, kind: &str| {
+        let key = filled(&holder[format!("{kind}_key")])?;
+        Some(Attachment::on_platform(
+            &path_of_file(id, kind, &key),
+            holder["file_name"].as_str(),
+            None,
+        ))
+    };
+    match kind.as_str() {
+        Some(kind @ ("file" | "image")) => Vec::from_iter(attachment(&content, kind)),
+        Some("post") => {
+            let pieces = items(&content["content"]).iter().flat_map(items);
+            pieces
+                .filter(|piece| piece["tag"] == "img")
+                .filter_map(|piece| attachment(piece, "image"))
+                .collect()
+        }
+        _ => Vec::new(),
     }
 }
 
@@ -66,7 +95,7 @@ fn text_of_post(post: &Value) -> Option<String> {
     Some(lines.join("\n"))
 }
 
-/// `None` for a picture and the like: to answer the words alone would be to answer something else.
+/// `None` for a video and the like: to answer the words alone would be to answer something else.
 fn text_of_piece(piece: &Value) -> Option<String> {
     let field = |name: &str| piece[name].as_str().unwrap_or_default();
     let text = field("text");
@@ -85,6 +114,7 @@ fn text_of_piece(piece: &Value) -> Option<String> {
         }
         "emotion" => format!("[{}]", field("emoji_type")),
         "hr" => "---".into(),
+        "img" => "[picture]".into(),
         _ => return None,
     })
 }

@@ -22,7 +22,7 @@ use crate::platform::{Failure, Inbox, Log, Platform};
 use crate::{Chat, split::split};
 use api::Api;
 use fragments::Fragments;
-use serde_json::Value;
+use serde_json::{Value, json};
 use socket::Socket;
 use std::cell::RefCell;
 use std::collections::HashSet;
@@ -82,7 +82,26 @@ impl Platform for Feishu {
     }
 
     async fn send(&self, chat: &Chat, text: &str, key: &str) -> Result<(), Failure> {
-        self.api.send(chat, &markup::defuse(text), key).await
+        self.api
+            .send(chat, "text", json!({"text": markup::defuse(text)}), key)
+            .await
+    }
+
+    async fn send_file(
+        &self,
+        chat: &Chat,
+        name: &str,
+        bytes: &[u8],
+        key: &str,
+    ) -> Result<(), Failure> {
+        let file_key = self.api.upload(name, bytes).await?;
+        self.api
+            .send(chat, "file", json!({"file_key": file_key}), key)
+            .await
+    }
+
+    async fn download(&self, id: &str) -> Result<Vec<u8>, Failure> {
+        self.api.download(id).await
     }
 }
 

@@ -37,6 +37,14 @@ impl Feishu {
         } else {
             Author::Unknown
         };
+        // A file can't mention anyone, so in a group this is the only way to give the bot one.
+        if let Some(message) = messages
+            .first()
+            .filter(|_| !is_ours && incoming.files.is_empty())
+        {
+            incoming.files =
+                event::files_in(&parent, &message["msg_type"], &message["body"]["content"]);
+        }
         let text = words_in(&messages, bot);
         incoming
             .quoted

@@ -58,7 +58,7 @@ fn placeholders_become_names_once() {
 }
 
 #[test]
-fn a_post_is_read_unless_it_has_a_picture() {
+fn a_post_is_read_and_its_picture_is_marked() {
     let mut post = json!({"title": "Bug", "content": [
         [{"tag": "at", "user_id": "@_user_1"}, {"tag": "text", "text": " see "},
          {"tag": "a", "text": "this", "href": "https://x.test"}, {"tag": "emotion", "emoji_type": "CRY"}],
@@ -68,7 +68,10 @@ fn a_post_is_read_unless_it_has_a_picture() {
     let expected = "Bug\nsee [this](https://x.test)[CRY]\n---\n```rust\n  f();\n```";
     assert_eq!(text_in("post", post.clone()).unwrap(), expected);
     post["content"][1][0] = json!({"tag": "img", "image_key": "img_1"});
-    assert_eq!(text_in("post", post), None);
+    assert_eq!(
+        text_in("post", post).unwrap(),
+        expected.replace("---", "[picture]")
+    );
 }
 
 #[test]

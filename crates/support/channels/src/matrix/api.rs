@@ -139,8 +139,25 @@ impl Api {
         text: &str,
         key: &str,
     ) -> Result<(), Failure> {
-        // No bot answers a notice. Without `m.mentions`, an `@room` in the text would ping everyone.
-        let mut content = json!({"msgtype": "m.notice", "body": text, "m.mentions": {}});
+        // No bot answers a notice.
+        self.send_content(
+            room,
+            thread,
+            json!({"msgtype": "m.notice", "body": text}),
+            key,
+        )
+        .await
+    }
+
+    pub async fn send_content(
+        &self,
+        room: &str,
+        thread: Option<&str>,
+        mut content: Value,
+        key: &str,
+    ) -> Result<(), Failure> {
+        // Without this, an `@room` in the text would ping everyone.
+        content["m.mentions"] = json!({});
         if let Some(root) = thread {
             // An app that knows nothing of threads shows this as a reply to the thread's start.
             content["m.relates_to"] = json!({
@@ -183,18 +200,30 @@ impl Api {
 
     /// Each part of `path` is escaped, since an id may hold a `/` or a `?`.
     fn url(&self, path: &[&str]) -> Url {
+        self.url_in(["client", "v3"], path)
+    }
+
+    /// A request to another of the server's `api`s, such as `["media", "v3"]`.
+    pub fn request(&self, method: Method, api: [&str; 2], path: &[&str]) -> RequestBuilder {
+        self.client
+            .request(method, self.url_in(api, path))
+            .bearer_auth(&self.token)
+    }
+
+    fn url_in(&self, api: [&str; 2], path: &[&str]) -> Url {
         let mut url = self.server.clone();
         if let Ok(mut parts) = url.path_segments_mut() {
             parts
                 .pop_if_empty()
-                .extend(["_matrix", "client", "v3"])
+                .push("_matrix")
+                .extend(api)
                 .extend(path);
         }
         url
     }
 }
 
-async fn call(request: RequestBuilder) -> Result<Value, Failure> {
+pub async fn call(request: RequestBuilder) -> Result<Value, Failure> {
     body_of(http::exchange(request).await?)
 }
 
@@ -207,7 +236,7 @@ fn body_of(answer: http::Answer) -> Result<Value, Failure> {
     }
 }
 
-fn why(answer: &http::Answer) -> Failure {
+pub fn why(answer: &http::Answer) -> Failure {
     let code = answer.body["errcode"].as_str();
     let error = answer.body["error"]
         .as_str()
@@ -232,7 +261,7 @@ fn why(answer: &http::Answer) -> Failure {
     }
 }
 
-fn lacking(field: &str) -> Failure {
+pub fn lacking(field: &str) -> Failure {
     Failure::ForNow(
         format!("the server's answer has no `{field}`. Check any proxy"),
         None,

@@ -1,7 +1,7 @@
 //! What an event says, and whether it says it to the bot.
 
-use super::{is_id, list};
-use crate::{Author, Quotation};
+use super::{is_id, list, media};
+use crate::{Attachment, Author, Quotation};
 use serde_json::Value;
 
 /// Matrix has no standard mark on a forwarded message yet. These are the ones that apps set.
@@ -24,9 +24,10 @@ pub struct Message<'a> {
     /// Whether it is the first in its thread, and so answers the event at which that starts.
     pub opens_thread: bool,
     pub is_text: bool,
+    pub file: Option<Attachment>,
     /// What it forwards, or the passages that it sets as quotations.
     pub quoted: Vec<Quotation>,
-    /// The rest. For a picture or a file, its caption or its name.
+    /// The rest. For a picture or a file, its caption.
     body: String,
     mentions: &'a [Value],
 }
@@ -62,6 +63,10 @@ impl<'a> Message<'a> {
         let is_forwarded = FORWARD_MARKS.iter().any(|mark| !content[mark].is_null());
         let mut quoted = Vec::new();
         let mut body = body_of(event)?.to_owned();
+        let file = media::file_in(event);
+        if file.is_some() && !media::has_caption(content) {
+            body.clear();
+        }
         if is_forwarded {
             quoted.push(Quotation::forwarded(Author::Unknown, Some(&body)));
             body.clear();
@@ -75,6 +80,7 @@ impl<'a> Message<'a> {
             reply_to: reply_to.filter(|_| !is_posing),
             opens_thread: thread.is_some() && reply_to == thread,
             is_text: kind == "m.text" || kind == "m.emote",
+            file,
             quoted,
             body,
             mentions: if is_forwarded {

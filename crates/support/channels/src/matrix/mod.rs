@@ -2,7 +2,7 @@
 //! what has happened since, room by room, and the next cursor. The server deletes nothing, so we
 //! acknowledge a message by storing that cursor.
 //!
-//! * `api`: the requests.
+//! * `api`: the requests. `media` has those that carry a file.
 //! * `store`: what has to outlast a restart.
 //! * `invites`: which rooms we join.
 //! * `room`: what is done with one room's news. It asks `timeline` which events are new, `members`
@@ -10,6 +10,7 @@
 
 mod api;
 mod invites;
+mod media;
 mod members;
 mod message;
 mod room;
@@ -99,6 +100,26 @@ impl Platform for Matrix {
             ));
         }
         Ok(())
+    }
+
+    async fn send_file(
+        &self,
+        chat: &Chat,
+        name: &str,
+        bytes: &[u8],
+        key: &str,
+    ) -> Result<(), Failure> {
+        if self.is_overheard(chat).await? {
+            return self.send(chat, WITHHELD, key).await;
+        }
+        let content = self.api.upload(name, bytes).await?;
+        self.api
+            .send_content(&chat.id, chat.thread.as_deref(), content, key)
+            .await
+    }
+
+    async fn download(&self, id: &str) -> Result<Vec<u8>, Failure> {
+        self.api.download(id).await
     }
 
     async fn show_typing(&self, chat: &Chat) {

@@ -3,7 +3,7 @@
 use super::members::Members;
 use super::message::{Message, body_of};
 use super::timeline::Timeline;
-use super::{Account, Batch, Matrix, list};
+use super::{Account, Batch, Matrix, list, media};
 use crate::platform::{Failure, Inbox};
 use crate::{Author, Chat, Incoming, Quotation};
 use serde_json::Value;
@@ -102,6 +102,14 @@ impl Room<'_> {
                     .as_ref()
                     .is_some_and(|event| event["sender"] == *bot);
             let is_addressed = is_direct || words.mentions_bot || is_reply;
+            let is_readable = message.is_text || message.file.is_some();
+            let replied_file = || {
+                original
+                    .as_ref()
+                    .filter(|_| !is_reply)
+                    .and_then(media::file_in)
+            };
+            let files = Vec::from_iter(message.file.or_else(replied_file));
             let mut quoted = Vec::from_iter(original.map(|event| self.quote(&event, &members)));
             quoted.extend(message.quoted);
             let chat = Chat {
@@ -118,8 +126,9 @@ impl Room<'_> {
                     .name_of(message.sender)
                     .unwrap_or(message.sender)
                     .into(),
-                text: message.is_text.then_some(words.text),
+                text: is_readable.then_some(words.text),
                 quoted,
+                files,
                 is_addressed,
             };
             inbox.take(incoming).await?;

@@ -1,7 +1,7 @@
 //! One of Telegram's messages as an [`Incoming`].
 
 use super::Bot;
-use crate::{Author, Chat, Incoming, Quotation};
+use crate::{Attachment, Author, Chat, Incoming, Quotation};
 use serde_json::Value;
 
 /// The fields in which a person sends something other than text. A message with none of them and
@@ -50,22 +50,25 @@ pub(super) fn read(update: i64, chat: i64, message: &Value, bot: &Bot) -> Option
         person: is_direct.then(|| sender.clone()),
     };
 
+    let file = file_in(message);
     let mut quoted = Vec::from_iter(replied_to(message, bot));
     let words = own_words(message, &mut quoted);
     let unmentioned = without_mention(&words, &bot.mention);
     let is_reply = message["reply_to_message"]["from"]["id"] == bot.id;
     let is_addressed = is_direct || is_reply || unmentioned.is_some();
     let text = match unmentioned.as_deref().unwrap_or(&words) {
-        _ if !is_text => None,
+        _ if !is_text && file.is_none() => None,
         "/start" => Some("/help".into()), // Telegram sends it when someone opens the chat
         text => Some(text.into()),
     };
     let name = from["first_name"].as_str().unwrap_or(&sender).to_owned();
-    // Each picture of an album is an update. Under one id, all but the first count as repeats.
+    // Each video of an album is an update. Under one id, only the first is refused aloud.
     let id = match message["media_group_id"].as_str() {
-        Some(album) => format!("album:{album}"),
-        None => format!("{update}:{}", message["message_id"]),
+        Some(album) if file.is_none() => format!("album:{album}"),
+        _ => format!("{update}:{}", message["message_id"]),
     };
+    let replied_file = || file_in(&message["reply_to_message"]).filter(|_| !is_reply);
+    let files = Vec::from_iter(file.or_else(replied_file));
     Some(Incoming {
         id,
         chat,
@@ -73,8 +76,23 @@ pub(super) fn read(update: i64, chat: i64, message: &Value, bot: &Bot) -> Option
         name,
         text,
         quoted,
+        files,
         is_addressed,
     })
+}
+
+/// The message's document or photo, if it has one.
+fn file_in(message: &Value) -> Option<Attachment> {
+    // A photo comes in several sizes, the largest last. An animation poses as a document.
+    let photo = message["photo"].as_array().and_then(|sizes| sizes.last());
+    let file = photo.or(message
+        .get("document")
+        .filter(|_| message["animation"].is_null()))?;
+    Some(Attachment::on_platform(
+        file["file_id"].as_str()?,
+        file["file_name"].as_str(),
+        file["file_size"].as_u64(),
+    ))
 }
 
 /// What the sender wrote. The rest of the message is added to `quoted`.
@@ -90,7 +108,10 @@ fn own_words(message: &Value, quoted: &mut Vec<Quotation>) -> String {
         .collect();
     let mut own = String::new();
     let mut done = 0;
-    for entity in message["entities"].as_array().into_iter().flatten() {
+    let entities = message["entities"]
+        .as_array()
+        .or(message["caption_entities"].as_array());
+    for entity in entities.into_iter().flatten() {
         let is_quotation = entity["type"]
             .as_str()
             .is_some_and(|it| it.ends_with("blockquote"));

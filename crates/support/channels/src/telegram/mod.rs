@@ -3,11 +3,12 @@
 mod message;
 mod upgrades;
 
+use crate::multipart::{self, Upload, with_file};
 use crate::platform::{Failure, Inbox, Log, Platform};
 use crate::{Chat, Incoming, http, split::split};
 use database::Db;
 use serde_json::{Value, json};
-use std::cell::{Cell, OnceCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::time::Duration;
 use text::one_line;
 use upgrades::Upgrades;
@@ -23,6 +24,10 @@ pub struct Telegram {
     client: reqwest::Client,
     /// It ends in the token.
     url: String,
+    /// The same, for downloads.
+    file_url: String,
+    /// The latest album that was addressed to the bot.
+    album: RefCell<Option<String>>,
     bot: OnceCell<Bot>,
     /// The first update that we have not stored.
     offset: Cell<i64>,
@@ -67,20 +72,36 @@ impl Platform for Telegram {
 
     /// Telegram has no use for the key, so a crash just after sending makes a message come twice.
     async fn send(&self, chat: &Chat, text: &str, _key: &str) -> Result<(), Failure> {
-        match self.send_text(chat, text).await {
-            // The same people read the chat itself, so a reply that has lost its topic goes there.
-            Err(Failure::Refused(why)) if TOPIC_IS_GONE.iter().any(|it| why.contains(it)) => {
-                self.send_text(
-                    &Chat {
-                        thread: None,
-                        ..chat.clone()
-                    },
-                    text,
-                )
-                .await
-            }
-            sent => sent,
-        }
+        in_topic_or_chat(chat, async |chat| self.send_text(chat, text).await).await
+    }
+
+    async fn send_file(
+        &self,
+        chat: &Chat,
+        name: &str,
+        bytes: &[u8],
+        _key: &str,
+    ) -> Result<(), Failure> {
+        in_topic_or_chat(chat, async |chat| {
+            self.send_document(chat, name, bytes).await
+        })
+        .await
+    }
+
+    fn drops_repeats(&self) -> bool {
+        false
+    }
+
+    async fn download(&self, id: &str) -> Result<Vec<u8>, Failure> {
+        let file = self.call("getFile", &json!({"file_id": id})).await?;
+        let Some(path) = file["file_path"].as_str() else {
+            return Err(Failure::Refused("Telegram does not offer it".into()));
+        };
+        let request = self
+            .client
+            .get(format!("{}/{path}", self.file_url))
+            .timeout(multipart::PATIENCE);
+        http::read_file(request.send().await.map_err(http::unreachable)?, why).await
     }
 
     async fn show_typing(&self, chat: &Chat) {
@@ -95,11 +116,13 @@ impl Platform for Telegram {
 impl Telegram {
     pub fn new(url: &Url, token: &str, db: &Db, log: Log) -> anyhow::Result<Self> {
         let client = http::client_for(url)?;
-        let url = format!("{}/bot{token}", url.as_str().trim_end_matches('/'));
+        let server = url.as_str().trim_end_matches('/');
         let upgrades = Upgrades::open(db)?;
         Ok(Self {
             client,
-            url,
+            url: format!("{server}/bot{token}"),
+            file_url: format!("{server}/file/bot{token}"),
+            album: RefCell::default(),
             bot: OnceCell::new(),
             offset: Cell::new(0),
             upgrades,
@@ -123,7 +146,18 @@ impl Telegram {
 
     fn read(&self, update: i64, message: &Value, bot: &Bot) -> anyhow::Result<Option<Incoming>> {
         let chat = self.upgrades.first_id(message)?;
-        Ok(chat.and_then(|chat| message::read(update, chat, message, bot)))
+        let Some(mut incoming) = chat.and_then(|chat| message::read(update, chat, message, bot))
+        else {
+            return Ok(None);
+        };
+        // Each picture of an album is a message, and only the first has the caption that mentions us.
+        if let Some(album) = message["media_group_id"].as_str() {
+            incoming.is_addressed |= self.album.borrow().as_deref() == Some(album);
+            if incoming.is_addressed {
+                self.album.replace(Some(album.into()));
+            }
+        }
+        Ok(Some(incoming))
     }
 
     async fn send_text(&self, chat: &Chat, text: &str) -> Result<(), Failure> {
@@ -132,6 +166,30 @@ impl Telegram {
         // A preview would have Telegram fetch an address that the model wrote.
         message["link_preview_options"] = json!({"is_disabled": true});
         self.call("sendMessage", &message).await?;
+        Ok(())
+    }
+
+    /// A picture goes as a document too, since Telegram would compress a photo.
+    async fn send_document(&self, chat: &Chat, name: &str, bytes: &[u8]) -> Result<(), Failure> {
+        let address = self.address(chat)?;
+        let chat_id = address["chat_id"].to_string();
+        let mut fields = vec![("chat_id", chat_id.as_str())];
+        fields.extend(
+            chat.thread
+                .as_deref()
+                .map(|topic| ("message_thread_id", topic)),
+        );
+        let request = self.client.post(format!("{}/sendDocument", self.url));
+        let request = with_file(
+            request,
+            &fields,
+            Upload {
+                field: "document",
+                name,
+                bytes,
+            },
+        );
+        self.result_of(request, &address).await?;
         Ok(())
     }
 
@@ -146,8 +204,19 @@ impl Telegram {
     async fn call(&self, method: &str, arguments: &Value) -> Result<Value, Failure> {
         let request = self.client.post(format!("{}/{method}", self.url));
         let patience = Duration::from_secs(POLL_SECONDS + 15);
-        let mut answer =
-            http::exchange(http::with_json(request, arguments).timeout(patience)).await?;
+        self.result_of(
+            http::with_json(request, arguments).timeout(patience),
+            arguments,
+        )
+        .await
+    }
+
+    async fn result_of(
+        &self,
+        request: reqwest::RequestBuilder,
+        arguments: &Value,
+    ) -> Result<Value, Failure> {
+        let mut answer = http::exchange(request).await?;
         let new_id = answer.body["parameters"]["migrate_to_chat_id"].as_i64();
         if let Some((old, new)) = arguments["chat_id"].as_i64().zip(new_id) {
             self.upgrades.note(old, new)?;
@@ -161,6 +230,23 @@ impl Telegram {
         } else {
             Err(why(&answer))
         }
+    }
+}
+
+/// The same people read the chat itself, so a reply that has lost its topic goes there.
+async fn in_topic_or_chat(
+    chat: &Chat,
+    send: impl AsyncFn(&Chat) -> Result<(), Failure>,
+) -> Result<(), Failure> {
+    match send(chat).await {
+        Err(Failure::Refused(why)) if TOPIC_IS_GONE.iter().any(|it| why.contains(it)) => {
+            send(&Chat {
+                thread: None,
+                ..chat.clone()
+            })
+            .await
+        }
+        sent => sent,
     }
 }
 

@@ -5,12 +5,14 @@
 //! * `content`: a text as parts that fit, and that no platform reads as markup.
 //! * `request`: what each platform is sent.
 //! * `outcome`: what its answer means.
+//! * `upload`: a file, for the two platforms whose webhooks take one.
 
 mod content;
 mod outcome;
 mod request;
 #[cfg(test)]
 mod tests;
+mod upload;
 
 use crate::http;
 use anyhow::{Result, bail, ensure};
@@ -72,7 +74,11 @@ impl Webhook {
         // A new client has no old connection, whose breaking would leave the outcome in doubt.
         let client = http::client_for(&self.url)?;
         for (posted, part) in parts.iter().enumerate() {
-            match self.post_part(&client, part).await {
+            let request = || {
+                let request = request::for_part(self, part, jiff::Timestamp::now());
+                http::with_json(client.post(request.url), &request.body)
+            };
+            match self.send(request).await {
                 Outcome::Posted => {}
                 Outcome::Unknown(problem) => bail!("{problem}. {}", in_doubt(posted, parts.len())),
                 Outcome::NoConnection(problem)
@@ -99,10 +105,13 @@ impl Webhook {
     }
 
     /// Tries again only while it is certain that nothing was posted.
-    async fn post_part(&self, client: &reqwest::Client, part: &str) -> Outcome {
+    async fn send(&self, request: impl Fn() -> reqwest::RequestBuilder) -> Outcome {
         let mut retries = 0;
         loop {
-            let outcome = self.try_once(client, part).await;
+            let outcome = match request().send().await {
+                Ok(response) => Outcome::of_response(self.kind, response).await,
+                Err(error) => Outcome::of_error(error),
+            };
             let ours = |waits: [u64; 3]| waits.get(retries).copied().map(Duration::from_millis);
             let wait = match outcome {
                 Outcome::NoConnection(_) => ours(AFTER_NO_CONNECTION),
@@ -114,17 +123,6 @@ impl Webhook {
             };
             tokio::time::sleep(wait).await;
             retries += 1;
-        }
-    }
-
-    async fn try_once(&self, client: &reqwest::Client, part: &str) -> Outcome {
-        let request = request::for_part(self, part, jiff::Timestamp::now());
-        match http::with_json(client.post(request.url), &request.body)
-            .send()
-            .await
-        {
-            Ok(response) => Outcome::of_response(self.kind, response).await,
-            Err(error) => Outcome::of_error(error),
         }
     }
 }

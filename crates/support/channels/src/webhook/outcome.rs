@@ -100,7 +100,7 @@ fn cure(kind: Kind, code: Option<i64>) -> &'static str {
     }
 }
 
-fn words_of(failure: Failure) -> String {
+pub fn words_of(failure: Failure) -> String {
     let (Failure::ForNow(problem, _) | Failure::Refused(problem)) = failure;
     problem
 }

@@ -61,7 +61,7 @@ fn sign(key: &str, message: &str) -> String {
 }
 
 /// Replaces any value that came with the address, such as a signature that has expired.
-fn set_in_query(url: &mut Url, name: &str, value: &str) {
+pub fn set_in_query(url: &mut Url, name: &str, value: &str) {
     let others: Vec<_> = url
         .query_pairs()
         .into_owned()

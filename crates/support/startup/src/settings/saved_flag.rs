@@ -12,7 +12,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 /// The flags that come after v01. All the stages share the file, so an earlier one passes over these.
-const LATER_STAGES: [&str; 15] = [
+const LATER_STAGES: [&str; 16] = [
     "no-stream",
     "think",
     "allow-host",
@@ -21,6 +21,7 @@ const LATER_STAGES: [&str; 15] = [
     "skills",
     "skill",
     "plan",
+    "vision",
     "port",
     "channels",
     "agents",

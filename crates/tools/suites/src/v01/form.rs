@@ -88,8 +88,11 @@ fn what_the_form_cannot_hold_is_refused(scene: Scene) {
 }
 
 fn text_is_not_written_as_a_document(scene: Scene) {
-    let names = ["report.docx", "Sheet.XLSX", "a.pdf", "a.png", "a.zip"];
-    for result in scene.results(&["-y"], names.map(|name| write(name, "# Report"))) {
+    let mut names = vec!["slides.pptx", "Old.XLS", "a.pdf", "a.png", "a.zip"];
+    if scene.stage.level < 6 {
+        names.extend(["report.docx", "Sheet.XLSX"]);
+    }
+    for result in scene.results(&["-y"], names.iter().map(|name| write(name, "# Report"))) {
         has(&result, "no program would open it");
     }
     assert!(!names.iter().any(|name| scene.exists(name)));
@@ -147,14 +150,20 @@ fn what_is_not_text_is_named(scene: Scene) {
     let found = scene
         .write("z.pdf", "%PDF-1.4")
         .result("grep_search", json!({"pattern": "tea"}));
-    has(
-        &found,
-        "[Skipped, since they are not text: minutes.docx, z.pdf, a.png]",
-    );
+    if scene.stage.level < 6 {
+        has(
+            &found,
+            "[Skipped, since they are not text: minutes.docx, z.pdf, a.png",
+        );
+    } else {
+        has(&found, "[Skipped, since they are not text: a.png]");
+        has(&found, "could not be read: minutes.docx (it is damaged");
+    }
     let outcome = scene
         .script([say("ok")])
         .run(&["see @a.png"])
-        .says("Not attached: `a.png`");
+        .says("Not attached: ")
+        .says("`a.png`");
     lacks(&outcome.stderr, "Attached a.png");
 }
 

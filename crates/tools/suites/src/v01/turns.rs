@@ -27,10 +27,13 @@ fn first_request(scene: Scene) {
         "every request pays for the prompt and the schemas"
     );
     let mut body: serde_json::Value = scene.steady(&body.to_string()).parse().unwrap();
-    // All the stages share one snapshot of each tool.
+    // All the stages share one snapshot of each tool, but for the two that v06 teaches documents.
     for tool in body["tools"].as_array_mut().unwrap() {
         let name = tool["function"]["name"].as_str().unwrap().to_owned();
-        insta::assert_json_snapshot!(format!("tool_{name}"), tool);
+        let takes_documents =
+            scene.stage.level >= 6 && ["read_file", "write_file"].contains(&&*name);
+        let suffix = if takes_documents { "_6" } else { "" };
+        insta::assert_json_snapshot!(format!("tool_{name}{suffix}"), tool);
         *tool = name.into();
     }
     insta::assert_json_snapshot!(format!("first_request_{}", scene.stage.level), body);

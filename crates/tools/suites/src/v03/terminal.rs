@@ -18,6 +18,6 @@ fn resume_completes_and_delete_asks(scene: Scene) {
     terminal
         .enter(&format!("/delete {id}"))
         .answer("[n]o:", "n oops")
-        .wait_for("nothing was deleted");
+        .wait_for("Nothing was deleted.");
     terminal.enter("/exit").wait_for(&format!("--resume {id}"));
 }

@@ -1,6 +1,8 @@
 //! The browser chat's page, in a real browser. These run only when asked for:
 //! `cargo test -p v06-gateway --test suite -- --ignored ::chromium::`
 
+pub mod office;
+
 use super::browser::unfinished;
 use super::{echo, write};
 use serde_json::json;
@@ -164,7 +166,7 @@ fn markup_stays_text_and_nothing_overflows(scene: Scene) {
         ".user",
         ".reply h2",
         ".reply code",
-        "li[value='3']",
+        "ol[start='3']",
         ".reply pre",
         "td",
         ".added",

@@ -14,7 +14,7 @@ tests![
     a_reply_that_has_lost_its_thread_goes_to_the_chat,
     a_reply_and_a_forward_bring_their_quotations,
     a_spent_quota_is_named_and_not_tried_again,
-    a_post_is_read_and_a_picture_is_not,
+    a_post_is_read_and_a_recording_is_not,
     an_event_in_pieces_is_joined,
     the_models_markup_is_not_obeyed,
     the_ack_does_not_wait_for_the_model,
@@ -223,7 +223,7 @@ fn a_spent_quota_is_named_and_not_tried_again(mut scene: Scene) {
     lacks(&gateway.stderr_so_far(), "tried again");
 }
 
-fn a_post_is_read_and_a_picture_is_not(mut scene: Scene) {
+fn a_post_is_read_and_a_recording_is_not(mut scene: Scene) {
     let (feishu, _gateway) = start(&mut scene);
     let reply_to = |kind: &str, content: Value| {
         let fields = json!({"message_type": kind, "content": content.to_string()});
@@ -231,18 +231,13 @@ fn a_post_is_read_and_a_picture_is_not(mut scene: Scene) {
         feishu.reply(ANNS_CHAT)
     };
     let words = json!([{"tag": "text", "text": "1. tea"}]);
-    let picture = json!([{"tag": "img"}]);
     assert_eq!(
         reply_to("post", json!({"title": "Buy", "content": [words]})),
         "Heard: Buy\n1. tea"
     );
     has(
-        &reply_to("post", json!({"title": "", "content": [words, picture]})),
-        "text only",
-    );
-    has(
-        &reply_to("image", json!({"image_key": "img_1"})),
-        "text only",
+        &reply_to("audio", json!({"file_key": "file_1"})),
+        "only text, documents and pictures",
     );
     assert_eq!(scene.provider.count(), 1);
 }

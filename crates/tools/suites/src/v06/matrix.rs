@@ -375,9 +375,9 @@ fn only_new_messages_from_people_count(mut scene: Scene) {
     matrix.post(
         &room,
         ANN,
-        with(text("cat.png"), "msgtype", json!("m.image")),
+        with(text("cat.ogg"), "msgtype", json!("m.audio")),
     );
-    has(&matrix.reply(&room), "text only");
+    has(&matrix.reply(&room), "only text, documents and pictures");
     is_heard(&matrix, &room, ANN, "hello");
     assert_eq!(scene.provider.count(), 1);
 }

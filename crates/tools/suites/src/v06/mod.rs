@@ -1,14 +1,18 @@
 mod access;
 pub mod background;
 mod browser;
+mod chat_files;
 pub mod chromium;
 mod conversations;
 mod crashes;
 mod deleting;
+mod documents;
 mod feishu;
 mod folders;
+mod job_grants;
 mod jobs;
 mod matrix;
+mod pictures;
 mod questions;
 mod released;
 mod settings;
@@ -33,6 +37,10 @@ pub const SUITE: &[&[crate::list::Test]] = &[
     questions::TESTS,
     crashes::TESTS,
     jobs::TESTS,
+    job_grants::TESTS,
+    documents::TESTS,
+    pictures::TESTS,
+    chat_files::TESTS,
     released::TESTS,
     shares::TESTS,
     folders::TESTS,
@@ -42,6 +50,7 @@ pub const SUITE: &[&[crate::list::Test]] = &[
     telegram::TESTS,
     browser::TESTS,
     chromium::TESTS,
+    chromium::office::TESTS,
     feishu::TESTS,
     matrix::TESTS,
     synapse::TESTS,
@@ -83,6 +92,13 @@ pub fn add_setting(scene: &Scene, line: &str) {
     );
 }
 
+/// Puts these of the test kit's documents and pictures in the workspace.
+pub fn add_office_files(scene: &Scene, names: &[&str]) {
+    for name in names {
+        scene.write(name, testkit::office_file(name));
+    }
+}
+
 fn in_topic(topic: i64, text: &str) -> Value {
     let mut message = in_group(GROUP, ANN, &format!("@course_bot {text}"));
     message["is_topic_message"] = json!(true);
@@ -94,11 +110,10 @@ fn schedule(when: &str, prompt: &str) -> Step {
     call("schedule_task", json!({"when": when, "prompt": prompt}))
 }
 
+/// Each call gives another time, since the gateway runs a job only once for each.
 fn make_due(scene: &Scene) {
-    scene
-        .db()
-        .execute("UPDATE jobs SET due = due - 30 * 86400000", ())
-        .unwrap();
+    let sql = "UPDATE jobs SET due = due - 30 * 86400000 + (SELECT count(*) FROM inbox)";
+    scene.db().execute(sql, ()).unwrap();
 }
 
 #[track_caller]

@@ -148,10 +148,10 @@ fn what_is_too_large_or_not_text_is_refused_at_once(mut scene: Scene) {
         &telegram.say(ANN, &"a".repeat(32 * 1024 + 1)).reply(ANN),
         "over the limit of 32 KiB",
     );
-    let mut photo = direct(ANN, "");
-    (photo["text"], photo["caption"], photo["photo"]) = (json!(null), json!("see"), json!([{}]));
-    telegram.deliver("message", photo);
-    has(&telegram.reply(ANN), "text only");
+    let mut voice = direct(ANN, "");
+    (voice["text"], voice["caption"], voice["voice"]) = (json!(null), json!("hear"), json!({}));
+    telegram.deliver("message", voice);
+    has(&telegram.reply(ANN), "only text, documents and pictures");
     has(
         &telegram.say(ANN, "@course_bot").reply(ANN),
         "Tell me what to do",

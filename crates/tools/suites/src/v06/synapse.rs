@@ -9,7 +9,7 @@ use std::io::{BufRead, BufReader};
 use std::net::TcpListener;
 use std::process::{Child, Command, Stdio};
 use testkit::send_signal;
-use testkit::{Running, Scene, lacks, say, wait_until};
+use testkit::{Running, Scene, has, lacks, office_file, say, wait_until};
 
 tests![serves_people_on_a_real_server];
 
@@ -79,6 +79,39 @@ fn serves_people_on_a_real_server(mut scene: Scene) {
     scene.script([say(&format!("{} The end.", "\"".repeat(40_000)))]);
     synapse.say(&direct, ANN, "say more than an event can hold");
     synapse.reply_with(&direct, "The end.");
+
+    // A document goes to the bot, and comes back from it.
+    let media = |path: &str| format!("{}/_matrix/{path}", synapse.url);
+    let upload = format!(
+        "@{}",
+        scene
+            .write("sent.docx", office_file("python.docx"))
+            .path("sent.docx")
+            .display()
+    );
+    let uploaded: Value = serde_json::from_slice(
+        &synapse.curl(ANN, &["--data-binary", &upload, &media("media/v3/upload")]),
+    )
+    .unwrap();
+    scene.script([say("[Here](uploads/纪要.docx)")]);
+    synapse.post(
+        &direct,
+        ANN,
+        json!({"msgtype": "m.file", "body": "纪要.docx", "url": uploaded["content_uri"]}),
+    );
+    wait_until(
+        || "the file".into(),
+        || synapse.replies(&direct)[0]["content"]["msgtype"] == "m.file",
+    );
+    has(scene.provider.last().last(), "预算已批准");
+    let address = synapse.replies(&direct)[0]["content"]["url"]
+        .as_str()
+        .unwrap()
+        .replace("mxc://", "client/v1/media/download/");
+    assert_eq!(
+        synapse.curl(ANN, &[&media(&address)]),
+        office_file("python.docx")
+    );
 
     // While the gateway is down, a message is buried under more than a sync shows.
     drop(gateway);
@@ -185,7 +218,9 @@ impl Synapse {
     }
 
     fn post(&self, room: &Room, sender: &str, mut content: Value) -> Value {
-        content["msgtype"] = "m.text".into();
+        if content["msgtype"].is_null() {
+            content["msgtype"] = "m.text".into();
+        }
         let transaction = self.transactions.replace(self.transactions.get() + 1);
         let path = format!("rooms/{}/send/m.room.message/{transaction}", room.id);
         self.ask(sender, "PUT", &path, Some(content))["event_id"].take()
@@ -222,6 +257,16 @@ impl Synapse {
     }
 
     fn ask(&self, user: &str, method: &str, path: &str, body: Option<Value>) -> Value {
+        let url = format!("{}/_matrix/client/v3/{path}", self.url);
+        let body = body.map(|body| body.to_string());
+        let mut arguments = vec!["--request", method, &url];
+        arguments.extend(body.iter().flat_map(|body| ["--data", body]));
+        let answer: Value = serde_json::from_slice(&self.curl(user, &arguments)).unwrap();
+        assert!(answer["errcode"].is_null(), "{path}: {answer}");
+        answer
+    }
+
+    fn curl(&self, user: &str, arguments: &[&str]) -> Vec<u8> {
         let mut curl = Command::new("curl");
         curl.args([
             "--silent",
@@ -231,12 +276,9 @@ impl Synapse {
             "--max-time",
             "30",
         ]);
-        curl.args(["--request", method, "--oauth2-bearer", &self.tokens[user]]);
-        if let Some(body) = body {
-            curl.args(["--data", &body.to_string()]);
-        }
         let output = curl
-            .arg(format!("{}/_matrix/client/v3/{path}", self.url))
+            .args(["--oauth2-bearer", &self.tokens[user]])
+            .args(arguments)
             .output()
             .unwrap();
         assert!(
@@ -244,9 +286,7 @@ impl Synapse {
             "{}",
             String::from_utf8_lossy(&output.stderr)
         );
-        let answer: Value = serde_json::from_slice(&output.stdout).unwrap();
-        assert!(answer["errcode"].is_null(), "{path}: {answer}");
-        answer
+        output.stdout
     }
 }
 

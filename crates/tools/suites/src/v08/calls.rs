@@ -9,6 +9,7 @@ tests![
     every_revision_works_on_both_transports,
     arguments_are_mended_or_refused_before_they_are_sent,
     each_kind_of_content_is_given_or_named,
+    a_picture_in_a_result_is_shown_to_the_model,
     both_kinds_of_error_reach_the_model,
     a_long_result_is_cut_and_keeps_no_half_of_a_key,
     what_a_server_sends_stays_text,
@@ -81,6 +82,19 @@ fn told(scene: &Scene, results: &[Value]) -> Vec<String> {
             .iter()
             .map(|it| (ECHO, json!({"text": it.to_string()}))),
     )
+}
+
+fn a_picture_in_a_result_is_shown_to_the_model(scene: Scene) {
+    let dot = "R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7";
+    let result = json!({"content": [
+        {"type": "image", "data": dot, "mimeType": "image/gif"},
+        {"type": "resource", "resource": {"uri": "file:///a.gif", "blob": dot, "mimeType": "image/gif"}},
+    ]});
+    assert_eq!(
+        told(&scene, &[result]),
+        ["\n[Picture \"piece 1\", 1×1]\n[Picture \"piece 2\", 1×1]"]
+    );
+    assert_eq!(scene.provider.pictures()[1].len(), 2);
 }
 
 fn each_kind_of_content_is_given_or_named(scene: Scene) {

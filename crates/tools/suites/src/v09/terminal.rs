@@ -26,7 +26,7 @@ fn undo_asks_and_looks_again_after_the_answer(scene: Scene) {
     has(
         &terminal
             .answer(QUESTION, "n wait")
-            .wait_for("nothing was undone")
+            .wait_for("Nothing was undone.")
             .screen(),
         "+new^[[2J",
     );
@@ -43,7 +43,7 @@ fn undo_asks_and_looks_again_after_the_answer(scene: Scene) {
     terminal
         .enter("/redo")
         .answer("Redo it? [y]es [n]o:", "n wait")
-        .wait_for("nothing was redone");
+        .wait_for("Nothing was redone.");
     assert_eq!(scene.read("a"), "old");
     terminal
         .enter("/redo")

@@ -9,6 +9,7 @@ use testkit::{Outcome, Running, Scene, Step, call, calls, has, lacks, say, wait_
 
 tests![
     turns_are_taken_back_one_by_one_and_the_model_is_told,
+    a_document_that_was_replaced_comes_back_with_its_formatting,
     unix_tools_commands_and_children_are_one_turn,
     a_whole_plan_and_an_mcp_tool_are_covered,
     a_file_that_the_user_has_changed_is_left,
@@ -48,6 +49,37 @@ pub fn shown(scene: &Scene, line: &str) -> String {
     let screen = scene.run(&["--continue", line]).exits(0).stderr;
     let start = screen.find("--tools)\n").unwrap() + "--tools)\n".len();
     screen[start..screen.find("To come back").unwrap()].to_owned()
+}
+
+fn a_document_that_was_replaced_comes_back_with_its_formatting(scene: Scene) {
+    let theirs = testkit::office_file("python.docx");
+    let gateway = scene
+        .write("a.docx", &theirs)
+        .script([write("a.docx", "# New"), say("Replaced.")])
+        .serve(&[]);
+    let page = testkit::chats::browser::Browser::of(&gateway);
+    let answer = |text: &str, word: &str| {
+        let question = page.say("a", text).next("a", "question");
+        page.say(
+            "a",
+            &format!("{word} {}", question["code"].as_str().unwrap()),
+        );
+        question["preview"].as_str().unwrap().to_owned()
+    };
+    has(
+        &answer("replace it", "yes"),
+        "Its formatting, pictures, formulas and other sheets will be lost",
+    );
+    assert_eq!(page.reply("a"), "Replaced.");
+    assert_ne!(std::fs::read(scene.path("a.docx")).unwrap(), theirs);
+
+    answer("/undo", "no");
+    has(&page.reply("a"), "About to undo");
+    assert_eq!(page.reply("a"), "Nothing was undone.");
+    answer("/undo", "yes");
+    page.reply("a");
+    page.reply("a");
+    assert_eq!(std::fs::read(scene.path("a.docx")).unwrap(), theirs);
 }
 
 fn turns_are_taken_back_one_by_one_and_the_model_is_told(scene: Scene) {

@@ -73,9 +73,16 @@ impl Browser {
         news
     }
 
-    /// Waits for the next reply in `chat` that the test has not read, and returns its text.
+    /// Waits for the next reply in `chat` that the test has not read, and returns all its text.
     pub fn reply(&self, chat: &str) -> String {
-        self.next(chat, "reply")["text"].as_str().unwrap().into()
+        let reply = self.next(chat, "reply");
+        let list = |field: &str| reply[field].as_array().cloned().unwrap_or_default();
+        let text = |value: &Value| value.as_str().unwrap().to_owned();
+        let diffs = list("diffs").into_iter().map(|diff| text(&diff));
+        let rows = list("rows")
+            .into_iter()
+            .map(|row| format!("{}  {}\n", text(&row[0]), text(&row[1])));
+        diffs.chain(rows).chain([text(&reply["text"])]).collect()
     }
 
     /// The same for the whole of an entry of any kind, such as `question`.

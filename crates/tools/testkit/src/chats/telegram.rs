@@ -1,4 +1,4 @@
-//! Telegram's Bot API, as far as a bot that polls and sends text needs it.
+//! Telegram's Bot API, as far as a bot that polls and sends text and files needs it.
 
 use crate::{HttpRequest, Response, Server, wait_until};
 use serde_json::{Value, json};
@@ -17,6 +17,8 @@ struct State {
     polls: usize,
     /// By chat: each `sendMessage`, and how many of them the test has read.
     sent: HashMap<i64, (Vec<Value>, usize)>,
+    /// By id: those that people have sent, and those that the bot has.
+    files: HashMap<String, Vec<u8>>,
     /// By method.
     faults: HashMap<String, VecDeque<Response>>,
     /// Every request's method, in order.
@@ -81,6 +83,17 @@ impl Telegram {
         state.updates.push_back(update.clone());
         self.shared.changed.notify_all();
         update
+    }
+
+    /// From now on, the file with this `id` can be downloaded.
+    pub fn store_file(&self, id: &str, bytes: &[u8]) {
+        self.state().files.insert(id.into(), bytes.into());
+    }
+
+    /// The bytes of the document that the bot has sent under this name. As a message, its text is
+    /// `[file] NAME`.
+    pub fn sent_file(&self, name: &str) -> Vec<u8> {
+        self.state().files[name].clone()
     }
 
     /// As if the acknowledgement of `update` had never arrived.
@@ -155,6 +168,16 @@ impl Drop for Telegram {
 
 impl Shared {
     fn answer(&self, request: &HttpRequest) -> Response {
+        if let Some(id) = request
+            .path
+            .strip_prefix(&format!("/file/bot{TOKEN}/documents/"))
+        {
+            return Response::new(
+                200,
+                "application/octet-stream",
+                self.state.lock().unwrap().files[id].clone(),
+            );
+        }
         let Some(method) = request.path.strip_prefix(&format!("/bot{TOKEN}/")) else {
             return error(401, "Unauthorized", json!({}));
         };
@@ -171,6 +194,14 @@ impl Shared {
             ),
             "getUpdates" => return self.poll(&arguments, state),
             "sendMessage" => state.send(arguments),
+            "sendDocument" => state.send_document(request),
+            "getFile" => match arguments["file_id"]
+                .as_str()
+                .filter(|id| state.files.contains_key(*id))
+            {
+                Some(id) => Ok(json!({"file_id": id, "file_path": format!("documents/{id}")})),
+                None => return error(400, "Bad Request: invalid file_id", json!({})),
+            },
             "sendChatAction" if arguments["action"] == "typing" => Ok(json!(true)),
             _ => Err("method not found"),
         };
@@ -210,6 +241,17 @@ impl Shared {
 }
 
 impl State {
+    fn send_document(&mut self, request: &HttpRequest) -> Result<Value, &'static str> {
+        let number = |field| serde_json::from_slice::<i64>(&request.form_part(field)?.bytes).ok();
+        let file = request
+            .form_part("document")
+            .filter(|file| !file.bytes.is_empty());
+        let file = file.ok_or("there is no document in the request")?;
+        let text = format!("[file] {}", file.file_name);
+        self.files.insert(file.file_name, file.bytes);
+        self.send(json!({"chat_id": number("chat_id"), "message_thread_id": number("message_thread_id"), "text": text}))
+    }
+
     fn send(&mut self, message: Value) -> Result<Value, &'static str> {
         let chat = message["chat_id"]
             .as_i64()

@@ -2,7 +2,7 @@
 //! sender if a message would have mentioned someone.
 
 use crate::server::serve;
-use crate::{HttpRequest, Response, Server, wait_until};
+use crate::{FormPart, HttpRequest, Response, Server, wait_until};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use regex::Regex;
 use ring::hmac;
@@ -33,6 +33,9 @@ struct State {
     turns: VecDeque<Turn>,
     requests: usize,
     accepted: Vec<Value>,
+    /// The file that WeCom has been given, and that no message has named yet.
+    uploaded: Option<FormPart>,
+    files: Vec<FormPart>,
     rejections: Vec<String>,
 }
 
@@ -85,6 +88,15 @@ impl Webhook {
         self.texts()
     }
 
+    /// The name and the bytes of each file that was posted.
+    pub fn files(&self) -> Vec<(String, Vec<u8>)> {
+        self.state()
+            .files
+            .iter()
+            .map(|file| (file.file_name.clone(), file.bytes.clone()))
+            .collect()
+    }
+
     pub fn bodies(&self) -> Vec<Value> {
         self.state().accepted.clone()
     }
@@ -135,6 +147,9 @@ impl State {
             Some(Turn::Usual) | None => {}
         }
         let body = serde_json::from_slice(&request.body).unwrap_or_default();
+        if let Some(answer) = self.take_file(request, &body) {
+            return Response::new(200, "application/json", answer.to_string());
+        }
         let problem = self.check(request, &body).err();
         match problem {
             Some(problem) => self.rejections.push(format!("{}: {problem}", self.kind)),
@@ -152,6 +167,25 @@ impl State {
             (_, None) => answer(200, json!({"errcode": 0, "errmsg": "ok"})),
             (_, Some(problem)) => answer(200, json!({"errcode": 40035, "errmsg": problem})),
         }
+    }
+
+    /// `None` unless the request is a step of posting a file.
+    fn take_file(&mut self, request: &HttpRequest, body: &Value) -> Option<Value> {
+        if request.path == format!("/cgi-bin/webhook/upload_media?key={KEY}&type=file") {
+            self.uploaded = Some(request.form_part("media")?);
+            return Some(json!({"errcode": 0, "media_id": "media1"}));
+        }
+        let file = match self.kind.as_str() {
+            "wecom" if *body == json!({"msgtype": "file", "file": {"media_id": "media1"}}) => {
+                self.uploaded.take()
+            }
+            "discord" if request.path == format!("{}?wait=true", self.path()) => {
+                request.form_part("files[0]")
+            }
+            _ => None,
+        };
+        self.files.push(file?);
+        Some(json!({"errcode": 0, "id": "1"}))
     }
 
     fn check(&self, request: &HttpRequest, body: &Value) -> Result<(), &'static str> {

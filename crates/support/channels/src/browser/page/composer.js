@@ -1,5 +1,5 @@
 // The box to write in. Text leaves it only once the gateway has stored the message.
-/* global byId, setText, post, newId, attempt, scrollToEnd, storedDraft, storeDraft */
+/* global byId, setText, words, Uploads, post, newId, attempt, scrollToEnd, storedDraft, storeDraft */
 /* exported isEnter, Composer */
 
 /** As in server.rs. A browser that is refused in mid-upload reports only a lost connection. */
@@ -18,6 +18,7 @@ class Composer {
     this.box = byId("message");
     /** By chat: its `text`, and the message that was `tried` and may or may not have arrived. */
     this.drafts = new Map();
+    this.uploads = new Uploads();
     /** Messages go one at a time, so they arrive in order. */
     this.queue = Promise.resolve();
     this.box.oninput = () => this.change(this.chat, { text: this.box.value });
@@ -37,6 +38,7 @@ class Composer {
 
   open(chat) {
     this.chat = chat;
+    this.uploads.open(chat);
     if (!this.drafts.has(chat)) this.drafts.set(chat, storedDraft(chat));
     this.box.value = this.drafts.get(chat).text;
     this.fit();
@@ -46,14 +48,18 @@ class Composer {
     // If Enter was pressed again before the last message had left the box, that part has gone.
     const { text: typed, tried } = this.drafts.get(chat);
     const text = typed.startsWith(wanted) ? wanted : typed;
-    if (!text.trim()) return;
+    const files = this.uploads.of(chat);
+    if (!text.trim() && files.length === 0) return;
     // A second try has the id of the first, so if both arrive the gateway takes only one.
-    const message = tried?.text === text ? tried : { id: newId(), text };
+    const names = files.map((file) => file.name).join("/");
+    const message = tried?.text === text && (tried.names ?? "") === names ? tried : { id: newId(), text, names };
     if (new Blob([JSON.stringify(message)]).size > MAX_BODY_BYTES) {
-      return setText(byId("problem"), "Not sent: it is too long. Put it in a file, and name the file.");
+      return setText(byId("problem"), words("Not sent: it is too long. Put it in a file, and attach the file."));
     }
     this.change(chat, { tried: message });
-    if (!(await attempt("Not sent", () => post(chat, message.id, text)))) return;
+    const work = async () => post(chat, message.id, text, await this.uploads.upload(files));
+    if (!(await attempt("Not sent", work))) return;
+    this.uploads.remove(chat, files);
     const now = this.drafts.get(chat).text; // more may have been typed meanwhile
     const isIntact = now.startsWith(text);
     if (isIntact && chat === this.chat) this.box.setRangeText("", 0, text.length);

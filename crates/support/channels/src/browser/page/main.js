@@ -1,5 +1,6 @@
 // Follows the chat that the address names after its `#`, and wires up the buttons.
-/* global byId, setText, request, post, newId, attempt, Transcript, Composer, showChats, showFolder */
+/* global byId, setText, words, request, post, newId, attempt, Transcript, Composer, IDLE */
+/* global showChats, showFolder, refreshSearch, showJobs */
 
 /** Between two requests for news. It gathers the pieces of a reply into fewer updates. */
 const BREATH_MS = 40;
@@ -11,6 +12,7 @@ const composer = new Composer();
 let transcript;
 /** The printed link names no chat. Whoever opens it most likely wants the one with the latest news. */
 let wantsLatest = !location.hash;
+let lastNews = null;
 let following = new AbortController();
 
 function openChat() {
@@ -35,30 +37,46 @@ async function follow() {
       wantsLatest = false;
       if (latest) location.replace(`#${latest.id}`);
       version = news.version;
+      lastNews = news;
       setText(byId("connection"), "");
       transcript.showNews(news);
-      showChats(news.chats, transcript.chat);
+      showChats(news, transcript.chat);
+      showJobs(news.jobs, transcript.chat);
       showFolder(news);
     } catch (error) {
       if (signal.aborted) return;
       version = 0; // so that the next request is answered at once
       const isOld = error.status === 401;
-      setText(byId("connection"), isOld ? OLD_LINK : error.status ? error.message : LOST);
-      transcript.showLive({ ...transcript.live, is_working: false, ...(isOld && { questions: [] }) });
+      setText(byId("connection"), isOld ? words(OLD_LINK) : error.status ? error.message : words(LOST));
+      showNothingAtWork(isOld);
       if (isOld) return;
     }
     await new Promise((resume) => setTimeout(resume, version ? BREATH_MS : RETRY_MS));
   }
 }
 
+/** With no news, we can't say that anything is at work. A question may outlast a short break. */
+function showNothingAtWork(hasRestarted) {
+  const { reply, tree, questions } = transcript.live;
+  transcript.showLive({ ...IDLE, reply, tree, questions: hasRestarted ? [] : questions });
+  if (!lastNews) return;
+  const chats = lastNews.chats.map((chat) => ({ ...chat, status: "idle" }));
+  showChats({ ...lastNews, chats, chat: chats.find((chat) => chat.id === transcript.chat) }, transcript.chat);
+  showJobs(lastNews.jobs.map((job) => ({ ...job, state: "idle" })), transcript.chat);
+}
+
 /** A browser opens six connections to a server at most, so the tabs out of sight share one. */
 function nextNews(version, signal) {
-  const ask = () => request(transcript.chat, { version, after: transcript.lastId }, { signal });
+  const ask = () => request(`/chats/${transcript.chat}`, { version, after: transcript.lastId }, { signal });
   return document.hidden && navigator.locks ? navigator.locks.request("news", { signal }, ask) : ask();
 }
 
 function showMenu(isOpen) {
+  // What has the focus is about to be hidden, and would take the keyboard's place on the page with it.
+  const wasOpen = byId("menu").ariaExpanded === "true";
   byId("menu").ariaExpanded = String(isOpen);
+  if (isOpen) (byId("chats").querySelector("[aria-current]") ?? byId("new")).focus();
+  else if (wasOpen) byId("menu").focus();
 }
 
 /** It does not wait for `hashchange`, or the first keys typed would go to the last conversation. */
@@ -73,6 +91,13 @@ function startChat() {
 byId("menu").onclick = () => showMenu(byId("menu").ariaExpanded !== "true");
 byId("chats").onclick = () => showMenu(false);
 byId("new").onclick = startChat;
+addEventListener("keydown", (event) => {
+  if (event.key === "Escape" && !event.isComposing && !document.querySelector("dialog[open]")) showMenu(false);
+});
+byId("leave-planning").onclick = () => {
+  attempt("Not sent", () => post(transcript.chat, newId(), "/plan off"));
+  byId("message").focus();
+};
 byId("stop").onclick = () => {
   attempt("Not stopped", () => post(transcript.chat, newId(), "/stop"));
   byId("message").focus();
@@ -80,19 +105,33 @@ byId("stop").onclick = () => {
 byId("earlier").onclick = () =>
   attempt("Not loaded", async () => {
     const oldest = transcript.entries[0];
-    const { entries } = await request(transcript.chat, { before: oldest.id });
+    const { entries } = await request(`/chats/${transcript.chat}`, { before: oldest.id });
     // Meanwhile another click may have brought them, or another chat been opened.
     if (transcript.entries[0] === oldest) transcript.showEarlier(entries);
   });
+byId("rename").onclick = () => {
+  byId("name").value = byId("title").textContent;
+  byId("renaming").showModal();
+  byId("name").select();
+};
+byId("keep-name").onclick = () => byId("renaming").close();
+byId("rename-form").onsubmit = async (event) => {
+  event.preventDefault();
+  byId("renaming").close();
+  await attempt("Not renamed", () => request(`/chats/${transcript.chat}`, { title: byId("name").value }, { method: "PATCH" }));
+  refreshSearch();
+};
+
 byId("delete").onclick = () => byId("deleting").showModal();
 byId("keep").onclick = () => byId("deleting").close();
 byId("really-delete").onclick = async () => {
   byId("deleting").close();
   const { chat } = transcript;
   await attempt("Not deleted", async () => {
-    const { remark } = await request(chat, {}, { method: "DELETE" });
+    const { remark } = await request(`/chats/${chat}`, {}, { method: "DELETE", patience: 120000 });
     composer.change(chat, { text: "", tried: null });
     startChat();
+    refreshSearch();
     setText(byId("problem"), remark);
   });
 };

@@ -1,5 +1,5 @@
 // A question's card. Its buttons send ordinary messages, such as `yes CODE`.
-/* global byId, element, setText, preview, unmasked, post, newId, attempt, isEnter */
+/* global byId, element, setText, preview, unmasked, words, post, newId, attempt, isEnter */
 /* exported Question */
 
 const BUTTONS = { yes: "Approve", always: "Always", no: "Decline" };
@@ -40,7 +40,7 @@ class Question {
   }
 
   button(choice) {
-    const label = (this.hasPreview && BUTTONS[choice]) || capitalised(choice);
+    const label = words((this.hasPreview && BUTTONS[choice]) || capitalised(choice));
     const made = element(choice === "yes" ? "button.primary" : "button", label);
     made.value = choice;
     made.onclick = (click) => {
@@ -57,7 +57,7 @@ class Question {
 
   reasonField() {
     this.field = element("input");
-    this.field.placeholder = this.field.ariaLabel = "If not, why? (optional)";
+    this.field.placeholder = this.field.ariaLabel = words("If not, why? (optional)");
     this.field.onkeydown = (event) => {
       if (isEnter(event) && this.field.value.trim()) this.answer("no");
     };
@@ -79,12 +79,12 @@ class Question {
     this.controls.hidden = !isOpen;
     this.footer.className = `outcome ${this.outcome in OUTCOMES ? this.outcome : ""}`;
     const { code, minutes } = this.entry;
-    if (isOpen) return setText(this.footer, `Question ${code}. No answer in ${minutes} minutes means no.`);
+    if (isOpen) return setText(this.footer, words("Question {}. No answer in {} minutes means no.", code, minutes));
     const word = this.outcome || "closed with no answer";
-    const outcome = (this.hasPreview && OUTCOMES[word]) || capitalised(word);
+    const outcome = words((this.hasPreview && OUTCOMES[word]) || capitalised(word));
     // A reason that was still being typed is shown too, so that it can be copied.
     const unsent = this.field?.value.trim();
-    const reason = this.reason ? `: ${this.reason}` : unsent ? ` (not sent: ${unsent})` : "";
-    setText(this.footer, outcome + reason);
+    if (this.reason) return setText(this.footer, words("{}: {}", outcome, this.reason));
+    setText(this.footer, unsent ? words("{} (not sent: {})", outcome, unsent) : outcome);
   }
 }

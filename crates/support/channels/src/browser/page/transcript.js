@@ -1,5 +1,5 @@
 // Draws one chat. entry.rs lists the kinds of entry.
-/* global byId, element, setText, markdown, preview, unmasked, Question */
+/* global byId, element, markdown, preview, unmasked, words, Question, listedFiles, IDLE, showWork */
 /* global scrollToEnd, stayAtEnd, keepingPlace */
 /* exported Transcript */
 
@@ -8,7 +8,7 @@ class Transcript {
     this.chat = chat;
     /** The id of the chat's first entry, which we may not have. */
     this.first = null;
-    this.live = { is_working: false, reply: "", strands: [], questions: [] };
+    this.live = IDLE;
     this.redraw([]);
     this.showLive(this.live);
     byId("welcome").hidden = true;
@@ -38,17 +38,9 @@ class Transcript {
   }
 
   showLive(live) {
-    if (live.reply !== this.live.reply || !live.reply) {
-      byId("unfinished").replaceChildren(...markdown(live.reply));
-    }
     this.live = live;
-    const strand = ([name, doing]) => element("li", element("b", unmasked(name)), " ", unmasked(doing));
-    byId("strands").replaceChildren(...live.strands.map(strand));
+    showWork(live);
     for (const [code, question] of this.questions) question.show(live.questions.includes(code));
-    const isAsking = live.questions.length > 0;
-    setText(byId("status"), live.is_working && !isAsking ? "Working…" : "");
-    byId("stop").hidden = !live.is_working;
-    byId("message").placeholder = live.is_working ? "Add to the task" : "Write a message";
   }
 
   redraw(entries) {
@@ -72,14 +64,14 @@ class Transcript {
     const question = this.questions.get(entry.code);
     switch (entry.kind) {
       case "user":
-        return element("div.user", element("span.unseen", "You: "), element("p", entry.text));
+        return element("div.user", element("span.unseen", words("You: ")), entry.text && element("p", entry.text), listedFiles(this.chat, entry));
       case "reply":
       case "aside":
-        return element("div.reply", markdown(entry.text));
+        return this.reply(entry);
       case "note":
         return element("p.note", entry.text);
       case "stop":
-        return element("p.note", "You asked it to stop.");
+        return element("p.note", words("You asked it to stop."));
       case "step":
         return this.beginStep(entry);
       case "preview":
@@ -103,6 +95,16 @@ class Transcript {
     }
   }
 
+  /** Only a model's text has a `tree`. Any other is shown just as it is. */
+  reply(entry) {
+    const { diffs = [], rows = [], tree, text, style } = entry;
+    const table = rows.length > 0 && element("dl.rows", rows.flatMap(([name, about]) => [element("dt", name), element("dd", about)]));
+    const body = tree ? markdown(tree) : text.trim() && element("p.plain", text.trimEnd());
+    const drawn = element("div.reply", diffs.map((diff) => preview(diff)), table, body, listedFiles(this.chat, entry));
+    if (style === "error") drawn.classList.add("error");
+    return drawn;
+  }
+
   /** An entry that an earlier release stored has no `step_id`, and its line has to serve as one. */
   beginStep({ text, step_id = text }) {
     const card = element("div.step", element("details", element("summary", unmasked(text))));
@@ -120,6 +122,6 @@ class Transcript {
     card.classList.add(is_ok ? "ok" : "failed");
     const gist = text.trim().split("\n")[0].slice(0, 200);
     card.querySelector("summary").append(element("span.gist", is_ok ? "✓ " : "✗ ", gist));
-    card.querySelector("details").append(preview(text.trim() || "It gave no result."));
+    card.querySelector("details").append(preview(text.trim() || words("It gave no result.")));
   }
 }

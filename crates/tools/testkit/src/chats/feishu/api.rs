@@ -20,6 +20,8 @@ impl State {
             ("POST", "/callback/ws/endpoint") => "endpoint",
             ("GET", "/open-apis/bot/v3/info") => "bot",
             ("POST", path) if path.starts_with(MESSAGES) => "send",
+            ("POST", "/open-apis/im/v1/files") => "upload",
+            ("GET", path) if path.contains("/resources/") => "download",
             ("GET", path) if path.starts_with(MESSAGES) => "get",
             (method, path) => return self.refuse(&format!("there is no {method} {path}")),
         };
@@ -34,6 +36,12 @@ impl State {
             (_, None) => self.refuse("it has no token"),
             (_, Some(token)) if token != good => error(400, 99991663, "Invalid access token"),
             ("bot", _) => success(json!({"bot": {"app_name": "Bot", "open_id": BOT_ID}})),
+            ("upload", _) => self
+                .upload(request)
+                .unwrap_or_else(|| self.refuse("the form lacks a field")),
+            ("download", _) => self
+                .download(request)
+                .unwrap_or_else(|| error(400, 234003, "File not in msg.")),
             ("get", _) => match self.stored.get(&request.path[MESSAGES.len() + 1..]) {
                 Some(items) => success(json!({"data": {"items": items}})),
                 None => error(400, 230110, "The message has been deleted."),
@@ -42,6 +50,32 @@ impl State {
                 .send(request, &body)
                 .unwrap_or_else(|problem| self.refuse(problem)),
         }
+    }
+
+    fn upload(&mut self, request: &HttpRequest) -> Option<Response> {
+        request
+            .form_part("file_type")
+            .filter(|kind| kind.bytes == b"stream")?;
+        let key = format!(
+            "[file] {}",
+            String::from_utf8(request.form_part("file_name")?.bytes).ok()?
+        );
+        self.files
+            .insert(key.clone(), request.form_part("file")?.bytes);
+        Some(success(json!({"data": {"file_key": key}})))
+    }
+
+    /// A key begins with `file` or `img`, and the request must give the type that goes with it.
+    fn download(&self, request: &HttpRequest) -> Option<Response> {
+        let path = regex!(
+            r"^/open-apis/im/v1/messages/\w+/resources/(?:(file\w+)\?type=file|(img\w+)\?type=image)$"
+        );
+        let (_, [key]) = path.captures(&request.path)?.extract();
+        Some(Response::new(
+            200,
+            "application/octet-stream",
+            self.files.get(key)?.clone(),
+        ))
     }
 
     fn issue_token(&mut self, body: &Value) -> Response {
@@ -85,7 +119,11 @@ impl State {
         let text = content["text"]
             .as_str()
             .filter(|_| body["msg_type"] == "text");
+        let file = content["file_key"]
+            .as_str()
+            .filter(|key| body["msg_type"] == "file" && self.files.contains_key(*key));
         let text = text
+            .or(file)
             .filter(|it| !it.trim().is_empty())
             .ok_or("it has no text")?;
         if request.body.len() > 150_000 {

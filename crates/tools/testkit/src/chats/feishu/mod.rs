@@ -1,4 +1,4 @@
-//! Feishu, as far as a bot on the long connection that sends text needs it.
+//! Feishu, as far as a bot on the long connection that sends text and files needs it.
 //!
 //! * `api` answers ordinary requests, and `socket` plays the WebSocket.
 //! * `frame` reads and writes what travels over it.
@@ -38,6 +38,8 @@ struct State {
     sent: HashMap<String, (Vec<Value>, usize)>,
     /// What a request for a message gives, by its id.
     stored: HashMap<String, Value>,
+    /// By key. The key of one that the bot has uploaded is `[file] NAME`, and so is its message's text.
+    files: HashMap<String, Vec<u8>>,
     /// Of every request to send, posted or not.
     uuids: Vec<String>,
     /// By step.
@@ -185,6 +187,21 @@ impl Feishu {
         self.state()
             .stored
             .insert(id.into(), texts.iter().map(item).collect());
+    }
+
+    /// From now on, a request for the message `id` gives a file, which can be downloaded by its key.
+    pub fn store_file(&self, id: &str, key: &str, name: &str, bytes: &[u8]) {
+        let body = json!({"content": json!({"file_key": key, "file_name": name}).to_string()});
+        let mut state = self.state();
+        state.stored.insert(
+            id.into(),
+            json!([{"msg_type": "file", "sender": {"id": "ou_someone"}, "body": body}]),
+        );
+        state.files.insert(key.into(), bytes.into());
+    }
+
+    pub fn file(&self, key: &str) -> Vec<u8> {
+        self.state().files[key].clone()
     }
 
     pub fn count(&self, step: &str) -> usize {

@@ -25,6 +25,8 @@ struct State {
     transactions: HashMap<String, String>,
     /// By the name of a request, as [`Matrix::fail`] takes it.
     faults: HashMap<String, VecDeque<Response>>,
+    /// By their `mxc://` addresses.
+    files: HashMap<String, Vec<u8>>,
     loses_next_answer: bool,
     /// Every request's name and path, in order.
     calls: Vec<(String, String)>,
@@ -151,8 +153,17 @@ impl Matrix {
             .collect()
     }
 
+    /// Uploads a file, and returns its address.
+    pub fn store_file(&self, bytes: &[u8]) -> String {
+        self.state().store_file(bytes)
+    }
+
+    pub fn file(&self, address: &Value) -> Vec<u8> {
+        self.state().files[address.as_str().unwrap()].clone()
+    }
+
     /// Answers the next such `request` with `response`, and does nothing else for it. A request is
-    /// `whoami` or `sync`, or else `join`, `members`, `messages`, `event`, `send` or `typing`
+    /// `whoami`, `download` or `sync`, or else `join`, `members`, `messages`, `event`, `send` or `typing`
     /// followed by a space and the room.
     pub fn fail(&self, request: &str, response: Response) {
         self.state()

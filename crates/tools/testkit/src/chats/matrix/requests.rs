@@ -25,6 +25,9 @@ impl Shared {
             _ => return error(401, "M_UNKNOWN_TOKEN", "Invalid access token passed."),
         };
         let (path, query) = request.path.split_once('?').unwrap_or((&request.path, ""));
+        if let Some(response) = self.state.lock().unwrap().media(path, request) {
+            return response;
+        }
         let Some(path) = path.strip_prefix("/_matrix/client/v3/") else {
             return Response::new(404, "text/html", "<h1>No Such Resource</h1>");
         };
@@ -94,6 +97,33 @@ impl Shared {
 }
 
 impl State {
+    pub(super) fn store_file(&mut self, bytes: &[u8]) -> String {
+        let address = format!("mxc://example.org/file{}", self.files.len());
+        self.files.insert(address.clone(), bytes.into());
+        address
+    }
+
+    /// Answers an upload or a download, and nothing else.
+    fn media(&mut self, path: &str, request: &HttpRequest) -> Option<Response> {
+        if path == "/_matrix/media/v3/upload" && request.method == "POST" {
+            return Some(success(
+                json!({"content_uri": self.store_file(&request.body)}),
+            ));
+        }
+        let name = path.strip_prefix("/_matrix/client/v1/media/download/")?;
+        if let Some(fault) = self
+            .faults
+            .get_mut("download")
+            .and_then(VecDeque::pop_front)
+        {
+            return Some(fault);
+        }
+        Some(match self.files.get(&format!("mxc://{name}")) {
+            Some(bytes) => Response::new(200, "application/octet-stream", bytes.clone()),
+            None => error(404, "M_NOT_FOUND", "Not found"),
+        })
+    }
+
     fn membership(&self, room: &str, user: &str) -> &str {
         self.history.membership(room, user, self.history.end())
     }
@@ -145,8 +175,16 @@ impl State {
         if content.to_string().len() > MAX_CONTENT_BYTES {
             return Err("event too large");
         }
-        if content["msgtype"] != "m.notice" || !content["body"].is_string() {
-            return Err("a bot sends an m.notice with a body");
+        let is_file = content["url"]
+            .as_str()
+            .is_some_and(|url| self.files.contains_key(url));
+        let kinds: &[&str] = if is_file {
+            &["m.file", "m.image"]
+        } else {
+            &["m.notice"]
+        };
+        if kinds.iter().all(|kind| content["msgtype"] != *kind) || !content["body"].is_string() {
+            return Err("a bot sends an m.notice, or a file that it has uploaded, with a body");
         }
         if content["m.mentions"] != json!({}) || content.get("formatted_body").is_some() {
             return Err("this fake takes no markup, and wants to be told that nobody is mentioned");
