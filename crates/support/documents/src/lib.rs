@@ -55,6 +55,10 @@ impl Converter for Office {
         write::write(path, content)
     }
 
+    fn remark(&self, path: &Path) -> &'static str {
+        write::remark(path)
+    }
+
     fn is_ours(&self, bytes: &[u8]) -> bool {
         write::is_ours(bytes)
     }

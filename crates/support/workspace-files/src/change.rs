@@ -147,6 +147,7 @@ impl Workspace {
         Ok(Change {
             diff,
             document: Some(texts),
+            remark: converter.remark(&place.real).into(),
             ..self.change_without_diff(place, before, after, Knowledge::Whole)
         })
     }
@@ -390,6 +391,9 @@ impl Change {
         } else {
             "Created"
         };
+        if document.is_some() {
+            return Ok(format!("Done. {verb} {path}.{remark}"));
+        }
         if text.trim().is_empty() {
             // Told "Done", a small model reports success with nothing written.
             let advice = "If it should hold something, write it again with the whole text.";

@@ -24,6 +24,8 @@ pub trait Converter: Sync {
     fn read(&self, path: &Path, bytes: &[u8], waiter: &Waiter) -> Result<Arc<str>>;
     fn can_write(&self, path: &Path) -> bool;
     fn write(&self, path: &Path, content: &str) -> Result<Vec<u8>>;
+    /// What the model should know of the way in which `write` has treated its content. It may be empty.
+    fn remark(&self, path: &Path) -> &'static str;
     /// Whether `write` made these bytes, and nothing has changed them since.
     fn is_ours(&self, bytes: &[u8]) -> bool;
 }

@@ -18,18 +18,22 @@ const SPECIAL_STEMS: [&str; 7] = ["agents", "claude", "skill", "aux", "con", "nu
 
 impl Workspace {
     /// Saves `bytes` as a new file, and returns its path. If `name` is taken, it gets a number, unless
-    /// that file has just these bytes.
+    /// the latest file with that name has just these bytes.
     pub async fn save_upload(&self, name: &str, bytes: Vec<u8>) -> Result<String> {
         let workspace = self.share();
         let (stem, extension) = safe_name(name);
         let saved = to_the_end(move || {
-            for number in 1..=MAX_WITH_ONE_NAME {
-                let suffix = if number == 1 {
-                    String::new()
-                } else {
-                    format!("-{number}")
-                };
-                let path = format!("{FOLDER}/{stem}{suffix}{extension}");
+            let is_taken = workspace
+                .root()
+                .join(numbered(&stem, 1, &extension))
+                .exists();
+            let first = if is_taken {
+                workspace.latest_number(&stem, &extension)
+            } else {
+                1
+            };
+            for number in first..=MAX_WITH_ONE_NAME {
+                let path = numbered(&stem, number, &extension);
                 if workspace.save_unless_taken(&path, &bytes)? {
                     workspace.look_again(); // it may be a secret
                     return Ok(path);
@@ -38,6 +42,45 @@ impl Workspace {
             bail!("{MAX_WITH_ONE_NAME} files have that name. Send it under another")
         });
         saved.await.context("it could not be saved")
+    }
+
+    /// If `path` is an upload, and one with the same name has come since, returns the latest one's path.
+    pub fn later_upload(&self, path: &str) -> Option<String> {
+        let real = self.inside(path)?;
+        let name = real.strip_prefix(self.root().join(FOLDER)).ok()?.to_str()?;
+        let (stem, extension) = safe_name(name);
+        let exists = |path: String| self.root().join(path).is_file();
+        let (stem, number) = stem
+            .rsplit_once('-')
+            .and_then(|(first, number)| Some((first, number.parse().ok()?)))
+            .filter(|(first, _)| exists(numbered(first, 1, &extension)))
+            .unwrap_or((&stem, 1));
+        let latest = self.latest_number(stem, &extension);
+        (latest > number).then(|| numbered(stem, latest, &extension))
+    }
+
+    /// The highest number that a file of this name has, or 1.
+    fn latest_number(&self, stem: &str, extension: &str) -> u32 {
+        let entries = self
+            .root()
+            .join(FOLDER)
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten();
+        let numbers = entries.filter_map(|entry| {
+            let name = entry.file_name().into_string().ok()?;
+            name.strip_prefix(stem)?
+                .strip_prefix('-')?
+                .strip_suffix(extension)?
+                .parse()
+                .ok()
+        });
+        // A higher one is not ours. It may be a year.
+        numbers
+            .filter(|number| (2..=MAX_WITH_ONE_NAME).contains(number))
+            .max()
+            .unwrap_or(1)
     }
 
     /// Returns whether the file at `path` now holds `bytes`.
@@ -66,6 +109,13 @@ impl Workspace {
             }
             Err(error) => Err(error.into()),
         }
+    }
+}
+
+fn numbered(stem: &str, number: u32, extension: &str) -> String {
+    match number {
+        1 => format!("{FOLDER}/{stem}{extension}"),
+        _ => format!("{FOLDER}/{stem}-{number}{extension}"),
     }
 }
 

@@ -77,8 +77,13 @@ impl InboxItem {
         for quotation in &self.message.quoted {
             message.add(Kind::Quoted, format!("{quotation}\n{NOT_AN_ORDER}"));
         }
-        if self.job.is_some() {
+        if let Some(job) = &self.job {
             message.add(Kind::Remark, DUE);
+            // Otherwise the model might choose a file name just outside the grant, and have to ask.
+            if !job.grant.is_empty() {
+                let rights = job.grant.describe();
+                message.add(Kind::Remark, format!("Without asking, you may {rights}."));
+            }
         } else if self.message.chat.person.is_none() {
             // In a group, the model needs to know who is speaking.
             let name = one_line(&self.message.name, 40);

@@ -4,7 +4,7 @@
 use super::files::{self, ReadFile};
 use crate::tool::{Action, Risk, Tool, ToolContext};
 use anyhow::Result;
-use common::Output;
+use common::{Kind, Output};
 use workspace_files::is_picture;
 
 const READ_FILE: &str =
@@ -36,9 +36,28 @@ pub fn explain_handing_over(tools: &mut [Tool]) {
 }
 
 async fn read_file(args: ReadFile, context: ToolContext) -> Result<Action> {
-    if !is_picture(&args.path) {
-        return files::read_file(args, context).await;
+    let later_upload = context.workspace.later_upload(&args.path);
+    let mut action = if is_picture(&args.path) {
+        read_picture(args, context).await?
+    } else {
+        files::read_file(args, context).await?
+    };
+    // An upload never replaces a file. So a weekly job that names one would read the first week's for ever.
+    if let Some(path) = later_upload {
+        let reading = action.work;
+        action.work = Box::pin(async move {
+            let mut output = reading.await?;
+            let remark = format!(
+                "The user has since sent a file with the same name. That latest one is {path}."
+            );
+            output.add(Kind::Remark, &remark);
+            Ok(output)
+        });
     }
+    Ok(action)
+}
+
+async fn read_picture(args: ReadFile, context: ToolContext) -> Result<Action> {
     let reading = context.workspace.prepare_read(&args.path).await;
     let is_secret = reading.is_secret();
     let warning = format!(

@@ -5,6 +5,9 @@ use anyhow::{Result, ensure};
 use rust_xlsxwriter::{Format, Workbook};
 use unicode_width::UnicodeWidthStr;
 
+pub const WHAT_IS_A_NUMBER: &str = " Only plain numbers, such as -1250.50, became numbers. A cell such as \
+    1,250.50 or $5 or 9% or =A1 is text.";
+
 // These are Excel's own limits.
 const MAX_COLUMNS: usize = 16_384;
 const MAX_CELL_LENGTH: usize = 32_767;

@@ -35,6 +35,14 @@ pub fn write(path: &Path, content: &str) -> Result<Vec<u8>> {
     Ok(sealed(archive))
 }
 
+/// A number and a text look the same when a sheet is read back, so the model has to be told the rule.
+pub fn remark(path: &Path) -> &'static str {
+    match Format::of(path) {
+        Some(Format::Word) => "",
+        _ => excel::WHAT_IS_A_NUMBER,
+    }
+}
+
 /// XML can't hold most control characters, and Office refuses a file that has one.
 fn without_illegal_characters(text: &str) -> String {
     let is_illegal =

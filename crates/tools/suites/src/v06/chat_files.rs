@@ -11,6 +11,7 @@ use testkit::{Response, Scene, Server, has, lacks, office_file, say};
 
 tests![
     a_guests_file_is_saved_in_their_folder_under_a_safe_name,
+    whoever_reads_an_upload_hears_of_a_later_one,
     a_file_past_a_limit_is_refused_and_a_strangers_is_not_fetched,
     an_album_is_one_turn_and_a_reply_brings_a_file,
     an_answer_hands_back_the_files_that_it_links_to,
@@ -383,5 +384,26 @@ fn a_named_chat_is_posted_to_from_a_terminal(mut scene: Scene) {
             .exits(2)
             .says("bad `team` under [chats]")
             .says(problem);
+    }
+}
+
+fn whoever_reads_an_upload_hears_of_a_later_one(scene: Scene) {
+    let names = [
+        "q-1.txt",
+        "q-1-2.txt",
+        "q-1-4.txt",
+        "q-1-2027.txt",
+        "q-2.txt",
+    ];
+    for name in names {
+        scene.write(&format!("uploads/{name}"), "figures");
+    }
+    let reads = names.map(|name| ("read_file", json!({"path": format!("./uploads/{name}")})));
+    let results = scene.results(&[], reads);
+    for result in &results[..2] {
+        has(result, "That latest one is uploads/q-1-4.txt.");
+    }
+    for result in &results[2..] {
+        lacks(result, "latest");
     }
 }

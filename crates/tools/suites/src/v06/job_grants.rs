@@ -29,7 +29,7 @@ fn weekly(grant: Value) -> Value {
     arguments
 }
 
-fn post(to: &str, file: Option<&str>) -> Step {
+pub fn post(to: &str, file: Option<&str>) -> Step {
     call(
         "send_message",
         json!({"to": to, "text": "Here", "file": file}),
@@ -37,7 +37,7 @@ fn post(to: &str, file: Option<&str>) -> Step {
 }
 
 /// Has the owner make job 1 with `grant`. Returns also the question that they were asked.
-fn with_a_job(scene: &mut Scene, grant: Value, flags: &[&str]) -> (Telegram, Running, String) {
+pub fn with_a_job(scene: &mut Scene, grant: Value, flags: &[&str]) -> (Telegram, Running, String) {
     let telegram = on_telegram(scene, 4);
     add_setting(
         scene,
@@ -58,7 +58,7 @@ fn with_a_job(scene: &mut Scene, grant: Value, flags: &[&str]) -> (Telegram, Run
     (telegram, gateway, question)
 }
 
-fn reports_for_the_team() -> Value {
+pub fn reports_for_the_team() -> Value {
     json!({"may_write": ["./reports/*"], "may_send_to": ["team"], "may_send_files": ["reports/*"]})
 }
 
@@ -104,6 +104,10 @@ fn one_yes_lets_a_job_write_and_send_after_a_restart(mut scene: Scene) {
         );
     }
     assert_eq!(telegram.sent(GROUP).len(), 4);
+    has(
+        &scene.provider.last().text(),
+        &format!("Without asking, you may {rights}."),
+    );
     let listing = telegram.say(OWNER, "/jobs").reply(OWNER);
     for part in ["Friday", rights, "finished: Sent."] {
         has(&listing, part);

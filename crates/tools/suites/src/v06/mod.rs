@@ -9,7 +9,7 @@ mod deleting;
 mod documents;
 mod feishu;
 mod folders;
-mod job_grants;
+pub mod job_grants;
 mod jobs;
 mod matrix;
 mod pictures;
@@ -62,7 +62,7 @@ pub const SUITE: &[&[crate::list::Test]] = &[
 pub const OWNER: i64 = 100;
 pub const ANN: i64 = 200;
 const BOB: i64 = 300;
-const GROUP: i64 = -5;
+pub const GROUP: i64 = -5;
 
 /// Sets the scene up for a Telegram on which the three people above are listed.
 pub fn on_telegram(scene: &mut Scene, max_turns: usize) -> Telegram {
@@ -111,7 +111,7 @@ fn schedule(when: &str, prompt: &str) -> Step {
 }
 
 /// Each call gives another time, since the gateway runs a job only once for each.
-fn make_due(scene: &Scene) {
+pub fn make_due(scene: &Scene) {
     let sql = "UPDATE jobs SET due = due - 30 * 86400000 + (SELECT count(*) FROM inbox)";
     scene.db().execute(sql, ()).unwrap();
 }

@@ -1,7 +1,8 @@
 //! Rules that allow, ask and deny, with no sandbox. `confined::rules` has the rest.
 
 use super::{UNCONFINED, command, run, write};
-use crate::v06::{ANN, OWNER, code_in, on_telegram};
+use crate::v06::job_grants::{post, reports_for_the_team, with_a_job};
+use crate::v06::{ANN, GROUP, OWNER, code_in, make_due, on_telegram};
 use serde_json::{Value, json};
 use testkit::{Scene, call, has, lacks, say};
 
@@ -16,6 +17,7 @@ tests![
     a_mistake_in_a_rule_stops_the_start,
     a_denied_host_is_not_reached_by_a_redirect,
     a_guest_gets_the_denials_and_none_of_the_rest,
+    deny_and_ask_win_over_a_jobs_grant,
 ];
 
 pub fn save_rules<'a>(scene: &'a Scene, rules: &str) -> &'a Scene {
@@ -298,4 +300,23 @@ fn a_guest_gets_the_denials_and_none_of_the_rest(mut scene: Scene) {
         "Later."
     );
     has(&telegram.reply(OWNER), "[Job 1] Allow write_file?");
+}
+
+fn deny_and_ask_win_over_a_jobs_grant(mut scene: Scene) {
+    save_rules(
+        &scene,
+        "ask = ['edit_file(reports/asked)']\ndeny = ['edit_file(reports/denied)', 'read_file(reports/old.txt)']",
+    );
+    let (telegram, _gateway, _) = with_a_job(&mut scene, reports_for_the_team(), &[]);
+    let paths = ["reports/granted", "reports/denied", "reports/asked"];
+    scene.script(paths.map(|path| call("write_file", writing(path).1)));
+    scene.script([post("team", Some("reports/old.txt")), say("Done.")]);
+    make_due(&scene);
+
+    let question = telegram.reply(OWNER);
+    has(&question, "reports/asked");
+    telegram.say(OWNER, &format!("no {}", code_in(&question)));
+    has(&telegram.reply(OWNER), "Done.");
+    assert_eq!(paths.map(|path| scene.exists(path)), [true, false, false]);
+    assert!(telegram.sent(GROUP).is_empty());
 }

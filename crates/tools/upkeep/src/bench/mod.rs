@@ -1,6 +1,7 @@
 //! The agent's own cost: release builds against a provider that answers at once.
 //! lessons/reference/performance.md explains each row.
 
+mod documents;
 mod gateway;
 mod mcp;
 mod probe;
@@ -41,6 +42,7 @@ pub fn run(repo: &Repo) -> Result<()> {
         }
         if name == last {
             rows.extend(store::measure(binary)?);
+            rows.extend(documents::measure(binary)?);
             rows.extend(gateway::measure(binary)?);
             rows.extend(team::measure(binary)?);
             rows.extend(mcp::measure(binary, without_mcp)?);

@@ -34,7 +34,8 @@ class Question {
     this.controls.ariaLabel = entry.text;
     if (entry.choices.includes("no")) this.controls.append(this.reasonField());
     this.footer = element("p.outcome");
-    const asked = element("p.asked", unmasked(entry.text));
+    const tool = entry.text.match(/^Allow (\w+)\?$/)?.[1];
+    const asked = element("p.asked", tool ? words("Allow {}?", tool) : unmasked(entry.text));
     const shown = this.hasPreview && preview(entry.preview);
     this.card = element("section.question", asked, shown, this.controls, this.footer);
   }

@@ -109,6 +109,7 @@ const CHINESE = {
   "Write {}": "写入 {}",
   "Post texts to {}": "向 {} 发送文字",
   "Send {} to {}": "把 {} 发送到 {}",
+  "Allow {}?": "允许执行 {} 吗？",
   "Job {} is running…": "任务 {} 正在运行…",
   "Job {} is waiting…": "任务 {} 正在排队…",
   "Job {} needs your answer.": "任务 {} 在等你回答。",
