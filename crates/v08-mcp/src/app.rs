@@ -85,7 +85,7 @@ pub struct App {
     /// The agent's own folder, `AGENT_HOME`.
     pub home: PathBuf,
     /// The user's home folder, which may hold skills and rules.
-    user_home: Option<PathBuf>,
+    pub user_home: Option<PathBuf>,
     /// The chat apps, and who may use them.
     pub channels: Rc<channels::Settings>,
     servers: Vec<Rc<Server>>,

@@ -27,9 +27,9 @@ pub struct JobGrant {
     pub may_send_to: Vec<String>,
     /// Patterns for the files that it may send to those groups.
     pub may_send_files: Vec<String>,
-    /// The real paths of the folders that the agent takes instructions from. They are found for each run.
+    /// What else programs obey, such as the folder of `--skills`. These are found anew for each run.
     #[serde(skip)]
-    pub instruction_folders: Vec<PathBuf>,
+    pub instruction_paths: Vec<PathBuf>,
 }
 
 /// What a call is about to post.
@@ -58,7 +58,7 @@ impl JobGrant {
             may_write: checked(may_write)?,
             may_send_to: may_send_to.to_vec(),
             may_send_files: checked(may_send_files)?,
-            instruction_folders: Vec::new(),
+            instruction_paths: Vec::new(),
         })
     }
 
@@ -83,9 +83,9 @@ impl JobGrant {
     /// A link can make a file with any name into instructions.
     fn is_to_instructions(&self, change: &Change) -> bool {
         let real = change.workspace().root().join(change.path());
-        self.instruction_folders
+        self.instruction_paths
             .iter()
-            .any(|folder| real.starts_with(folder))
+            .any(|path| real.starts_with(path))
             || INSTRUCTIONS.iter().any(|name| change.is_to(name))
     }
 

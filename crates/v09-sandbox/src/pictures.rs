@@ -64,42 +64,51 @@ pub async fn attach_mentioned(state: &mut State) {
     }
 }
 
-/// Call before each request. It leaves in the history only the pictures that should be sent.
+/// Call before each request. It stores new pictures, and drops old ones if there is no room for them.
 pub async fn prepare(state: &mut State, turn: &mut Turn) -> Result<(), Stop> {
     if !state.history.iter().any(has_pictures) {
         return Ok(());
     }
     turn.save_history(state).await?;
     state.history.sync_pictures().await?;
+    let new = start_of_new_messages(&state.history);
     if state.client.sees_pictures() {
-        return make_room(state, turn).await;
+        return make_room(new, state, turn).await;
     }
 
-    drop_pictures_before(state.history.len(), CANNOT_SEE, state, turn).await?;
-    let model = state.client.model();
-    let warning = format!(
-        "{model} can't see pictures, so it is only told that there was one. If it can, use --vision on."
-    );
-    state.show(Event::Warning(&warning));
-    Ok(())
+    // The client leaves the pictures out, and says so in the request. They stay in the history, since
+    // the next model may see.
+    if state.history[new..].iter().any(has_pictures) {
+        let model = state.client.model();
+        state.show(Event::Warning(&format!(
+            "{model} can't see pictures, so it is only told that there was one. If it can, use --vision on."
+        )));
+    }
+    make_room(state.history.len(), state, turn).await
 }
 
-/// If the window is full, drops the pictures that the model has had a look at. Compaction comes next,
-/// and may then have nothing to do.
-async fn make_room(state: &mut State, turn: &mut Turn) -> Result<(), Stop> {
+/// Where the messages begin that the model has not had a look at yet.
+fn start_of_new_messages(history: &[Message]) -> usize {
+    let is_a_reply = |message: &Message| message.role == Role::Assistant;
+    history.iter().rposition(is_a_reply).unwrap_or(0)
+}
+
+/// If the window is full, drops the pictures in the first `end` messages. Compaction comes next, and
+/// may then have nothing to do.
+async fn make_room(end: usize, state: &mut State, turn: &mut Turn) -> Result<(), Stop> {
     let tools = state.registry.specs(&state.grants);
     let before = compaction::size(&tools, state);
-    let last_reply = state
-        .history
-        .iter()
-        .rposition(|message| message.role == Role::Assistant)
-        .unwrap_or(0);
     let is_full = before >= context_window::limit(context_window::usable(&state.client));
-    if !is_full || !state.history[..last_reply].iter().any(has_pictures) {
+    if !is_full || !state.history[..end].iter().any(has_pictures) {
         return Ok(());
     }
 
-    drop_pictures_before(last_reply, DROPPED, state, turn).await?;
+    let remark = if state.client.sees_pictures() {
+        DROPPED
+    } else {
+        CANNOT_SEE
+    };
+    drop_pictures_before(end, remark, state, turn).await?;
     turn.progress.seen.clear(); // to read one of them again is not a repetition
     let after = compaction::size(&tools, state);
     state.show(Event::Notice(&format!(

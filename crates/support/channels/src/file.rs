@@ -63,11 +63,12 @@ impl File {
             "`{path}` may hold secrets, so it is never sent"
         );
         let bytes = reading.bytes().await?;
-        let checking = tasks::on_shared_threads(move || {
+        let name = real_path.clone();
+        let checking = tasks::in_background(move |waiter| {
             ensure!(!bytes.is_empty(), "it is empty");
             check_size(bytes.len() as u64)?;
-            let text = text::decode(&bytes);
-            ensure!(redact_result(&text) == text, "it holds a secret");
+            let text = workspace_files::text_of(&name, &bytes, &waiter);
+            ensure!(redact_result(&text) == *text, "it holds a secret");
             Ok(Arc::from(bytes.as_slice()))
         });
         let bytes = checking

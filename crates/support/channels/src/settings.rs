@@ -213,7 +213,8 @@ impl Settings {
     pub(crate) fn chat_at(&self, address: &str) -> Result<Chat> {
         let (platform, rest) = address.split_once(':').unwrap_or_default();
         let platform = platform.trim();
-        let rest = rest.trim();
+        // The log adds the person to a direct chat's name.
+        let rest = rest.split(" with ").next().unwrap_or_default().trim();
         let (id, thread) = rest
             .split_once('/')
             .map_or((rest, None), |(id, thread)| (id, Some(thread)));

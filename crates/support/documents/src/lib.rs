@@ -55,8 +55,8 @@ impl Converter for Office {
         write::write(path, content)
     }
 
-    fn remark(&self, path: &Path) -> &'static str {
-        write::remark(path)
+    fn remark(&self, path: &Path, content: &str) -> &'static str {
+        write::remark(path, content)
     }
 
     fn is_ours(&self, bytes: &[u8]) -> bool {

@@ -121,6 +121,12 @@ fn a_list_keeps_its_numbers_when_another_interrupts_it() {
     assert_eq!(text.replace("\n\n", "\n"), "3. a\n- b\n4. c\nText\n1. d\n");
 }
 
+#[test]
+fn a_blank_line_is_a_blank_row() {
+    let text = written_and_read("xlsx", "\r\n\"a\r\n\r\nb\"\r\n\r\n\r\nc\r\nd\r\n\r\n").unwrap();
+    has(&text, "| 1 | a<br><br>b |\n| 4 | c |\n| 5 | d |\n");
+}
+
 #[cfg(unix)]
 #[tokio::test]
 async fn a_worker_that_hangs_or_crashes_is_an_error() {

@@ -24,8 +24,8 @@ pub trait Converter: Sync {
     fn read(&self, path: &Path, bytes: &[u8], waiter: &Waiter) -> Result<Arc<str>>;
     fn can_write(&self, path: &Path) -> bool;
     fn write(&self, path: &Path, content: &str) -> Result<Vec<u8>>;
-    /// What the model should know of the way in which `write` has treated its content. It may be empty.
-    fn remark(&self, path: &Path) -> &'static str;
+    /// What the model should know of the way in which `write` has treated `content`. It may be empty.
+    fn remark(&self, path: &Path, content: &str) -> &'static str;
     /// Whether `write` made these bytes, and nothing has changed them since.
     fn is_ours(&self, bytes: &[u8]) -> bool;
 }
@@ -38,6 +38,13 @@ pub fn set_converter(converter: &'static dyn Converter) {
 
 pub fn is_picture(path: &str) -> bool {
     PICTURES.contains(&extension_of(Path::new(path)).as_str())
+}
+
+/// What the file says: a document's text, or else its bytes as text.
+pub fn text_of(path: &str, bytes: &[u8], waiter: &Waiter) -> Arc<str> {
+    let path = Path::new(path);
+    let document = reader_of(path).and_then(|converter| converter.read(path, bytes, waiter).ok());
+    document.unwrap_or_else(|| text::decode(bytes).into())
 }
 
 pub(crate) fn is_set() -> bool {

@@ -8,6 +8,7 @@
 //! * [`save`], [`unfinished`]: putting the bytes on the disk, and tidying up after a kill.
 //! * `converter`, `document_change`: documents, for a program that has parsers for them.
 //! * `uploads`: saving the files that people send.
+//! * `links`: the files that other folders reach through links.
 //! * `seen`: what the model knows of each file.
 //! * [`walk`]: going through a folder as git sees it.
 //! * [`mentions`]: the files that a message names.
@@ -20,6 +21,7 @@ mod converter;
 mod document_change;
 mod edit;
 mod form;
+mod links;
 pub mod mentions;
 mod nearest;
 pub mod preview;
@@ -39,7 +41,7 @@ pub mod walk;
 mod workspace;
 
 pub use change::{Change, Replacement};
-pub use converter::{Converter, is_picture, set_converter};
+pub use converter::{Converter, is_picture, set_converter, text_of};
 pub use prose::read_text;
 pub use read::{Page, Reading};
 pub use tool_names::{ToolNames, set_tool_names};

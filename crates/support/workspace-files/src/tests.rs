@@ -133,6 +133,7 @@ fn an_uploads_name_means_nothing_to_any_program() {
         ("AGENTS.md", "file-AGENTS.md"),
         ("com1.tar.gz", "file-com1.tar.gz"),
         ("-rf $(id)\u{202e}gpj.exe. ", "rf_id_gpj.exe"),
+        ("a--2-.txt", "a_2.txt"),
         ("..", "file"),
     ] {
         let (stem, extension) = crate::uploads::safe_name(sent);
@@ -148,6 +149,7 @@ proptest! {
         let (stem, extension) = crate::uploads::safe_name(&name);
         let name = stem + &extension;
         prop_assert!(name.len() < 150 && !name.starts_with(['.', '-']) && !name.ends_with('.'));
+        prop_assert!(!name.contains("--"));
         prop_assert!(name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c)));
     }
 }

@@ -1,17 +1,21 @@
 //! Files that people send. The sender chooses the name, so it is made safe first.
 
-use crate::Workspace;
+use crate::{Workspace, is_picture};
 use anyhow::{Context, Result, bail};
 use cap_std::fs::OpenOptions;
 use secrets::open;
 use std::io::{ErrorKind, Read, Write};
-use tasks::to_the_end;
+use tasks::{on_shared_threads, to_the_end};
 
 /// Uploads go in this folder of the workspace.
 const FOLDER: &str = "uploads";
 const MAX_STEM_BYTES: usize = 120;
 const MAX_EXTENSION_BYTES: usize = 10;
-const MAX_WITH_ONE_NAME: u32 = 1000;
+/// The second `sales.xlsx` is `sales--2.xlsx`. No safe name has this mark, so a sender's own
+/// `sales-12.xlsx` is never taken for a twelfth.
+const NUMBER_MARK: &str = "--";
+/// A number can be taken already, by an upload that has come at the same moment.
+const MAX_TRIES: u32 = 100;
 
 /// Agents obey files with the first three of these names, and Windows takes the rest for devices.
 const SPECIAL_STEMS: [&str; 7] = ["agents", "claude", "skill", "aux", "con", "nul", "prn"];
@@ -23,64 +27,86 @@ impl Workspace {
         let workspace = self.share();
         let (stem, extension) = safe_name(name);
         let saved = to_the_end(move || {
-            let is_taken = workspace
-                .root()
-                .join(numbered(&stem, 1, &extension))
-                .exists();
-            let first = if is_taken {
-                workspace.latest_number(&stem, &extension)
-            } else {
-                1
-            };
-            for number in first..=MAX_WITH_ONE_NAME {
+            let latest = workspace.numbers_of(&stem, &extension).pop().unwrap_or(1);
+            for number in latest..latest.saturating_add(MAX_TRIES) {
                 let path = numbered(&stem, number, &extension);
                 if workspace.save_unless_taken(&path, &bytes)? {
                     workspace.look_again(); // it may be a secret
                     return Ok(path);
                 }
             }
-            bail!("{MAX_WITH_ONE_NAME} files have that name. Send it under another")
+            bail!("too many files have that name. Send it under another")
         });
         saved.await.context("it could not be saved")
     }
 
-    /// If `path` is an upload, and one with the same name has come since, returns the latest one's path.
-    pub fn later_upload(&self, path: &str) -> Option<String> {
-        let real = self.inside(path)?;
-        let name = real.strip_prefix(self.root().join(FOLDER)).ok()?.to_str()?;
+    /// The path of an upload that was sent as `name` and holds just `bytes`, however old it is.
+    pub async fn find_upload(&self, name: &str, bytes: Vec<u8>) -> Result<Option<String>> {
+        let workspace = self.share();
         let (stem, extension) = safe_name(name);
-        let exists = |path: String| self.root().join(path).is_file();
-        let (stem, number) = stem
-            .rsplit_once('-')
-            .and_then(|(first, number)| Some((first, number.parse().ok()?)))
-            .filter(|(first, _)| exists(numbered(first, 1, &extension)))
-            .unwrap_or((&stem, 1));
-        let latest = self.latest_number(stem, &extension);
-        (latest > number).then(|| numbered(stem, latest, &extension))
+        let finding = on_shared_threads(move || {
+            let numbers = workspace.numbers_of(&stem, &extension).into_iter();
+            let mut paths = numbers.map(|number| numbered(&stem, number, &extension));
+            Ok(paths.find(|path| workspace.holds(path, &bytes)))
+        });
+        finding.await
     }
 
-    /// The highest number that a file of this name has, or 1.
-    fn latest_number(&self, stem: &str, extension: &str) -> u32 {
-        let entries = self
-            .root()
-            .join(FOLDER)
-            .read_dir()
-            .into_iter()
-            .flatten()
-            .flatten();
-        let numbers = entries.filter_map(|entry| {
-            let name = entry.file_name().into_string().ok()?;
-            name.strip_prefix(stem)?
-                .strip_prefix('-')?
-                .strip_suffix(extension)?
-                .parse()
-                .ok()
-        });
-        // A higher one is not ours. It may be a year.
+    /// An upload never replaces a file, so a weekly job that names one would read the first week's for
+    /// ever. If `path` has since been sent again, this returns a sentence that tells the model so.
+    pub fn news_of_upload(&self, path: &str) -> Option<String> {
+        // Chat apps and clipboards give every picture the same name.
+        let real = self.inside(path).filter(|_| !is_picture(path))?;
+        let name = real.strip_prefix(self.root().join(FOLDER)).ok()?.to_str()?;
+        let (first_name, number) = without_number(name);
+        let (stem, extension) = safe_name(&first_name);
+        let latest = self.numbers_of(&stem, &extension).pop()?;
+        if latest <= number {
+            return None;
+        }
+        let latest = numbered(&stem, latest, &extension);
+        Some(format!(
+            "The user has since sent {first_name} again. The latest one is {latest}."
+        ))
+    }
+
+    /// The same, for each upload whose name is in `text`.
+    pub fn news_of_uploads_in(&self, text: &str) -> Vec<String> {
+        let mut names = self.names_of_uploads();
+        names.retain(|name| text.contains(name));
+        let news = |name| self.news_of_upload(&format!("{FOLDER}/{name}"));
+        names.into_iter().filter_map(news).collect()
+    }
+
+    fn names_of_uploads(&self) -> Vec<String> {
+        let Ok(entries) = self.root().join(FOLDER).read_dir() else {
+            return Vec::new();
+        };
+        let names = entries.flatten().map(|entry| entry.file_name());
+        names.filter_map(|name| name.into_string().ok()).collect()
+    }
+
+    /// The numbers of the uploads that were sent under this name, the latest last.
+    fn numbers_of(&self, stem: &str, extension: &str) -> Vec<u32> {
+        let mut numbers = Vec::new();
+        for name in self.names_of_uploads() {
+            let (first_name, number) = without_number(&name);
+            if first_name == format!("{stem}{extension}") {
+                numbers.push(number);
+            }
+        }
+        numbers.sort();
         numbers
-            .filter(|number| (2..=MAX_WITH_ONE_NAME).contains(number))
-            .max()
-            .unwrap_or(1)
+    }
+
+    fn holds(&self, path: &str, bytes: &[u8]) -> bool {
+        let place = self.place_to_write(path);
+        let Ok(file) = place.and_then(|place| self.open_file(&place)) else {
+            return false;
+        };
+        let mut existing = Vec::new();
+        let read = file.take(bytes.len() as u64 + 1).read_to_end(&mut existing);
+        read.is_ok() && existing == bytes
     }
 
     /// Returns whether the file at `path` now holds `bytes`.
@@ -99,14 +125,7 @@ impl Workspace {
                 written.inspect_err(|_| _ = folder.remove_file(name))?;
                 Ok(true)
             }
-            Err(error) if error.kind() == ErrorKind::AlreadyExists => {
-                let Ok(file) = self.open_file(&place) else {
-                    return Ok(false);
-                };
-                let mut existing = Vec::new();
-                let read = file.take(bytes.len() as u64 + 1).read_to_end(&mut existing);
-                Ok(read.is_ok() && existing == bytes)
-            }
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(self.holds(path, bytes)),
             Err(error) => Err(error.into()),
         }
     }
@@ -115,7 +134,17 @@ impl Workspace {
 fn numbered(stem: &str, number: u32, extension: &str) -> String {
     match number {
         1 => format!("{FOLDER}/{stem}{extension}"),
-        _ => format!("{FOLDER}/{stem}-{number}{extension}"),
+        _ => format!("{FOLDER}/{stem}{NUMBER_MARK}{number}{extension}"),
+    }
+}
+
+/// For `sales--2.xlsx`, returns `sales.xlsx` and 2. A name with no number is the first.
+fn without_number(name: &str) -> (String, u32) {
+    let (stem, rest) = name.split_once(NUMBER_MARK).unwrap_or((name, ""));
+    let (digits, extension) = rest.split_at(rest.find('.').unwrap_or(rest.len()));
+    match digits.parse() {
+        Ok(number) if !digits.starts_with(['0', '+']) => (format!("{stem}{extension}"), number),
+        _ => (name.into(), 1),
     }
 }
 
@@ -128,7 +157,7 @@ pub(crate) fn safe_name(name: &str) -> (String, String) {
         .split(|c| !is_plain(c))
         .filter(|word| !word.is_empty())
         .collect();
-    let name = words.join("_");
+    let name = words.join("_").replace(NUMBER_MARK, "_");
     let name = name.trim_matches(['.', '-']);
 
     let (stem, extension) = match name.rsplit_once('.') {
@@ -137,7 +166,7 @@ pub(crate) fn safe_name(name: &str) -> (String, String) {
         }
         _ => (name, String::new()),
     };
-    let stem = stem[..stem.floor_char_boundary(MAX_STEM_BYTES)].trim_end_matches(['_', '.']);
+    let stem = stem[..stem.floor_char_boundary(MAX_STEM_BYTES)].trim_end_matches(['_', '.', '-']);
     let first = stem.split('.').next().unwrap_or_default().to_lowercase();
     let is_a_port = ["com", "lpt"].contains(&first.trim_end_matches(char::is_numeric));
     let stem = match stem {

@@ -36,21 +36,16 @@ pub fn explain_handing_over(tools: &mut [Tool]) {
 }
 
 async fn read_file(args: ReadFile, context: ToolContext) -> Result<Action> {
-    let later_upload = context.workspace.later_upload(&args.path);
-    let mut action = if is_picture(&args.path) {
-        read_picture(args, context).await?
-    } else {
-        files::read_file(args, context).await?
-    };
-    // An upload never replaces a file. So a weekly job that names one would read the first week's for ever.
-    if let Some(path) = later_upload {
+    if is_picture(&args.path) {
+        return read_picture(args, context).await;
+    }
+    let news = context.workspace.news_of_upload(&args.path);
+    let mut action = files::read_file(args, context).await?;
+    if let Some(news) = news {
         let reading = action.work;
         action.work = Box::pin(async move {
             let mut output = reading.await?;
-            let remark = format!(
-                "The user has since sent a file with the same name. That latest one is {path}."
-            );
-            output.add(Kind::Remark, &remark);
+            output.add(Kind::Remark, &news);
             Ok(output)
         });
     }

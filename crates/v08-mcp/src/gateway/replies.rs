@@ -31,6 +31,9 @@ impl Queue {
         if !text.is_empty() && self.held_reply.borrow().text != text {
             self.flush();
             self.held_reply.replace(Reply::new(style, text));
+            if style == Style::Markdown {
+                *self.answers.borrow_mut() += &format!("{text}\n\n");
+            }
         }
     }
 

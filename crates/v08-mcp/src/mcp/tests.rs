@@ -31,7 +31,7 @@ proptest! {
         let field = if kind == "text" { "text" } else { "data" };
         let result = json!({"content": [{"type": kind, field: text}], "structuredContent": [text]});
         // With no `mimeType` nothing is a picture, so there is nothing to wait for.
-let output = result::for_model(&result).now_or_never().unwrap().unwrap();
-prop_assert!(output.parts[0].text.len() <= MAX_OUTPUT_BYTES);
+        let output = result::for_model(&result).now_or_never().unwrap().unwrap();
+        prop_assert!(output.parts[0].text.len() <= MAX_OUTPUT_BYTES);
     }
 }

@@ -12,7 +12,7 @@ use crate::response::Response;
 use crate::store::inbox::InboxItem;
 use crate::turn::interruption;
 use anyhow::{Result, ensure};
-use common::Request;
+use common::{Kind, Request};
 use std::rc::Rc;
 use text::one_line;
 
@@ -65,7 +65,12 @@ pub async fn answer(
     }
     // A job's session is never resumed, and its prompt is never a command, so it skips the rest.
     if queue.job.is_some() {
-        return conversation.handle(item.to_message()).await;
+        let mut message = item.to_message();
+        let workspace = &conversation.state.workspace;
+        for news in workspace.news_of_uploads_in(message.main_text()) {
+            message.add(Kind::Remark, news);
+        }
+        return conversation.handle(message).await;
     }
     if *queue.session.borrow() != conversation.state.history.id {
         // This is stored before the turn too, in case the gateway crashes during the turn.

@@ -4,7 +4,6 @@ use super::grants;
 use super::queue::Queue;
 use crate::app::App;
 use crate::conversation::Conversation;
-use crate::job_grant::JobGrant;
 use crate::store::inbox::InboxItem;
 use crate::tools::office;
 use anyhow::{Context, Result, ensure};
@@ -21,14 +20,9 @@ pub async fn open(app: &Rc<App>, queue: &Rc<Queue>, item: &InboxItem) -> Result<
     }
     let workspace = workspace(app, queue, item)?;
     if let Some(job) = &queue.job {
-        let instruction_folders = instruction_folders(app, &workspace);
-        grants = grants::for_job(
-            grants,
-            JobGrant {
-                instruction_folders,
-                ..job.grant.clone()
-            },
-        );
+        let mut grant = job.grant.clone();
+        grant.instruction_paths = instruction_paths(app, &workspace).await?;
+        grants = grants::for_job(grants, grant);
     }
     grants.quota = Some(queue.clone());
 
@@ -64,22 +58,22 @@ fn workspace(app: &App, queue: &Queue, item: &InboxItem) -> Result<Workspace> {
     Workspace::open(&folder)
 }
 
-/// Where the folders of skills and agents really are. No job's grant covers a file in one of them.
-fn instruction_folders(app: &App, workspace: &Workspace) -> Vec<PathBuf> {
+/// The real paths of the files and folders that programs obey although their names don't show it. No
+/// job's grant covers them.
+async fn instruction_paths(app: &App, workspace: &Workspace) -> Result<Vec<PathBuf>> {
     let mut folders = app.named_folders();
-    for name in [
-        ".agents",
-        ".agents/skills",
-        ".claude",
-        ".claude/skills",
-        ".claude/agents",
-    ] {
-        folders.push(workspace.root().join(name));
+    let mut paths = Vec::new();
+    for real in folders.iter().flat_map(|folder| Workspace::open(folder)) {
+        paths.push(real.root().to_owned());
     }
-    let real = folders
-        .iter()
-        .filter_map(|folder| Workspace::open(folder).ok());
-    real.map(|folder| folder.root().to_owned()).collect()
+    let mut bases = vec![workspace.root()];
+    bases.extend(app.user_home.as_deref());
+    for base in bases {
+        paths.extend(workspace.linked_from_hidden_names(base));
+        folders.extend([".agents", ".claude/skills", ".claude/agents"].map(|name| base.join(name)));
+    }
+    paths.extend(workspace.linked_from(folders).await?);
+    Ok(paths)
 }
 
 /// Goes back to the session that this chat was in, if it has one. Each run of a job starts a new

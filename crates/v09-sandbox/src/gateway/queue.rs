@@ -60,6 +60,8 @@ pub struct Queue {
     /// The latest reply, which has not been sent yet. If it is the turn's last, `finish` stores it
     /// in the same transaction that marks the turn's items as finished.
     pub held_reply: RefCell<Reply>,
+    /// What the model has said to the chat in this turn. The files that it links to are sent at the end.
+    pub answers: RefCell<String>,
     /// Whether the conversation was in plan mode when its last item had been answered.
     pub is_planning: Cell<Option<bool>>,
     /// The background commands of the conversation, if it is open.
@@ -97,6 +99,7 @@ impl Queue {
             slot: RefCell::default(),
             question: RefCell::default(),
             held_reply: RefCell::default(),
+            answers: RefCell::default(),
             is_planning: Cell::new(None),
             background: RefCell::default(),
         }

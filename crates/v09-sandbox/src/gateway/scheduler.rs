@@ -57,7 +57,9 @@ async fn correct_jobs(shared: &Shared, last: &mut Check) -> Result<()> {
 async fn start_due_jobs(dispatcher: &Dispatcher) -> Result<()> {
     let store = &dispatcher.shared.store;
     for mut job in store.due_jobs()? {
-        job.is_trial = !job.is_due(); // a job that is due anyway needs no extra run
+        if job.is_due() {
+            job.is_trial = false; // if `/run` has asked for a run too, this one serves for both
+        }
         store.db.until_writable().await?;
         let Creator { chat, id } = report_to(&job, &dispatcher.shared)?;
         // A chat's jobs run one at a time, or they could take every slot. A job that has to wait

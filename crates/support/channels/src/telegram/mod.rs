@@ -54,7 +54,9 @@ impl Platform for Telegram {
         let ask =
             json!({"offset": offset, "timeout": POLL_SECONDS, "allowed_updates": ["message"]});
         let updates = self.call("getUpdates", &ask).await?;
-        for update in updates.as_array().into_iter().flatten() {
+        let updates = updates.as_array().map_or(&[][..], Vec::as_slice);
+        for (at, update) in updates.iter().enumerate() {
+            self.note_album(&updates[at..], bot);
             let Some(number) = update["update_id"].as_i64() else {
                 continue;
             };
@@ -150,14 +152,26 @@ impl Telegram {
         else {
             return Ok(None);
         };
-        // Each picture of an album is a message, and only the first has the caption that mentions us.
         if let Some(album) = message["media_group_id"].as_str() {
             incoming.is_addressed |= self.album.borrow().as_deref() == Some(album);
-            if incoming.is_addressed {
-                self.album.replace(Some(album.into()));
-            }
         }
         Ok(Some(incoming))
+    }
+
+    /// Each file of an album is a message, and only one has the caption that mentions us. For documents
+    /// that is often the last. So if the first of `updates` is in an album, this looks at the rest of it.
+    fn note_album(&self, updates: &[Value], bot: &Bot) {
+        let Some(album) = updates[0]["message"]["media_group_id"].as_str() else {
+            return;
+        };
+        let messages = updates.iter().map(|update| &update["message"]);
+        let is_addressed = messages
+            .filter(|message| message["media_group_id"] == album)
+            .filter_map(|message| message::read(0, 0, message, bot))
+            .any(|incoming| incoming.is_addressed);
+        if is_addressed {
+            self.album.replace(Some(album.into()));
+        }
     }
 
     async fn send_text(&self, chat: &Chat, text: &str) -> Result<(), Failure> {

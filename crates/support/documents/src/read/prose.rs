@@ -63,18 +63,20 @@ fn margins_of(section: &Section) -> Vec<String> {
 fn blocks(elements: &[Element]) -> String {
     let mut text = String::new();
     // A numbered list that something interrupts comes in parts. Unless it began at 1, the library gives
-    // every part the first one's start. So this holds that start, and the true next number.
-    let mut numbered = (1, 1);
+    // every part the first one's start. So we count for ourselves.
+    let mut last_start = 1;
+    let mut next_number = 1;
     for element in elements {
         let block = match element {
             Element::List(items) if items.ordered => {
                 let start = start_of(items);
-                let first = if start > 1 && start == numbered.0 {
-                    numbered.1
+                let first = if start > 1 && start == last_start {
+                    next_number
                 } else {
                     start
                 };
-                numbered = (start, first + items.items.len() as u64);
+                last_start = start;
+                next_number = first + items.items.len() as u64;
                 list(items, first)
             }
             _ => block(element),

@@ -28,6 +28,8 @@ pub fn from_csv(content: &str) -> Result<Vec<u8>> {
             .any(|line| line.starts_with('|') && line.contains("---")),
         "the content is a Markdown table. Give the cells of one sheet as CSV, without the numbers of the rows"
     );
+    let content = content.replace("\r\n", "\n");
+    let content = content.trim_start_matches('\n');
     let mut workbook = Workbook::new();
     let sheet = workbook.add_worksheet();
     let mut widths = Vec::new();
@@ -35,8 +37,11 @@ pub fn from_csv(content: &str) -> Result<Vec<u8>> {
         .has_headers(false)
         .flexible(true)
         .from_reader(content.as_bytes());
-    for (record, row) in reader.records().zip(0..) {
+    let mut next_row = 0;
+    for record in reader.records() {
         let record = record?;
+        let row = next_row + blank_lines_before(&record, content);
+        next_row = row + 1;
         ensure!(
             record.len() <= MAX_COLUMNS,
             "a row has more than Excel's {MAX_COLUMNS} columns"
@@ -87,6 +92,17 @@ pub fn from_csv(content: &str) -> Result<Vec<u8>> {
         sheet.set_column_width(column, width as f64 + 2.0)?;
     }
     Ok(workbook.save_to_buffer()?)
+}
+
+/// The reader skips a blank line, but in a sheet it is what keeps two tables apart.
+fn blank_lines_before(record: &csv::StringRecord, content: &str) -> u32 {
+    let start = record
+        .position()
+        .map_or(0, |position| position.byte() as usize);
+    content.as_bytes()[start..]
+        .iter()
+        .take_while(|byte| **byte == b'\n')
+        .count() as u32
 }
 
 /// Keeps the number as it was written, so 1.50 is not shown as 1.5.

@@ -1,17 +1,23 @@
 //! Files that arrive in a chat, that an answer hands back, and that `send_message` posts.
 
-use super::{ANN, GROUP, OWNER, add_office_files, add_setting, echo, on_telegram, wait_until_done};
+use super::{
+    ANN, GROUP, OWNER, add_office_files, add_setting, echo, make_due, on_telegram, schedule,
+    wait_until_done,
+};
 use serde_json::{Value, json};
 use testkit::chats::browser::Browser;
 use testkit::chats::feishu::{self, Feishu};
 use testkit::chats::matrix::{self, Matrix};
 use testkit::chats::telegram::{self, Telegram, direct, in_group};
 use testkit::chats::webhook::{KINDS, Webhook};
-use testkit::{Response, Scene, Server, has, lacks, office_file, say};
+use testkit::{Response, Scene, Server, call, has, lacks, office_file, say};
 
 tests![
     a_guests_file_is_saved_in_their_folder_under_a_safe_name,
     whoever_reads_an_upload_hears_of_a_later_one,
+    an_old_upload_never_becomes_the_latest_by_accident,
+    an_albums_words_may_come_with_its_last_file,
+    a_file_is_handed_back_though_more_is_said_after_the_link,
     a_file_past_a_limit_is_refused_and_a_strangers_is_not_fetched,
     an_album_is_one_turn_and_a_reply_brings_a_file,
     an_answer_hands_back_the_files_that_it_links_to,
@@ -61,7 +67,7 @@ fn a_guests_file_is_saved_in_their_folder_under_a_safe_name(mut scene: Scene) {
         assert_eq!(telegram.reply(ANN), "Heard: 总结");
     }
     let sent = scene.provider.last();
-    has(sent.last(), "which is now at uploads/周_报-2.docx");
+    has(sent.last(), "which is now at uploads/周_报--2.docx");
     has(sent.last(), "预算已批准");
     let saved = guests_uploads(&scene)
         .into_iter()
@@ -129,6 +135,7 @@ fn an_album_is_one_turn_and_a_reply_brings_a_file(mut scene: Scene) {
     telegram.deliver("message", reply);
     telegram.reply(GROUP);
     has(scene.provider.last().last(), "| 6 | 25.6% |");
+    has(scene.provider.last().last(), "It may be someone else's.");
 }
 
 fn an_answer_hands_back_the_files_that_it_links_to(mut scene: Scene) {
@@ -139,11 +146,13 @@ fn an_answer_hands_back_the_files_that_it_links_to(mut scene: Scene) {
         .write("id_rsa", "key")
         .write("../outside.txt", "x")
         .write("leak.txt", telegram::TOKEN);
-    let answer =
-        "[a](python.docx) [b](.env) [c](id_rsa) [d](../outside.txt) [e](gone.txt) [f](leak.txt)";
+    // A document is compressed, so only its text shows the secret, and not its bytes.
+    let leak = json!({"path": "leak.docx", "content": telegram::TOKEN});
+    scene.results(&["--yes"], [("write_file", leak)]);
+    let answer = "[a](python.docx) [b](.env) [c](id_rsa) [d](../outside.txt) [e](gone.txt) [f](leak.txt) [g](leak.docx)";
     let _gateway = scene.script([say(answer)]).serve(&[]);
     let text = telegram.say(OWNER, "send them").reply(OWNER);
-    assert_eq!(text.matches("Not attached").count(), 3, "{text}");
+    assert_eq!(text.matches("Not attached").count(), 4, "{text}");
     wait_until_done(&scene);
     assert_eq!(telegram.sent(OWNER)[1..], ["[file] python.docx"]);
     assert_eq!(
@@ -274,7 +283,7 @@ fn the_page_saves_uploads_and_serves_only_listed_files(scene: Scene) {
         .serve(&[]);
     let page = Browser::of(&gateway);
     let upload = page.request("POST", "/uploads?name=..%2Fa.html&", "<script>");
-    assert_eq!(upload.body, br#"{"path":"uploads/a-2.html"}"#);
+    assert_eq!(upload.body, br#"{"path":"uploads/a--2.html"}"#);
     assert_eq!(scene.read("uploads/a.html"), "older");
     let too_large = page.head(
         "POST",
@@ -284,7 +293,7 @@ fn the_page_saves_uploads_and_serves_only_listed_files(scene: Scene) {
     assert_eq!(page.exchange(&too_large, "").unwrap().status, 413);
 
     let message =
-        json!({"id": "m", "text": "", "files": ["uploads/a-2.html", ".env", "../home/agent.db"]});
+        json!({"id": "m", "text": "", "files": ["uploads/a--2.html", ".env", "../home/agent.db"]});
     assert_eq!(
         page.request("POST", "/chats/a?", &message.to_string())
             .status,
@@ -302,7 +311,7 @@ fn the_page_saves_uploads_and_serves_only_listed_files(scene: Scene) {
     );
     let headers = format!("{:?}", get(0).headers);
     has(&headers, "application/octet-stream");
-    has(&headers, "attachment; filename*=UTF-8''a%2D2%2Ehtml");
+    has(&headers, "attachment; filename*=UTF-8''a%2D%2D2%2Ehtml");
 }
 
 fn a_file_is_posted_to_a_webhook_that_takes_one(mut scene: Scene) {
@@ -388,22 +397,87 @@ fn a_named_chat_is_posted_to_from_a_terminal(mut scene: Scene) {
 }
 
 fn whoever_reads_an_upload_hears_of_a_later_one(scene: Scene) {
-    let names = [
-        "q-1.txt",
-        "q-1-2.txt",
-        "q-1-4.txt",
-        "q-1-2027.txt",
-        "q-2.txt",
-    ];
-    for name in names {
+    let names = ["q.txt", "q--2.txt", "q--4.txt", "q-12.txt", "a.png"];
+    for name in names.iter().chain(&["a--2.png", "q--07.txt"]) {
+        scene.write(&format!("uploads/{name}"), office_file("shot.png"));
+    }
+    for name in &names[..4] {
         scene.write(&format!("uploads/{name}"), "figures");
     }
     let reads = names.map(|name| ("read_file", json!({"path": format!("./uploads/{name}")})));
     let results = scene.results(&[], reads);
     for result in &results[..2] {
-        has(result, "That latest one is uploads/q-1-4.txt.");
+        has(
+            result,
+            "sent q.txt again. The latest one is uploads/q--4.txt.",
+        );
     }
     for result in &results[2..] {
         lacks(result, "latest");
     }
+
+    // A job whose prompt attaches the file has no reason to read it.
+    scene
+        .script([schedule("5h", "Sum up @uploads/q.txt"), say("Set.")])
+        .run(&["--yes", "later"])
+        .exits(0);
+    let gateway = scene.script([say("Done.")]).serve(&[]);
+    make_due(&scene);
+    Browser::of(&gateway).next("jobs", "reply");
+    has(
+        scene.provider.last().last(),
+        "The latest one is uploads/q--4.txt.",
+    );
+}
+
+fn an_old_upload_never_becomes_the_latest_by_accident(mut scene: Scene) {
+    let telegram = on_telegram(&mut scene, 4);
+    scene.provider.then_always(echo());
+    let _gateway = scene.serve(&[]);
+    let sent = |bytes: &[u8]| with_document(&telegram, direct(OWNER, "see"), "q.txt", bytes);
+    let saved_at = |message: Value, path: &str| {
+        telegram.deliver("message", message);
+        telegram.reply(OWNER);
+        has(scene.provider.last().last(), &format!("now at {path}."));
+    };
+    saved_at(sent(b"1"), "uploads/q.txt");
+    saved_at(sent(b"22"), "uploads/q--2.txt");
+    let mut reply = direct(OWNER, "what was this?");
+    reply["reply_to_message"] = sent(b"1");
+    saved_at(reply, "uploads/q.txt");
+    std::fs::remove_file(scene.path("uploads/q.txt")).unwrap();
+    saved_at(sent(b"333"), "uploads/q--3.txt");
+
+    let mut command = direct(OWNER, "/status");
+    command["reply_to_message"] = sent(b"4444");
+    telegram.deliver("message", command);
+    telegram.reply(OWNER);
+    assert_eq!(telegram.count("getFile"), 4);
+}
+
+fn an_albums_words_may_come_with_its_last_file(mut scene: Scene) {
+    let telegram = on_telegram(&mut scene, 4);
+    for (words, content) in [("", "minutes"), ("@course_bot sum up", "the figures")] {
+        let message = in_group(GROUP, ANN, words);
+        let mut message = with_document(&telegram, message, "a.txt", content.as_bytes());
+        message["media_group_id"] = json!("77");
+        telegram.deliver("message", message);
+    }
+    let _gateway = scene.script([echo()]).serve(&[]);
+    assert_eq!(telegram.reply(GROUP), "Heard: sum up");
+    for content in ["minutes", "the figures"] {
+        has(scene.provider.last().last(), content);
+    }
+}
+
+fn a_file_is_handed_back_though_more_is_said_after_the_link(mut scene: Scene) {
+    let telegram = on_telegram(&mut scene, 4);
+    let sum = call("calc", json!({"expression": "1+1"}));
+    scene
+        .write("a.txt", "a")
+        .script([sum, say("So far: [a](a.txt)")]);
+    let _gateway = scene.serve(&["--max-steps", "2"]);
+    telegram.say(OWNER, "go");
+    while telegram.reply(OWNER) != "[file] a.txt" {}
+    assert_eq!(telegram.sent(OWNER).len(), 3, "{:?}", telegram.sent(OWNER));
 }

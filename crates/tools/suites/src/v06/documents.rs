@@ -9,6 +9,7 @@ tests![
     a_document_is_searched_and_attached,
     what_cannot_be_read_gets_its_cause,
     word_and_excel_files_are_written,
+    the_model_hears_that_a_picture_is_left_out,
     a_long_sheet_is_paged_and_not_replaced_half_read,
     a_document_from_elsewhere_takes_a_person_to_replace,
     unix_a_person_is_warned_and_shown_the_new_text,
@@ -160,6 +161,11 @@ fn word_and_excel_files_are_written(scene: Scene) {
             .starts_with(b"PK")
     );
     assert!(!scene.exists("r.pdf") && !scene.exists("e.docx"));
+}
+
+fn the_model_hears_that_a_picture_is_left_out(scene: Scene) {
+    let results = scene.results(&["--yes"], [write("a.docx", "![Sales](chart.png)")]);
+    has(&results[0], "It holds no pictures");
 }
 
 fn a_long_sheet_is_paged_and_not_replaced_half_read(scene: Scene) {

@@ -157,6 +157,7 @@ fn unix_a_link_does_not_widen_a_grant(mut scene: Scene) {
     scene
         .write("private.txt", "y")
         .sh("ln -s ../private.txt reports/link.txt; ln -s reports/old.txt AGENTS.md");
+    scene.sh("mkdir -p .agents/agents; ln -s ../../reports/new.md .agents/agents/a.md; ln -s reports/hook .githooks");
     each_asks(
         &scene,
         &telegram,
@@ -164,6 +165,8 @@ fn unix_a_link_does_not_widen_a_grant(mut scene: Scene) {
             write("reports/link.txt"),
             post("team", Some("reports/link.txt")),
             write("reports/old.txt"),
+            write("reports/new.md"),
+            write("reports/hook"),
         ],
     );
 }

@@ -77,17 +77,25 @@ fn a_model_that_cannot_see_is_told_and_so_is_the_user(scene: Scene) {
             .run(&[&flags[..], &["see @shot.png"]].concat())
             .says("can't see pictures");
         let sent = scene.provider.last();
-        has(
-            &sent.texts("tool")[0],
-            "[Picture \"shot.png\", 400×100] [You can't see pictures.",
+        has(&sent.texts("tool")[0], "[Picture \"shot.png\", 400×100]");
+        assert_eq!(
+            sent.text().matches("You can't see those pictures").count(),
+            2
         );
-        assert_eq!(sent.text().matches("You can't see pictures").count(), 2);
     }
     scene
         .script([say("ok")])
-        .run(&["--model", "glm-4.7", "--vision", "on", "see @shot.png"])
+        .run(&[
+            "--continue",
+            "--model",
+            "glm-4.7",
+            "--vision",
+            "on",
+            "look again",
+        ])
         .answers("ok");
-    assert_eq!(counts(&scene), [0, 0, 0, 0, 1]);
+    lacks(&scene.provider.last().text(), "can't see");
+    assert_eq!(counts(&scene), [0, 0, 0, 0, 2]);
 }
 
 fn a_server_that_refuses_pictures_is_asked_without_them(scene: Scene) {
