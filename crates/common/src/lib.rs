@@ -7,7 +7,7 @@
 //! * `config`, [`presets`]: the server, and what we know of each provider.
 //! * `models`, `local`: a model's window and prices, from our table or from a local server.
 //! * `client`: one exchange, from end to end. `seams` is where other code can take a hand in it.
-//! * `payload`, `wire`: the body of a request, and its messages.
+//! * `payload`, `wire`, `sent_pictures`: the body of a request, its messages, and their pictures.
 //! * `switches`, `effort`, `strict`, `cache`, `stale`: what in it depends on the provider.
 //! * `api`, `translation`: the three protocols, and how two are turned into the first.
 //! * `http`, `retry`, `body`, `error`: sending it, and what can go wrong.
@@ -38,6 +38,7 @@ mod reply;
 mod retry;
 mod schema;
 mod seams;
+mod sent_pictures;
 mod stale;
 mod stored;
 mod strict;

@@ -1,5 +1,6 @@
 //! What a conversation is made of.
 
+use crate::picture::Picture;
 use crate::{Kind, LABEL, Part};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -119,6 +120,23 @@ impl Message {
     /// Whether it has neither a text nor a call. Servers refuse such a reply, so it is never sent.
     pub(crate) fn is_blank(&self) -> bool {
         self.calls.is_empty() && self.text().trim().is_empty()
+    }
+
+    pub fn pictures(&self) -> impl DoubleEndedIterator<Item = &Picture> {
+        self.parts.iter().filter_map(|part| match &part.kind {
+            Kind::Picture(picture) => Some(picture),
+            _ => None,
+        })
+    }
+
+    /// Takes out each picture. Its name stays, and `remark` follows that.
+    pub fn drop_pictures(&mut self, remark: &str) {
+        for part in &mut self.parts {
+            if matches!(part.kind, Kind::Picture(_)) {
+                part.kind = Kind::Plain;
+                part.text += &format!(" [{remark}]");
+            }
+        }
     }
 
     /// Whether any part is of that kind.

@@ -5,8 +5,8 @@
 //! Pairing calls with results is left to the loop, where the lesson on it is.
 
 use crate::config::Config;
-use crate::picture::{Batch, WirePicture};
 use crate::presets::MissingReasoning;
+use crate::sent_pictures::{Batch, WirePicture};
 use crate::stale::StaleReasoning;
 use crate::{Api, Message, Role, ToolCall};
 use serde::Serialize;

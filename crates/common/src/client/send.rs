@@ -1,8 +1,8 @@
 //! A request in, a reply out, with retries in between.
 
 use crate::payload::Contents;
-use crate::picture::{self, Detail};
 use crate::retry::retry;
+use crate::sent_pictures::{self, Detail};
 use crate::switches::{Refusal, Situation};
 use crate::{Body, Client, Error, Failure, Payload, Protocol, Reply, Request, Usage};
 use crate::{cache, reply, stale, translation, wire};
@@ -46,7 +46,10 @@ impl Client {
             return outcome;
         };
         let has_sent_pictures = self.sees_pictures() && has_pictures(request);
-        if !has_sent_pictures || self.chosen_vision.is_some() || !picture::may_be_refused(error) {
+        if !has_sent_pictures
+            || self.chosen_vision.is_some()
+            || !sent_pictures::may_be_refused(error)
+        {
             return outcome;
         }
 
@@ -140,7 +143,7 @@ impl Client {
                 history = wire::with_pictures(
                     &self.config,
                     history,
-                    picture::batches(request.messages, detail),
+                    sent_pictures::batches(request.messages, detail),
                 );
             }
             let contents = Contents {

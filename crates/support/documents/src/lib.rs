@@ -4,13 +4,15 @@
 //! * `format`: which kind of document a file is, and what is checked before it is parsed.
 //! * `read`: a document as text.
 //! * `write`: a Word file from Markdown, and an Excel file from CSV.
-//! * `picture`: a picture made ready for a model.
+//! * `pixels`, `picture`: a picture made ready for a model.
 //! * [`worker`]: the process in which files are parsed.
-//! * `cache`: the texts of the latest documents.
+//! * `cache`: the texts of the latest documents, each under its `fingerprint`.
 
 mod cache;
+mod fingerprint;
 mod format;
 mod picture;
+mod pixels;
 mod read;
 #[cfg(test)]
 mod tests;
@@ -20,6 +22,7 @@ mod write;
 pub use picture::{picture_extension, prepare_encoded_picture, prepare_picture};
 
 use anyhow::Result;
+use fingerprint::fingerprint;
 use format::Format;
 use std::path::Path;
 use std::sync::Arc;
@@ -62,13 +65,4 @@ impl Converter for Office {
     fn is_ours(&self, bytes: &[u8]) -> bool {
         write::is_ours(bytes)
     }
-}
-
-/// Equal only for equal bytes.
-fn fingerprint(bytes: &[u8]) -> String {
-    let hash = ring::digest::digest(&ring::digest::SHA256, bytes);
-    hash.as_ref()[..16]
-        .iter()
-        .map(|byte| format!("{byte:02x}"))
-        .collect()
 }

@@ -1,24 +1,13 @@
-//! A picture made ready for a model.
-//!
-//! It is decoded and encoded again, so only its pixels are left. A photo's metadata says where it was
-//! taken, and the provider has no need of that.
+//! A picture as a part of a message.
 
-use crate::{fingerprint, worker};
-use anyhow::{Context, Result, anyhow, ensure};
+use crate::fingerprint::fingerprint;
+use crate::worker;
+use anyhow::{Context, Result};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use common::{Kind, Part, Picture};
-use image::codecs::jpeg::JpegEncoder;
-use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, Rgb, RgbImage};
+use image::ImageReader;
 use std::io::Cursor;
 use text::one_line;
-
-/// Providers scale down anything larger, after it has been sent.
-const MAX_SIDE: u32 = 1568;
-const MAX_MEGAPIXELS: u64 = 64;
-/// A PNG keeps a screenshot's text sharp. If it is larger than this, it is really a photo.
-const MAX_PNG_BYTES: usize = 750_000;
-const JPEG_QUALITY: u8 = 85;
-const DAMAGED: &str = "it is damaged, or is not a PNG, JPEG, GIF, WebP or BMP picture. Ask the user to save it as one of those";
 
 /// Makes the part of a message that shows the picture in `bytes`. The model is told its `name`.
 pub async fn prepare_picture(name: &str, bytes: Vec<u8>) -> Result<Part> {
@@ -26,7 +15,10 @@ pub async fn prepare_picture(name: &str, bytes: Vec<u8>) -> Result<Part> {
     let picture = tasks::in_background(move |waiter| {
         let encoded = worker::run(worker::PICTURE, &bytes, &waiter)?;
         let reader = ImageReader::new(Cursor::new(&encoded)).with_guessed_format()?;
-        let media_type = reader.format().context(DAMAGED)?.to_mime_type();
+        let media_type = reader
+            .format()
+            .context("its format is not known")?
+            .to_mime_type();
         let size = reader.into_dimensions()?;
         Ok(Picture::new(
             fingerprint(&encoded),
@@ -57,58 +49,4 @@ pub fn picture_extension(bytes: &[u8]) -> Option<&'static str> {
         .extensions_str()
         .first()
         .copied()
-}
-
-/// This runs in the worker. It returns a PNG or a JPEG.
-pub fn convert(bytes: &[u8]) -> Result<Vec<u8>> {
-    let reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format()?;
-    let is_photo = reader.format() == Some(ImageFormat::Jpeg);
-    let mut decoder = reader.into_decoder().map_err(|error| match error {
-        image::ImageError::Limits(_) => anyhow!(too_large()),
-        _ => anyhow!(DAMAGED),
-    })?;
-    let (width, height) = decoder.dimensions();
-    ensure!(
-        u64::from(width) * u64::from(height) <= MAX_MEGAPIXELS * 1_000_000,
-        too_large()
-    );
-    // A phone stores its photos as the sensor lay, with a note on how to turn them.
-    let orientation = decoder.orientation();
-
-    let mut picture = DynamicImage::from_decoder(decoder).context(DAMAGED)?;
-    if width.max(height) > MAX_SIDE {
-        picture = picture.thumbnail(MAX_SIDE, MAX_SIDE);
-    }
-    if let Ok(orientation) = orientation {
-        picture.apply_orientation(orientation);
-    }
-    let pixels = without_transparency(picture);
-
-    let mut encoded = Vec::new();
-    if !is_photo {
-        pixels.write_to(&mut Cursor::new(&mut encoded), ImageFormat::Png)?;
-    }
-    if is_photo || encoded.len() > MAX_PNG_BYTES {
-        encoded.clear();
-        JpegEncoder::new_with_quality(&mut encoded, JPEG_QUALITY).encode_image(&pixels)?;
-    }
-    Ok(encoded)
-}
-
-fn too_large() -> String {
-    format!(
-        "it has more than {MAX_MEGAPIXELS} million pixels, which is the limit. Ask the user for a smaller copy"
-    )
-}
-
-/// Puts white behind the picture. Many servers use black, on which black text can't be seen.
-fn without_transparency(picture: DynamicImage) -> RgbImage {
-    if !picture.has_alpha() {
-        return picture.into_rgb8();
-    }
-    let picture = picture.into_rgba8();
-    RgbImage::from_fn(picture.width(), picture.height(), |x, y| {
-        let [red, green, blue, alpha] = picture.get_pixel(x, y).0.map(u32::from);
-        Rgb([red, green, blue].map(|colour| (colour * alpha / 255 + 255 - alpha) as u8))
-    })
 }

@@ -2,7 +2,7 @@
 //! a worker that misbehaves.
 
 use crate::read::read;
-use crate::{picture, write};
+use crate::{pixels, write};
 use proptest::prelude::*;
 use std::io::{Cursor, Write};
 use std::path::Path;
@@ -35,7 +35,7 @@ fn written_and_read(extension: &str, content: &str) -> anyhow::Result<String> {
 fn a_photo_is_upright_small_and_has_no_metadata() {
     let photo = office_file("photo.jpg");
     has(&String::from_utf8_lossy(&photo), "Secret Street");
-    let converted = picture::convert(&photo).unwrap();
+    let converted = pixels::convert(&photo).unwrap();
     assert!(!String::from_utf8_lossy(&converted).contains("Secret Street"));
     let pixels = image::load_from_memory(&converted).unwrap().into_rgb8();
     assert_eq!(pixels.dimensions(), (157, 1568));
@@ -49,7 +49,7 @@ fn what_is_transparent_becomes_white() {
     image::RgbaImage::new(4, 4)
         .write_to(&mut png, image::ImageFormat::Png)
         .unwrap();
-    let converted = image::load_from_memory(&picture::convert(png.get_ref()).unwrap()).unwrap();
+    let converted = image::load_from_memory(&pixels::convert(png.get_ref()).unwrap()).unwrap();
     assert_eq!(converted.into_rgb8().get_pixel(0, 0).0, [255; 3]);
 }
 

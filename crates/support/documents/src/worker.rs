@@ -4,7 +4,7 @@
 //! thread can't be stopped, but a process can. So the program starts a second copy of itself for each
 //! file. That *worker* gets the file on stdin, and gives the result, or an error's text, on stdout.
 
-use crate::{picture, read};
+use crate::{pixels, read};
 use anyhow::{Context, Result, bail};
 use parking_lot::Mutex;
 use std::io::{Read, Write};
@@ -75,7 +75,7 @@ fn parse(kind: &str) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     std::io::stdin().read_to_end(&mut bytes)?;
     if kind == PICTURE {
-        return picture::convert(&bytes);
+        return pixels::convert(&bytes);
     }
     Ok(read::read(kind, bytes)?.into_bytes())
 }

@@ -4,6 +4,10 @@ use anyhow::{Result, ensure};
 use checkout::repo::{self, Repo};
 use std::collections::BTreeSet;
 
+/// The parsers of documents want features of these that are slow to build. So v06 builds them again,
+/// and the earlier stages stay quick.
+const BUILT_AGAIN_FOR_DOCUMENTS: [&str; 2] = ["flate2 ", "zeroize "];
+
 pub fn problems(repo: &Repo) -> Result<Vec<String>> {
     if !repo.root.join("Cargo.toml").exists() {
         return Ok(Vec::new());
@@ -26,6 +30,11 @@ fn rebuilt_libraries(repo: &Repo) -> Result<Vec<String>> {
         let own = libraries(repo, &["--package", package, "--edges=normal,build"])?;
         rebuilt.extend(own.difference(&for_tests).cloned());
     }
+    rebuilt.retain(|library| {
+        !BUILT_AGAIN_FOR_DOCUMENTS
+            .iter()
+            .any(|name| library.starts_with(name))
+    });
     let describe = |library: &String| {
         let name = library.split('[').next().unwrap_or(library);
         let wanted = for_tests

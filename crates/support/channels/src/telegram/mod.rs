@@ -54,7 +54,7 @@ impl Platform for Telegram {
         let ask =
             json!({"offset": offset, "timeout": POLL_SECONDS, "allowed_updates": ["message"]});
         let updates = self.call("getUpdates", &ask).await?;
-        let updates = updates.as_array().map_or(&[][..], Vec::as_slice);
+        let updates = updates.as_array().cloned().unwrap_or_default();
         for (at, update) in updates.iter().enumerate() {
             self.note_album(&updates[at..], bot);
             let Some(number) = update["update_id"].as_i64() else {

@@ -8,7 +8,7 @@ mod excel;
 mod word;
 mod word_styles;
 
-use crate::fingerprint;
+use crate::fingerprint::fingerprint;
 use crate::format::Format;
 use anyhow::{Result, ensure};
 use std::path::Path;
