@@ -58,7 +58,7 @@ impl Converter for Office {
         write::write(path, content)
     }
 
-    fn remark(&self, path: &Path, content: &str) -> &'static str {
+    fn remark(&self, path: &Path, content: &str) -> String {
         write::remark(path, content)
     }
 

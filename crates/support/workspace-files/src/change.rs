@@ -147,7 +147,7 @@ impl Workspace {
         Ok(Change {
             diff,
             document: Some(texts),
-            remark: converter.remark(&place.real, content).into(),
+            remark: converter.remark(&place.real, content),
             ..self.change_without_diff(place, before, after, Knowledge::Whole)
         })
     }

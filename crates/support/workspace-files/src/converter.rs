@@ -25,7 +25,7 @@ pub trait Converter: Sync {
     fn can_write(&self, path: &Path) -> bool;
     fn write(&self, path: &Path, content: &str) -> Result<Vec<u8>>;
     /// What the model should know of the way in which `write` has treated `content`. It may be empty.
-    fn remark(&self, path: &Path, content: &str) -> &'static str;
+    fn remark(&self, path: &Path, content: &str) -> String;
     /// Whether `write` made these bytes, and nothing has changed them since.
     fn is_ours(&self, bytes: &[u8]) -> bool;
 }

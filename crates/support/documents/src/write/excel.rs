@@ -3,10 +3,9 @@
 
 use anyhow::{Result, ensure};
 use rust_xlsxwriter::{Format, Workbook};
+use std::collections::BTreeMap;
+use text::one_line;
 use unicode_width::UnicodeWidthStr;
-
-pub const WHAT_IS_A_NUMBER: &str = " Only plain numbers, such as -1250.50, became numbers. A cell such as \
-    1,250.50 or $5 or 9% or =A1 is text.";
 
 // These are Excel's own limits.
 const MAX_COLUMNS: usize = 16_384;
@@ -15,6 +14,7 @@ const MAX_DIGITS: usize = 15;
 const MAX_ROW_POINTS: f64 = 409.0;
 
 const LINE_POINTS: f64 = 15.0;
+const MAX_EXAMPLES: usize = 10;
 
 /// In characters of a Latin script. A Chinese one takes two.
 const WIDTHS: std::ops::RangeInclusive<usize> = 8..=60;
@@ -33,12 +33,9 @@ pub fn from_csv(content: &str) -> Result<Vec<u8>> {
     let mut workbook = Workbook::new();
     let sheet = workbook.add_worksheet();
     let mut widths = Vec::new();
-    let mut reader = csv::ReaderBuilder::new()
-        .has_headers(false)
-        .flexible(true)
-        .from_reader(content.as_bytes());
+
     let mut next_row = 0;
-    for record in reader.records() {
+    for record in reader(content).records() {
         let record = record?;
         let row = next_row + blank_lines_before(&record, content);
         next_row = row + 1;
@@ -92,6 +89,37 @@ pub fn from_csv(content: &str) -> Result<Vec<u8>> {
         sheet.set_column_width(column, width as f64 + 2.0)?;
     }
     Ok(workbook.save_to_buffer()?)
+}
+
+/// A number and a text look the same when a sheet is read back. So this tells the model of the figures that
+/// have stayed text, with the first of each column as an example.
+pub fn remark_on_texts(content: &str) -> String {
+    let mut examples = BTreeMap::new();
+    for record in reader(content).records().flatten() {
+        for (column, field) in record.iter().enumerate() {
+            let is_a_figure = field.contains(|c: char| c.is_ascii_digit())
+                && !field.contains(char::is_alphabetic);
+            if (is_a_figure || field.starts_with('=')) && plain_number(field.trim()).is_none() {
+                examples
+                    .entry(column)
+                    .or_insert_with(|| one_line(field, 30));
+            }
+        }
+    }
+    if examples.is_empty() {
+        return String::new();
+    }
+    let examples: Vec<String> = examples.into_values().take(MAX_EXAMPLES).collect();
+    format!(
+        " Cells such as {examples:?} are text. Only plain numbers, such as -1250.50, can be added up."
+    )
+}
+
+fn reader(content: &str) -> csv::Reader<&[u8]> {
+    csv::ReaderBuilder::new()
+        .has_headers(false)
+        .flexible(true)
+        .from_reader(content.as_bytes())
 }
 
 /// The reader skips a blank line, but in a sheet it is what keeps two tables apart.

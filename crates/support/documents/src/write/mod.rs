@@ -35,14 +35,13 @@ pub fn write(path: &Path, content: &str) -> Result<Vec<u8>> {
     Ok(sealed(archive))
 }
 
-pub fn remark(path: &Path, content: &str) -> &'static str {
+pub fn remark(path: &Path, content: &str) -> String {
     match Format::of(path) {
         Some(Format::Word) if content.contains("![") => {
-            " It holds no pictures: each became its description."
+            " It holds no pictures: each became its description.".into()
         }
-        Some(Format::Word) => "",
-        // A number and a text look the same when a sheet is read back, so the model has to be told the rule.
-        _ => excel::WHAT_IS_A_NUMBER,
+        Some(Format::Word) => String::new(),
+        _ => excel::remark_on_texts(content),
     }
 }
 
