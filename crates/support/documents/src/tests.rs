@@ -104,6 +104,26 @@ fn half_a_file_is_never_read_as_a_whole_one() {
 }
 
 #[test]
+fn a_sheet_that_breaks_off_is_not_read_as_a_short_one() {
+    let mut whole = zip::ZipArchive::new(Cursor::new(office_file("python.xlsx"))).unwrap();
+    let mut files = Vec::new();
+    for index in 0..whole.len() {
+        let file = whole.by_index(index).unwrap();
+        let name = file.name().unwrap().to_string();
+        let mut text = std::io::read_to_string(file).unwrap();
+        if name.ends_with("sheet1.xml") {
+            text = text.replace("<row r=\"3\"", "</broken><row r=\"3\"");
+        }
+        files.push((name, text));
+    }
+    let files: Vec<(&str, &str)> = files
+        .iter()
+        .map(|(name, text)| (&name[..], &text[..]))
+        .collect();
+    has(&why_not("xlsx", archive(&files)), "it is damaged");
+}
+
+#[test]
 fn only_an_untouched_file_is_ours() {
     let mut ours = write::write(Path::new("a.docx"), "Hello").unwrap();
     assert!(write::is_ours(&ours));

@@ -45,4 +45,5 @@ pub use converter::{Converter, is_picture, set_converter, text_of};
 pub use prose::read_text;
 pub use read::{Page, Reading};
 pub use tool_names::{ToolNames, set_tool_names};
+pub use uploads::is_sent_again;
 pub use workspace::{MAX_EDIT_BYTES, Workspace, printable};

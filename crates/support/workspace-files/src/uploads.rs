@@ -131,6 +131,11 @@ impl Workspace {
     }
 }
 
+/// Whether the upload at `path` has got a number, because its name had been sent before.
+pub fn is_sent_again(path: &str) -> bool {
+    without_number(path).1 > 1 && !is_picture(path)
+}
+
 fn numbered(stem: &str, number: u32, extension: &str) -> String {
     match number {
         1 => format!("{FOLDER}/{stem}{extension}"),

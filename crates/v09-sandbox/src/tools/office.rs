@@ -45,7 +45,7 @@ async fn read_file(args: ReadFile, context: ToolContext) -> Result<Action> {
         let reading = action.work;
         action.work = Box::pin(async move {
             let mut output = reading.await?;
-            output.add(Kind::Remark, &news);
+            output.add(Kind::Remark, &format!("\n[{news}]"));
             Ok(output)
         });
     }

@@ -71,16 +71,39 @@ fn read_office(bytes: Vec<u8>, format: Format, container: Container) -> Result<S
         words => anyhow!("{} ({})", format.is_damaged(), one_line(&words, 150)),
     })?;
 
-    let text = match (document.as_xlsx(), document.as_xls()) {
+    // The parser goes on past damage. To return what it got would pass a part off as the whole.
+    if let Some(loss) = first_loss(&document) {
+        bail!("{} ({})", format.is_damaged(), one_line(&loss, 150));
+    }
+    match (document.as_xlsx(), document.as_xls()) {
         (Some(workbook), _) => excel::read_xlsx(workbook),
         (_, Some(workbook)) => excel::read_xls(workbook, &bytes),
         _ => prose::read(&document.to_ir(), format),
-    };
-    // The parser goes on past damage. To return what it got would pass a part off as the whole.
-    if let Some(loss) = document.damage().iter().find(|damage| damage.is_loss()) {
-        bail!("{} ({})", format.is_damaged(), one_line(&loss.detail, 150));
     }
-    text
+}
+
+/// What the parser could not read, if anything. The library's `damage` lays out the whole document to
+/// find that out, which for a workbook takes several times the memory of reading it.
+fn first_loss(document: &Document) -> Option<String> {
+    if let Some(workbook) = document.as_xlsx() {
+        let mut parts = workbook
+            .unreadable_sheets
+            .iter()
+            .chain(&workbook.unreadable_parts);
+        let cut_short = workbook
+            .worksheets
+            .iter()
+            .find_map(|sheet| sheet.damage.clone());
+        return parts.next().map(|(_, cause)| cause.clone()).or(cut_short);
+    }
+    if let Some(workbook) = document.as_xls() {
+        return workbook.truncated().then(|| workbook.notices().join(" "));
+    }
+    let loss = document
+        .damage()
+        .into_iter()
+        .find(|damage| damage.is_loss());
+    loss.map(|loss| loss.detail)
 }
 
 /// A cell's text on one line, so that a row stays one line and its bars stay its own.

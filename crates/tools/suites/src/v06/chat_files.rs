@@ -442,6 +442,7 @@ fn an_old_upload_never_becomes_the_latest_by_accident(mut scene: Scene) {
     };
     saved_at(sent(b"1"), "uploads/q.txt");
     saved_at(sent(b"22"), "uploads/q--2.txt");
+    has(scene.provider.last().last(), "will be pointed to this one");
     let mut reply = direct(OWNER, "what was this?");
     reply["reply_to_message"] = sent(b"1");
     saved_at(reply, "uploads/q.txt");

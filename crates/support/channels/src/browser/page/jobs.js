@@ -44,7 +44,8 @@ function act(id, action, place) {
 
 function moment(milliseconds) {
   const style = { weekday: "short", year: "numeric", month: "short", day: "numeric", hour: "2-digit", minute: "2-digit" };
-  return new Date(milliseconds).toLocaleString(LANGUAGE, style);
+  // The gateway, whose zone the cron fields are in, may be somewhere else.
+  return new Date(milliseconds).toLocaleString(LANGUAGE, { ...style, timeZoneName: "short" });
 }
 
 function nextRun({ next_run, cron }) {
