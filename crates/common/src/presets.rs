@@ -340,11 +340,18 @@ impl Preset {
     }
 
     pub fn at(url: &str) -> Option<&'static Preset> {
-        PRESETS.iter().find(|preset| preset.serves(url))
+        let origin = origin_of(url)?;
+        PRESETS.iter().find(|preset| preset.has_origin(&origin))
     }
 
     pub fn serves(&self, url: &str) -> bool {
-        self.urls.iter().any(|own| same_origin(own, url))
+        origin_of(url).is_some_and(|origin| self.has_origin(&origin))
+    }
+
+    /// Our own addresses are written in normal form. To parse them all would slow every start.
+    fn has_origin(&self, origin: &str) -> bool {
+        let mut paths = self.urls.iter().filter_map(|own| own.strip_prefix(origin));
+        paths.any(|path| path.is_empty() || path.starts_with('/'))
     }
 
     pub fn is_same_provider(&self, other: &Preset) -> bool {
@@ -364,6 +371,43 @@ impl Preset {
     }
 }
 
+/// The scheme, host and port, such as `https://api.openai.com`.
+fn origin_of(url: &str) -> Option<String> {
+    Some(Url::parse(url).ok()?.origin().ascii_serialization())
+}
+
 pub fn same_origin(a: &str, b: &str) -> bool {
     matches!((Url::parse(a), Url::parse(b)), (Ok(a), Ok(b)) if a.origin() == b.origin())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_address_is_in_normal_form() {
+        for preset in PRESETS {
+            for url in preset.urls {
+                assert!(preset.serves(url), "{url}");
+            }
+        }
+    }
+
+    #[test]
+    fn only_the_same_scheme_host_and_port_are_a_presets() {
+        let name_at = |url| Preset::at(url).map(|preset| preset.name);
+        assert_eq!(name_at("https://API.openai.com:443/v2"), Some("openai"));
+        for url in [
+            "http://api.openai.com/v1",
+            "https://api.openai.com:8443/v1",
+            "https://api.openai.co/v1",
+            "https://api.openai.com.example.org/v1",
+            "https://api.openai.com@example.org/v1",
+            "http://localhost:1143/v1",
+            "http://localhost/v1",
+            "file:///v1",
+        ] {
+            assert_eq!(name_at(url), None, "{url}");
+        }
+    }
 }
