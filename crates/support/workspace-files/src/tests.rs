@@ -124,6 +124,27 @@ proptest! {
     }
 }
 
+#[cfg(unix)]
+#[tokio::test]
+async fn an_upload_follows_no_link() {
+    use std::os::unix::fs::symlink;
+    let folder = tempfile::tempdir().unwrap();
+    let (uploads, other) = (folder.path().join("uploads"), folder.path().join("other"));
+    std::fs::create_dir(&other).unwrap();
+    let workspace = crate::Workspace::open(folder.path()).unwrap();
+
+    symlink("other", &uploads).unwrap();
+    assert!(workspace.save_upload("a.md", "new".into()).await.is_err());
+
+    std::fs::remove_file(&uploads).unwrap();
+    std::fs::create_dir(&uploads).unwrap();
+    std::fs::write(other.join("a.md"), "old").unwrap();
+    symlink("../other/a.md", uploads.join("a.md")).unwrap();
+    let saved = workspace.save_upload("a.md", "new".into()).await.unwrap();
+    assert_eq!(saved, "uploads/a--2.md");
+    assert_eq!(std::fs::read(other.join("a.md")).unwrap(), b"old");
+}
+
 #[test]
 fn an_uploads_name_means_nothing_to_any_program() {
     for (sent, saved) in [
