@@ -36,20 +36,23 @@ impl ToolList {
             !field.is_object(),
             "write its tools as a list, such as `Read, Grep`"
         );
-        // A YAML list is turned into JSON text, so that one regular expression can read both forms.
+        // A YAML list is turned into JSON text, so that one loop can read both forms.
         let text = field.as_str().map_or(field.to_string(), str::to_owned);
         let mut list = Self::default();
-        // Group 1 matches a name. Group 2 matches a pattern in parentheses, if one follows. All
-        // other characters, such as commas and quotation marks, are skipped.
-        for entry in regex::regex!(r"([A-Za-z0-9_*-]+) *(\([^)]*\)?)?").captures_iter(&text) {
+        // Every start reads the built-in agents' lists, and a regular expression is slow to compile.
+        let mut rest = text.as_str();
+        while let Some((name, after)) = next_name(rest) {
             let known = THEIR_NAMES
                 .iter()
-                .find(|(name, _)| name.eq_ignore_ascii_case(&entry[1]));
-            let ours = known.map_or(&entry[1], |(_, ours)| ours).to_owned();
-            if entry.get(2).is_some() {
+                .find(|(theirs, _)| theirs.eq_ignore_ascii_case(name));
+            let ours = known.map_or(name, |(_, ours)| ours).to_owned();
+            if after.trim_start_matches(' ').starts_with('(') {
                 list.in_part.push(ours);
+                // Go on after the pattern. If it is never closed, it takes the rest of the text.
+                rest = after.split_once(')').map_or("", |(_pattern, rest)| rest);
             } else {
                 list.whole.push(ours);
+                rest = after;
             }
         }
         Ok(list)
@@ -75,4 +78,13 @@ impl ToolList {
         }
         self.grants(tool) || self.in_part.iter().any(|name| stands_for(name, tool))
     }
+}
+
+/// Returns the first tool's name in `text`, and the text after it. Other characters, such as commas
+/// and quotation marks, are skipped.
+fn next_name(text: &str) -> Option<(&str, &str)> {
+    let is_in_a_name = |c: char| c.is_ascii_alphanumeric() || "_*-".contains(c);
+    let text = &text[text.find(is_in_a_name)?..];
+    let end = text.find(|c| !is_in_a_name(c)).unwrap_or(text.len());
+    Some(text.split_at(end))
 }
