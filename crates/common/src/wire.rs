@@ -36,7 +36,8 @@ pub struct WireMessage<'a> {
     /// For a result. Only Messages has a field for it.
     #[serde(skip)]
     pub(crate) is_failure: bool,
-    /// Only a user's message has any. Each protocol writes them in its own way.
+    /// Only a user's message has any. Each protocol writes them in its own way, but always before the
+    /// text, since models answer better when the question comes last.
     #[serde(skip)]
     pub(crate) pictures: Vec<WirePicture<'a>>,
     /// Whether it is a reply that we have made up.
@@ -140,6 +141,7 @@ fn add_batch<'a>(config: &Config, batch: Batch<'a>, wire: &mut Vec<WireMessage<'
     if batch.sent.is_empty() && batch.left_out == 0 {
         return;
     }
+    join_last_user_messages(wire);
     let previous = wire.last().map(|previous| previous.role);
     if previous != Some(Role::User) {
         wire.extend(filler_before_user(config, previous));
@@ -161,13 +163,26 @@ fn add_batch<'a>(config: &Config, batch: Batch<'a>, wire: &mut Vec<WireMessage<'
     }
 }
 
+/// A picture named with `@` is in a message of its own, after the question about it. A model does
+/// better with both in one message, and some templates refuse two of the user's in a row.
+fn join_last_user_messages(wire: &mut Vec<WireMessage>) {
+    while let [.., earlier, last] = wire.as_mut_slice()
+        && earlier.role == Role::User
+        && last.role == Role::User
+    {
+        *earlier.content.to_mut() += &format!("\n\n{}", last.content.trim_start());
+        wire.pop();
+    }
+}
+
 impl<'a> WireMessage<'a> {
     /// The message for `/chat/completions`, whose content is a list if there are pictures in it.
     pub(crate) fn with_listed_content(&self) -> Value {
-        let mut content = vec![json!({"type": "text", "text": self.content})];
+        let mut content = Vec::new();
         for picture in &self.pictures {
             content.push(json!({"type": "image_url", "image_url": {"url": picture.as_url()}}));
         }
+        content.push(json!({"type": "text", "text": self.content}));
         json!({"role": self.role, "content": content})
     }
 

@@ -21,6 +21,7 @@ pub(crate) fn take(path: &str, body: &mut Value) -> Result<Vec<Vec<u8>>, String>
         let Some(blocks) = message["content"].as_array().cloned() else {
             continue;
         };
+        let ends_with_a_picture = blocks.last().is_some_and(|block| block["type"] == kind);
         let (images, texts): (Vec<Value>, Vec<Value>) =
             blocks.into_iter().partition(|block| block["type"] == kind);
         if images.is_empty() {
@@ -28,6 +29,9 @@ pub(crate) fn take(path: &str, body: &mut Value) -> Result<Vec<Vec<u8>>, String>
         }
         if message["role"] != "user" {
             return Err("only a user's message may hold a picture".into());
+        }
+        if ends_with_a_picture {
+            return Err("this fake wants the pictures before their text".into());
         }
         for image in &images {
             pictures.push(bytes_of(path, image).ok_or(format!("a bad `{kind}` block"))?);

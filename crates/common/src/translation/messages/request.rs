@@ -84,11 +84,11 @@ fn write_blocks<S: Serializer>(messages: &[WireMessage], serializer: S) -> Resul
         };
         match message.role {
             Role::System | Role::User => {
-                list.serialize_element(&Content::Text { text })?;
                 for picture in &message.pictures {
                     let source = json!({"type": "base64", "media_type": picture.media_type, "data": picture.base64});
                     list.serialize_element(&Content::Image { source })?;
                 }
+                list.serialize_element(&Content::Text { text })?;
             }
             Role::Tool => list.serialize_element(&Content::ToolResult {
                 tool_use_id: message.tool_call_id.as_deref().unwrap_or_default(),

@@ -84,11 +84,12 @@ pub fn items<'a>(history: &'a [WireMessage<'a>]) -> Vec<Item<'a>> {
 }
 
 fn with_pictures<'a>(message: &WireMessage) -> Item<'a> {
-    let mut content = vec![json!({"type": "input_text", "text": message.content})];
+    let mut content = Vec::new();
     for picture in &message.pictures {
         content
             .push(json!({"type": "input_image", "image_url": picture.as_url(), "detail": "auto"}));
     }
+    content.push(json!({"type": "input_text", "text": message.content}));
     Item::MessageWithPictures {
         role: Role::User,
         content,

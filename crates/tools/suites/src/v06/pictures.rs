@@ -44,6 +44,8 @@ fn a_picture_is_sent_over_each_protocol(scene: Scene) {
             &scene.provider.last().texts("tool")[0],
             "[Picture \"photo.jpg\", 157×1568]",
         );
+        let question = &scene.provider.last().texts("user")[0];
+        has(question, "的总数\n\n[Picture \"shot.png\"");
         has(&scene.read("../t.jsonl"), "[left out of the trace]");
         lacks(&scene.read("../t.jsonl"), "iVBOR");
     }
