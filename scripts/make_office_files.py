@@ -182,7 +182,7 @@ def make_evals(scratch: Path) -> None:
     ])
     add_revision(document.add_paragraph("下周推广预算（万元）："), "35", "48")
     document.save(str(scratch / "纪要.docx"))
-    regions = [["地区", "销售额", "完成率"], ["华东", 182400, 0.912], ["华北", 96350, 0.642], ["华南", 141250, 1.13]]
+    regions: Rows = [["地区", "销售额", "完成率"], ["华东", 182400, 0.912], ["华北", 96350, 0.642], ["华南", 141250, 1.13]]
     save_sheet(scratch / "销售.xlsx", "本周", regions, ["General", '"¥"#,##0', "0.0%"])
 
     save_sections(scratch / "minutes.docx", {
@@ -192,7 +192,7 @@ def make_evals(scratch: Path) -> None:
         ("Update since the meeting", "Single sign-on shipped on Thursday", ""),
         ("Thank you", "Questions?", "Dark mode was rolled back on Friday. It is planned again for next week."),
     ])
-    dates = [["Milestone", "Date"], ["Beta", date(2027, 2, 12)], ["Launch", date(2027, 3, 19)]]
+    dates: Rows = [["Milestone", "Date"], ["Beta", date(2027, 2, 12)], ["Launch", date(2027, 3, 19)]]
     save_sheet(scratch / "dates.xlsx", "Dates", dates, ["General", "yyyy-mm-dd"])
     convert(scratch / "dates.xlsx", "xls", EVALS)
 
@@ -205,7 +205,7 @@ def make_evals(scratch: Path) -> None:
     pdf.save()
     picture_of("Hotel: 731.00").save(EVALS / "receipt.pdf")
 
-    hours = [["工号", "姓名", "工时"], [7, "李雷", 38.5], [12, "韩梅梅", 46], [31, "王芳", 41.5], [7, "李雷", 4]]
+    hours: Rows = [["工号", "姓名", "工时"], [7, "李雷", 38.5], [12, "韩梅梅", 46], [31, "王芳", 41.5], [7, "李雷", 4]]
     save_sheet(scratch / "工时.xlsx", "本周", hours, ["000", "General", "0.0"])
     convert(scratch / "工时.xlsx", "ods", EVALS)
 
