@@ -59,7 +59,7 @@ fn try_everything(scene: &Scene, entry: Value) {
     let wanted = [
         ("echo", json!({"message": "你好"}), "Echo: 你好"),
         ("get-sum", json!({"a": 2, "b": "3"}), "is 5"),
-        ("get-tiny-image", json!({}), "[not shown: image, image/png]"),
+        ("get-tiny-image", json!({}), "[Picture \"piece 2\", 20×20]"),
         (
             "get-structured-content",
             json!({"location": "Chicago"}),
