@@ -129,7 +129,8 @@ proptest! {
 async fn an_upload_follows_no_link() {
     use std::os::unix::fs::symlink;
     let folder = tempfile::tempdir().unwrap();
-    let (uploads, other) = (folder.path().join("uploads"), folder.path().join("other"));
+    let uploads = folder.path().join("uploads");
+    let other = folder.path().join("other");
     std::fs::create_dir(&other).unwrap();
     let workspace = crate::Workspace::open(folder.path()).unwrap();
 
