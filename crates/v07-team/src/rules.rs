@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use common::{Kind, Part};
 use std::path::{Path, PathBuf};
 use text::clip;
-use workspace_files::Workspace;
+use workspace_files::{Workspace, printable};
 
 /// The names that a rules file may have. If a folder has both files, only the first is read.
 const NAMES: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
@@ -97,7 +97,7 @@ pub fn mention_nested(path: &str, context: &ToolContext) -> String {
     let nested = folders.filter_map(|folder| Some(folder.join(name_in(folder)?)));
     // A rules file is not mentioned when it is the file that is being read.
     let names: Vec<String> = (nested.filter(|rules| *rules != file))
-        .filter_map(|rules| Some(rules.strip_prefix(root).ok()?.display().to_string()))
+        .filter_map(|rules| Some(printable(rules.strip_prefix(root).ok()?)))
         .collect();
     let mention = format!(
         "\n[Before you change this file, read its rules in {}]",

@@ -45,7 +45,7 @@ pub fn with_setting(instructions: &str, workspace: &Workspace) -> Message {
     let setting = format!(
         "\n\nDate: {day}. System: {}. Shell: {}. Workspace name: {:?}. Git repository: {}.",
         std::env::consts::OS,
-        shell_runner::shell_program().trim_start_matches("/bin/"),
+        shell_runner::shell_name(),
         text::one_line(&folder, 64),
         if is_in_git { "yes" } else { "no" },
     );

@@ -114,9 +114,7 @@ pub fn unreachable(error: reqwest::Error) -> Failure {
         .to_owned();
     let error = anyhow::Error::from(error.without_url());
     let cause = one_line(&error.root_cause().to_string(), 200);
-    let cure = match cause.contains("certificate") {
-        true => "If it has its own certificate authority, set SSL_CERT_FILE to that PEM file",
-        false => "Check the network, any proxy, and the address",
-    };
+    let cure = network::certificate_cure(&cause);
+    let cure = cure.unwrap_or("Check the network, any proxy, and the address");
     Failure::ForNow(format!("cannot reach {host}: {cause}. {cure}"), None)
 }

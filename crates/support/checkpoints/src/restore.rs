@@ -95,7 +95,7 @@ impl<'a> Restorer<'a> {
         for &(old, new) in &renames {
             let renamed =
                 self.rename_back(&self.differences[old].path, &self.differences[new].path);
-            fates[old] = renamed.map_or_else(|error| failure(&error), |()| Fate::Restored);
+            fates[old] = renamed.map_or_else(failure, |()| Fate::Restored);
             if fates[old] == Fate::Restored {
                 fates[new] = Fate::Renamed(label(&self.differences[old]));
             }
@@ -141,9 +141,7 @@ impl<'a> Restorer<'a> {
         // It may have come back through another of its names, which a redo can't count on.
         let is_shared = fate == Fate::AsItWas && now.as_ref().is_some_and(|it| it.is_shared);
         if is_shared && difference.after.as_ref().and_then(Entry::hash).is_some() {
-            return self
-                .take(path)
-                .map_or_else(|error| failure(&error), |()| fate);
+            return self.take(path).map_or_else(failure, |()| fate);
         }
         if !fate.changes_a_file() {
             return fate;
@@ -165,7 +163,7 @@ impl<'a> Restorer<'a> {
             Some(ErrorKind::DirectoryNotEmpty) => NOT_EMPTY,
             _ if self.is_blocked(path) => Fate::ChangedSince,
             _ if error.to_string() == NOT_KEPT => Fate::LeftOut(NOT_KEPT),
-            _ => failure(&error),
+            _ => failure(error),
         }
     }
 
@@ -266,10 +264,7 @@ impl<'a> Restorer<'a> {
                 let folder = self.scanner.folders.open(parent_of(&place))?;
                 put::replace(&folder, &place, None, before, content, &self.scanner)
             });
-            *fate = written.map_or_else(
-                |error| failure(&error),
-                |()| Fate::SavedAsCopy(printable(&place)),
-            );
+            *fate = written.map_or_else(failure, |()| Fate::SavedAsCopy(printable(&place)));
         }
         let has_failed = matches!(fate, Fate::Failed(_));
         history::set_taken(
@@ -295,6 +290,7 @@ impl<'a> Restorer<'a> {
     }
 }
 
-fn failure(error: &anyhow::Error) -> Fate {
+fn failure(error: anyhow::Error) -> Fate {
+    let error = workspace_files::explain_if_in_use(error);
     Fate::Failed(format!("{error:#}"))
 }

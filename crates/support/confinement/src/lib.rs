@@ -31,7 +31,7 @@ mod protections;
 #[cfg(target_os = "linux")]
 mod provisions;
 mod sandbox;
-#[cfg(any(target_os = "macos", test))]
+#[cfg(any(target_os = "macos", all(unix, test)))]
 mod seatbelt;
 #[cfg(target_os = "linux")]
 mod seccomp;

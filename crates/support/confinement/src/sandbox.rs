@@ -9,6 +9,7 @@ use crate::uncovered::Watch;
 use crate::view::View;
 use crate::walk;
 use anyhow::{Result, anyhow, bail, ensure};
+use secrets::secret_places::users_homes;
 use shell_runner::{Background, Guard};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -301,9 +302,10 @@ impl Sandbox {
     /// There are folders in which to write at all is to get out.
     fn check_workspace(&self, protections: &Protections) -> Result<()> {
         const CURE: &str = "Pick a project's folder with -C";
-        let user_home = std::env::home_dir().and_then(|it| dunce::canonicalize(it).ok());
         ensure!(
-            !user_home.is_some_and(|it| it.starts_with(&protections.root)),
+            !users_homes()
+                .iter()
+                .any(|it| it.starts_with(&protections.root)),
             "the workspace holds your home folder, whose start-up files run unconfined. {CURE}"
         );
         let mut hidden = protections.hidden.iter().chain([&self.home]);

@@ -169,7 +169,8 @@ pub fn inherited() -> impl Iterator<Item = (OsString, OsString)> {
         | DISPLAY | WAYLAND_DISPLAY | (HTTPS?|ALL|NO)_PROXY | SSL_CERT_(FILE|DIR)
         | NODE_EXTRA_CA_CERTS | NPM_CONFIG_REGISTRY | (PIP|UV)_INDEX_URL | UV_DEFAULT_INDEX
         | PATHEXT | COMSPEC | SYSTEM(ROOT|DRIVE) | WINDIR | TE?MP | USER(NAME|PROFILE)
-        | HOME(DRIVE|PATH) | (LOCAL)?APPDATA | PROGRAM(FILES|DATA) | PROCESSOR_ARCHITECTURE )$"
+        | HOME(DRIVE|PATH) | (LOCAL)?APPDATA | PROCESSOR_ARCHITECTURE
+        | PROGRAM(FILES|FILES\(X86\)|W6432|DATA) )$"
     );
     std::env::vars_os().filter(|(name, value)| {
         let name = name.to_string_lossy();

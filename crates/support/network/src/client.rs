@@ -53,7 +53,13 @@ pub fn cause(error: &(dyn std::error::Error + 'static)) -> String {
 }
 
 pub fn certificate_cure(cause: &str) -> Option<&'static str> {
-    let cure = "If your network or this server has its own certificate authority, set \
-                SSL_CERT_FILE to a PEM file that holds it";
+    // Only on Linux does the verifier read that variable.
+    let cure = if cfg!(any(windows, target_os = "macos")) {
+        "If your network or this server has its own certificate authority, add it to the \
+         certificates that this system trusts"
+    } else {
+        "If your network or this server has its own certificate authority, set SSL_CERT_FILE to a \
+         PEM file that holds it"
+    };
     cause.to_lowercase().contains("certificate").then_some(cure)
 }

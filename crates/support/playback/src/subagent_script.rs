@@ -4,11 +4,13 @@
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::rc::{Rc, Weak};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use tokio::time::sleep;
 use trace::Record;
 
 const POLL: Duration = Duration::from_millis(1);
+/// How long one that has not begun is waited for. Its session may still be on its way to the disk.
+const PATIENCE: Duration = Duration::from_secs(2);
 
 /// A subagent's records, each with its place among those of all the subagents.
 #[derive(Default)]
@@ -29,6 +31,7 @@ impl Siblings {
         let subagent = Rc::new(SubagentScript {
             name: name.into(),
             cues: cues.0.into(),
+            is_awaited: true.into(),
             has_begun: false.into(),
             siblings: self.clone(),
         });
@@ -70,9 +73,10 @@ impl Siblings {
 pub struct SubagentScript {
     name: String,
     cues: RefCell<VecDeque<(usize, Record)>>,
-    /// Nobody waits for one that has not. With fewer places than the recording had, that would be
-    /// for ever.
     has_begun: Cell<bool>,
+    /// False once the others have given up waiting for it to begin. With fewer places than the
+    /// recording had, they would wait for ever.
+    is_awaited: Cell<bool>,
     siblings: Siblings,
 }
 
@@ -97,13 +101,17 @@ impl SubagentScript {
         self.next_is(|it| matches!(it, Record::Request { new, .. } if new.is_empty()))
     }
 
-    /// It asks on both sides of a wait, in which one that was waiting for a place can begin.
     async fn wait_until_due(&self) {
+        let started = Instant::now();
         loop {
-            let was_due = self.is_due();
             sleep(POLL).await;
-            if was_due && self.is_due() {
+            if self.is_due() {
                 return;
+            }
+            if started.elapsed() > PATIENCE {
+                for sibling in self.siblings.all() {
+                    sibling.is_awaited.set(false);
+                }
             }
         }
     }
@@ -126,7 +134,7 @@ impl SubagentScript {
         self.cues
             .borrow()
             .front()
-            .filter(|_| self.has_begun.get())
+            .filter(|_| self.has_begun.get() || self.is_awaited.get())
             .map(|(place, _)| *place)
     }
 

@@ -1,6 +1,7 @@
 //! The line editor: history, completion, multi-line paste.
 
 use crate::completion::{Completions, Paths};
+use crate::paste::PasteDetector;
 use reedline::{
     ColumnarMenu, EditCommand, Emacs, FileBackedHistory, History, HistoryItem, KeyCode,
     KeyModifiers, MenuBuilder, PromptEditMode, PromptHistorySearch, Reedline, ReedlineEvent,
@@ -103,7 +104,7 @@ fn build(completions: Completions, earlier: Vec<String>, colours: bool) -> Reedl
         ReedlineEvent::ExecuteHostCommand(String::new()),
     );
     let menu = ColumnarMenu::default().with_name(MENU).with_marker("> ");
-    Reedline::create()
+    let editor = Reedline::create()
         .with_edit_mode(Box::new(Emacs::new(keys)))
         .with_history(Box::new(history))
         .with_completer(Box::new(completions))
@@ -111,8 +112,12 @@ fn build(completions: Completions, earlier: Vec<String>, colours: bool) -> Reedl
         .with_quick_completions(true)
         .with_partial_completions(true)
         .with_highlighter(Box::new(reedline::SimpleMatchHighlighter::default()))
-        .with_ansi_colors(colours)
-        .use_bracketed_paste(true)
+        .with_ansi_colors(colours);
+    if cfg!(windows) {
+        editor.with_paste_burst(Arc::new(PasteDetector::default()))
+    } else {
+        editor.use_bracketed_paste(true)
+    }
 }
 
 struct Label(&'static str);

@@ -1,6 +1,6 @@
 //! The read-eval-print loop's two ends: what the user gives, and what they see.
 //!
-//! * `input`: their lines, and Ctrl-C. `editor` and `completion` are the prompt, and
+//! * `input`: their lines, and Ctrl-C. `editor`, `completion` and `paste` are the prompt, and
 //!   `prompt_history` keeps what was typed there. [`piped`] is for input that nobody types.
 //! * `commands`: which of the lines are slash commands.
 //! * `user`: what can be asked of them. `person` answers at the keyboard, through [`ask`].
@@ -13,6 +13,7 @@ mod completion;
 mod editor;
 pub mod exit_status;
 mod input;
+mod paste;
 mod person;
 pub mod piped;
 mod prompt_history;

@@ -2,8 +2,28 @@
 
 /// Programs that run the command that their arguments give.
 const WRAPPERS: &[&str] = &[
-    "builtin", "busybox", "command", "doas", "env", "exec", "find", "flock", "ionice", "nice",
-    "nohup", "setsid", "stdbuf", "sudo", "time", "timeout", "watch", "xargs",
+    "builtin",
+    "busybox",
+    "cmd",
+    "command",
+    "doas",
+    "env",
+    "exec",
+    "find",
+    "flock",
+    "ionice",
+    "nice",
+    "nohup",
+    "powershell",
+    "pwsh",
+    "setsid",
+    "start",
+    "stdbuf",
+    "sudo",
+    "time",
+    "timeout",
+    "watch",
+    "xargs",
 ];
 const SHELLS: &[&str] = &["bash", "dash", "ksh", "sh", "zsh"];
 /// So many words may come before the program's name, and again before its subcommand.
@@ -34,12 +54,16 @@ impl SimpleCommand {
     pub(crate) fn readings(&self) -> Vec<Vec<Word>> {
         let mut readings = vec![self.words.clone()];
         for start in self.places_of_the_program() {
-            let mut program = self.words[start].clone();
-            program.text = name_of(&program.text).to_owned();
+            let program = &self.words[start];
+            let mut names = vec![name_of(&program.text).to_owned(), plain_name(&program.text)];
+            names.dedup();
             let arguments = &self.words[start + 1..];
-            for skipped in 0..=arguments.len().min(MAX_SKIPPED) {
-                if are_options(&arguments[..skipped]) {
-                    readings.push([std::slice::from_ref(&program), &arguments[skipped..]].concat());
+            for text in names {
+                let program = [Word { text, ..*program }];
+                for skipped in 0..=arguments.len().min(MAX_SKIPPED) {
+                    if are_options(&arguments[..skipped]) {
+                        readings.push([&program, &arguments[skipped..]].concat());
+                    }
                 }
             }
         }
@@ -49,7 +73,7 @@ impl SimpleCommand {
     /// The command line that it hands to another shell, as `sh -c` and `eval` do.
     pub(crate) fn inner_script(&self) -> Option<Word> {
         self.places_of_the_program().find_map(|start| {
-            let program = name_of(&self.words[start].text);
+            let program = plain_name(&self.words[start].text);
             let arguments = &self.words[start + 1..];
             if program == "eval" {
                 let texts = Vec::from_iter(arguments.iter().map(|word| word.text.as_str()));
@@ -58,7 +82,7 @@ impl SimpleCommand {
                     is_known: arguments.iter().all(|word| word.is_known),
                 });
             }
-            if !SHELLS.contains(&program) {
+            if !SHELLS.contains(&program.as_str()) {
                 return None;
             }
             let takes_a_script =
@@ -96,7 +120,7 @@ impl SimpleCommand {
 }
 
 fn is_a_wrapper(program: &str) -> bool {
-    WRAPPERS.contains(&name_of(program))
+    WRAPPERS.contains(&plain_name(program).as_str())
 }
 
 pub(crate) fn is_an_assignment(word: &str) -> bool {
@@ -105,6 +129,16 @@ pub(crate) fn is_an_assignment(word: &str) -> bool {
 
 pub(crate) fn name_of(program: &str) -> &str {
     program.rsplit('/').next().unwrap_or(program)
+}
+
+/// macOS and Windows ignore the case of a program's name, and on Windows `git.exe` is `git` too.
+fn plain_name(program: &str) -> String {
+    let name = program.rsplit(['/', '\\']).next().unwrap_or(program);
+    let name = name.to_lowercase();
+    match name.rsplit_once('.') {
+        Some((stem, "exe" | "cmd" | "bat")) => stem.to_owned(),
+        _ => name,
+    }
 }
 
 /// Whether these may all be options, each with at most one value.

@@ -91,6 +91,8 @@ fn a_forbidden_command_is_found_however_it_is_dressed() {
         ("echo git push", No),
         ("git commit -m \"$(cat <<'E'\nDon't `git push`\nE\n)\"", No),
         ("for f in *.rs; do git add \"$f\"; done # all", No),
+        ("GIT.exe push", Yes),
+        ("cmd /C git push", Yes),
     ];
     let pattern = CommandPattern::parse("git push *").unwrap();
     for (line, expected) in table {

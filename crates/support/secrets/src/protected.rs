@@ -5,7 +5,7 @@
 use crate::open;
 use crate::own_files::{AGREED_FOLDERS, Own, PROMPT_HISTORY, SAVES, SETTINGS, own, store_files};
 use crate::paths::{Identity, follow, follow_from_its_folder, identity, identity_at};
-use crate::paths::{is_env_file, plain};
+use crate::paths::{is_env_file, is_within, plain};
 use crate::restricted::Restricted;
 use crate::search::{self, SEARCHED_ENTRIES, files_under};
 use crate::secret_places::{self, is_in_a_secret_folder, is_secret_file};
@@ -86,7 +86,7 @@ impl Protected {
     fn add_secrets(&mut self, found: &[PathBuf]) {
         let root = &self.root;
         let places = known_secret_places();
-        let overlaps = |place: &&PathBuf| place.starts_with(root) || root.starts_with(place);
+        let overlaps = |place: &&PathBuf| is_within(place, root) || is_within(root, place);
         self.secret_paths
             .extend(places.iter().filter(overlaps).cloned());
         // Any other that was found is known by its name, which is quicker than by a list.
@@ -109,7 +109,7 @@ impl Protected {
         is_secret_file(real)
             || self.restricted.hides(real)
             || is_in_a_secret_folder(real, &self.root)
-            || self.secret_paths.iter().any(|path| real.starts_with(path))
+            || self.secret_paths.iter().any(|path| is_within(real, path))
     }
 
     /// Whether `file` is a secret file, perhaps under a name that does not say so.
@@ -126,7 +126,7 @@ impl Protected {
     pub fn has_path(&self, real: &Path) -> bool {
         is_env_file(real)
             || self.restricted.is_off_limits(real)
-            || self.paths.iter().any(|path| real.starts_with(path))
+            || self.paths.iter().any(|path| is_within(real, path))
     }
 
     pub fn has_file(&self, file: &Metadata) -> bool {

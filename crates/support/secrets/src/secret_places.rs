@@ -6,7 +6,7 @@
 
 use crate::git_settings;
 use crate::open::read_small;
-use crate::paths::{Identity, has_other_names, identity_at, plain};
+use crate::paths::{Identity, follow, has_other_names, identity_at, plain};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -92,12 +92,17 @@ const IN_THE_HOME_FOLDER: &[&str] = &[
     ".password-store",
     ".local/share/keyrings",
     "Library/Keychains",
+    "AppData/Local/Microsoft/Credentials",
+    "AppData/Roaming/Microsoft/Credentials",
+    "AppData/Roaming/Microsoft/Protect",
+    "AppData/Roaming/gnupg",
     // Git and its hosts.
     ".git-credentials",
     ".config/git/credentials",
     ".config/gh",
     ".config/glab-cli",
     ".config/hub",
+    "AppData/Roaming/GitHub CLI",
     // Clouds and containers.
     ".aws",
     ".azure",
@@ -110,6 +115,7 @@ const IN_THE_HOME_FOLDER: &[&str] = &[
     ".docker",
     ".terraform.d",
     "AppData/Roaming/gcloud",
+    "AppData/Roaming/rclone",
     // Package registries.
     ".npmrc",
     ".pypirc",
@@ -129,6 +135,8 @@ const IN_THE_HOME_FOLDER: &[&str] = &[
     // People type passwords at prompts, and browsers store them.
     ".bash_history",
     ".zsh_history",
+    ".zsh_sessions",
+    "AppData/Roaming/Microsoft/Windows/PowerShell/PSReadLine",
     ".python_history",
     ".psql_history",
     ".mysql_history",
@@ -136,8 +144,13 @@ const IN_THE_HOME_FOLDER: &[&str] = &[
     ".mozilla",
     ".config/google-chrome",
     ".config/chromium",
+    "Library/Application Support/BraveSoftware",
+    "Library/Application Support/Chromium",
     "Library/Application Support/Firefox",
     "Library/Application Support/Google/Chrome",
+    "Library/Application Support/Microsoft Edge",
+    "Library/Cookies",
+    "Library/Safari",
     "AppData/Roaming/Mozilla",
     "AppData/Local/Google/Chrome",
     "AppData/Local/Microsoft/Edge",
@@ -273,15 +286,30 @@ pub fn files_named_by(variable: &str, value: &OsStr, base: &Path) -> Vec<PathBuf
         }
     };
     let paths = std::env::split_paths(value).map(expand);
+    // Not `canonicalize`, which would visit any computer that a stranger's `.env` names.
     paths
-        .filter_map(|path| dunce::canonicalize(path).ok())
+        .filter_map(|path| follow(base, &std::path::absolute(path).ok()?))
         .filter(|it| it.is_file())
         .collect()
 }
 
+/// The user's home folder, by its real path. In WSL they have a second one, such as
+/// `/mnt/c/Users/NAME`, which we know by the folders in it that Windows puts on the PATH.
+pub fn users_homes() -> Vec<PathBuf> {
+    let mut homes = Vec::from_iter(std::env::home_dir());
+    for folder in std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()) {
+        let app_data = folder.ancestors().find(|it| it.ends_with("AppData"));
+        homes.extend(app_data.and_then(Path::parent).map(Path::to_owned));
+    }
+    homes.sort();
+    homes.dedup();
+    let real_paths = homes.iter().filter_map(|it| dunce::canonicalize(it).ok());
+    real_paths.collect()
+}
+
 fn find_users_places() -> Vec<PathBuf> {
     let mut places = Vec::new();
-    if let Some(home) = std::env::home_dir().and_then(|it| dunce::canonicalize(it).ok()) {
+    for home in users_homes() {
         places.extend(IN_THE_HOME_FOLDER.iter().map(|name| home.join(name)));
     }
     for (variable, rest) in MOVED_BY {

@@ -2,9 +2,10 @@
 //! because the agent's thread may be blocked for hours at the terminal's prompt.
 
 use crate::activity::Active;
-use crate::command::{LAST_OUTPUT_WAIT, Started, shell, start};
+use crate::command::{LAST_OUTPUT_WAIT, Started, start};
 use crate::output::Output;
 use crate::processes::Job;
+use crate::shell::shell;
 use anyhow::Result;
 use secrets::search::ProgramRunning;
 use std::fmt;
@@ -54,7 +55,7 @@ impl Background {
     /// With no `timeout`, it runs until it ends or is stopped.
     pub fn start(folder: &Path, command: &str, timeout: Option<Duration>) -> Result<Self> {
         secrets::search::hide_values_near_the_top(folder);
-        Self::start_prepared(folder, shell(command), timeout, None, ())
+        Self::start_prepared(folder, shell(command)?, timeout, None, ())
     }
 
     /// The same for a `shell` that is ready to start, perhaps inside another program. `needs` is

@@ -2,6 +2,7 @@
 
 use crate::output::Output;
 use crate::processes::Job;
+use crate::shell::shell;
 use anyhow::{Context, Result, bail};
 use secrets::variables::is_secret;
 use std::io::Read;
@@ -29,7 +30,7 @@ pub async fn run(
     show: impl Fn(&str),
 ) -> Result<String> {
     secrets::search::hide_values_near_the_top(folder);
-    run_prepared(folder, shell(command), timeout, show).await
+    run_prepared(folder, shell(command)?, timeout, show).await
 }
 
 /// The same for a `shell` that is ready to start, perhaps inside another program.
@@ -148,27 +149,4 @@ impl<F: FnOnce()> Drop for OnDrop<F> {
             last_act();
         }
     }
-}
-
-pub fn shell_program() -> &'static str {
-    if cfg!(windows) {
-        return "cmd";
-    }
-    // Models write bash, whatever they are told.
-    if Path::new("/bin/bash").exists() {
-        "/bin/bash"
-    } else {
-        "/bin/sh"
-    }
-}
-
-pub(crate) fn shell(command: &str) -> Command {
-    let mut shell = Command::new(shell_program());
-    #[cfg(unix)]
-    shell.args(["-c", "--", command]);
-    #[cfg(windows)]
-    shell
-        .args(["/D", "/S", "/C"])
-        .raw_arg(format!("\"{command}\""));
-    shell
 }

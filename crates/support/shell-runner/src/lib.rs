@@ -1,6 +1,7 @@
 //! Runs other programs.
 //!
 //! * `command`: a shell command, with no terminal, no secrets and a time limit.
+//! * `shell`, `shell_on_windows`: which shell runs it.
 //! * `background`: one that runs on, and is read from time to time. `activity`: where those run.
 //! * [`output`]: the start and the end of what it prints.
 //! * `latest`: what it has printed so far, for whoever may have to stop it.
@@ -12,8 +13,16 @@ mod command;
 mod latest;
 pub mod output;
 pub mod processes;
+#[cfg(unix)]
+mod shell;
+#[cfg(windows)]
+#[path = "shell_on_windows.rs"]
+mod shell;
 
 pub use activity::Activity;
 pub use background::{Background, End, Guard};
-pub use command::{NO_OUTPUT, remove_secrets, run, run_prepared, shell_program};
+pub use command::{NO_OUTPUT, remove_secrets, run, run_prepared};
 pub use latest::LatestOutput;
+pub use shell::shell_name;
+#[cfg(unix)]
+pub use shell::shell_program;

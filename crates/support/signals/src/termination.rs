@@ -64,5 +64,5 @@ pub fn ignores_hangup() -> bool {
             .status()
             .is_ok_and(|it| it.success())
     });
-    *IGNORES
+    cfg!(unix) && *IGNORES
 }

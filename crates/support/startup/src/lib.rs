@@ -7,11 +7,13 @@
 //! * `provider`, `target`: which server, model and key the flags and the variables name.
 //! * `folder_settings`, `env_file`: whether a folder's `.env` has a say in that.
 //! * `home`, `origin`: where the agent keeps its files, and where a setting came from.
+//! * `git_bash`: a task that this shell has rewritten.
 //! * `way_back`: the command that starts the same run again.
 
 mod args;
 mod env_file;
 mod folder_settings;
+mod git_bash;
 mod home;
 mod origin;
 mod provider;

@@ -1,7 +1,7 @@
 //! Makes the parts that a stage starts from.
 
 use crate::provider::{self, Resolved};
-use crate::{RunArgs, Settings, WayBack, agent_home, folder_settings};
+use crate::{RunArgs, Settings, WayBack, agent_home, folder_settings, git_bash};
 use anyhow::{Context, Result, bail, ensure};
 use common::{Api, Client, Config, Kind, Message};
 use playback::{Cue, Demo, Replay, Script};
@@ -70,6 +70,7 @@ impl Run {
             !blank,
             "the task is empty: say what to do, or leave it out to chat"
         );
+        git_bash::refuse_if_rewritten(args.task.as_deref().unwrap_or_default())?;
         // Not left to clap, whose refusal ends with a usage line that has both.
         ensure!(
             args.task.is_none() || !args.demo && args.replay.is_none(),

@@ -1,7 +1,7 @@
 //! The command that starts the program again as it is now.
 
 use crate::origin::COMMAND_LINE;
-use crate::{ProviderArgs, RunArgs, Settings};
+use crate::{ProviderArgs, RunArgs, Settings, git_bash};
 use common::Client;
 use workspace_files::Workspace;
 
@@ -61,17 +61,34 @@ impl WayBack {
             .iter()
             .map(String::as_str)
             .chain(flags.iter().copied());
+        if cfg!(windows) && !git_bash::has_started_us() {
+            return for_powershell(words);
+        }
+        let quote = |word| shlex::try_quote(word).unwrap_or(word.into());
         words.map(quote).collect::<Vec<_>>().join(" ")
     }
 }
 
-fn quote(word: &str) -> String {
-    if cfg!(windows) {
-        return if word.contains([' ', '"']) {
-            format!("\"{}\"", word.replace('"', "\\\""))
-        } else {
-            word.into()
-        };
+fn for_powershell<'a>(words: impl Iterator<Item = &'a str>) -> String {
+    let is_plain = |c: char| c.is_alphanumeric() || r"-_=:./\".contains(c);
+    let quote = |word: &str| match word.chars().all(is_plain) {
+        true => word.to_owned(),
+        false => format!("'{}'", word.replace('\'', "''")),
+    };
+    let line = words.map(quote).collect::<Vec<_>>().join(" ");
+    // Without the `&`, a quoted program would only be a string.
+    if line.starts_with('\'') {
+        format!("& {line}")
+    } else {
+        line
     }
-    shlex::try_quote(word).map_or(word.into(), Into::into)
+}
+
+#[test]
+fn powershell_gets_each_word_whole() {
+    let words = [r"C:\My Tools\v09.exe", "-C", r"C:\$x\it's", r#"{"a":1}"#];
+    assert_eq!(
+        for_powershell(words.into_iter()),
+        r#"& 'C:\My Tools\v09.exe' -C 'C:\$x\it''s' '{"a":1}'"#
+    );
 }

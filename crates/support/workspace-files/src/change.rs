@@ -5,6 +5,7 @@ use crate::converter::{self, Converter, WHICH_STAGE_CAN};
 use crate::document_change::DocumentTexts;
 use crate::seen::Knowledge;
 use crate::tool_names::tool_names;
+use crate::windows::explain_if_in_use;
 use crate::workspace::Place;
 use crate::{Workspace, edit, form, preview, save};
 use anyhow::{Context, Result, bail, ensure};
@@ -366,7 +367,9 @@ impl Change {
         let is_needed = before.as_ref() != Some(&after);
         if is_needed {
             let written = write(&workspace, &place, before.as_deref(), &after);
-            written.with_context(|| format!("cannot write `{path}`"))?;
+            written
+                .map_err(explain_if_in_use)
+                .with_context(|| format!("cannot write `{path}`"))?;
             if is_secret_file(&place.real) || is_in_a_secret_folder(&place.real, workspace.root()) {
                 workspace.look_again();
             }

@@ -2,6 +2,7 @@
 //! are worded for one: each says what to try next.
 //!
 //! * `workspace`: the folder, and the guards that each path passes.
+//! * `windows`: the names that Windows misreads, and the files that it locks.
 //! * `read`, `search`, `skipped`: reading a file, listing a folder, and searching.
 //! * `change`: a write or an edit, which is worked out first and made later.
 //! * `edit`, `nearest`, `form`, [`preview`]: matching a text, keeping a file's encoding, and the diff.
@@ -38,6 +39,7 @@ mod tool_names;
 pub mod unfinished;
 mod uploads;
 pub mod walk;
+mod windows;
 mod workspace;
 
 pub use change::{Change, Replacement};
@@ -46,4 +48,5 @@ pub use prose::read_text;
 pub use read::{Page, Reading};
 pub use tool_names::{ToolNames, set_tool_names};
 pub use uploads::is_sent_again;
+pub use windows::explain_if_in_use;
 pub use workspace::{MAX_EDIT_BYTES, Workspace, printable};

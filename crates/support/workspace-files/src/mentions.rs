@@ -33,7 +33,10 @@ fn all_marked<'a>(text: &'a str, workspace: &Workspace) -> Vec<&'a str> {
         .filter(|at| !in_an_address(*at));
     let mut paths = Vec::new();
     for at in marks.take(MAX_MENTIONS) {
-        let is_file = |path: &&str| workspace.root().join(path).is_file();
+        let is_file = |path: &&str| {
+            let real = secrets::paths::follow(workspace.root(), Path::new(path));
+            real.is_some_and(|real| real.is_file())
+        };
         let path = readings(&text[at + 1..]).into_iter().find(is_file);
         paths.extend(path.filter(|path| !paths.contains(path)));
     }

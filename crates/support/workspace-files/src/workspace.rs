@@ -3,6 +3,7 @@
 use crate::seen::{Knowledge, Seen};
 use crate::tool_names::tool_names;
 use crate::walk::{Entry, walk};
+use crate::windows::{check_names, explain_if_in_use};
 use anyhow::{Context, Result, bail, ensure};
 use secrets::open;
 use secrets::paths::{follow, is_env_file, plain};
@@ -170,6 +171,7 @@ impl Workspace {
             path.len() <= MAX_PATH_BYTES,
             "that path is too long; give only the file's name"
         );
+        check_names(path)?;
         let Some(real) = self.inside(path) else {
             bail!("`{path}` leads outside the workspace, where tools can't go.");
         };
@@ -240,7 +242,8 @@ impl Workspace {
     pub(crate) fn open_file(&self, place: &Place) -> Result<std::fs::File> {
         let folder = open::folder(&self.root, place.real.parent().unwrap_or(&self.root), false)?;
         let name = place.real.file_name().unwrap_or_default();
-        Ok(place.protected.open(&folder, name, false)?.into_std())
+        let file = place.protected.open(&folder, name, false);
+        Ok(file.map_err(explain_if_in_use)?.into_std())
     }
 
     /// As tools show a path: relative, with `/` on every system.

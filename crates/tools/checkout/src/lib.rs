@@ -1,11 +1,12 @@
 //! The course's checkout, as its tools see it.
 //!
-//! * [`repo`]: its stages and files.
+//! * [`repo`]: its stages and files. [`archive`]: whether they came already built.
 //! * [`diff`]: what one stage adds to another.
 //! * [`markdown`], [`language`], [`phrases`]: its pages, and their two editions.
 //! * [`patch`], [`demos`]: an exercise's patches, and the recorded demos.
 //! * [`process`]: running other programs.
 
+pub mod archive;
 pub mod demos;
 pub mod diff;
 pub mod language;

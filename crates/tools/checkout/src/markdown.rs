@@ -8,7 +8,7 @@ pub struct Outline {
     pub sections: Vec<Section>,
     /// Of images too.
     pub links: Vec<Link>,
-    /// The lines of its `sh` blocks, without their comments.
+    /// The lines of its `sh` and `powershell` blocks, without their comments.
     pub commands: Vec<String>,
     /// Runs of text in which a `**` is shown, and was probably meant to make something bold.
     pub stray_stars: Vec<String>,
@@ -53,7 +53,9 @@ impl Outline {
                         place,
                     });
                 }
-                Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(name))) if &*name == "sh" => {
+                Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(name)))
+                    if matches!(&*name, "sh" | "powershell") =>
+                {
                     outline.commands.extend(commands(&source[place]));
                 }
                 Event::Text(piece) => {

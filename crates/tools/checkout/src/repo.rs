@@ -27,9 +27,8 @@ impl Repo {
         let root = here
             .ancestors()
             .find(|folder| folder.join("lessons").is_dir() && folder.join("crates").is_dir());
-        let root = root
-            .context("run this inside the course's checkout")?
-            .to_owned();
+        let root = root.map(Path::to_owned).or_else(crate::archive::root);
+        let root = root.context("run this inside the course's checkout")?;
         let pattern = regex::Regex::new(r"^v\d\d-")?;
         let folders = fs::read_dir(root.join("crates"))?.flatten();
         let mut names: Vec<String> = folders

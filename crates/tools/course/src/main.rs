@@ -1,7 +1,10 @@
 //! `cargo course`: the tools around the stages. Each command belongs to one of the programs beside
 //! this crate, and only that one is built. So this depends on nothing that takes time to build.
+//! In a release archive those programs are built already, and this is run as `course`.
 
+use std::env::consts::EXE_EXTENSION;
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 
 /// Each command, the package that has it, and what it does.
@@ -101,6 +104,28 @@ fn main() -> ExitCode {
         return BAD_USAGE.into();
     };
 
+    let Some(folder) = prebuilt_programs() else {
+        return hand_over_to(with_cargo(package, &args)).unwrap_or_else(|error| {
+            eprintln!("error: cannot run cargo: {error}. Start this with `cargo course`");
+            ExitCode::FAILURE
+        });
+    };
+    let mut program = Command::new(folder.join(package).with_extension(EXE_EXTENSION));
+    program.args(&args);
+    hand_over_to(program).unwrap_or_else(|error| {
+        let name = name.display();
+        eprintln!("error: `{name}` is not prebuilt: {error}. With Rust, use `cargo course {name}`");
+        ExitCode::FAILURE
+    })
+}
+
+/// The folder that has them, if this program is in a release archive.
+fn prebuilt_programs() -> Option<PathBuf> {
+    let ours = std::env::current_exe().ok()?.canonicalize().ok()?;
+    Some(ours.with_file_name("libexec")).filter(|folder| folder.is_dir())
+}
+
+fn with_cargo(package: &str, args: &[OsString]) -> Command {
     let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
     cargo.args([
         "run",
@@ -111,7 +136,7 @@ fn main() -> ExitCode {
         package,
         "--",
     ]);
-    cargo.args(&args);
+    cargo.args(args);
     // Cargo set these for us. Build scripts watch some of them, and would all run again.
     for (variable, _) in std::env::vars_os() {
         let text = variable.to_string_lossy();
@@ -119,10 +144,7 @@ fn main() -> ExitCode {
             cargo.env_remove(&variable);
         }
     }
-    hand_over_to(cargo).unwrap_or_else(|error| {
-        eprintln!("error: cannot run cargo: {error}. Start this with `cargo course`");
-        ExitCode::FAILURE
-    })
+    cargo
 }
 
 fn help() -> String {

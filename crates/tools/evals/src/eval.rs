@@ -128,6 +128,13 @@ fn binary(repo: &Repo, args: &Args) -> Result<PathBuf> {
         (_, Some(name)) => repo.stage(name)?,
         _ => repo.stages.last().context("there are no stages")?,
     };
+    if let Some(archive) = checkout::archive::root() {
+        eprintln!(
+            "This measures the prebuilt {}. To measure a change to its source, use `cargo course eval`.",
+            stage.name
+        );
+        return Ok(repo::executable(&archive, &stage.name));
+    }
     Ok(repo.build(std::slice::from_ref(stage), "dev")?.remove(0))
 }
 

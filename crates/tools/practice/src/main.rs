@@ -83,6 +83,15 @@ async fn main() -> ExitCode {
     ExitCode::FAILURE
 }
 
+/// The line that sets a variable: for PowerShell on Windows, unless Git Bash has started us.
+fn assignment(name: &str, value: &str) -> String {
+    if cfg!(windows) && std::env::var_os("MSYSTEM").is_none() {
+        format!("  $env:{name} = '{value}'")
+    } else {
+        format!("  export {name}={value}")
+    }
+}
+
 async fn serve(args: Args) -> Result<()> {
     let port = args.port;
     let listener = tokio::net::TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await;
@@ -99,14 +108,9 @@ async fn serve(args: Args) -> Result<()> {
     );
     term::line(Style::Plain, "In the terminal where you will run an agent:");
     let address = listener.local_addr()?;
-    term::line(
-        Style::Accent,
-        &format!("  export AGENT_BASE_URL=http://{address}/v1"),
-    );
-    term::line(
-        Style::Accent,
-        &format!("  export AGENT_MODEL={PRACTICE_MODEL}"),
-    );
+    let url = format!("http://{address}/v1");
+    term::line(Style::Accent, &assignment("AGENT_BASE_URL", &url));
+    term::line(Style::Accent, &assignment("AGENT_MODEL", PRACTICE_MODEL));
     term::line(Style::Plain, &format!("\n{guide}\n{}", reply::FAULTS));
 
     let desk = Mutex::new(Desk {

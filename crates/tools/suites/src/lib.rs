@@ -2,9 +2,10 @@
 //!
 //! The stages are copies, so to run all of that mostly tests the same code again. By default a stage
 //! runs its own suite and a few earlier tests, and only the last stage runs everything. With
-//! `ALL_SUITES` set in the environment, every stage does.
+//! `ALL_SUITES` set in the environment, every stage does. With `SMOKE_TESTS` set, those between the
+//! first and the last run only the few.
 
-use libtest_mimic::{Arguments, Trial};
+use libtest_mimic::{Arguments, Completion, Trial};
 use list::Test;
 use testkit::{Scene, Stage};
 
@@ -32,19 +33,23 @@ const SUITES: &[&[&[Test]]] = &[
     v09::SUITE,
 ];
 
-/// Parts of the names of tests that need a pseudo-terminal, signals or a Unix shell.
-const UNIX_ONLY: [&str; 7] = [
-    "::terminal::",
-    "::setup::",
-    "::typing::",
-    "::screens::",
-    "::shell::",
-    "::signals::",
-    "::unix_",
+/// Parts of the names of tests that are skipped on Windows, each with the reason.
+const NOT_ON_WINDOWS: [(&str, &str); 7] = [
+    ("::terminal::", NEEDS_A_PTY),
+    ("::setup::", NEEDS_A_PTY),
+    ("::typing::", NEEDS_A_PTY),
+    ("::screens::", NEEDS_A_PTY),
+    ("::shell::", "its commands are Unix's; see on_windows"),
+    ("::signals::", "Windows has no signals"),
+    (
+        "::unix_",
+        "it needs Unix's shell, links, modes, signals or pseudo-terminal",
+    ),
 ];
+const NEEDS_A_PTY: &str = "it drives a Unix pseudo-terminal";
 
-/// The same for a real model, server or browser, for git and Python, and for the other stages'
-/// binaries, which an export lacks.
+/// Parts of the names of tests that need a real model, server or browser, git and Python, or the other
+/// stages' binaries, which an export lacks.
 const OPT_IN: [&str; 6] = [
     "::live::",
     "::synapse::",
@@ -87,25 +92,18 @@ pub fn run(binary: &str, level: usize) {
     } else {
         None
     };
-    if let Some(why) = &no_sandbox {
-        eprintln!("The tests in v09::confined are skipped: {why}");
-    }
     let trials = tests_for(level).into_iter().map(|(name, test)| {
         let stage = stage.clone();
-        let needs_unix = UNIX_ONLY.iter().any(|it| name.contains(it));
-        let is_opt_in = OPT_IN.iter().any(|it| name.contains(it));
         let is_confined = name.starts_with("v09::confined::");
-        let new_scene = if is_confined {
-            Scene::in_sight_of_a_sandbox
-        } else {
-            Scene::new
-        };
-        let trial = Trial::test(name, move || {
-            test(new_scene(&stage));
-            Ok(())
+        let no_sandbox = no_sandbox.clone().filter(|_| is_confined);
+        let trial = Trial::ignorable_test(name, move || {
+            if let Some(why) = no_sandbox.as_deref().or(why_not_on_this_system(name)) {
+                return Ok(Completion::ignored_with(why));
+            }
+            test(new_scene(&stage, is_confined));
+            Ok(Completion::Completed)
         });
-        let can_run = (cfg!(unix) || !needs_unix) && (no_sandbox.is_none() || !is_confined);
-        trial.with_ignored_flag(is_opt_in || !can_run)
+        trial.with_ignored_flag(OPT_IN.iter().any(|it| name.contains(it)))
     });
     let mut arguments = Arguments::from_args();
     // These tests mostly wait for a child process.
@@ -113,15 +111,38 @@ pub fn run(binary: &str, level: usize) {
     libtest_mimic::run(&arguments, trials.collect()).exit();
 }
 
+fn why_not_on_this_system(name: &str) -> Option<&'static str> {
+    #[cfg(windows)]
+    if let Some(why) = v01::on_windows::why_not(name) {
+        return Some(why);
+    }
+    let skipped = NOT_ON_WINDOWS.iter().find(|(part, _)| name.contains(part));
+    skipped.filter(|_| cfg!(windows)).map(|(_, why)| *why)
+}
+
+fn new_scene(stage: &Stage, is_confined: bool) -> Scene {
+    if is_confined {
+        return Scene::in_sight_of_a_sandbox(stage);
+    }
+    let mut scene = Scene::new(stage);
+    // Without Git in sight, the shell is cmd on every Windows machine.
+    if cfg!(windows) {
+        let windows = std::env::var("SYSTEMROOT").unwrap();
+        scene.set("PATH", &format!(r"{windows}\System32"));
+    }
+    scene
+}
+
 /// The tests that the stage at `level` runs, by their short names.
 fn tests_for(level: usize) -> Vec<Test> {
     let runs_all = level == SUITES.len() || std::env::var_os("ALL_SUITES").is_some();
+    let runs_its_own = level == 1 || std::env::var_os("SMOKE_TESTS").is_none();
     let mut tests = Vec::new();
     for (suite, its_level) in SUITES[..level].iter().zip(1..) {
         for (path, test) in suite.iter().copied().flatten() {
             let name = path.trim_start_matches("suites::");
             let is_its_own = its_level == level && !HEAVY_TESTS.contains(&name);
-            if runs_all || is_its_own || SMOKE_TESTS.contains(&name) {
+            if runs_all || runs_its_own && is_its_own || SMOKE_TESTS.contains(&name) {
                 tests.push((name, *test));
             }
         }

@@ -45,7 +45,11 @@ enum Command {
     },
     /// Fail if `sync` would change anything, a translation is behind, a link is broken, a patch
     /// does not fit, or an import points up
-    Check,
+    Check {
+        /// Instead, run the lessons' commands in PowerShell 7, and compare what they print
+        #[arg(long)]
+        powershell: bool,
+    },
 }
 
 fn main() -> ExitCode {
@@ -59,6 +63,7 @@ fn run(command: Command) -> Result<()> {
         Command::Carry { stage } => carry::run(&repo, stage.as_deref()),
         Command::Sync { page } => lessons::sync(&repo, &page.unwrap_or_default()),
         Command::Translated { pages } => translation::originals::record(&repo, &pages),
-        Command::Check => lessons::check(&repo),
+        Command::Check { powershell: false } => lessons::check(&repo),
+        Command::Check { powershell: true } => lessons::check_in_powershell(&repo),
     }
 }

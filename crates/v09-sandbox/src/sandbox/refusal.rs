@@ -26,9 +26,9 @@ const SIGNS_OF_THE_NETWORK: [&str; 8] = [
     "(exit status: 7)",
 ];
 const REFUSED: &str = "The sandbox has probably refused something.";
-const WORKSPACE: &str = "Commands can't read secrets. They can write only in /tmp and the workspace, but not in \
+const WORKSPACE: &str = "Commands can't read secrets. They can write only in $TMPDIR and the workspace, but not in \
                          the settings of git, agents and editors, or where the user's rules forbid it.";
-const READ_ONLY: &str = "Commands can't read secrets. They can write only in /tmp, since the workspace is \
+const READ_ONLY: &str = "Commands can't read secrets. They can write only in $TMPDIR, since the workspace is \
                          read-only for now. Send a build's output there.";
 const NO_NETWORK: &str =
     "Commands have no network, and reach only the servers that you have running in the background.";

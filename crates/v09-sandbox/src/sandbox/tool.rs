@@ -24,6 +24,10 @@ const OPEN_NETWORK: &str = "This one command gets the network: the internet, and
                             near it. It could send them the workspace's files. It stays in the sandbox, \
                             and secrets stay hidden.";
 
+/// The sandbox of macOS can do less than the tool's description says, so this is added to it.
+const ON_MACOS: &str = " On this system there is no localhost either, and network: true, git commit \
+                        and writes to /tmp all fail.";
+
 /// Replaces the external `run_command` in `tools` with the confined one.
 pub fn confine(tools: &mut [Tool], sandbox: &Rc<Sandbox>) {
     let sandbox = sandbox.clone();
@@ -32,14 +36,17 @@ pub fn confine(tools: &mut [Tool], sandbox: &Rc<Sandbox>) {
     // much of the machine.
     let mut confined = Tool::new(NAME, Risk::Write, function).reaching(Reach::Shell);
     confined.is_confined = true;
+    if cfg!(target_os = "macos") {
+        confined.spec.description += ON_MACOS;
+    }
     if let Some(external) = tools.iter_mut().find(|tool| tool.spec.name == NAME) {
         *external = confined;
     }
 }
 
 /// Run a shell command in the folder. Use it to build, test or use git. It is in a sandbox, with
-/// no input and no network but a localhost that your commands share. What it starts, and its /tmp,
-/// end with it. Calls in a reply run in order, but a later edit is refused.
+/// no input and no network but a localhost that your commands share. What it starts, and its
+/// $TMPDIR, end with it. Calls in a reply run in order, but a later edit is refused.
 #[derive(Deserialize, JsonSchema)]
 struct RunCommand {
     command: String,

@@ -38,8 +38,11 @@ pub struct Args {
 pub fn run(repo: &Repo, args: &Args) -> Result<()> {
     // First, so that a port that is taken doesn't come as news after the build.
     let listener = args.serve.then(|| serve::listen(args.port)).transpose()?;
-    let site = repo.root.join(SITE);
-    build(repo, &site)?;
+    let archive = checkout::archive::root();
+    let site = archive.as_ref().unwrap_or(&repo.root).join(SITE);
+    if archive.is_none() {
+        build(repo, &site)?;
+    }
     repo::print(&format!(
         "The book is in {SITE}. To read it, open {SITE}/index.html in a browser."
     ));

@@ -16,7 +16,8 @@ impl Program {
         let words = if is_a_path {
             Some(vec![command.to_owned()])
         } else {
-            shlex::split(command)
+            // To shlex, a backslash in a Windows path would be an escape.
+            shlex::split(&command.replace(std::path::MAIN_SEPARATOR, "/"))
         };
         let words = words.context("bad --bin: a quote is not closed")?;
         let (first, rest) = words.split_first().context("bad --bin: it is empty")?;

@@ -96,10 +96,10 @@ pub fn run(
     let own = folder.join("crates").join(name);
     repo::copy(&stage.folder, &own)?;
     let rename = |text: String| text.replace(&entry(&stage.name), &entry(name));
-    repo::write(
-        &own.join("Cargo.toml"),
-        rename(repo::read(&own.join("Cargo.toml"))?),
-    )?;
+    // The last table of v09's manifest is about our releases, which don't have the learner's agent.
+    let own_manifest = rename(repo::read(&own.join("Cargo.toml"))?);
+    let own_manifest = own_manifest.split("\n# Where `cargo binstall`").next();
+    repo::write(&own.join("Cargo.toml"), own_manifest.unwrap_or_default())?;
     repo::write(&folder.join("Cargo.lock"), rename(lock))?;
     let readme = if stage.level == 0 {
         include_str!("tiny.md")
@@ -109,7 +109,19 @@ pub fn run(
     let readme = readme.replace("NAME", name).replace("STAGE", &stage.name);
     repo::write(&folder.join("README.md"), readme)?;
 
-    // Drops the other stages from the lock file, so that `--locked` works.
+    // Someone with an archive may have no Cargo yet. Their first build then does this.
+    if checkout::archive::root().is_none() {
+        prune_lock_file(folder)?;
+    }
+    repo::print(&format!(
+        "Your agent is in {}. Go there and try: cargo run",
+        folder.display()
+    ));
+    Ok(())
+}
+
+/// Drops the other stages from the lock file, so that `--locked` works.
+fn prune_lock_file(folder: &Path) -> Result<()> {
     let pruned = repo::cargo(folder)
         .args(["update", "--workspace", "--offline"])
         .output()?;
@@ -118,10 +130,6 @@ pub fn run(
         "{}",
         String::from_utf8_lossy(&pruned.stderr)
     );
-    repo::print(&format!(
-        "Your agent is in {}. Go there and try: cargo run",
-        folder.display()
-    ));
     Ok(())
 }
 

@@ -49,10 +49,15 @@ fn an_unknown_certificate_names_the_cure(mut scene: Scene) {
         "go",
     ];
     lacks(
-        &scene.run(&args).exits(1).says("SSL_CERT_FILE").stderr,
+        &scene
+            .run(&args)
+            .exits(1)
+            .says("its own certificate authority")
+            .stderr,
         "ollama",
     );
     if cfg!(target_os = "linux") {
+        scene.run(&args).says("SSL_CERT_FILE");
         scene.write("ca.pem", authority);
         scene
             .set("SSL_CERT_FILE", "ca.pem")

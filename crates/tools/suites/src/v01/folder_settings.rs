@@ -111,6 +111,7 @@ fn a_learners_own_file_needs_no_yes(scene: Scene) {
             .says(banner);
         lacks(&outcome.stderr, LEFT_OUT);
     }
+    #[cfg(unix)]
     scene
         .script([say("Hello.")])
         .terminal(&["hi"])

@@ -11,6 +11,8 @@ pub mod live;
 mod mentions;
 mod mistakes;
 pub mod models;
+#[cfg(windows)]
+pub mod on_windows;
 mod protocol;
 mod providers;
 mod released;
@@ -39,6 +41,10 @@ pub const SUITE: &[&[crate::list::Test]] = &[
     mentions::TESTS,
     shell::TESTS,
     signals::TESTS,
+    #[cfg(windows)]
+    on_windows::commands::TESTS,
+    #[cfg(windows)]
+    on_windows::files::TESTS,
     protocol::TESTS,
     strict::TESTS,
     hints::TESTS,

@@ -9,6 +9,7 @@ tests![
     no_flag_reads_changes_or_attaches_one,
     unix_a_person_can_allow_a_read_each_time,
     the_home_folder_gives_up_no_key,
+    nor_does_the_windows_home_that_wsl_shows,
     a_private_key_is_known_by_its_content,
     the_model_can_go_on_with_a_file_that_it_has_made,
     a_workspaces_values_are_hidden_and_its_placeholders_are_not,
@@ -191,6 +192,18 @@ fn unix_a_person_can_allow_a_read_each_time(scene: Scene) {
     assert_eq!(results[0], SECRET);
     has(&results[1], "off limits");
     has(&scene.read("prod.env"), "hunter3");
+}
+
+fn nor_does_the_windows_home_that_wsl_shows(mut scene: Scene) {
+    let files = [".codex/auth.json", "AppData/Roaming/GitHub CLI/hosts.yml"];
+    for file in files {
+        scene.write(&format!("../c/Users/me/{file}"), SECRET);
+    }
+    let programs = scene.path("../c/Users/me/AppData/Local/Microsoft/WindowsApps");
+    scene.set("PATH", &programs.to_string_lossy());
+    let found = search(&scene, &["-C", "../c/Users/me"], "");
+    files.iter().for_each(|file| has(&found, file));
+    nothing_was_sent(&scene);
 }
 
 fn the_home_folder_gives_up_no_key(mut scene: Scene) {

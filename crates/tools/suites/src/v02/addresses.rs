@@ -5,7 +5,7 @@ use testkit::{Response, Scene, Server, Step, call, has, lacks, say};
 
 tests![
     an_address_that_the_model_composed_needs_a_person,
-    one_yes_allows_a_host,
+    unix_one_yes_allows_a_host,
     only_typed_words_name_a_host,
     a_link_or_a_search_result_is_fetched_if_it_is_copied_whole,
     a_composed_address_cannot_leave_by_a_redirect,
@@ -51,7 +51,7 @@ fn an_address_that_the_model_composed_needs_a_person(scene: Scene) {
     has(request.last(), "by giving its URL in a message");
 }
 
-fn one_yes_allows_a_host(scene: Scene) {
+fn unix_one_yes_allows_a_host(scene: Scene) {
     scene.script([
         fetch(&outside("/a")),
         fetch(&outside("/b")),

@@ -173,6 +173,6 @@ fn a_page_under_an_unknown_certificate_names_the_cure(scene: Scene) {
     );
     has(
         &scene.results(&["--allow-host", "127.0.0.1"], [fetch])[0],
-        "SSL_CERT_FILE",
+        "its own certificate authority",
     );
 }

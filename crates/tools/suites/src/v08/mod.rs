@@ -4,6 +4,8 @@ mod failures;
 mod http;
 mod listing;
 mod official;
+#[cfg(windows)]
+mod on_windows;
 mod other_clients;
 mod reach;
 mod released;
@@ -25,6 +27,8 @@ pub const SUITE: &[&[crate::list::Test]] = &[
     failures::TESTS,
     http::TESTS,
     signals::TESTS,
+    #[cfg(windows)]
+    on_windows::TESTS,
     terminal::TESTS,
     released::TESTS,
     official::TESTS,

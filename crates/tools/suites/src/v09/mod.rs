@@ -2,6 +2,8 @@ pub mod attempts;
 mod chromium;
 mod closed;
 mod confined;
+#[cfg(windows)]
+mod on_windows;
 mod rules;
 mod settings;
 mod signals;
@@ -35,6 +37,8 @@ pub const SUITE: &[&[crate::list::Test]] = &[
     undo_redo::TESTS,
     undo_together::TESTS,
     signals::TESTS,
+    #[cfg(windows)]
+    on_windows::TESTS,
     settings::TESTS,
     terminal::TESTS,
     chromium::TESTS,

@@ -1,5 +1,6 @@
 //! What goes into each kind of generated block.
 
+use super::commands::{Block, Script, Shell};
 use super::runs::Runs;
 use super::{attempts, changes, excerpt};
 use crate::generated::{END, OPENING};
@@ -14,6 +15,8 @@ use std::collections::HashMap;
 pub struct Generator<'a> {
     repo: &'a Repo,
     pub runs: Runs<'a>,
+    /// What runs the pages' commands.
+    shell: Shell,
     /// In the language of the page that is being filled.
     pub phrases: Phrases,
     /// Blocks by their comment and the commands above it. A translation has the same ones as its
@@ -23,10 +26,11 @@ pub struct Generator<'a> {
 }
 
 impl<'a> Generator<'a> {
-    pub fn new(repo: &'a Repo) -> Self {
+    pub fn new(repo: &'a Repo, shell: Shell) -> Self {
         Self {
             repo,
             runs: Runs::new(repo),
+            shell,
             phrases: Phrases::default(),
             made: HashMap::new(),
             attempts: None,
@@ -66,7 +70,7 @@ impl<'a> Generator<'a> {
                 attempts::table(self.attempts.as_deref().unwrap_or_default(), &self.phrases)
             }
             _ => {
-                let commands = markdown::commands(script(above).unwrap_or_default());
+                let commands = markdown::commands(self.script(above).map_or("", |it| it.text));
                 let key = (format!("{kind} {arguments}"), commands.collect());
                 if !self.made.contains_key(&key) {
                     self.made
@@ -113,7 +117,7 @@ impl<'a> Generator<'a> {
                     &found.context("that file does not change")?.hunks,
                 ))
             }
-            ("shell", ["above"]) => Ok(fenced("text", &self.runs.shell(script(above)?)?)),
+            ("shell", ["above"]) => Ok(fenced("text", &self.runs.shell(&self.script(above)?)?)),
             ("pair", [name]) => self.runs.pair(name),
             _ => bail!("unknown kind, or the wrong number of arguments"),
         }
@@ -121,17 +125,25 @@ impl<'a> Generator<'a> {
 
     fn transcript(&self, kind: &str, words: &[&str], above: &str) -> Result<String> {
         match (kind, words) {
-            ("run", [stage, args @ ..]) => self.runs.transcript(stage, args),
+            ("run", [stage, args @ ..]) => self.runs.transcript(stage, args, self.shell),
             ("output", _) => Ok(fenced(
                 "text",
-                &self.runs.practise(script(above)?, words)?.output,
+                &self.runs.practise(&self.script(above)?, words)?.output,
             )),
             ("server", _) => Ok(fenced(
                 "text",
-                &self.runs.practise(script(above)?, words)?.server,
+                &self.runs.practise(&self.script(above)?, words)?.server,
             )),
             _ => bail!("name the stage to run"),
         }
+    }
+
+    /// The last block of commands in `text`.
+    fn script<'t>(&self, text: &'t str) -> Result<Script<'t>> {
+        let block = Block::all_in(text).last();
+        Ok(block
+            .context("there is no sh block above it")?
+            .script_for(self.shell))
     }
 
     fn source(&self, stage: &str, file: &str) -> Result<String> {
@@ -151,12 +163,4 @@ fn without_token_counts(transcript: &str) -> String {
     let heading = regex!(r"(── request \d+: \d+ messages?), [\d,]+ tokens");
     let transcript = spent.replace_all(transcript, "… tokens in, … out");
     heading.replace_all(&transcript, "$1, … tokens").into()
-}
-
-/// The last shell block in `text`.
-fn script(text: &str) -> Result<&str> {
-    let (_, block) = text
-        .rsplit_once("```sh\n")
-        .context("there is no sh block above it")?;
-    Ok(block.split("\n```").next().unwrap_or_default())
 }

@@ -3,6 +3,7 @@
 mod attempts;
 mod blocks;
 mod changes;
+mod commands;
 mod demos;
 mod excerpt;
 mod runs;
@@ -12,6 +13,7 @@ use anyhow::{Context, Result, ensure};
 use blocks::Generator;
 use checkout::repo::{self, Repo};
 use checkout::{Language, Phrases};
+use commands::Shell;
 
 /// Rewrites the pages whose paths have `part` in them.
 pub fn sync(repo: &Repo, part: &str) -> Result<()> {
@@ -21,7 +23,7 @@ pub fn sync(repo: &Repo, part: &str) -> Result<()> {
         "no page has `{part}` in its path; give one such as 03-memory"
     );
     // Each is written at once, because a later lesson's run may read an earlier lesson.
-    for_each_stale_page(repo, chosen, |page, _, new| {
+    for_each_stale_page(repo, chosen, Shell::Sh, |page, _, new| {
         repo::write(&repo.root.join(page), new)?;
         repo::print(&format!("rewrote {page}"));
         Ok(())
@@ -34,12 +36,9 @@ pub fn check(repo: &Repo) -> Result<()> {
     problems.extend(builds::problems(repo)?);
     problems.extend(patches::problems(repo)?);
     problems.extend(translation::problems(repo)?);
-    for_each_stale_page(repo, pages(repo), |page, old, new| {
-        let changes = similar::TextDiff::from_lines(old, new)
-            .unified_diff()
-            .context_radius(1)
-            .to_string();
-        problems.push(format!("{page} is stale. If no fix is waiting for `cargo course carry`, run `cargo course sync`.\n{changes}"));
+    problems.extend(commands::problems(repo, &pages(repo))?);
+    for_each_stale_page(repo, pages(repo), Shell::Sh, |page, old, new| {
+        problems.push(format!("{page} is stale. If no fix is waiting for `cargo course carry`, run `cargo course sync`.\n{}", changes(old, new)));
         Ok(())
     })?;
     ensure!(problems.is_empty(), "{}", problems.join("\n"));
@@ -48,6 +47,28 @@ pub fn check(repo: &Repo) -> Result<()> {
          imports point down.",
     );
     Ok(())
+}
+
+/// Runs the lessons' commands in PowerShell, where they must print what the pages show.
+pub fn check_in_powershell(repo: &Repo) -> Result<()> {
+    let mut lessons = pages(repo);
+    lessons.retain(|page| commands::is_for_learners(page));
+    let mut problems = Vec::new();
+    for_each_stale_page(repo, lessons, Shell::PowerShell, |page, old, new| {
+        problems.push(format!(
+            "{page} differs in PowerShell.\n{}",
+            changes(old, new)
+        ));
+        Ok(())
+    })?;
+    ensure!(problems.is_empty(), "{}", problems.join("\n"));
+    repo::print("The lessons' commands print the same in PowerShell.");
+    Ok(())
+}
+
+fn changes(old: &str, new: &str) -> String {
+    let diff = similar::TextDiff::from_lines(old, new);
+    diff.unified_diff().context_radius(1).to_string()
 }
 
 fn pages(repo: &Repo) -> Vec<String> {
@@ -70,9 +91,10 @@ fn pages(repo: &Repo) -> Vec<String> {
 fn for_each_stale_page(
     repo: &Repo,
     pages: Vec<String>,
+    shell: Shell,
     mut visit: impl FnMut(&str, &str, &str) -> Result<()>,
 ) -> Result<()> {
-    let mut generator = Generator::new(repo);
+    let mut generator = Generator::new(repo, shell);
     for page in pages {
         let old = repo::read(&repo.root.join(&page))?;
         generator.phrases = Phrases::load(repo, Language::of_page(&page), &["tables"])?;

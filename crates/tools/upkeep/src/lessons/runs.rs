@@ -1,15 +1,20 @@
 //! Runs what a lesson tells its reader to run, in a copy of the lessons.
 
+use super::commands::{Script, Shell};
 use anyhow::{Context, Result, ensure};
 use checkout::markdown::fenced;
 use checkout::repo::{self, Repo};
 use regex::Regex;
 use std::cell::OnceCell;
-use testkit::{Scene, Stage};
+use testkit::{Outcome, Scene, Stage};
 
 /// Stands in for `cargo run [-q] -p NAME [--]`, which has nothing to build in the copy.
-const PRELUDE: &str = r#"exec 2>&1
-cargo() { [ "$2" = -q ] && shift; name=$3; shift 3; [ "$1" = -- ] && shift; "$BUILT/$name" "$@"; }
+const CARGO: &str = r#"#!/bin/sh
+[ "$2" = -q ] && shift
+name=$3
+shift 3
+[ "$1" = -- ] && shift
+exec "$BUILT/$name" "$@"
 "#;
 
 pub struct Runs<'a> {
@@ -32,11 +37,11 @@ impl<'a> Runs<'a> {
     }
 
     /// A demo or a replay: the command as a learner types it, and what it printed.
-    pub fn transcript(&self, stage: &str, args: &[&str]) -> Result<String> {
+    pub fn transcript(&self, stage: &str, args: &[&str], shell: Shell) -> Result<String> {
         let name = &self.repo.stage(stage)?.name;
         let args = shlex::try_join(args.iter().copied())?;
         let command = format!("cargo run -p {name} -- {args}");
-        let outcome = self.scene()?.shell(&format!("{PRELUDE}{command}")).finish();
+        let outcome = run(&self.scene()?, shell, &command);
         let next_run = Regex::new(r"day 20\d\d-\d\d-\d\d")?; // of a scheduled job
         let output = testkit::steady(&next_run.replace_all(&outcome.stdout, "day DATE"));
         let went_wrong =
@@ -54,16 +59,14 @@ impl<'a> Runs<'a> {
     }
 
     /// What `script` prints. A model is set up, as it is for the reader, but is never asked.
-    pub fn shell(&self, script: &str) -> Result<String> {
+    pub fn shell(&self, script: &Script) -> Result<String> {
         let mut scene = self.scene()?;
         scene.set(
             "AGENT_BASE_URL",
             &format!("http://127.0.0.1:{}/v1", provider_rules::PRACTICE_PORT),
         );
-        let outcome = scene
-            .set("AGENT_MODEL", provider_rules::PRACTICE_MODEL)
-            .shell(&format!("{PRELUDE}{script}"));
-        let outcome = outcome.finish();
+        scene.set("AGENT_MODEL", provider_rules::PRACTICE_MODEL);
+        let outcome = run(&scene, script.shell, script.text);
         ensure!(
             outcome.code == Some(0),
             "it went wrong:\n{}",
@@ -74,7 +77,7 @@ impl<'a> Runs<'a> {
 
     /// Runs `script` against a new practice server. Of `words`, those that begin with `--` are the
     /// server's flags, and the others are typed at it.
-    pub fn practise(&self, script: &str, words: &[&str]) -> Result<Practice> {
+    pub fn practise(&self, script: &Script, words: &[&str]) -> Result<Practice> {
         let (flags, typed): (Vec<&str>, Vec<&str>) =
             words.iter().partition(|word| word.starts_with("--"));
         let mut scene = self.scene()?;
@@ -89,9 +92,7 @@ impl<'a> Runs<'a> {
             .as_str();
         scene.set("AGENT_BASE_URL", &format!("http://{address}/v1"));
         scene.set("AGENT_MODEL", provider_rules::PRACTICE_MODEL);
-        let output = scene
-            .shell(&(PRELUDE.to_owned() + &script.replace(&usual, address)))
-            .finish();
+        let output = run(&scene, script.shell, &script.text.replace(&usual, address));
         ensure!(
             output.code != Some(127),
             "a command is missing:\n{}",
@@ -114,9 +115,8 @@ impl<'a> Runs<'a> {
         let rust = repo::read(&folder.join(format!("src/{name}.rs")))?;
         let scene = self.scene()?;
         scene.write("example.py", &python);
-        let run = |command: &str| scene.shell(&format!("{PRELUDE}{command}")).finish();
-        let left = run("python3 example.py");
-        let right = run(&format!("cargo run -p primer {name}"));
+        let left = run(&scene, Shell::Sh, "python3 example.py");
+        let right = run(&scene, Shell::Sh, &format!("cargo run -p primer {name}"));
         let agree = left.code == Some(0) && right.code == Some(0) && left.stdout == right.stdout;
         ensure!(
             agree,
@@ -163,11 +163,27 @@ impl<'a> Runs<'a> {
         scene
             .set("BUILT", &built.to_string_lossy())
             .set("TZ", "UTC0");
+        scene
+            .write("../bin/cargo", CARGO)
+            .sh("chmod +x ../bin/cargo");
         for folder in ["lessons", ".agents"] {
             repo::copy(&self.repo.root.join(folder), &scene.path(folder))?;
         }
         Ok(scene)
     }
+}
+
+/// Both streams come out in `stdout`, in the order in which a terminal would show them.
+fn run(scene: &Scene, shell: Shell, text: &str) -> Outcome {
+    let command = match shell {
+        Shell::Sh => text,
+        Shell::PowerShell => {
+            scene.write("../block.ps1", format!("{text}\nexit $LASTEXITCODE"));
+            "POWERSHELL_TELEMETRY_OPTOUT=1 POWERSHELL_UPDATECHECK=Off NO_COLOR=1 pwsh -NoProfile -File ../block.ps1"
+        }
+    };
+    let prelude = r#"exec 2>&1; PATH="${PWD%/*}/bin:$PATH""#;
+    scene.shell(&format!("{prelude}\n{command}")).finish()
 }
 
 /// `text` without what differs between runs and between machines.
