@@ -29,6 +29,7 @@ pub struct Mount {
     pub access: Access,
 }
 
+#[cfg(target_os = "linux")]
 impl Mount {
     pub fn new(source: impl Into<PathBuf>, target: impl Into<PathBuf>, access: Access) -> Self {
         Self {

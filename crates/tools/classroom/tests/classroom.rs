@@ -49,8 +49,7 @@ fn course(folder: &Path, args: &str) -> (bool, String) {
     )
 }
 
-/// The checkout by links, with a `work` of its own.
-#[cfg(unix)]
+/// The checkout by links, with a `work` of its own. On Windows a link takes privileges, so it is a copy.
 fn checkout() -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
     for name in [
@@ -60,13 +59,20 @@ fn checkout() -> tempfile::TempDir {
         "Cargo.lock",
         "rust-toolchain.toml",
     ] {
-        std::os::unix::fs::symlink(Path::new(ROOT).join(name), folder.path().join(name)).unwrap();
+        let ours = Path::new(ROOT).join(name);
+        let theirs = folder.path().join(name);
+        #[cfg(unix)]
+        std::os::unix::fs::symlink(ours, theirs).unwrap();
+        #[cfg(windows)]
+        match ours.is_dir() {
+            true => checkout::repo::copy(&ours, &theirs).unwrap(),
+            false => _ = std::fs::copy(ours, theirs).unwrap(),
+        }
     }
     folder
 }
 
 #[test]
-#[cfg(unix)]
 fn a_learners_work_is_never_overwritten() {
     let root = checkout();
     let mine = root.path().join("work/1.1-arithmetic/src/system.md");
@@ -92,7 +98,6 @@ fn a_learners_work_is_never_overwritten() {
 }
 
 #[test]
-#[cfg(unix)]
 fn the_task_the_hints_and_the_check_can_be_in_chinese() {
     let root = checkout();
     let root = root.path();
@@ -116,7 +121,7 @@ fn the_task_the_hints_and_the_check_can_be_in_chinese() {
         &course(root, "exercise list --lang fr").1,
         "possible values: en, zh",
     );
-    let (passed, verdict) = course(root, "exercise check 1.1 --bin true --lang zh");
+    let (passed, verdict) = course(root, "exercise check 1.1 --bin hostname --lang zh");
     assert!(!passed);
     for line in [
         "1.1 未通过",
@@ -160,7 +165,6 @@ fn the_locale_chooses_the_language_unless_a_flag_does() {
 }
 
 #[test]
-#[cfg(unix)]
 fn grade_warns_of_what_it_does_not_recognise() {
     let root = checkout();
     let root = root.path();
@@ -217,7 +221,6 @@ fn git_ignores_a_class_and_its_grades() {
 }
 
 #[test]
-#[cfg(unix)]
 #[ignore = "builds crates; scripts/check runs it"]
 fn every_learner_gets_a_row() {
     let root = checkout();
@@ -352,7 +355,6 @@ fn an_export_passes_its_tests() {
 }
 
 #[test]
-#[cfg(unix)]
 #[ignore = "needs Python; scripts/check runs it"]
 fn a_program_in_another_language_is_checked() {
     let root = checkout();

@@ -194,7 +194,6 @@ fn a_task_may_have_to_fail() {
 }
 
 #[test]
-#[cfg(unix)]
 fn an_interrupted_eval_keeps_what_it_finished() {
     let scene = suite(&["a", "hang", "right"]);
     let running = scene.spawn(&eval("out"), "");

@@ -11,10 +11,12 @@ struct Practice {
 }
 
 fn scene() -> Scene {
-    Scene::new(&Stage {
+    let mut scene = Scene::new(&Stage {
         binary: env!("CARGO_BIN_EXE_practice").into(),
         level: 0,
-    })
+    });
+    scene.set("MSYSTEM", "MINGW64"); // as in Git Bash, so that Windows prints the same
+    scene
 }
 
 fn address_in(banner: &str) -> String {
@@ -228,7 +230,7 @@ fn a_port_in_use_names_the_cure() {
 }
 
 #[test]
-#[cfg(unix)]
+#[cfg_attr(windows, ignore = "it needs a Unix shell")]
 fn a_caller_who_leaves_does_not_take_the_next_reply() {
     let scene = scene();
     let terminal = scene.terminal(&["model", "--port=0", "--pace=0"]);
@@ -252,4 +254,12 @@ fn a_caller_who_leaves_does_not_take_the_next_reply() {
         String::from_utf8_lossy(&reply[..length]).contains("For you.")
     };
     wait_until(|| "the reply".into(), is_answered);
+}
+
+#[test]
+#[cfg(windows)]
+fn the_lines_to_paste_are_powershells() {
+    let mut scene = scene();
+    let server = scene.set("MSYSTEM", "").spawn(&["model", "--port=0"], "");
+    server.wait_for("  $env:AGENT_MODEL = 'not-a-model'");
 }

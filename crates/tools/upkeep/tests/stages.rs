@@ -1,6 +1,9 @@
 //! `carry`, `sync` and `check`, on a small made-up course, so that learners may edit the
 //! real one and still pass the tests.
 
+// These commands are for maintainers, and need git and a Unix shell.
+#![cfg(unix)]
+
 use std::process::Command;
 use testkit::{Scene, Stage, has, lacks};
 

@@ -2,9 +2,9 @@
 
 use testkit::{Scene, Stage, has, lacks};
 
-const ENGLISH: &str = "# One\n\nA loop asks\nand acts.\n\n```sh\nls # list\n```\n\n## Code\n\n\
+const ENGLISH: &str = "# One\n\nA loop asks\nand acts.\n\n```sh\ngit log # list\n```\n\n## Code\n\n\
                        <!-- excerpt: v01 main.rs 'fn main' -->\n<!-- end -->\n\n## Recap\n\nShort.\n";
-const CHINESE: &str = "# 一\n\n循环先询问，再行动。\n\n```sh\nls # 列出\n```\n\n## 代码\n\n\
+const CHINESE: &str = "# 一\n\n循环先询问，再行动。\n\n```sh\ngit log # 列出\n```\n\n## 代码\n\n\
                        <!-- excerpt: v01 main.rs 'fn main' -->\n<!-- end -->\n\n## 小结\n\n很短。\n";
 const PAGE: &str = "lessons/zh/01.md";
 
@@ -66,7 +66,7 @@ fn new_line_breaks_and_new_code_need_no_translator() {
 #[test]
 fn a_translation_has_the_shape_of_its_original() {
     for (old, new, complaint) in [
-        ("ls # 列出", "dir", "same commands (see number 1: ls)"),
+        ("git log # 列出", "dir", "same commands (see number 1: ls)"),
         ("## 小结", "小结", "same headings"),
         ("'fn main'", "'one('", "same generated blocks"),
         ("很短。", "**很短。**真的", "put the punctuation outside"),

@@ -73,7 +73,10 @@ pub fn run(
     add_dependencies(repo, &stage.folder, &mut needed)?;
     // The prologue needs nothing more: it reads no `.env` and writes no trace.
     if stage.level > 0 {
-        repo::write(&folder.join(".cargo/config.toml"), CARGO_CONFIG)?;
+        let ours = repo::read(&repo.root.join(".cargo/config.toml"))?;
+        let (_aliases, for_windows) = ours.split_once("\n\n").unwrap_or_default();
+        let config = format!("{CARGO_CONFIG}\n{for_windows}");
+        repo::write(&folder.join(".cargo/config.toml"), config)?;
         repo::write(
             &folder.join(".env.example"),
             repo::read(&repo.root.join(".env.example"))?,

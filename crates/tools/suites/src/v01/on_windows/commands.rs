@@ -19,7 +19,7 @@ tests![
 
 const ALLOW: [&str; 3] = ["--yes", "--allow", "run_command"];
 /// The grandchild holds `held.txt` open for as long as it lives.
-const TREE: &str = r#"cmd /C "ping -n 600 127.0.0.1 > held.txt""#;
+const TREE: &str = r#"cmd /C "(mkdir ready& ping -n 600 127.0.0.1) > held.txt""#;
 
 fn run(scene: &Scene, command: &str) -> String {
     scene.result("run_command", json!({"command": command}))
@@ -92,15 +92,7 @@ fn a_timeout_ends_the_whole_tree(scene: Scene) {
 fn so_does_killing_the_agent(scene: Scene) {
     scene.script([call("run_command", json!({"command": TREE}))]);
     let agent = scene.spawn(&[&ALLOW[..], &["go"]].concat(), "");
-    wait_until(
-        || "the command's first output".into(),
-        || {
-            scene
-                .path("held.txt")
-                .metadata()
-                .is_ok_and(|it| it.len() > 0)
-        },
-    );
+    wait_until(|| "the command".into(), || scene.exists("ready"));
     wait_until_held(&scene, true);
     drop(agent);
     wait_until_held(&scene, false);
@@ -140,7 +132,7 @@ fn a_command_that_git_bash_has_rewritten_is_not_sent(mut scene: Scene) {
     let in_bashs_form = |path| scene.path(path).to_str().unwrap().replace('\\', "/");
     scene
         .run(&[&in_bashs_form("../Git/model other")])
-        .exits(1)
+        .exits(2)
         .says("Put MSYS2_ARG_CONV_EXCL=/model before the command");
 
     let task = in_bashs_form("a.txt is what?");

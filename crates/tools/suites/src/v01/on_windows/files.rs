@@ -10,7 +10,8 @@ tests![
     nor_does_a_short_name,
     devices_and_streams_are_not_written,
     another_computer_is_not_visited,
-    a_path_may_be_long_and_have_either_slash,
+    a_path_may_have_either_slash,
+    ntfs_a_path_may_be_long,
     ntfs_a_junction_leads_nowhere_outside,
     a_file_that_excel_holds_is_read_and_left_whole,
     settings_are_in_local_app_data_unless_roaming_has_them,
@@ -107,8 +108,16 @@ fn another_computer_is_not_visited(scene: Scene) {
     }
 }
 
-fn a_path_may_be_long_and_have_either_slash(scene: Scene) {
-    let path = format!("{}中文.txt", "node_modules/a-package/".repeat(14));
+fn a_path_may_have_either_slash(scene: Scene) {
+    write_and_read_at_depth(scene, 1);
+}
+
+fn ntfs_a_path_may_be_long(scene: Scene) {
+    write_and_read_at_depth(scene, 14);
+}
+
+fn write_and_read_at_depth(scene: Scene, depth: usize) {
+    let path = format!("{}中文.txt", "node_modules/a-package/".repeat(depth));
     let absolute = scene.path("").join(path.replace('/', "\\"));
     let calls = [write(&path), read(&path), read(absolute.to_str().unwrap())];
     let results = scene.results_in_turn(&["--yes"], calls);

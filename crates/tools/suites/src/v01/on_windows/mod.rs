@@ -15,7 +15,7 @@ pub fn why_not(name: &str) -> Option<&'static str> {
     if name.contains("::git_bash_") && !program_files().join(r"Git\bin\bash.exe").exists() {
         return Some("Git for Windows is not installed");
     }
-    (name.contains("::ntfs_") && is_wine).then_some("Wine has no junctions")
+    (name.contains("::ntfs_") && is_wine).then_some("Wine lacks junctions and long paths")
 }
 
 fn program_files() -> PathBuf {
