@@ -190,7 +190,7 @@ fn grade_warns_of_what_it_does_not_recognise() {
     let learners = format!("class/{}", learners.replace(' ', " class/"));
     let (succeeded, screen) = course(root, &format!("grade {learners} --only 1.1,0"));
     assert!(succeeded, "{screen}");
-    insta::assert_snapshot!(screen);
+    insta::assert_snapshot!(screen.replace('\\', "/"));
     let table = std::fs::read_to_string(root.join("results/grades-table.csv")).unwrap();
     has(&table, "\nclass/twice,0,,,,,?,not recognised\n");
     lacks(&table, "roster");

@@ -194,6 +194,7 @@ fn a_task_may_have_to_fail() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "Windows has no signals")]
 fn an_interrupted_eval_keeps_what_it_finished() {
     let scene = suite(&["a", "hang", "right"]);
     let running = scene.spawn(&eval("out"), "");

@@ -230,7 +230,7 @@ fn a_port_in_use_names_the_cure() {
 }
 
 #[test]
-#[cfg_attr(windows, ignore = "it needs a Unix shell")]
+#[cfg_attr(windows, ignore = "it drives a Unix pseudo-terminal")]
 fn a_caller_who_leaves_does_not_take_the_next_reply() {
     let scene = scene();
     let terminal = scene.terminal(&["model", "--port=0", "--pace=0"]);

@@ -19,7 +19,7 @@ tests![
 
 const ALLOW: [&str; 3] = ["--yes", "--allow", "run_command"];
 /// The grandchild holds `held.txt` open for as long as it lives.
-const TREE: &str = r#"cmd /C "(mkdir ready& ping -n 600 127.0.0.1) > held.txt""#;
+const TREE: &str = r#"cmd /C "ping -n 600 127.0.0.1 > held.txt""#;
 
 fn run(scene: &Scene, command: &str) -> String {
     scene.result("run_command", json!({"command": command}))
@@ -92,7 +92,6 @@ fn a_timeout_ends_the_whole_tree(scene: Scene) {
 fn so_does_killing_the_agent(scene: Scene) {
     scene.script([call("run_command", json!({"command": TREE}))]);
     let agent = scene.spawn(&[&ALLOW[..], &["go"]].concat(), "");
-    wait_until(|| "the command".into(), || scene.exists("ready"));
     wait_until_held(&scene, true);
     drop(agent);
     wait_until_held(&scene, false);
