@@ -117,7 +117,10 @@ fn may_have_input() -> bool {
     }
 }
 
-#[cfg(not(unix))]
+#[cfg(windows)]
 fn may_have_input() -> bool {
-    !io::stdin().is_terminal()
+    use winapi_util::{HandleRef, file};
+    let stdin = HandleRef::stdin();
+    let has_bytes = || file::information(&stdin).is_ok_and(|it| it.file_size() > 0);
+    file::typ(&stdin).is_ok_and(|kind| kind.is_pipe() || kind.is_disk() && has_bytes())
 }

@@ -4,8 +4,9 @@ use anyhow::{Error, Result, bail};
 use std::io;
 use std::path::{Component, Path};
 
-/// `ERROR_SHARING_VIOLATION` and `ERROR_LOCK_VIOLATION`.
-const IN_USE: [i32; 2] = [32, 33];
+const ACCESS_DENIED: i32 = 5;
+const SHARING_VIOLATION: i32 = 32;
+const LOCK_VIOLATION: i32 = 33;
 
 /// Fails on Windows if a part of `path` is not a name that a file can have there.
 pub(crate) fn check_names(path: &str) -> Result<()> {
@@ -45,10 +46,16 @@ fn fault_in(name: &str) -> Option<&'static str> {
 /// Adds the cure to an error that says that another program holds the file, as Excel and Word do.
 pub fn explain_if_in_use(error: Error) -> Error {
     let code = error.downcast_ref().and_then(io::Error::raw_os_error);
-    if cfg!(windows) && code.is_some_and(|code| IN_USE.contains(&code)) {
-        return Error::msg("it is open in another program. It must be closed there first");
+    match code.filter(|_| cfg!(windows)) {
+        Some(SHARING_VIOLATION | LOCK_VIOLATION) => {
+            Error::msg("it is open in another program. It must be closed there first")
+        }
+        // To rename over an open file gives the same error as to have no right to it.
+        Some(ACCESS_DENIED) => Error::msg(
+            "access is denied. If it is open in another program, it must be closed first",
+        ),
+        _ => error,
     }
-    error
 }
 
 #[test]

@@ -47,7 +47,7 @@ impl Scene {
         let root = dunce::canonicalize(scratch.path()).unwrap();
         fs::create_dir(root.join("work")).unwrap();
         // Without these, no command can be found and Windows can't open a socket.
-        let kept = ["PATH", "SYSTEMROOT", "TEMP"]
+        let kept = ["PATH", "PATHEXT", "SYSTEMROOT", "TEMP"]
             .map(|name| Some((name.to_owned(), std::env::var(name).ok()?)));
         let env = kept.into_iter().flatten().collect();
         let stage = stage.clone();

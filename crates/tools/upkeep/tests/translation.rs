@@ -66,7 +66,11 @@ fn new_line_breaks_and_new_code_need_no_translator() {
 #[test]
 fn a_translation_has_the_shape_of_its_original() {
     for (old, new, complaint) in [
-        ("git log # 列出", "dir", "same commands (see number 1: git log)"),
+        (
+            "git log # 列出",
+            "dir",
+            "same commands (see number 1: git log)",
+        ),
         ("## 小结", "小结", "same headings"),
         ("'fn main'", "'one('", "same generated blocks"),
         ("很短。", "**很短。**真的", "put the punctuation outside"),

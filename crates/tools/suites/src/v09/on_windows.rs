@@ -59,7 +59,7 @@ fn a_file_that_excel_holds_is_undone_once_it_is_closed(scene: Scene) {
     let excel = hold(&scene.path("a.csv")).unwrap();
     scene
         .run(&["--continue", "/undo"])
-        .says("it is open in another program");
+        .says("open in another program");
     assert_eq!(scene.read("a.csv"), "new");
     drop(excel);
     shown(&scene, "/undo");
@@ -89,6 +89,9 @@ fn a_denied_program_is_denied_under_its_other_names(scene: Scene) {
         "cmd /C git push",
         r#""C:\Git\cmd\git.exe" push"#,
     ] {
-        has(&scene.results(&UNCONFINED, [command(line)])[0], "denied");
+        has(
+            &scene.results(&UNCONFINED, [command(line)])[0],
+            "a rule that denies",
+        );
     }
 }
