@@ -2,7 +2,7 @@
 
 use super::{hold, on_a_share, program_files};
 use serde_json::json;
-use testkit::{Scene, call, has, lacks, say, wait_until};
+use testkit::{Scene, Step, call, has, lacks, say, wait_until};
 
 tests![
     cmd_gets_its_line_unchanged,
@@ -18,8 +18,6 @@ tests![
 ];
 
 const ALLOW: [&str; 3] = ["--yes", "--allow", "run_command"];
-/// The grandchild holds `held.txt` open for as long as it lives.
-const TREE: &str = r#"cmd /C "ping -n 600 127.0.0.1 > held.txt""#;
 
 fn run(scene: &Scene, command: &str) -> String {
     scene.result("run_command", json!({"command": command}))
@@ -84,14 +82,20 @@ fn output_in_a_chinese_code_page_is_read(scene: Scene) {
 }
 
 fn a_timeout_ends_the_whole_tree(scene: Scene) {
-    let result = scene.result("run_command", json!({"command": TREE, "timeout": 5}));
+    // The grandchild holds the file open for as long as it lives.
+    let tree = r#"cmd /C "ping -n 600 127.0.0.1 > held.txt""#;
+    let result = scene.result("run_command", json!({"command": tree, "timeout": 5}));
     has(&result, "timed out after 5 s");
     wait_until_held(&scene, false);
 }
 
+/// The grandchild is a second agent, whose request tells us that it has finished starting.
 fn so_does_killing_the_agent(scene: Scene) {
-    scene.script([call("run_command", json!({"command": TREE}))]);
+    let command = format!("\"{}\" wait > held.txt", scene.stage.binary.display());
+    let (no_reply, _release) = Step::held();
+    scene.script([call("run_command", json!({"command": command})), no_reply]);
     let agent = scene.spawn(&[&ALLOW[..], &["go"]].concat(), "");
+    wait_until(|| "its request".into(), || scene.provider.count() == 2);
     wait_until_held(&scene, true);
     drop(agent);
     wait_until_held(&scene, false);
