@@ -11,7 +11,7 @@ pub fn stop_passing_on_ignored_signals() {
         for signal in [SIGHUP, SIGINT, SIGQUIT, SIGTERM] {
             // Safe Rust can't ask whether a signal is ignored, so a child tries it on itself.
             let trial = format!("ulimit -c 0; kill -{signal} $$");
-            let status = std::process::Command::new("sh")
+            let status = std::process::Command::new("/bin/sh")
                 .args(["-c", &trial])
                 .status()
                 .unwrap();

@@ -316,3 +316,29 @@ fn check_finds_a_circle_in_a_shared_crate_even_through_its_root() {
         .exits(1)
         .says("crates/support/x: a is in a circle");
 }
+
+#[test]
+fn check_wants_a_powershell_form_of_a_command_that_is_not_plain() {
+    let scene = course();
+    let check = |page: &str| {
+        scene.write("lessons/01.md", page).run(&["sync"]).exits(0);
+        scene.run(&["check"])
+    };
+    let block = |commands: &str| format!("```sh\n{commands}\n```\n");
+    check(&block(
+        "cargo run -- 'add {\"a\":\n$1}' \"Hi\" # $x\ngit add . && cd -",
+    ))
+    .exits(0);
+    for commands in [
+        "export A=1",
+        "cargo run < /dev/null",
+        "cargo run \"$task\"",
+        "cargo run \\\n  cargo",
+        "cargo run | tail",
+    ] {
+        check(&block(commands))
+            .exits(1)
+            .says("needs a powershell block");
+    }
+    check(&(block("export A=1") + "```powershell\n$env:A = 1\n```\n")).exits(0);
+}

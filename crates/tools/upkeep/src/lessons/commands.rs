@@ -95,26 +95,3 @@ pub fn problems(repo: &Repo, pages: &[String]) -> Result<Vec<String>> {
     }
     Ok(problems)
 }
-
-#[test]
-fn only_plain_commands_are_portable() {
-    let is_portable = |sh| {
-        Block {
-            sh,
-            powershell: None,
-        }
-        .is_portable()
-    };
-    assert!(is_portable(
-        "cargo run -- 'add {\"a\":\n$1}' \"Hi\" # $x\ngit add . && cd -"
-    ));
-    for sh in [
-        "export A=1",
-        "cargo run < /dev/null",
-        "cargo run \"$task\"",
-        "cargo run \\\n  cargo",
-        "cargo run | tail",
-    ] {
-        assert!(!is_portable(sh), "{sh}");
-    }
-}

@@ -183,7 +183,13 @@ fn run(scene: &Scene, shell: Shell, text: &str) -> Outcome {
         }
     };
     let prelude = r#"exec 2>&1; PATH="${PWD%/*}/bin:$PATH""#;
-    scene.shell(&format!("{prelude}\n{command}")).finish()
+    let mut outcome = scene.shell(&format!("{prelude}\n{command}")).finish();
+    if shell == Shell::PowerShell {
+        // `$null |` is a pipe, and whether it is still open when the agent looks is a matter of luck.
+        let warning = regex::regex!(r"(?m)^The piped input is not read.*\n");
+        outcome.stdout = warning.replace_all(&outcome.stdout, "").into();
+    }
+    outcome
 }
 
 /// `text` without what differs between runs and between machines.
