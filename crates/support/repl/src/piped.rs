@@ -57,7 +57,15 @@ fn messages_in(bytes: &[u8]) -> usize {
 /// The message that `--stdin` makes of the task, if there is one, and all the input.
 pub fn with_stdin(task: Option<&str>) -> Result<Message> {
     if io::stdin().is_terminal() {
-        term::line(Style::Dim, "Reading the input for --stdin; Ctrl-D ends it.");
+        let keys = if cfg!(windows) {
+            "Ctrl-Z, then Enter,"
+        } else {
+            "Ctrl-D"
+        };
+        term::line(
+            Style::Dim,
+            &format!("Reading the input for --stdin; {keys} ends it."),
+        );
     }
     let mut bytes = Vec::new();
     io::stdin()
@@ -122,5 +130,7 @@ fn may_have_input() -> bool {
     use winapi_util::{HandleRef, file};
     let stdin = HandleRef::stdin();
     let has_bytes = || file::information(&stdin).is_ok_and(|it| it.file_size() > 0);
-    file::typ(&stdin).is_ok_and(|kind| kind.is_pipe() || kind.is_disk() && has_bytes())
+    // Git Bash's own window is a pipe too.
+    !io::stdin().is_terminal()
+        && file::typ(&stdin).is_ok_and(|kind| kind.is_pipe() || kind.is_disk() && has_bytes())
 }

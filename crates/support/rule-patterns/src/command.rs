@@ -26,6 +26,8 @@ const WRAPPERS: &[&str] = &[
     "xargs",
 ];
 const SHELLS: &[&str] = &["bash", "dash", "ksh", "sh", "zsh"];
+/// These take a script as one word or as many, so they are among the wrappers too.
+const WINDOWS_SHELLS: &[&str] = &["cmd", "powershell", "pwsh"];
 /// So many words may come before the program's name, and again before its subcommand.
 const MAX_SKIPPED: usize = 24;
 
@@ -81,6 +83,12 @@ impl SimpleCommand {
                     text: texts.join(" "),
                     is_known: arguments.iter().all(|word| word.is_known),
                 });
+            }
+            if WINDOWS_SHELLS.contains(&program.as_str()) {
+                let takes_a_script =
+                    |word: &Word| regex::regex!("(?i)^(//?c|-c|-command)$").is_match(&word.text);
+                let option = arguments.iter().position(takes_a_script)?;
+                return arguments.get(option + 1).cloned();
             }
             if !SHELLS.contains(&program.as_str()) {
                 return None;

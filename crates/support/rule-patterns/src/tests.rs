@@ -93,6 +93,9 @@ fn a_forbidden_command_is_found_however_it_is_dressed() {
         ("for f in *.rs; do git add \"$f\"; done # all", No),
         ("GIT.exe push", Yes),
         ("cmd /C git push", Yes),
+        ("cmd //C \"cd a && git push\"", Yes),
+        ("pwsh -NoProfile -Command 'git push'", Yes),
+        ("cmd /C \"git log\"", No),
     ];
     let pattern = CommandPattern::parse("git push *").unwrap();
     for (line, expected) in table {

@@ -26,3 +26,9 @@ pub use latest::LatestOutput;
 pub use shell::shell_name;
 #[cfg(unix)]
 pub use shell::shell_program;
+
+/// Whether our shell splits `command` as bash would. cmd has other quotes and escapes, so that it
+/// finds a second command in `echo 'a & del b'`.
+pub fn is_read_as_by_bash(command: &str) -> bool {
+    shell_name() != "cmd" || !command.contains(['\'', '\\', '^', '%'])
+}

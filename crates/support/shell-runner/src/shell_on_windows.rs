@@ -6,6 +6,13 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use tokio::process::Command;
 
+/// Where Git's installer and Scoop put it: a variable, and the path from its value.
+const USUAL_PLACES: [(&str, &str); 3] = [
+    ("ProgramFiles", "Git"),
+    ("LOCALAPPDATA", r"Programs\Git"),
+    ("USERPROFILE", r"scoop\apps\git\current"),
+];
+
 static GIT_BASH: LazyLock<Option<PathBuf>> = LazyLock::new(find_git_bash);
 
 /// What the model is told that it has.
@@ -61,7 +68,7 @@ fn find_git_bash() -> Option<PathBuf> {
             installations.extend(folder.parent().map(Path::to_owned));
         }
     }
-    for (variable, rest) in [("ProgramFiles", "Git"), ("LOCALAPPDATA", r"Programs\Git")] {
+    for (variable, rest) in USUAL_PLACES {
         installations.extend(env::var_os(variable).map(|folder| Path::new(&folder).join(rest)));
     }
     installations

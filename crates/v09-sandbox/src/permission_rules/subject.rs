@@ -32,7 +32,8 @@ impl Subject {
     ) -> Result<Self> {
         let root = workspace.root().to_owned();
         tasks::on_own_thread(move || {
-            let script = Script::parse(&command);
+            let mut script = Script::parse(&command);
+            script.is_plain &= shell_runner::is_read_as_by_bash(&command);
             let mut named = Vec::new();
             if !is_confined {
                 named = paths(

@@ -4,7 +4,8 @@ use super::undo::{shown, turn};
 use super::{UNCONFINED, command, run, write};
 use crate::v01::on_windows::hold;
 use serde_json::json;
-use testkit::{Scene, has};
+use testkit::chats::browser::Browser;
+use testkit::{Scene, has, say};
 
 tests![
     what_a_command_did_is_undone_and_redone,
@@ -12,6 +13,7 @@ tests![
     a_file_that_excel_holds_is_undone_once_it_is_closed,
     a_background_command_is_read_and_stopped,
     a_denied_program_is_denied_under_its_other_names,
+    a_remembered_command_is_not_one_that_cmd_would_split,
 ];
 
 fn what_a_command_did_is_undone_and_redone(scene: Scene) {
@@ -94,4 +96,23 @@ fn a_denied_program_is_denied_under_its_other_names(scene: Scene) {
             "a rule that denies",
         );
     }
+}
+
+/// To bash, the two lines are the same command.
+fn a_remembered_command_is_not_one_that_cmd_would_split(scene: Scene) {
+    let harmless = r#"echo "a & mkdir b""#;
+    let flags = ["--allow", "run_command"];
+    let gateway = scene.script([run(harmless), say("ok")]).serve(&flags);
+    let page = Browser::of(&gateway);
+    let question = page.say("a", "go").next("a", "question");
+    page.say(
+        "a",
+        &format!("remember {}", question["code"].as_str().unwrap()),
+    );
+    assert_eq!(page.reply("a"), "ok");
+    drop(gateway);
+
+    let results = scene.results_in_turn(&flags, [harmless, "echo 'a & mkdir b'"].map(command));
+    assert_eq!(results[0], "\"a & mkdir b\"\n");
+    has(&results[1], "no terminal");
 }

@@ -77,8 +77,7 @@ fn output_in_a_chinese_code_page_is_read(scene: Scene) {
     let text = "系统找不到指定的文件。";
     let line = format!("{text}\r\n");
     scene.write("gbk.txt", encoding_rs::GBK.encode(&line).0);
-    // Wine's `type` would decode the file.
-    assert_eq!(run(&scene, "more < gbk.txt").trim(), text);
+    assert_eq!(run(&scene, "type gbk.txt").trim(), text);
 }
 
 fn a_timeout_ends_the_whole_tree(scene: Scene) {
