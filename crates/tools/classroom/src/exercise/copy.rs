@@ -4,7 +4,7 @@
 use super::checks::{self, Exercise};
 use super::program::Program;
 use super::verdict::Verdict;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use checkout::repo::{self, Repo};
 use checkout::{Phrases, process};
 use std::path::Path;
@@ -14,7 +14,7 @@ use toml::{Table, Value};
 
 /// Enough for all the dependencies on a slow machine.
 const BUILD_LIMIT: Duration = Duration::from_secs(900);
-const NEEDS_RUST: &str = "an exercise is compiled, so it needs Rust. See lessons/setup.md";
+const NEEDS_RUST: &str = "To check your copy, install Rust, as lessons/setup.md says. To check a program in another language, give --bin";
 const CARGO_CONFIG: &str = r#"[build]
 target-dir = "../../target"
 
@@ -79,7 +79,7 @@ pub fn judge(
         .args(["build", "--quiet", "--bin", name, "--target-dir"])
         .arg(repo.target());
     let build = process::run(cargo, BUILD_LIMIT);
-    let build = build.context(phrases.translate(NEEDS_RUST))?;
+    let build = build.map_err(|error| anyhow!("{error:#}\n{}", phrases.translate(NEEDS_RUST)))?;
     let verdict = match build.code {
         Some(0) => {
             let binary = repo::executable(&repo.target().join("debug"), name);
